@@ -1,0 +1,67 @@
+// Package phrase holds the turns of phrase that messages share.
+package phrase
+
+import (
+	"strconv"
+	"strings"
+)
+
+// Quote quotes a user's text, shortened so that a message stays one readable line.
+func Quote(text string) string {
+	const most = 70
+	if len(text) <= most {
+		return strconv.Quote(text)
+	}
+	return strconv.Quote(strings.ToValidUTF8(text[:most-10], "")) + "..."
+}
+
+// Printable escapes the characters of text that a terminal would act on or hide, line ends among them.
+func Printable(text string) string {
+	var b strings.Builder
+	for _, r := range text {
+		if strconv.IsPrint(r) {
+			b.WriteRune(r)
+		} else {
+			b.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+		}
+	}
+	return b.String()
+}
+
+// Or joins alternatives: "a, b or c".
+func Or[S ~string](words []S) string { return join(words, " or ") }
+
+// And joins a list: "a, b and c".
+func And[S ~string](words []S) string { return join(words, " and ") }
+
+func join[S ~string](words []S, last string) string {
+	var b strings.Builder
+	for i, word := range words {
+		switch {
+		case i == 0:
+		case i == len(words)-1:
+			b.WriteString(last)
+		default:
+			b.WriteString(", ")
+		}
+		b.WriteString(string(word))
+	}
+	return b.String()
+}
+
+// Count puts a number before a regular noun: "1 pod", "3 pods".
+func Count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return strconv.Itoa(n) + " " + noun
+}
+
+// NotOneOf says that got is none of the allowed values, and names the near miss if there is one.
+func NotOneOf[S ~string](got S, allowed []S) string {
+	message := Quote(string(got)) + " is not " + Or(allowed)
+	if near, ok := Nearest(got, allowed); ok {
+		return message + "; did you mean " + string(near) + "?"
+	}
+	return message + "; write one of those"
+}

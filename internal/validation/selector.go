@@ -1,0 +1,102 @@
+package validation
+
+import (
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/api/validate/content"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/topospread/topospread/internal/fieldpath"
+	"github.com/topospread/topospread/internal/phrase"
+)
+
+var operators = []metav1.LabelSelectorOperator{
+	metav1.LabelSelectorOpIn, metav1.LabelSelectorOpNotIn, metav1.LabelSelectorOpExists, metav1.LabelSelectorOpDoesNotExist,
+}
+
+func (v *validator) selector(s *metav1.LabelSelector) {
+	if s == nil {
+		return
+	}
+	v.matchLabels(s.MatchLabels)
+	for i := range s.MatchExpressions {
+		v.expression(&s.MatchExpressions[i], i)
+	}
+}
+
+func (v *validator) matchLabels(labels map[string]string) {
+	var malformed []string
+	for key, value := range labels {
+		if len(content.IsLabelKey(key))+len(content.IsLabelValue(value)) > 0 {
+			malformed = append(malformed, key)
+		}
+	}
+	slices.Sort(malformed)
+	for _, key := range malformed {
+		path, apiPath := fieldpath.Path("labelSelector.matchLabels").Child(key), v.field("labelSelector").Child("matchLabels")
+		if errs := invalid(apiPath, key, content.IsLabelKey(key)); errs != nil {
+			v.add(Fault{Path: path, AtKey: true, Message: NotALabelKey(key)}, errs...)
+		}
+		if errs := invalid(apiPath, labels[key], content.IsLabelValue(labels[key])); errs != nil {
+			v.add(Fault{Path: path, Message: NotALabelValue(labels[key])}, errs...)
+		}
+	}
+}
+
+func (v *validator) expression(e *metav1.LabelSelectorRequirement, index int) {
+	path := fieldpath.Path("labelSelector.matchExpressions").Index(index)
+	apiPath := v.field("labelSelector").Child("matchExpressions").Index(index)
+	switch e.Operator {
+	case metav1.LabelSelectorOpIn, metav1.LabelSelectorOpNotIn:
+		if len(e.Values) == 0 {
+			message := fmt.Sprintf("the operator %s needs at least one value; list the values, or use Exists or DoesNotExist", e.Operator)
+			v.add(Fault{Path: path.Child("values"), Message: message},
+				field.Required(apiPath.Child("values"), "must be specified when `operator` is 'In' or 'NotIn'"))
+		}
+	case metav1.LabelSelectorOpExists, metav1.LabelSelectorOpDoesNotExist:
+		if len(e.Values) > 0 {
+			message := fmt.Sprintf("the operator %s takes no values; remove them, or use In or NotIn", e.Operator)
+			v.add(Fault{Path: path.Child("values"), Message: message},
+				field.Forbidden(apiPath.Child("values"), "may not be specified when `operator` is 'Exists' or 'DoesNotExist'"))
+		}
+	default:
+		v.add(Fault{Path: path.Child("operator"), Enum: true, Message: phrase.NotOneOf(e.Operator, operators)},
+			field.Invalid(apiPath.Child("operator"), e.Operator, "not a valid selector operator"))
+	}
+	if reasons := content.IsLabelKey(e.Key); len(reasons) > 0 {
+		v.add(Fault{Path: path.Child("key"), Message: NotALabelKey(e.Key)}, invalid(apiPath.Child("key"), e.Key, reasons)...)
+	}
+	for i, value := range e.Values {
+		if reasons := content.IsLabelValue(value); len(reasons) > 0 {
+			v.add(Fault{Path: path.Child("values").Index(i), Message: NotALabelValue(value)},
+				invalid(apiPath.Child("values").Index(i), value, reasons)...)
+		}
+	}
+}
+
+func invalid(path *field.Path, value string, reasons []string) field.ErrorList {
+	var errs field.ErrorList
+	for _, reason := range reasons {
+		errs = append(errs, field.Invalid(path, value, reason))
+	}
+	return errs
+}
+
+const nameSyntax = "at most 63 letters, digits, '-', '_' or '.', with a letter or digit at each end"
+
+// NotALabelKey explains a malformed label key.
+func NotALabelKey(key string) string {
+	return phrase.Quote(key) + " is not a label key; write " + nameSyntax + ", after an optional prefix like example.com/"
+}
+
+// NotALabelValue explains a malformed label value.
+func NotALabelValue(value string) string {
+	return phrase.Quote(value) + " is not a label value; write " + nameSyntax
+}
+
+// NotAName explains a malformed name of an object or namespace.
+func NotAName(name string) string {
+	return phrase.Quote(name) + " is not a Kubernetes name; write at most 63 lower-case letters, digits or '-', with a letter or digit at each end"
+}

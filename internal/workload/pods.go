@@ -1,0 +1,73 @@
+package workload
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+)
+
+// Pods is what a workload says about its pods. It points into the object.
+type Pods struct {
+	Kind *Kind
+	// Selector is the workload's own selector, if it has one.
+	Selector *metav1.LabelSelector
+	Labels   map[string]string
+	Spec     *corev1.PodSpec
+}
+
+// PodsOf finds the pods of a typed object of a built-in kind.
+func PodsOf(obj runtime.Object) (Pods, error) {
+	if v := reflect.ValueOf(obj); obj == nil || v.Kind() == reflect.Pointer && v.IsNil() {
+		return Pods{}, errors.New("the object is nil")
+	}
+	of := func(kind *Kind, selector *metav1.LabelSelector, template *corev1.PodTemplateSpec) (Pods, error) {
+		return Pods{Kind: kind, Selector: selector, Labels: template.Labels, Spec: &template.Spec}, nil
+	}
+	switch o := obj.(type) {
+	case *appsv1.Deployment:
+		return of(Deployment, o.Spec.Selector, &o.Spec.Template)
+	case *appsv1.StatefulSet:
+		return of(StatefulSet, o.Spec.Selector, &o.Spec.Template)
+	case *appsv1.DaemonSet:
+		return of(DaemonSet, o.Spec.Selector, &o.Spec.Template)
+	case *appsv1.ReplicaSet:
+		return of(ReplicaSet, o.Spec.Selector, &o.Spec.Template)
+	case *batchv1.Job:
+		return of(Job, o.Spec.Selector, &o.Spec.Template)
+	case *batchv1.CronJob:
+		return of(CronJob, o.Spec.JobTemplate.Spec.Selector, &o.Spec.JobTemplate.Spec.Template)
+	case *corev1.ReplicationController:
+		if o.Spec.Template == nil {
+			return Pods{}, errors.New("the ReplicationController has no spec.template")
+		}
+		return of(ReplicationController, &metav1.LabelSelector{MatchLabels: o.Spec.Selector}, o.Spec.Template)
+	case *corev1.PodTemplate:
+		return of(PodTemplate, nil, &o.Template)
+	case *corev1.Pod:
+		return Pods{Kind: Pod, Labels: o.Labels, Spec: &o.Spec}, nil
+	}
+	return Pods{}, fmt.Errorf("%T is not a built-in kind with a pod spec; pass a custom kind as *unstructured.Unstructured", obj)
+}
+
+// OwnSelector selects the workload's pods: by its selector, else by their
+// labels. It is nil when there are neither.
+func (p Pods) OwnSelector() *metav1.LabelSelector {
+	switch {
+	case !IsEmpty(p.Selector):
+		return p.Selector
+	case len(p.Labels) > 0:
+		return &metav1.LabelSelector{MatchLabels: p.Labels}
+	}
+	return nil
+}
+
+// IsEmpty reports whether a selector is absent or has no requirements.
+func IsEmpty(s *metav1.LabelSelector) bool {
+	return s == nil || len(s.MatchLabels)+len(s.MatchExpressions) == 0
+}

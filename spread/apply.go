@@ -1,0 +1,82 @@
+package spread
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/topospread/topospread/internal/validation"
+	"github.com/topospread/topospread/internal/workload"
+)
+
+// Apply replaces the constraints of obj with the builder's; an empty builder
+// removes them.
+//
+// obj is a pointer to a Deployment, StatefulSet, DaemonSet, ReplicaSet, Job,
+// CronJob, ReplicationController, PodTemplate or Pod, or an
+// *unstructured.Unstructured of one of those kinds or of a custom kind with
+// spec.template.spec.
+//
+// A constraint's selector is its own, else the builder's, else the workload's,
+// else the labels of the workload's pods. Apply then fails as [Builder.Build]
+// does, and leaves obj as it was.
+func (b Builder) Apply(obj runtime.Object) error {
+	return b.put(obj, false)
+}
+
+// Merge is like [Builder.Apply], but keeps the constraints that obj has. One
+// with the same topology key and action as a constraint of the builder is
+// replaced where it stands; the builder's others are appended. The entries it
+// keeps are neither changed nor checked.
+func (b Builder) Merge(obj runtime.Object) error {
+	return b.put(obj, true)
+}
+
+func (b Builder) put(obj runtime.Object, merge bool) error {
+	if u, ok := obj.(*unstructured.Unstructured); ok && u != nil {
+		return b.putUnstructured(u, merge)
+	}
+	pods, err := workload.PodsOf(obj)
+	if err != nil {
+		return err
+	}
+	constraints, err := b.buildFor(pods)
+	if err != nil {
+		return err
+	}
+	if merge {
+		constraints = upsert(pods.Spec.TopologySpreadConstraints, constraints,
+			func(c corev1.TopologySpreadConstraint) validation.Identity { return validation.IdentityOf(&c) })
+	}
+	if len(constraints) == 0 {
+		constraints = nil
+	}
+	pods.Spec.TopologySpreadConstraints = constraints
+	return nil
+}
+
+func (b Builder) buildFor(pods workload.Pods) ([]corev1.TopologySpreadConstraint, error) {
+	return b.build(pods.OwnSelector(), "the workload has neither a selector nor pod labels, so label its pods")
+}
+
+// upsert returns a new list in which each update stands in place of the entries with its identity, or else at the end.
+func upsert[T any](existing, updates []T, identity func(T) validation.Identity) []T {
+	merged := make([]T, 0, len(existing)+len(updates))
+	placed := make([]bool, len(updates))
+	for _, entry := range existing {
+		switch i := slices.IndexFunc(updates, func(u T) bool { return identity(u) == identity(entry) }); {
+		case i < 0:
+			merged = append(merged, entry)
+		case !placed[i]:
+			merged, placed[i] = append(merged, updates[i]), true
+		}
+	}
+	for i, update := range updates {
+		if !placed[i] {
+			merged = append(merged, update)
+		}
+	}
+	return merged
+}

@@ -1,0 +1,143 @@
+package spread
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// Well-known topology keys, for [Across].
+const (
+	Zone     = corev1.LabelTopologyZone
+	Region   = corev1.LabelTopologyRegion
+	Hostname = corev1.LabelHostname
+)
+
+// PodTemplateHash is the label that tells a Deployment's revisions apart. Hand
+// it to [Constraint.WithMatchLabelKeys] so that a rollout does not count the
+// pods it is replacing.
+const PodTemplateHash = appsv1.DefaultDeploymentUniqueLabelKey
+
+// What the scheduler does with a pod that would exceed the maximum skew: leave
+// it Pending, or place it where it adds the least skew.
+const (
+	DoNotSchedule  = corev1.DoNotSchedule
+	ScheduleAnyway = corev1.ScheduleAnyway
+)
+
+// Whether a node that the pod cannot use is left out of the count (Honor) or
+// counted like any other (Ignore).
+const (
+	Honor  = corev1.NodeInclusionPolicyHonor
+	Ignore = corev1.NodeInclusionPolicyIgnore
+)
+
+// The operators of [Constraint.WithMatchExpression].
+const (
+	In           = metav1.LabelSelectorOpIn
+	NotIn        = metav1.LabelSelectorOpNotIn
+	Exists       = metav1.LabelSelectorOpExists
+	DoesNotExist = metav1.LabelSelectorOpDoesNotExist
+)
+
+// A Constraint spreads pods over the values of one node label. Start with [Across].
+type Constraint struct {
+	// Copies of a Constraint share what api points to, so setters replace those parts and never write to them.
+	api corev1.TopologySpreadConstraint
+}
+
+// Across spreads pods over the values of the node label topologyKey, with a
+// maximum skew of 1 and [DoNotSchedule].
+func Across(topologyKey string) Constraint {
+	return Constraint{corev1.TopologySpreadConstraint{MaxSkew: 1, TopologyKey: topologyKey, WhenUnsatisfiable: DoNotSchedule}}
+}
+
+// WithMaxSkew sets how many more pods a domain may hold than the emptiest one.
+func (c Constraint) WithMaxSkew(maxSkew int32) Constraint {
+	c.api.MaxSkew = maxSkew
+	return c
+}
+
+// WithWhenUnsatisfiable makes the constraint hard ([DoNotSchedule], also meant
+// by the zero value) or soft ([ScheduleAnyway]).
+func (c Constraint) WithWhenUnsatisfiable(action corev1.UnsatisfiableConstraintAction) Constraint {
+	c.api.WhenUnsatisfiable = cmp.Or(action, DoNotSchedule)
+	return c
+}
+
+// WithMinDomains makes the scheduler act as if an empty domain existed while
+// there are fewer than minDomains. It needs [DoNotSchedule].
+func (c Constraint) WithMinDomains(minDomains int32) Constraint {
+	c.api.MinDomains = &minDomains
+	return c
+}
+
+// WithMatchLabels adds labels to the selector, overwriting those with the same
+// key. An empty map adds nothing.
+func (c Constraint) WithMatchLabels(labels map[string]string) Constraint {
+	c.api.LabelSelector = withLabels(c.api.LabelSelector, labels)
+	return c
+}
+
+// WithMatchExpression adds a requirement to the selector. The zero operator means [In].
+func (c Constraint) WithMatchExpression(key string, operator metav1.LabelSelectorOperator, values ...string) Constraint {
+	selector := shallowCopy(c.api.LabelSelector)
+	selector.MatchExpressions = append(slices.Clip(selector.MatchExpressions), metav1.LabelSelectorRequirement{
+		Key: key, Operator: cmp.Or(operator, In), Values: append([]string(nil), values...),
+	})
+	c.api.LabelSelector = selector
+	return c
+}
+
+// WithLabelSelector replaces the selector; nil removes it. An empty selector
+// is kept as it is, although the scheduler counts no pods for it.
+func (c Constraint) WithLabelSelector(selector *metav1.LabelSelector) Constraint {
+	c.api.LabelSelector = selector.DeepCopy()
+	return c
+}
+
+// WithMatchLabelKeys adds label keys on which a counted pod must agree with
+// the pod being scheduled.
+func (c Constraint) WithMatchLabelKeys(keys ...string) Constraint {
+	c.api.MatchLabelKeys = append(slices.Clip(c.api.MatchLabelKeys), keys...)
+	return c
+}
+
+// WithNodeAffinityPolicy sets whether nodes outside the pod's node selector
+// and affinity are counted. The zero value means [Honor], as does leaving the
+// policy unset.
+func (c Constraint) WithNodeAffinityPolicy(policy corev1.NodeInclusionPolicy) Constraint {
+	c.api.NodeAffinityPolicy = new(cmp.Or(policy, Honor))
+	return c
+}
+
+// WithNodeTaintsPolicy sets whether nodes with taints that the pod does not
+// tolerate are counted. The zero value means [Honor], but a policy that is
+// never set is never written, and Kubernetes then acts as with [Ignore].
+func (c Constraint) WithNodeTaintsPolicy(policy corev1.NodeInclusionPolicy) Constraint {
+	c.api.NodeTaintsPolicy = new(cmp.Or(policy, Honor))
+	return c
+}
+
+func withLabels(selector *metav1.LabelSelector, labels map[string]string) *metav1.LabelSelector {
+	if len(labels) == 0 {
+		return selector
+	}
+	selector = shallowCopy(selector)
+	merged := make(map[string]string, len(selector.MatchLabels)+len(labels))
+	maps.Copy(merged, selector.MatchLabels)
+	maps.Copy(merged, labels)
+	selector.MatchLabels = merged
+	return selector
+}
+
+func shallowCopy(selector *metav1.LabelSelector) *metav1.LabelSelector {
+	if selector == nil {
+		return &metav1.LabelSelector{}
+	}
+	return new(*selector)
+}

@@ -1,0 +1,23 @@
+// Package spread builds, validates and applies Kubernetes pod topology spread
+// constraints.
+//
+//	err := spread.New(
+//		spread.Across(spread.Zone).WithMinDomains(3).WithMatchLabelKeys(spread.PodTemplateHash),
+//		spread.Across(spread.Hostname).WithMaxSkew(2).WithWhenUnsatisfiable(spread.ScheduleAnyway),
+//	).Apply(deployment) // the selector comes from the workload
+//
+// A [Constraint] and a [Builder] are immutable values. Setters return a new
+// value and never fail, inputs and outputs are copied, and both types are safe
+// to share between goroutines.
+//
+// # Errors
+//
+// The final call (Build, Unresolved, Parameter, Patch, Apply or Merge) reports
+// every fault at once and changes nothing when it fails. The error joins one
+// *field.Error for each fault: [errors.As] reaches the first, and its
+// Unwrap() []error method lists them all. Their Field, such as
+// "constraints[1].maxSkew", and their Type are stable; their wording is not.
+//
+// The package links no module beyond k8s.io/api, k8s.io/apimachinery and what
+// those two need.
+package spread

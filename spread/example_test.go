@@ -1,0 +1,78 @@
+package spread_test
+
+import (
+	"errors"
+	"fmt"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/topospread/topospread/spread"
+)
+
+func Example_spreadADeploymentOverZonesAndNodes() {
+	deployment := &appsv1.Deployment{Spec: appsv1.DeploymentSpec{
+		Selector: &metav1.LabelSelector{MatchLabels: map[string]string{"app": "web"}},
+	}}
+
+	err := spread.New(
+		spread.Across(spread.Zone).WithMinDomains(3).WithMatchLabelKeys(spread.PodTemplateHash),
+		spread.Across(spread.Hostname).WithMaxSkew(2).WithWhenUnsatisfiable(spread.ScheduleAnyway),
+	).Apply(deployment) // the selector comes from the workload
+	if err != nil {
+		fmt.Println(err)
+	}
+
+	for _, c := range deployment.Spec.Template.Spec.TopologySpreadConstraints {
+		fmt.Println(c.TopologyKey, c.MaxSkew, c.WhenUnsatisfiable, metav1.FormatLabelSelector(c.LabelSelector))
+	}
+	// Output:
+	// topology.kubernetes.io/zone 1 DoNotSchedule app=web
+	// kubernetes.io/hostname 2 ScheduleAnyway app=web
+}
+
+func ExampleBuilder_Merge_addAZoneRuleAndKeepTheUsersOwn() {
+	pod := &corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{"app": "web"}},
+		Spec: corev1.PodSpec{TopologySpreadConstraints: []corev1.TopologySpreadConstraint{
+			{MaxSkew: 3, TopologyKey: "example.com/rack", WhenUnsatisfiable: spread.ScheduleAnyway},
+		}},
+	}
+	if err := spread.New(spread.Across(spread.Zone)).Merge(pod); err != nil {
+		fmt.Println(err)
+	}
+	for _, c := range pod.Spec.TopologySpreadConstraints {
+		fmt.Println(c.TopologyKey)
+	}
+	// Output:
+	// example.com/rack
+	// topology.kubernetes.io/zone
+}
+
+func ExampleBuilder_Parameter_fillInAKubeVelaTrait() {
+	properties, err := spread.New(spread.Across(spread.Hostname)).WithMatchLabels(map[string]string{"app": "web"}).Parameter()
+	fmt.Println(string(properties), err)
+	// Output:
+	// {"constraints":[{"maxSkew":1,"topologyKey":"kubernetes.io/hostname","whenUnsatisfiable":"DoNotSchedule","labelSelector":{"matchLabels":{"app":"web"}}}]} <nil>
+}
+
+func ExampleBuilder_Build_findOutWhichFieldIsWrong() {
+	_, err := spread.New(
+		spread.Across(spread.Zone).WithWhenUnsatisfiable(spread.ScheduleAnyway).WithMinDomains(3),
+	).WithMatchLabels(map[string]string{"app": "web"}).Build()
+
+	if fault, ok := errors.AsType[*field.Error](err); ok {
+		fmt.Println(fault.Field)
+	}
+	// Output:
+	// constraints[0].minDomains
+}
+
+func ExampleValidate_checkACustomResourceInAWebhook() {
+	fromUser := []corev1.TopologySpreadConstraint{{TopologyKey: spread.Zone, WhenUnsatisfiable: spread.DoNotSchedule}}
+	fmt.Println(spread.Validate(fromUser, field.NewPath("spec", "spreading")))
+	// Output:
+	// [spec.spreading[0].maxSkew: Invalid value: 0: must be greater than zero]
+}

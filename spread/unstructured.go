@@ -1,0 +1,50 @@
+package spread
+
+import (
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/topospread/topospread/internal/validation"
+	"github.com/topospread/topospread/internal/workload"
+)
+
+// putUnstructured works on the raw maps, so that fields this module's API version does not know survive.
+func (b Builder) putUnstructured(u *unstructured.Unstructured, merge bool) error {
+	pods, podSpec, err := workload.UnstructuredPods(u)
+	if err != nil {
+		return err
+	}
+	constraints, err := b.buildFor(pods)
+	if err != nil {
+		return err
+	}
+	list := make([]any, len(constraints))
+	for i := range constraints {
+		if list[i], err = runtime.DefaultUnstructuredConverter.ToUnstructured(&constraints[i]); err != nil {
+			return err
+		}
+	}
+	if existing := podSpec[workload.ConstraintsField]; merge && existing != nil {
+		entries, ok := existing.([]any)
+		if !ok {
+			return fmt.Errorf("%s is not a list, so there is nothing to merge into; Apply replaces it", pods.Kind.Constraints())
+		}
+		list = upsert(entries, list, unstructuredIdentity)
+	}
+	if len(list) == 0 {
+		delete(podSpec, workload.ConstraintsField)
+	} else {
+		podSpec[workload.ConstraintsField] = list
+	}
+	return nil
+}
+
+func unstructuredIdentity(entry any) validation.Identity {
+	fields, _ := entry.(map[string]any)
+	key, _ := fields["topologyKey"].(string)
+	action, _ := fields["whenUnsatisfiable"].(string)
+	return validation.Identity{TopologyKey: key, WhenUnsatisfiable: corev1.UnsatisfiableConstraintAction(action)}
+}
