@@ -1,0 +1,177 @@
+package cue
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"cuelang.org/go/cue/ast"
+	"cuelang.org/go/cue/format"
+	"k8s.io/apimachinery/pkg/api/validate/content"
+
+	"github.com/topospread/topospread/internal/manifest"
+	"github.com/topospread/topospread/internal/phrase"
+	"github.com/topospread/topospread/internal/validation"
+	"github.com/topospread/topospread/spread"
+)
+
+// A Flavor is the platform whose own definition a [Definition] can replace.
+type Flavor string
+
+const (
+	// KubeVela lets constraints be left out, and marks the trait as restarting
+	// pods and as fit for Deployments, StatefulSets, DaemonSets and Jobs.
+	KubeVela Flavor = "kubevela"
+	// Spectro requires constraints, and files the trait under Scheduling.
+	Spectro Flavor = "spectro"
+)
+
+// A Definition describes a trait definition to generate. The zero value is a
+// drop-in replacement for KubeVela's own. The result is self-contained, and
+// evaluates under CUE v0.14.1 and later.
+type Definition struct {
+	// Flavor defaults to [KubeVela].
+	Flavor Flavor
+	// Name defaults to topologyspreadconstraints.
+	Name string
+	// Namespace defaults to vela-system. Only the YAML form has one.
+	Namespace string
+	// Description replaces the default one.
+	Description string
+	// Labels are added to the flavor's own.
+	Labels map[string]string
+	// Strict makes the trait refuse what Kubernetes would refuse.
+	Strict bool
+	// Defaults, unless empty, are applied when the trait is used without
+	// constraints. One with no selector selects the component's own pods.
+	Defaults spread.Builder
+}
+
+// CUE returns the definition as a CUE file, for vela def apply.
+func (d Definition) CUE() ([]byte, error) {
+	d, template, err := d.prepare()
+	if err != nil {
+		return nil, err
+	}
+	labels := block()
+	for _, key := range slices.Sorted(maps.Keys(d.Labels)) {
+		labels.Elts = append(labels.Elts, &ast.Field{Label: ast.NewString(key), Value: ast.NewString(d.Labels[key])})
+	}
+	attributes := block()
+	if d.Flavor == KubeVela {
+		workloads := ast.NewList()
+		for _, resource := range kubeVelaWorkloads {
+			workloads.Elts = append(workloads.Elts, ast.NewString(resource))
+		}
+		attributes = block(field("podDisruptive", ast.NewBool(true)), field("appliesToWorkloads", workloads))
+	}
+	header := field(d.Name, block(
+		field("type", ast.NewString("trait")),
+		field("annotations", block()),
+		field("labels", labels),
+		field("description", ast.NewString(d.Description)),
+		field("attributes", attributes),
+	))
+	if d.Name != traitName {
+		header.Label = ast.NewString(d.Name) // unquoted, a name like context or string would capture the template's references
+	}
+	return format.Node(&ast.File{Decls: []ast.Decl{header, field("template", block(template...))}})
+}
+
+// YAML returns the definition as a TraitDefinition object, for kubectl apply.
+func (d Definition) YAML() ([]byte, error) {
+	d, template, err := d.prepare()
+	if err != nil {
+		return nil, err
+	}
+	body, err := format.Node(&ast.File{Decls: template})
+	if err != nil {
+		return nil, err
+	}
+	object := traitDefinition{APIVersion: "core.oam.dev/v1beta1", Kind: "TraitDefinition"}
+	object.Metadata.Name, object.Metadata.Namespace = d.Name, d.Namespace
+	object.Metadata.Annotations = map[string]string{"definition.oam.dev/description": d.Description}
+	object.Metadata.Labels = map[string]string{}
+	for key, value := range d.Labels {
+		if !strings.Contains(key, "/") { // a label has room for one prefix
+			key = "custom.definition.oam.dev/" + key
+		}
+		object.Metadata.Labels[key] = value
+	}
+	if d.Flavor == KubeVela {
+		object.Spec.PodDisruptive, object.Spec.AppliesToWorkloads = true, kubeVelaWorkloads
+	}
+	object.Spec.Schematic.CUE.Template = string(body)
+	n, err := manifest.FromValue(object)
+	if err != nil {
+		return nil, err
+	}
+	return n.YAML(), nil
+}
+
+var kubeVelaWorkloads = []string{"deployments.apps", "statefulsets.apps", "daemonsets.apps", "jobs.batch"}
+
+type traitDefinition struct {
+	APIVersion string `json:"apiVersion"`
+	Kind       string `json:"kind"`
+	Metadata   struct {
+		Name        string            `json:"name"`
+		Namespace   string            `json:"namespace"`
+		Labels      map[string]string `json:"labels,omitempty"`
+		Annotations map[string]string `json:"annotations"`
+	} `json:"metadata"`
+	Spec struct {
+		AppliesToWorkloads []string `json:"appliesToWorkloads,omitempty"`
+		PodDisruptive      bool     `json:"podDisruptive,omitempty"`
+		Schematic          struct {
+			CUE struct {
+				Template string `json:"template"`
+			} `json:"cue"`
+		} `json:"schematic"`
+	} `json:"spec"`
+}
+
+// prepare fills in the defaults, checks the settings and builds the template.
+func (d Definition) prepare() (Definition, []ast.Decl, error) {
+	d.Flavor = cmp.Or(d.Flavor, KubeVela)
+	d.Name = cmp.Or(d.Name, traitName)
+	d.Namespace = cmp.Or(d.Namespace, "vela-system")
+	d.Description = cmp.Or(d.Description, "Spread the pods of a workload with a spec.template over zones, nodes or any other node label.")
+	labels := map[string]string{}
+	if d.Flavor == Spectro {
+		labels["definition.spectrocloud.com/category"] = "Scheduling"
+	}
+	maps.Copy(labels, d.Labels)
+	d.Labels = labels
+
+	template, err := d.template()
+	return d, template, errors.Join(append(d.faults(), err)...)
+}
+
+func (d Definition) faults() []error {
+	var errs []error
+	if flavors := []Flavor{KubeVela, Spectro}; !slices.Contains(flavors, d.Flavor) {
+		errs = append(errs, errors.New("flavor: "+phrase.NotOneOf(d.Flavor, flavors)))
+	}
+	if len(content.IsDNS1123Subdomain(d.Name)) > 0 {
+		errs = append(errs, errors.New("name: "+validation.NotAName(d.Name)))
+	}
+	if d.Name == "template" {
+		errs = append(errs, errors.New(`name: KubeVela reserves "template" for the definition's body; choose another`))
+	}
+	if len(content.IsDNS1123Label(d.Namespace)) > 0 {
+		errs = append(errs, errors.New("namespace: "+validation.NotAName(d.Namespace)))
+	}
+	for _, key := range slices.Sorted(maps.Keys(d.Labels)) {
+		if len(content.IsLabelKey(key)) > 0 {
+			errs = append(errs, errors.New("labels: "+validation.NotALabelKey(key)))
+		}
+		if value := d.Labels[key]; len(content.IsLabelValue(value)) > 0 {
+			errs = append(errs, fmt.Errorf("labels[%q]: %s", key, validation.NotALabelValue(value)))
+		}
+	}
+	return errs
+}

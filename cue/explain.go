@@ -1,0 +1,163 @@
+package cue
+
+import (
+	"fmt"
+
+	"cuelang.org/go/cue"
+
+	"github.com/topospread/topospread/internal/decode"
+	"github.com/topospread/topospread/internal/fieldpath"
+	"github.com/topospread/topospread/internal/manifest"
+	"github.com/topospread/topospread/internal/phrase"
+	"github.com/topospread/topospread/internal/rule"
+	"github.com/topospread/topospread/internal/validation"
+	"github.com/topospread/topospread/internal/workload"
+	"github.com/topospread/topospread/spread/diag"
+)
+
+const maxConstraints = 1000
+
+// check has CUE decide on a use, and words the reasons in Go: CUE's own
+// messages list every branch of a disjunction and hide one fault behind another.
+func (f *file) check(u *use) {
+	parameter := u.parameter()
+	constraints := parameter.Get("constraints")
+	if n := len(constraints.Elements()); n > maxConstraints {
+		f.report(u.at("constraints", true), diag.Error, rule.Limit, fmt.Sprintf("%d constraints are more than the limit of %d", n, maxConstraints))
+		return
+	}
+	if u.path == "" {
+		f.readBareScalarsAsStrings(u, constraints, nil)
+	}
+	v, inTime := decide(parameter, f.options.lenient)
+	if !inTime {
+		f.report(u.at("", false), diag.Error, rule.Limit, tooSlow())
+		return
+	}
+	u.rendered = v.rendered
+	if v.err != nil || f.options.lenient {
+		f.explain(u, v)
+	}
+	f.warnOfIdleSelectors(u, constraints)
+}
+
+func (f *file) explain(u *use, v verdict) {
+	explained := false
+	for _, fault := range faultsIn(u.parameter()) {
+		if u.parameter().At(fault.Path).Is(manifest.Unresolved) && v.resolves(fault.Path) {
+			continue
+		}
+		severity, id := diag.Error, rule.Invalid
+		if fault.Class == decode.Dropped {
+			id = rule.UnknownField
+		}
+		if v.err == nil || f.options.lenient && fault.Class != decode.Shape {
+			severity = diag.Warning
+		}
+		explained = explained || severity == diag.Error
+		f.report(u.at(fault.Path, fault.AtKey), severity, id, fault.Message)
+	}
+	if v.err != nil && !explained {
+		message, _ := firstMessage(v.err)
+		f.report(u.at("", false), diag.Error, rule.Invalid, "the schema refuses these parameters: "+message)
+	}
+}
+
+// faultsIn is the Go verdict on a set of parameters, with paths that start there.
+func faultsIn(parameter *manifest.Node) []decode.Fault {
+	if !parameter.IsUnset() && parameter.Kind != manifest.Map {
+		return []decode.Fault{{Message: parameter.Describe() + ` is not a map; put the list under "constraints:"`}}
+	}
+	var faults []decode.Fault
+	list, misspelt := parameter.Get("constraints"), misspeltConstraints(parameter)
+	absent := list == nil
+	for _, field := range parameter.Entries() {
+		fault := decode.Fault{Path: fieldpath.Path("").Child(field.Key.Text), AtKey: true}
+		switch key := field.Key.Text; {
+		case key == "constraints":
+			continue
+		case list == nil && (key == misspelt || key == workload.ConstraintsField):
+			fault.Message, absent = "unknown field; did you mean constraints?", false
+		default:
+			fault.Class, fault.Message = decode.Dropped, "unknown field, which the trait drops without a word; the only field here is constraints"
+		}
+		faults = append(faults, fault)
+	}
+	if absent {
+		faults = append(faults, decode.Fault{Path: "constraints", Message: "is required; add the list of constraints"})
+	}
+	for _, fault := range decode.Constraints(list, decode.Trait).Faults(validation.Parameters) {
+		fault.Path = fieldpath.Path("constraints").Join(fault.Path)
+		faults = append(faults, fault)
+	}
+	return faults
+}
+
+// resolves reports whether the schema's defaults made the value at path concrete.
+func (v verdict) resolves(path fieldpath.Path) bool {
+	value := v.value
+	steps, _ := path.Steps()
+	for _, step := range steps {
+		selector := cue.Str(step.Key)
+		if step.IsIndex {
+			selector = cue.Index(step.Index)
+		}
+		value = value.LookupPath(cue.MakePath(selector))
+	}
+	return value.Exists() && value.Validate(cue.Concrete(true)) == nil
+}
+
+// readBareScalarsAsStrings reads a parameter file's no or 08 as stock cue does.
+// An Application goes through kubectl, so there they are not strings.
+func (f *file) readBareScalarsAsStrings(u *use, n *manifest.Node, steps []fieldpath.Step) {
+	if n != nil && n.Ambiguous {
+		f.report(u.at(fieldpath.Path("constraints").Join(fieldpath.Of(steps)), false), diag.Warning, rule.UnquotedString,
+			"read as a string here, but kubectl and KubeVela would read "+n.Describe()+"; put it in quotes: "+phrase.Quote(n.Text))
+		n.Kind, n.Ambiguous = manifest.String, false
+	}
+	for _, field := range n.Entries() {
+		f.readBareScalarsAsStrings(u, field.Value, append(steps, fieldpath.Step{Key: field.Key.Text}))
+	}
+	for i, item := range n.Elements() {
+		f.readBareScalarsAsStrings(u, item, append(steps, fieldpath.Step{Index: i, IsIndex: true}))
+	}
+}
+
+func (f *file) warnOfIdleSelectors(u *use, constraints *manifest.Node) {
+	for i, c := range constraints.Elements() {
+		// matchLabelKeys adds requirements of its own, so with it even {} counts pods.
+		if !c.Is(manifest.Map) || len(c.Get("matchLabelKeys").Elements()) > 0 {
+			continue
+		}
+		const effect = "counts no pods, so the constraint spreads nothing and turns the scheduler's defaults off; select the workload's pods with matchLabels"
+		switch selector := c.Get("labelSelector"); {
+		case selector == nil && !hasStraySelector(c):
+			f.report(u.at(selectorPath(i), true), diag.Warning, rule.SelectorMissing, "is omitted and renders as {}, which "+effect)
+		case selector.Is(manifest.Map) && isBlank(selector):
+			f.report(u.at(selectorPath(i), true), diag.Warning, rule.SelectorEmpty, "an empty selector "+effect)
+		}
+	}
+}
+
+func selectorPath(i int) fieldpath.Path {
+	return fieldpath.Path("constraints").Index(i).Child("labelSelector")
+}
+
+// hasStraySelector reports whether a selector is misspelt or misplaced, which has its own message.
+func hasStraySelector(constraint *manifest.Node) bool {
+	for _, field := range constraint.Fields {
+		if _, near := phrase.Nearest(field.Key.Text, []string{"labelSelector", "matchLabels", "matchExpressions"}); near && field.Key.Text != "matchLabelKeys" {
+			return true
+		}
+	}
+	return false
+}
+
+func isBlank(selector *manifest.Node) bool {
+	for _, field := range selector.Fields {
+		if value := field.Value; value.Kind != manifest.Map && value.Kind != manifest.List || len(value.Fields)+len(value.Items) > 0 {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,167 @@
+package cue
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/topospread/topospread/internal/fieldpath"
+	"github.com/topospread/topospread/internal/manifest"
+	"github.com/topospread/topospread/internal/phrase"
+	"github.com/topospread/topospread/internal/rule"
+	"github.com/topospread/topospread/internal/workload"
+	"github.com/topospread/topospread/spread/diag"
+)
+
+// MaxSize is the size in bytes of the largest input.
+const MaxSize = 1 << 20
+
+const traitName = "topologyspreadconstraints"
+
+// A use is one set of parameters: a document of a parameter file, or a trait's properties in an Application.
+type use struct {
+	object                 manifest.Object
+	path                   fieldpath.Path // from the object to the parameters
+	application, component string
+	rendered               []byte // the list as JSON, once CUE has accepted it
+}
+
+func (u *use) parameter() *manifest.Node { return u.object.Node.At(u.path) }
+
+func (u *use) at(path fieldpath.Path, atKey bool) place {
+	return placeIn(u.object, u.path.Join(path), atKey)
+}
+
+// A place is where a diagnostic points.
+type place struct {
+	manifest.Position
+	object string
+	path   fieldpath.Path
+}
+
+func placeIn(o manifest.Object, path fieldpath.Path, atKey bool) place {
+	return place{Position: o.Node.Locate(path, atKey), object: o.String(), path: path}
+}
+
+var top = place{Position: manifest.Position{Line: 1, Column: 1}}
+
+// read finds the uses in src.
+func (f *file) read(src []byte) {
+	if len(src) > MaxSize {
+		f.report(top, diag.Error, rule.Limit, fmt.Sprintf("the file is larger than the limit of %d MiB for parameters", MaxSize>>20))
+		return
+	}
+	for _, doc := range parse(f.name, src) {
+		if doc.Err != nil {
+			f.report(place{Position: doc.Err.Position}, diag.Error, doc.Err.Rule(), doc.Err.Message)
+		}
+		for object := range manifest.Objects(doc.Root) {
+			known := len(f.uses)
+			f.classify(object)
+			for _, u := range f.uses[known:] {
+				f.refuseDuplicates(u, doc.Duplicates)
+			}
+		}
+	}
+}
+
+func parse(name string, src []byte) []*manifest.Document {
+	extension := strings.ToLower(path.Ext(name))
+	if extension == ".cue" {
+		return []*manifest.Document{evaluateFile(src)}
+	}
+	docs := manifest.Parse(name, src)
+	mayBeCUE := !slices.Contains([]string{".yaml", ".yml", ".json"}, extension)
+	if mayBeCUE && len(docs) == 1 && docs[0].Err != nil {
+		if doc := evaluateFile(src); doc.Err == nil {
+			return []*manifest.Document{doc}
+		}
+	}
+	return docs
+}
+
+func (f *file) classify(o manifest.Object) {
+	refuse := func(path fieldpath.Path, message string) {
+		f.report(placeIn(o, path, true), diag.Error, rule.NotParameters, message)
+	}
+	switch n := o.Node; {
+	case o.Kind == "Application" && strings.HasPrefix(o.APIVersion, "core.oam.dev/"):
+		f.readApplication(o)
+	case n.Get("constraints") != nil, misspeltConstraints(n) != "":
+		f.uses = append(f.uses, &use{object: o})
+	case o.Kind != "":
+		if f.foreign == nil {
+			f.foreign = new(placeIn(o, "kind", false))
+		}
+	case n.Kind == manifest.List:
+		refuse("", `a parameter file is not a bare list; put the line "constraints:" above it`)
+	case n.Get(workload.ConstraintsField) != nil:
+		refuse(workload.ConstraintsField, `this is the field's name in a pod spec; in a parameter file, write "constraints:"`)
+	case n.Get("topologyKey") != nil, n.Get("maxSkew") != nil:
+		refuse("", `this is a single constraint; make it an entry of a list under "constraints:"`)
+	case n.Get("properties", "constraints") != nil:
+		refuse("properties", `this is a trait of an Application; in a parameter file, start with "constraints:"`)
+	default:
+		refuse("", `this is neither a parameter file nor a KubeVela Application; a parameter file is a list under "constraints:"`)
+	}
+}
+
+func misspeltConstraints(parameter *manifest.Node) string {
+	for _, field := range parameter.Entries() {
+		if _, near := phrase.Nearest(field.Key.Text, []string{"constraints"}); near && field.Value.Kind == manifest.List {
+			return field.Key.Text
+		}
+	}
+	return ""
+}
+
+func (f *file) readApplication(app manifest.Object) {
+	known := len(f.uses)
+	for i, component := range app.Node.Get("spec", "components").Elements() {
+		for j, trait := range component.Get("traits").Elements() {
+			path := fieldpath.Path("spec.components").Index(i).Child("traits").Index(j)
+			name, _, _ := strings.Cut(trait.Get("type").Scalar(), "@") // name@v2 pins a revision
+			if name != traitName {
+				if _, near := phrase.Nearest(name, []string{traitName}); near {
+					f.report(placeIn(app, path.Child("type"), false), diag.Warning, rule.TraitName,
+						phrase.Quote(name)+" is not the trait's name, so it is not checked; did you mean "+traitName+"?")
+				}
+				continue
+			}
+			if component.Get("type").Scalar() == "cron-task" {
+				f.report(placeIn(app, path.Child("type"), false), diag.Warning, rule.TraitOnCronJob,
+					"the trait patches spec.template, which a CronJob does not have, so its pods are not spread; patch spec.jobTemplate instead")
+			}
+			f.uses = append(f.uses, &use{
+				object: app, path: path.Child("properties"), application: app.Name(), component: component.Get("name").Scalar(),
+			})
+		}
+	}
+	if len(f.uses) == known && f.idle == nil {
+		f.idle = new(placeIn(app, "spec.components", true))
+	}
+}
+
+func (f *file) refuseDuplicates(u *use, duplicates []manifest.Duplicate) {
+	for _, d := range duplicates {
+		if rest, inside := strings.CutPrefix(string(d.Path), string(u.object.Path.Join(u.path))); inside {
+			path := u.path.Join(fieldpath.Path(strings.TrimPrefix(rest, ".")))
+			f.report(place{Position: d.Again, object: u.object.String(), path: path}, diag.Error, rule.Syntax, d.Message())
+		}
+	}
+}
+
+// requireUse explains a file without parameters. idle is the severity for an Application that does not use the trait.
+func (f *file) requireUse(idle diag.Severity) {
+	switch {
+	case len(f.uses) > 0, f.diagnostics.Err() != nil:
+	case f.idle != nil:
+		f.report(*f.idle, idle, rule.NotParameters, "no component uses the trait "+traitName)
+	case f.foreign != nil:
+		f.report(*f.foreign, diag.Error, rule.NotParameters,
+			"this is a manifest, not a parameter file or a KubeVela Application; check it with topospread lint, or get its parameters with topospread import")
+	default:
+		f.report(top, diag.Error, rule.NotParameters, `the file is empty; a parameter file is a list under "constraints:"`)
+	}
+}

@@ -1,0 +1,130 @@
+package cue
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/topospread/topospread/internal/rule"
+	"github.com/topospread/topospread/spread"
+	"github.com/topospread/topospread/spread/diag"
+)
+
+// An Option changes how parameters are checked.
+type Option func(*options)
+
+type options struct{ lenient bool }
+
+// Lenient accepts exactly what the trait accepts. What Kubernetes would refuse,
+// and fields that the trait drops, are then warnings instead of errors.
+func Lenient() Option { return func(o *options) { o.lenient = true } }
+
+// Vet returns everything there is to say about src, in the order of the file.
+// The input is acceptable if the list's Err method returns nil.
+func Vet(name string, src []byte, opts ...Option) diag.List {
+	f := process(name, src, opts)
+	f.requireUse(diag.Note)
+	return f.sorted()
+}
+
+// A Patch is what the trait renders from one set of parameters.
+type Patch struct {
+	// Application and Component name the use of the trait; both are empty for a parameter file.
+	Application, Component string
+	// JSON is {"spec":{"template":{"spec":{"topologySpreadConstraints":[...]}}}}, a merge patch.
+	JSON []byte
+}
+
+// Render returns the trait's patch for a parameter file, or one for each
+// component of an Application that uses the trait. As in the trait, an omitted
+// selector renders as {}.
+//
+// The error is a [diag.List] of every fault; without one, there is at least
+// one patch. Warnings are returned either way.
+func Render(name string, src []byte, opts ...Option) (patches []Patch, warnings diag.List, err error) {
+	f := process(name, src, opts)
+	f.requireUse(diag.Error)
+	if warnings, err = f.outcome(); err != nil {
+		return nil, warnings, err
+	}
+	for _, u := range f.uses {
+		patches = append(patches, Patch{Application: u.application, Component: u.component, JSON: patchOf(u.rendered)})
+	}
+	return patches, warnings, nil
+}
+
+// Load returns a builder for the one set of parameters in src, and fails as
+// [Render] does. An omitted selector stays omitted, so that Apply takes the
+// workload's; one written as {} stays empty.
+func Load(name string, src []byte, opts ...Option) (b spread.Builder, warnings diag.List, err error) {
+	f := process(name, src, opts)
+	f.requireUse(diag.Error)
+	f.diagnostics = slices.DeleteFunc(f.diagnostics, func(d diag.Diagnostic) bool { return d.Rule == rule.SelectorMissing })
+	if len(f.uses) > 1 {
+		f.report(f.uses[1].at("", false), diag.Error, rule.NotParameters,
+			fmt.Sprintf("the file has %d sets of parameters, and one is needed; put that one in a file of its own", len(f.uses)))
+	}
+	if warnings, err = f.outcome(); err != nil {
+		return spread.Builder{}, warnings, err
+	}
+	u := f.uses[0]
+	var constraints []corev1.TopologySpreadConstraint
+	if json.Unmarshal(u.rendered, &constraints) != nil {
+		f.report(u.at("constraints", true), diag.Error, rule.Invalid, "a number here does not fit Kubernetes' 32 bits; write a smaller one")
+		return spread.Builder{}, warnings, f.diagnostics.Err()
+	}
+	for i, written := range u.parameter().Get("constraints").Elements() {
+		if written.Get("labelSelector") == nil {
+			constraints[i].LabelSelector = nil
+		}
+	}
+	return spread.From(constraints...), warnings, nil
+}
+
+// A file is one input on its way through the package.
+type file struct {
+	name        string
+	options     options
+	uses        []*use
+	diagnostics diag.List
+	// idle is an Application that does not use the trait, and foreign an object of another kind.
+	idle, foreign *place
+}
+
+func process(name string, src []byte, opts []Option) *file {
+	f := &file{name: name}
+	for _, set := range opts {
+		set(&f.options)
+	}
+	f.read(src)
+	for _, u := range f.uses {
+		f.check(u)
+	}
+	return f
+}
+
+func (f *file) report(at place, severity diag.Severity, ruleID, message string) {
+	f.diagnostics = append(f.diagnostics, diag.Diagnostic{
+		Rule: ruleID, Severity: severity, Message: message,
+		File: f.name, Line: at.Line, Column: at.Column, Object: at.object, Path: string(at.path),
+	})
+}
+
+func (f *file) sorted() diag.List {
+	slices.SortStableFunc(f.diagnostics, func(a, b diag.Diagnostic) int {
+		return cmp.Or(cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column))
+	})
+	return f.diagnostics
+}
+
+func (f *file) outcome() (warnings diag.List, err error) {
+	for _, d := range f.sorted() {
+		if d.Severity != diag.Error {
+			warnings = append(warnings, d)
+		}
+	}
+	return warnings, f.diagnostics.Err()
+}

@@ -1,0 +1,59 @@
+package cue
+
+import (
+	"slices"
+
+	"cuelang.org/go/cue/ast"
+	"cuelang.org/go/cue/parser"
+	"cuelang.org/go/cue/token"
+)
+
+// declarations are the contents of a file or a struct.
+type declarations []ast.Decl
+
+// get returns the field with the given name, which must exist.
+func (decls declarations) get(name string) *ast.Field {
+	return decls[slices.IndexFunc(decls, named(name))].(*ast.Field)
+}
+
+func named(name string) func(ast.Decl) bool {
+	return func(decl ast.Decl) bool {
+		f, ok := decl.(*ast.Field)
+		return ok && nameOf(f) == name
+	}
+}
+
+// structIn returns the contents of the first struct literal in expr.
+func structIn(expr ast.Expr) (decls declarations) {
+	ast.Walk(expr, func(n ast.Node) bool {
+		if literal, ok := n.(*ast.StructLit); ok && decls == nil {
+			decls = literal.Elts
+		}
+		return decls == nil
+	}, nil)
+	return decls
+}
+
+func nameOf(f *ast.Field) string {
+	name, _, _ := ast.LabelName(f.Label)
+	return name
+}
+
+func isIdent(expr ast.Expr, name string) bool {
+	ident, ok := expr.(*ast.Ident)
+	return ok && ident.Name == name
+}
+
+func field(name string, value ast.Expr) *ast.Field {
+	return &ast.Field{Label: ast.NewIdent(name), Value: value}
+}
+
+// block makes a struct that is formatted with one declaration to a line.
+func block(decls ...ast.Decl) *ast.StructLit {
+	return &ast.StructLit{Lbrace: token.Blank.Pos(), Elts: decls}
+}
+
+// snippet parses a constant expression. Users' text never goes through it.
+func snippet(source string) ast.Expr {
+	return must(parser.ParseExpr("", source))
+}

@@ -1,0 +1,71 @@
+package manifest
+
+import (
+	"iter"
+	"strings"
+
+	"github.com/topospread/topospread/internal/fieldpath"
+)
+
+// An Object is a value that stands on its own: a document, or an item of a
+// List. Its APIVersion and Kind are empty unless it is a Kubernetes object.
+type Object struct {
+	Node             *Node
+	APIVersion, Kind string
+	// Path leads from the top of the document to Node.
+	Path fieldpath.Path
+}
+
+// Objects yields the objects of a document whose top is root.
+func Objects(root *Node) iter.Seq[Object] {
+	return func(yield func(Object) bool) {
+		if root != nil {
+			Object{Node: root}.each(yield)
+		}
+	}
+}
+
+func (o Object) each(yield func(Object) bool) bool {
+	// The API server leaves the type out of the items of a typed list, so they start with the list's.
+	if kind := o.Node.Get("kind").Scalar(); kind != "" {
+		o.APIVersion, o.Kind = o.Node.Get("apiVersion").Scalar(), kind
+	}
+	itemKind, isList := strings.CutSuffix(o.Kind, "List")
+	items := o.Node.Get("items")
+	if !isList || items == nil || items.Kind != List && items.Kind != Null {
+		return yield(o)
+	}
+	for i, item := range items.Items {
+		if !(Object{Node: item, APIVersion: o.APIVersion, Kind: itemKind, Path: o.Path.Child("items").Index(i)}).each(yield) {
+			return false
+		}
+	}
+	return true
+}
+
+// Name returns metadata.name, or else metadata.generateName.
+func (o Object) Name() string {
+	if name := o.Node.Get("metadata", "name").Scalar(); name != "" {
+		return name
+	}
+	return o.Node.Get("metadata", "generateName").Scalar()
+}
+
+// Namespace returns metadata.namespace.
+func (o Object) Namespace() string { return o.Node.Get("metadata", "namespace").Scalar() }
+
+// String returns Kind/name or Kind/namespace/name.
+func (o Object) String() string { return ObjectName(o.Kind, o.Namespace(), o.Name()) }
+
+// ObjectName joins those parts of an object's name that are set.
+func ObjectName(kind, namespace, name string) string {
+	if kind == "" {
+		return ""
+	}
+	for _, part := range []string{namespace, name} {
+		if part != "" {
+			kind += "/" + part
+		}
+	}
+	return kind
+}
