@@ -1,0 +1,77 @@
+// Package report writes diagnostics for people and for programs.
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/topospread/topospread/internal/manifest"
+	"github.com/topospread/topospread/internal/phrase"
+	"github.com/topospread/topospread/spread/diag"
+)
+
+// Sort puts the diagnostics of one file in the order of its text.
+func Sort(list diag.List) {
+	slices.SortStableFunc(list, func(a, b diag.Diagnostic) int {
+		return cmp.Or(cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column))
+	})
+}
+
+// Text writes one line for each diagnostic.
+type Text struct {
+	Color bool
+	// Source, if set, returns a file's content so that the offending line can be quoted.
+	Source func(file string) []byte
+	// WithRule ends each line with the rule's ID.
+	WithRule bool
+}
+
+var severityColors = map[diag.Severity]string{diag.Error: "31", diag.Warning: "33", diag.Note: "36"}
+
+// Write writes list to w.
+func (t Text) Write(w io.Writer, list diag.List) error {
+	var file string
+	var text []byte
+	for _, d := range list {
+		line := d.Error()
+		if t.WithRule {
+			line += " [" + d.Rule + "]"
+		}
+		label := string(d.Severity) + ":"
+		line = strings.Replace(line, " "+label, " "+t.paint(label, d.Severity), 1) + "\n"
+		if t.Source != nil && d.Line > 0 {
+			if d.File != file {
+				file = d.File
+				text, _ = manifest.Text(t.Source(file)) // a line with bad bytes is still worth quoting
+			}
+			line += t.quote(d, manifest.Line(text, d.Line))
+		}
+		if _, err := io.WriteString(w, line); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (t Text) paint(text string, severity diag.Severity) string {
+	if !t.Color {
+		return text
+	}
+	return "\x1b[1;" + severityColors[severity] + "m" + text + "\x1b[0m"
+}
+
+// quote shows the part of line around the diagnostic's column, with a mark under it.
+func (t Text) quote(d diag.Diagnostic, line []byte) string {
+	const reach = 60
+	chars := []rune(strings.ReplaceAll(string(line), "\t", " "))
+	if len(chars) == 0 {
+		return ""
+	}
+	column := min(max(d.Column-1, 0), len(chars))
+	before := phrase.Printable(string(chars[max(column-reach, 0):column]))
+	after := phrase.Printable(string(chars[column:min(column+reach, len(chars))]))
+	return fmt.Sprintf("%6d | %s%s\n       | %*s%s\n", d.Line, before, after, len([]rune(before)), "", t.paint("^", d.Severity))
+}

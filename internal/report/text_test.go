@@ -1,0 +1,25 @@
+package report_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/topospread/topospread/internal/report"
+	"github.com/topospread/topospread/spread/diag"
+)
+
+func TestQuotedLinesCannotDriveTheTerminal(t *testing.T) {
+	text := report.Text{Color: true, Source: func(string) []byte { return []byte("a: 1\r\n\x1b[2J: é x\r\n") }}
+	var out strings.Builder
+	if err := text.Write(&out, diag.List{{File: "f\x1b", Line: 2, Column: 9, Severity: diag.Error, Message: "one\nline"}}); err != nil {
+		t.Fatal(err)
+	}
+	want := `f\x1b:2:9: ` + "\x1b[1;31merror:\x1b[0m" + ` one\nline
+     2 | \x1b[2J: é x
+       |            ` + "\x1b[1;31m^\x1b[0m\n"
+	if diff := cmp.Diff(want, out.String()); diff != "" {
+		t.Error(diff)
+	}
+}
