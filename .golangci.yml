@@ -1,0 +1,83 @@
+version: "2"
+run:
+  timeout: 15m
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
+linters:
+  enable:
+    - bodyclose
+    - copyloopvar
+    - depguard
+    - errorlint
+    - gocognit
+    - gocritic
+    - intrange
+    - misspell
+    - modernize
+    - nilerr
+    - nolintlint
+    - revive
+    - unconvert
+    - unparam
+    - usestdlibvars
+    - usetesting
+    - wastedassign
+  settings:
+    errcheck:
+      exclude-functions:
+        # Closing what was only read loses nothing. Files that are written are closed with a check.
+        - (io.Closer).Close
+        - (*net.TCPListener).Close
+    gocognit:
+      min-complexity: 30
+    # Imports run one way; docs/architecture.md has the picture.
+    depguard:
+      rules:
+        cue-stays-in-cue:
+          files: ["$all", "!**/cue/*.go", "!**/internal/conformance/**"]
+          deny:
+            - { pkg: cuelang.org/go, desc: only package cue links CUE }
+        hcl-stays-in-terraform:
+          files: ["$all", "!**/spread/terraform/*.go"]
+          deny:
+            - { pkg: github.com/hashicorp/hcl, desc: only package terraform links HCL }
+        no-cluster-clients:
+          deny:
+            - { pkg: k8s.io/client-go, desc: topospread works on files }
+            - { pkg: k8s.io/kubernetes, desc: it is not a library }
+        core-links-kubernetes-alone:
+          list-mode: strict
+          files:
+            - "**/spread/*.go"
+            - "**/spread/diag/*.go"
+            - "**/schema/*.go"
+            - "**/internal/{fieldpath,phrase,rule,validation,workload}/*.go"
+            - "!$test"
+          allow:
+            - $gostd
+            - k8s.io/api/
+            - k8s.io/apimachinery/
+            - github.com/topospread/topospread/internal/fieldpath
+            - github.com/topospread/topospread/internal/phrase
+            - github.com/topospread/topospread/internal/validation
+            - github.com/topospread/topospread/internal/workload
+        libraries-stay-pure:
+          files: ["$all", "!$test", "!**/cmd/**", "!**/examples/**", "!**/internal/{cli,files,fixture,conformance}/**"]
+          deny:
+            - { pkg: os, desc: "libraries never print, exit or open files" }
+            - { pkg: log, desc: libraries never print }
+            - { pkg: github.com/spf13/, desc: flags belong to internal/cli }
+            - { pkg: github.com/topospread/topospread/internal/cli, desc: nothing imports the command line }
+            - { pkg: github.com/topospread/topospread/internal/files, desc: only the command line touches files }
+            - { pkg: github.com/topospread/topospread/internal/fixture, desc: fixtures are for tests }
+  exclusions:
+    rules:
+      - { path: _test\.go, linters: [gocognit] } # subtests count as nesting
+formatters:
+  enable:
+    - gofumpt
+    - goimports
+  settings:
+    goimports:
+      local-prefixes: [github.com/topospread/topospread]

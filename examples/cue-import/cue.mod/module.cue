@@ -1,0 +1,2 @@
+module: "example.com/platform"
+language: version: "v0.14.1"

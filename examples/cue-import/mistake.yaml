@@ -1,0 +1,3 @@
+constraints:
+  - maxSkew: 0
+    topologyKey: topology.kubernetes.io/zone

@@ -1,0 +1,6 @@
+# With no labelSelector, each component's own pods are counted.
+constraints:
+  - maxSkew: 1
+    topologyKey: topology.kubernetes.io/zone
+    matchLabelKeys: [pod-template-hash]
+    nodeTaintsPolicy: Honor

@@ -1,0 +1,126 @@
+// Package controlplane runs a real Kubernetes control plane on loopback, without kubelets.
+package controlplane
+
+import (
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
+	"crypto/tls"
+	"crypto/x509"
+	"encoding/pem"
+	"fmt"
+	"net"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"testing"
+	"time"
+
+	"github.com/topospread/topospread/internal/conformance/program"
+	"github.com/topospread/topospread/internal/fixture"
+)
+
+// A ControlPlane lives as long as the test that started it.
+type ControlPlane struct {
+	// Kubeconfig is the path of a file that gives full access.
+	Kubeconfig string
+
+	dir, url, token string
+	client          *http.Client
+}
+
+// Start starts etcd and the API server, the latter with any extra flags.
+func Start(t testing.TB, flags ...string) *ControlPlane {
+	t.Helper()
+	program.Require(t, "etcd", "kube-apiserver")
+	ports := freePorts(t, 3)
+	etcd, peer := "http://127.0.0.1:"+ports[0], "http://127.0.0.1:"+ports[1]
+	cp := &ControlPlane{dir: t.TempDir(), url: "https://127.0.0.1:" + ports[2], token: rand.Text()}
+	// The server signs its own certificate, and is reached on loopback only.
+	cp.client = &http.Client{Timeout: time.Minute, Transport: &http.Transport{
+		TLSClientConfig: &tls.Config{InsecureSkipVerify: true}, ForceAttemptHTTP2: true,
+	}}
+	cp.Kubeconfig = program.WriteFile(t, cp.dir, "kubeconfig", fmt.Appendf(nil, `apiVersion: v1
+kind: Config
+clusters: [{name: test, cluster: {server: %q, insecure-skip-tls-verify: true}}]
+users: [{name: test, user: {token: %q}}]
+contexts: [{name: test, context: {cluster: test, user: test}}]
+current-context: test
+`, cp.url, cp.token))
+	tokens := program.WriteFile(t, cp.dir, "tokens.csv", []byte(cp.token+",admin,1,system:masters\n"))
+	key := fixture.Must(x509.MarshalECPrivateKey(fixture.Must(ecdsa.GenerateKey(elliptic.P256(), rand.Reader))(t)))(t)
+	keyFile := program.WriteFile(t, cp.dir, "sa.key", pem.EncodeToMemory(&pem.Block{Type: "EC PRIVATE KEY", Bytes: key}))
+
+	cp.start(t, "etcd", "--data-dir=etcd", "--listen-client-urls="+etcd, "--advertise-client-urls="+etcd,
+		"--listen-peer-urls="+peer, "--initial-advertise-peer-urls="+peer, "--initial-cluster=default="+peer)
+	cp.start(t, "kube-apiserver", append([]string{
+		"--etcd-servers=" + etcd, "--bind-address=127.0.0.1", "--advertise-address=127.0.0.1", "--secure-port=" + ports[2],
+		"--endpoint-reconciler-type=none", "--cert-dir=certs", "--token-auth-file=" + tokens, "--authorization-mode=AlwaysAllow",
+		"--service-account-key-file=" + keyFile, "--service-account-signing-key-file=" + keyFile,
+		"--service-account-issuer=https://localhost", "--service-cluster-ip-range=192.0.2.0/24",
+		// With no kubelet and no token controller, these two would keep every pod from being scheduled.
+		"--disable-admission-plugins=ServiceAccount,TaintNodesByCondition",
+	}, flags...)...)
+	Eventually(t, "the API server is ready", func() bool {
+		_, ready := cp.Do(t, http.MethodGet, "/readyz", nil)
+		_, namespace := cp.Do(t, http.MethodGet, "/api/v1/namespaces/default", nil)
+		return ready == nil && namespace == nil
+	})
+	return cp
+}
+
+// StartScheduler starts kube-scheduler, with any extra flags, until the end of t.
+func (cp *ControlPlane) StartScheduler(t testing.TB, flags ...string) {
+	t.Helper()
+	cp.start(t, "kube-scheduler", append(cp.clientFlags(), flags...)...)
+}
+
+// StartControllers starts the workload controllers until the end of t.
+func (cp *ControlPlane) StartControllers(t testing.TB) {
+	t.Helper()
+	cp.start(t, "kube-controller-manager",
+		append(cp.clientFlags(), "--controllers=deployment,replicaset,statefulset,daemonset,job,garbagecollector")...)
+}
+
+func (cp *ControlPlane) clientFlags() []string {
+	return []string{"--kubeconfig=" + cp.Kubeconfig, "--leader-elect=false", "--secure-port=0", "--kube-api-qps=2000", "--kube-api-burst=2000"}
+}
+
+func (cp *ControlPlane) start(t testing.TB, name string, args ...string) {
+	t.Helper()
+	program.Require(t, name)
+	log := fixture.Must(os.Create(filepath.Join(cp.dir, name+".log")))(t)
+	cmd := exec.CommandContext(t.Context(), name, args...) // killed as the test ends
+	cmd.Dir, cmd.Stdout, cmd.Stderr = cp.dir, log, log
+	fixture.Must(0, cmd.Start())(t)
+	t.Cleanup(func() {
+		_, _ = cmd.Wait(), log.Close()
+		if text, _ := os.ReadFile(log.Name()); t.Failed() {
+			t.Logf("the end of the log of %s:\n%s", name, text[max(len(text)-600, 0):])
+		}
+	})
+}
+
+func freePorts(t testing.TB, n int) []string {
+	ports := make([]string, n)
+	for i := range ports {
+		listener := fixture.Must(net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)}))(t)
+		defer listener.Close() // held until all are chosen, so that they differ
+		ports[i] = strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
+	}
+	return ports
+}
+
+// Eventually waits, for at most three minutes, until done returns true.
+func Eventually(t testing.TB, what string, done func() bool) {
+	t.Helper()
+	deadline := time.Now().Add(3 * time.Minute)
+	for pause := time.Millisecond; !done(); pause = min(2*pause, 100*time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("gave up waiting until %s", what)
+		}
+		time.Sleep(pause)
+	}
+}
