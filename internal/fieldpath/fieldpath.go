@@ -40,6 +40,12 @@ func (p Path) Join(rest Path) Path {
 	return p + "." + rest
 }
 
+// Within reports whether p is outer or lies inside it.
+func (p Path) Within(outer Path) bool {
+	rest, ok := strings.CutPrefix(string(p), string(outer))
+	return ok && (outer == "" || rest == "" || rest[0] == '.' || rest[0] == '[')
+}
+
 // Keys splits a path made of plain words alone.
 func (p Path) Keys() []string {
 	if p == "" {

@@ -33,7 +33,7 @@ type Document struct {
 	Duplicates []Duplicate
 	Err        *Error
 
-	isJSON bool
+	isJSON, hasAnchors bool
 }
 
 // A Duplicate is a repeated key.
@@ -102,6 +102,7 @@ func (d *Document) Parse(name string) {
 		d.Root = nil
 		return
 	}
+	d.hasAnchors = tree.anchors != nil
 	if tree.hasDuplicates {
 		d.Duplicates = duplicatesIn(d.Root, "")
 	}

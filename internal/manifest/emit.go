@@ -48,7 +48,7 @@ type blockWriter struct {
 	literals   bool // whether text of several lines may be a | block
 }
 
-func (n *Node) isLeaf() bool { return len(n.Fields)+len(n.Items) == 0 }
+func (n *Node) isLeaf() bool { return len(n.Entries())+len(n.Elements()) == 0 }
 
 // collection writes the lines of a map or list. With inline, the first one is indented already.
 func (w *blockWriter) collection(n *Node, column int, inline bool) {
@@ -118,6 +118,9 @@ func fitsLiteral(text string) bool {
 
 // leaf spells a scalar or an empty collection.
 func leaf(n *Node) string {
+	if n.IsUnset() {
+		return "null"
+	}
 	switch n.Kind {
 	case Map:
 		return "{}"
@@ -125,8 +128,6 @@ func leaf(n *Node) string {
 		return "[]"
 	case String:
 		return yamlString(n.Text)
-	case Null:
-		return "null"
 	default:
 		return n.Text
 	}

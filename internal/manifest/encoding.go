@@ -81,10 +81,11 @@ func (e Encoding) Encode(text []byte) []byte {
 }
 
 // UTF8Reader returns r's text in UTF-8, with its byte order mark if it has one, and the encoding it was in.
-func UTF8Reader(r io.Reader) (*bufio.Reader, Encoding) {
+// length, if it is not negative, spares a small input a big buffer.
+func UTF8Reader(r io.Reader, length int64) (*bufio.Reader, Encoding) {
 	size := 64 << 10
-	if sized, ok := r.(interface{ Len() int }); ok {
-		size = min(size, sized.Len())
+	if length >= 0 {
+		size = int(min(length+1, int64(size)))
 	}
 	buffered := bufio.NewReaderSize(&stickyReader{r: r}, size)
 	head, _ := buffered.Peek(4) // an error comes again at the next read
@@ -110,7 +111,7 @@ func (s *stickyReader) Read(p []byte) (n int, err error) {
 
 // Text returns src as UTF-8 without a byte order mark, for a language that this package does not parse.
 func Text(src []byte) ([]byte, *Error) {
-	r, _ := UTF8Reader(bytes.NewReader(src))
+	r, _ := UTF8Reader(bytes.NewReader(src), int64(len(src)))
 	text, _ := io.ReadAll(r) // reading from memory cannot fail
 	text = bytes.TrimPrefix(text, bom)
 	return text, checkText(text, 1)

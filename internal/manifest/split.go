@@ -14,12 +14,16 @@ import (
 // at a time. An error is one of reading, and ends the sequence.
 func Split(r io.Reader) iter.Seq2[*Document, error] {
 	return func(yield func(*Document, error) bool) {
-		limited := &io.LimitedReader{R: r, N: MaxSize + 1}
-		var source io.Reader = limited
-		if sized, ok := r.(*bytes.Reader); ok && sized.Len() <= MaxSize {
-			source = sized
+		size := int64(-1)
+		if sized, ok := r.(interface{ Size() int64 }); ok {
+			size = sized.Size()
 		}
-		text, encoding := UTF8Reader(source)
+		if size > MaxSize {
+			yield(&Document{Line: 1, Err: TooLarge()}, nil)
+			return
+		}
+		limited := &io.LimitedReader{R: r, N: MaxSize + 1}
+		text, encoding := UTF8Reader(limited, size)
 		s := splitter{line: 1, firstLine: 1, encoding: encoding}
 		for {
 			line, err := readLine(text)
@@ -42,9 +46,7 @@ func Split(r io.Reader) iter.Seq2[*Document, error] {
 				break
 			}
 		}
-		if len(s.text) > 0 {
-			yield(s.flush(), nil)
-		}
+		yield(s.flush(), nil) // empty only if the stream is
 	}
 }
 

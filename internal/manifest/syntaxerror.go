@@ -42,8 +42,8 @@ func explainYAML(err error, text []byte, firstLine int) *Error {
 	case strings.Contains(indent, "\t"):
 		message = "this line is indented with a tab, which YAML forbids; indent with spaces"
 	case strings.Contains(line+above, "\u00a0"):
-		if !strings.Contains(line, "\u00a0") {
-			at = Position{at.Line - 1, utf8.RuneCountInString(above[:strings.Index(above, "\u00a0")]) + 1}
+		if before, _, found := strings.Cut(above, "\u00a0"); found {
+			at = Position{at.Line - 1, utf8.RuneCountInString(before) + 1}
 		}
 		message = "this line has a no-break space (U+00A0), as text copied from a web page does; replace it with a plain space"
 	case strings.HasPrefix(line, "```"):
