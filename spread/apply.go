@@ -1,8 +1,6 @@
 package spread
 
 import (
-	"slices"
-
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -47,7 +45,7 @@ func (b Builder) put(obj runtime.Object, merge bool) error {
 		return err
 	}
 	if merge {
-		constraints = upsert(pods.Spec.TopologySpreadConstraints, constraints,
+		constraints = workload.Upsert(pods.Spec.TopologySpreadConstraints, constraints,
 			func(c corev1.TopologySpreadConstraint) validation.Identity { return validation.IdentityOf(&c) })
 	}
 	if len(constraints) == 0 {
@@ -59,24 +57,4 @@ func (b Builder) put(obj runtime.Object, merge bool) error {
 
 func (b Builder) buildFor(pods workload.Pods) ([]corev1.TopologySpreadConstraint, error) {
 	return b.build(pods.OwnSelector(), "the workload has neither a selector nor pod labels, so label its pods")
-}
-
-// upsert returns a new list in which each update stands in place of the entries with its identity, or else at the end.
-func upsert[T any](existing, updates []T, identity func(T) validation.Identity) []T {
-	merged := make([]T, 0, len(existing)+len(updates))
-	placed := make([]bool, len(updates))
-	for _, entry := range existing {
-		switch i := slices.IndexFunc(updates, func(u T) bool { return identity(u) == identity(entry) }); {
-		case i < 0:
-			merged = append(merged, entry)
-		case !placed[i]:
-			merged, placed[i] = append(merged, updates[i]), true
-		}
-	}
-	for i, update := range updates {
-		if !placed[i] {
-			merged = append(merged, update)
-		}
-	}
-	return merged
 }

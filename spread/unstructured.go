@@ -32,7 +32,7 @@ func (b Builder) putUnstructured(u *unstructured.Unstructured, merge bool) error
 		if !ok {
 			return fmt.Errorf("%s is not a list, so there is nothing to merge into; Apply replaces it", pods.Kind.Constraints())
 		}
-		list = upsert(entries, list, unstructuredIdentity)
+		list = workload.Upsert(entries, list, unstructuredIdentity)
 	}
 	if len(list) == 0 {
 		delete(podSpec, workload.ConstraintsField)

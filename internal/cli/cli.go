@@ -35,7 +35,8 @@ type app struct {
 	stdout, stderr stream
 	// stdinCopy keeps what was read from stdin, if lines may have to be quoted from it.
 	stdinCopy cappedBuffer
-	stdinRead bool
+	// stdinTaken says that an argument or flag stands for stdin.
+	stdinTaken bool
 }
 
 // A stream is an output. Its write errors are sticky, and reported once at the end.
@@ -101,6 +102,7 @@ cannot be opened or written.`,
 	root.SetFlagErrorFunc(explainFlagError)
 	root.AddCommand(
 		a.renderCommand(), a.vetCommand(), a.definitionCommand(), a.schemaCommand(),
+		a.applyCommand(), a.importCommand(),
 	)
 	return root
 }

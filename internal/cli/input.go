@@ -4,13 +4,17 @@ import (
 	"errors"
 	"io"
 	"os"
+	"slices"
 
 	"github.com/topospread/topospread/cue"
 	"github.com/topospread/topospread/internal/files"
 	"github.com/topospread/topospread/spread"
 )
 
-var errNoInput = errors.New("no input; name a file, or pipe one in")
+var (
+	errNoInput  = errors.New("no input; name a file, or pipe one in")
+	errNoParams = errors.New("no parameters; name a parameter file with -p")
+)
 
 // inputs resolves a command's PATH arguments. Without any, piped stdin is the input.
 func (a *app) inputs(paths []string, extensions ...string) ([]files.Input, error) {
@@ -19,6 +23,11 @@ func (a *app) inputs(paths []string, extensions ...string) ([]files.Input, error
 			return nil, errNoInput
 		}
 		paths = []string{"-"}
+	}
+	if slices.Contains(paths, "-") {
+		if _, err := a.nameOf("-"); err != nil {
+			return nil, err
+		}
 	}
 	return files.Find(paths, extensions)
 }
@@ -35,12 +44,8 @@ func (a *app) stdinIsPiped() bool {
 func (a *app) open(name string) (io.ReadCloser, error) {
 	if name != files.Stdin {
 		file, err := os.Open(name)
-		return file, files.Explain("open", name, err)
+		return namedReader{file}, files.Explain("open", name, err)
 	}
-	if a.stdinRead {
-		return nil, errors.New("two inputs are to come from stdin; give one of them as a file")
-	}
-	a.stdinRead = true
 	if a.stdout.terminal || a.stderr.terminal {
 		return io.NopCloser(io.TeeReader(a.stdin, &a.stdinCopy)), nil
 	}
@@ -72,12 +77,16 @@ func (b *cappedBuffer) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// nameOf is the name under which a FILE argument is opened and reported.
-func nameOf(path string) string {
-	if path == "-" {
-		return files.Stdin
+// nameOf returns the name under which a FILE argument is opened and reported.
+func (a *app) nameOf(path string) (string, error) {
+	if path != "-" {
+		return path, nil
 	}
-	return path
+	if a.stdinTaken {
+		return "", errors.New("two inputs are to come from stdin; give one of them as a file")
+	}
+	a.stdinTaken = true
+	return files.Stdin, nil
 }
 
 // readParameters reads enough of a file for package cue to see that it is past the limit.
@@ -87,17 +96,42 @@ func (a *app) readParameters(name string) ([]byte, error) {
 		return nil, err
 	}
 	defer r.Close()
-	src, err := io.ReadAll(io.LimitReader(r, cue.MaxSize+1))
-	return src, files.Explain("read", name, err)
+	return io.ReadAll(io.LimitReader(r, cue.MaxSize+1))
 }
 
 // loadParameters reads the parameter file that a flag names, and reports its faults.
 func (a *app) loadParameters(path string) (spread.Builder, error) {
-	name := nameOf(path)
+	if path == "" {
+		return spread.Builder{}, errNoParams
+	}
+	name, err := a.nameOf(path)
+	if err != nil {
+		return spread.Builder{}, err
+	}
 	src, err := a.readParameters(name)
 	if err != nil {
 		return spread.Builder{}, err
 	}
 	b, warnings, err := cue.Load(name, src)
 	return b, a.complain(warnings, err)
+}
+
+// namedReader puts the file's name into read errors.
+type namedReader struct{ *os.File }
+
+func (r namedReader) Read(p []byte) (int, error) {
+	n, err := r.File.Read(p)
+	if err != nil && !errors.Is(err, io.EOF) {
+		err = files.Explain("read", r.Name(), err)
+	}
+	return n, err
+}
+
+// Size lets the reader refuse a file that is too large before it reads any of it.
+func (r namedReader) Size() int64 {
+	info, err := r.Stat()
+	if err != nil || !info.Mode().IsRegular() {
+		return -1
+	}
+	return info.Size()
 }

@@ -27,9 +27,9 @@ uses the trait. Send the patch as a merge patch, not a strategic one.`,
 	options := lenientFlag(cmd)
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		name := files.Stdin
-		if len(args) > 0 {
-			name = nameOf(args[0])
-		} else if !a.stdinIsPiped() {
+		if len(args) > 0 && args[0] != "-" {
+			name = args[0]
+		} else if len(args) == 0 && !a.stdinIsPiped() {
 			return errNoInput
 		}
 		src, err := a.readParameters(name)

@@ -35,15 +35,24 @@ func (c contender) time() float64 {
 
 // compare times the two in turns, so that both meet the same machine, and reports medians.
 func compare(b *testing.B, ours, peer contender) {
-	var ourTimes, peerTimes, ratios []float64
+	inTurns(b, ours, peer, "ms-ours", "ms-peer", "times-faster")
+}
+
+// growth compares one program on a small and a large input.
+func growth(b *testing.B, small, large contender) {
+	inTurns(b, small, large, "ms-small", "ms-large", "times-the-time")
+}
+
+func inTurns(b *testing.B, first, second contender, firstUnit, secondUnit, ratioUnit string) {
+	var firsts, seconds, ratios []float64
 	for b.Loop() {
-		o, p := ours.time(), peer.time()
-		ourTimes, peerTimes, ratios = append(ourTimes, o), append(peerTimes, p), append(ratios, p/o)
+		f, s := first.time(), second.time()
+		firsts, seconds, ratios = append(firsts, f), append(seconds, s), append(ratios, s/f)
 	}
 	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(median(ourTimes), "ms-ours")
-	b.ReportMetric(median(peerTimes), "ms-peer")
-	b.ReportMetric(median(ratios), "times-faster")
+	b.ReportMetric(median(firsts), firstUnit)
+	b.ReportMetric(median(seconds), secondUnit)
+	b.ReportMetric(median(ratios), ratioUnit)
 }
 
 func median(values []float64) float64 {

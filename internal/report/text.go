@@ -13,10 +13,14 @@ import (
 	"github.com/topospread/topospread/spread/diag"
 )
 
-// Sort puts the diagnostics of one file in the order of its text.
-func Sort(list diag.List) {
+// Sort puts diagnostics in the order of the given files, and of the text in each.
+func Sort(list diag.List, files ...string) {
+	rank := make(map[string]int, len(files))
+	for i, file := range files {
+		rank[file] = i
+	}
 	slices.SortStableFunc(list, func(a, b diag.Diagnostic) int {
-		return cmp.Or(cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column))
+		return cmp.Or(cmp.Compare(rank[a.File], rank[b.File]), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column))
 	})
 }
 

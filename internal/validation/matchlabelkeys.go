@@ -11,6 +11,13 @@ import (
 
 const overlapDetail = "exists in both matchLabelKeys and labelSelector"
 
+// CheckKeys returns the faults of matchLabelKeys alone.
+func (r Rules) CheckKeys(keys []string, selector *metav1.LabelSelector) []Fault {
+	v := validator{rules: r}
+	v.matchLabelKeys(keys, selector)
+	return v.faults
+}
+
 func (v *validator) matchLabelKeys(keys []string, selector *metav1.LabelSelector) {
 	if len(keys) == 0 {
 		return
