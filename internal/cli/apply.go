@@ -135,12 +135,12 @@ func (j *applier) listFor(t target, walked bool) (*manifest.Node, effect, diag.L
 	case t.kind != nil && !t.Node.At(t.kind.PodSpec()).Is(manifest.Map):
 		return nil, isPartialOnly, nil
 	case t.kind == nil && !existing.IsUnset() && !existing.Is(manifest.List) && !strings.Contains(strings.ToLower(string(t.list)), "spread"):
-		return nil, "", t.invalid(t.list, decode.Fault{AtKey: true, Message: fmt.Sprintf(
+		return nil, "", invalid(t.Site, t.list, decode.Fault{AtKey: true, Message: fmt.Sprintf(
 			"%s is here, which --path would overwrite; name the list itself, as in %s", existing.Describe(), t.list.Child(workload.ConstraintsField))})
 	case j.mode == modeIfAbsent && (hasEntries || existing.Scalar() != ""):
 		return nil, hasOwn, nil
 	case j.mode == modeMerge && !existing.Is(manifest.List) && (hasEntries || existing.Scalar() != ""):
-		return nil, "", t.invalid(t.list, decode.Fault{Message: decode.Mismatch(existing, manifest.List)})
+		return nil, "", invalid(t.Site, t.list, decode.Fault{Message: decode.Mismatch(existing, manifest.List)})
 	}
 	constraints, diagnostics := j.resolve(t)
 	if diagnostics.Err() != nil {
@@ -173,7 +173,7 @@ func (j *applier) resolve(t target) ([]corev1.TopologySpreadConstraint, diag.Lis
 		return j.constraints, nil
 	}
 	if t.kind == nil {
-		return j.constraints, diag.List{t.diagnostic(diag.Warning, rule.SelectorMissing, t.list, true,
+		return j.constraints, diag.List{t.Diagnostic(diag.Warning, rule.SelectorMissing, t.list, true,
 			"no workload is at hand to take a selector from, so it is left out; check that the chart or operator fills it in, or write one in the parameters")}
 	}
 	selector, diagnostics := t.ownSelector()
@@ -188,7 +188,7 @@ func (j *applier) resolve(t target) ([]corev1.TopologySpreadConstraint, diag.Lis
 		constraints[i].LabelSelector = selector
 		// A placeholder is copied as it is, so only the keys can be judged.
 		for _, fault := range validation.Parameters.CheckKeys(c.MatchLabelKeys, selector) {
-			return nil, t.invalid(t.list, decode.Fault{AtKey: true, Message: fmt.Sprintf("with the workload's selector, constraints[%d].matchLabelKeys: %s", i, fault.Message)})
+			return nil, invalid(t.Site, t.list, decode.Fault{AtKey: true, Message: fmt.Sprintf("with the workload's selector, constraints[%d].matchLabelKeys: %s", i, fault.Message)})
 		}
 	}
 	return constraints, nil
@@ -206,7 +206,7 @@ func (t target) ownSelector() (*metav1.LabelSelector, diag.List) {
 	if selector == nil && len(faults) == 0 {
 		faults = []decode.Fault{{Path: t.kind.PodLabels(), AtKey: true, Message: "the pods have no labels to select them by; label them, or write a labelSelector in the parameters"}}
 	}
-	return selector, t.invalid("", faults...)
+	return selector, invalid(t.Site, "", faults...)
 }
 
 func (a *app) summarize(job *applier, to destination, out rewritten[applied]) error {

@@ -37,6 +37,10 @@ type app struct {
 	stdinCopy cappedBuffer
 	// stdinTaken says that an argument or flag stands for stdin.
 	stdinTaken bool
+	// quiet holds back the count of skipped files, during the first of two readings.
+	quiet bool
+	// skipOthers treats named files as if they had been found in a folder.
+	skipOthers bool
 }
 
 // A stream is an output. Its write errors are sticky, and reported once at the end.
@@ -102,7 +106,7 @@ cannot be opened or written.`,
 	root.SetFlagErrorFunc(explainFlagError)
 	root.AddCommand(
 		a.renderCommand(), a.vetCommand(), a.definitionCommand(), a.schemaCommand(),
-		a.applyCommand(), a.importCommand(),
+		a.applyCommand(), a.importCommand(), a.lintCommand(),
 	)
 	return root
 }

@@ -30,7 +30,7 @@ func (a *app) configureAsFunction(job *applier, inputs []files.Input) (spread.Bu
 	if len(docs) == 0 || docs[0].Root.Get("kind").Scalar() != "ResourceList" {
 		return spread.Builder{}, errNoParams
 	}
-	list := site{files.Stdin, manifest.Object{Node: docs[0].Root}}
+	list := manifest.Site{File: files.Stdin, Object: manifest.Object{Node: docs[0].Root}}
 
 	// The settings are under spec, under a ConfigMap's data, or beside kind.
 	path := fieldpath.Path("functionConfig")
@@ -42,13 +42,13 @@ func (a *app) configureAsFunction(job *applier, inputs []files.Input) (spread.Bu
 	}
 	settings := list.Node.At(path).Without("apiVersion", "kind", "metadata")
 	b, diagnostics := functionConstraints(list, path, settings.Get("constraints"))
-	diagnostics = append(diagnostics, list.invalid(path, job.configure(settings.Without("constraints"))...)...)
+	diagnostics = append(diagnostics, invalid(list, path, job.configure(settings.Without("constraints"))...)...)
 	return b, a.conclude(inputs, diagnostics, nil)
 }
 
-func functionConstraints(list site, path fieldpath.Path, constraints *manifest.Node) (spread.Builder, diag.List) {
+func functionConstraints(list manifest.Site, path fieldpath.Path, constraints *manifest.Node) (spread.Builder, diag.List) {
 	if constraints == nil {
-		return spread.Builder{}, list.invalid(path, decode.Fault{Path: "constraints", Message: "is required; add the list of constraints"})
+		return spread.Builder{}, invalid(list, path, decode.Fault{Path: "constraints", Message: "is required; add the list of constraints"})
 	}
 	// A ConfigMap can hold only text.
 	if docs := manifest.Parse("", []byte(constraints.Scalar())); len(docs) == 1 && docs[0].Root != nil {
@@ -58,7 +58,7 @@ func functionConstraints(list site, path fieldpath.Path, constraints *manifest.N
 	faults, _ := errors.AsType[diag.List](err)
 	diagnostics = append(diagnostics, faults...)
 	for i, d := range diagnostics {
-		diagnostics[i] = list.diagnostic(d.Severity, d.Rule, path.Join(fieldpath.Path(d.Path)), false, d.Message)
+		diagnostics[i] = list.Diagnostic(d.Severity, d.Rule, path.Join(fieldpath.Path(d.Path)), false, d.Message)
 	}
 	return b, diagnostics
 }

@@ -69,11 +69,13 @@ type imported struct {
 func importDocument(targets []target) (found []imported) {
 	for _, t := range targets {
 		list := decode.Constraints(t.Node.At(t.list), decode.Kubernetes)
-		if t.kind == workload.Pod && decode.IsLive(t.Object) {
-			decode.Unmerge(list.Constraints, decode.Labels(t.Object))
+		if t.kind == workload.Pod {
+			pod, _ := decode.Workload(t.Object, t.kind, list, "containers")
+			w, _, _ := workload.Of(pod)
+			list.Constraints = w.Constraints()
 		}
 		if faults := list.Faults(validation.Parameters); len(list.Constraints)+len(faults) > 0 {
-			found = append(found, imported{t.String() + " in " + t.file, list.Constraints, t.invalid(t.list, faults...)})
+			found = append(found, imported{t.String() + " in " + t.File, list.Constraints, invalid(t.Site, t.list, faults...)})
 		}
 	}
 	return found

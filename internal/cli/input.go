@@ -6,6 +6,8 @@ import (
 	"os"
 	"slices"
 
+	"github.com/spf13/cobra"
+
 	"github.com/topospread/topospread/cue"
 	"github.com/topospread/topospread/internal/files"
 	"github.com/topospread/topospread/spread"
@@ -29,7 +31,15 @@ func (a *app) inputs(paths []string, extensions ...string) ([]files.Input, error
 			return nil, err
 		}
 	}
-	return files.Find(paths, extensions)
+	inputs, err := files.Find(paths, extensions)
+	for i := range inputs {
+		inputs[i].Walked = inputs[i].Walked || a.skipOthers
+	}
+	return inputs, err
+}
+
+func (a *app) skipOthersFlag(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&a.skipOthers, "skip-other-files", false, "skip a named file that holds something else, as in a folder; for hooks that pass every changed file")
 }
 
 func (a *app) stdinIsPiped() bool {

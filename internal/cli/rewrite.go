@@ -13,6 +13,7 @@ import (
 	"github.com/topospread/topospread/internal/files"
 	"github.com/topospread/topospread/internal/manifest"
 	"github.com/topospread/topospread/internal/phrase"
+	"github.com/topospread/topospread/internal/rule"
 	"github.com/topospread/topospread/spread/diag"
 )
 
@@ -39,7 +40,8 @@ type plan[T any] struct {
 	edits       []manifest.Edit
 	diagnostics diag.List
 	remarks     []T
-	splices     []manifest.Splice
+	// splices are worked out from the edits, unless the planner sets them.
+	splices []manifest.Splice
 }
 
 // A rewritten is the outcome of a rewrite.
@@ -64,11 +66,11 @@ func rewrite[T any](a *app, inputs []files.Input, to destination, planner func(f
 	faults, err := scan[*plan[T]]{
 		work: func(in files.Input, doc *manifest.Document) (*plan[T], bool) {
 			p := planner(in, doc)
-			if p != nil {
+			if p != nil && p.splices == nil {
 				var refusal *manifest.Error
 				if p.splices, refusal = doc.Edit(p.edits...); refusal != nil {
-					d := unreadable(in.Name, refusal)
-					d.Rule = "edit"
+					d := refusal.Diagnostic(in.Name)
+					d.Rule = rule.Edit
 					p.diagnostics = append(p.diagnostics, d)
 				}
 				p.edits = nil

@@ -61,7 +61,7 @@ func (s scan[T]) run(a *app, inputs []files.Input) (faults diag.List, err error)
 		}
 		state = fileState[T]{}
 	}
-	if skipped > 0 {
+	if skipped > 0 && !a.quiet {
 		a.sayf("skipped %s without manifests, such as templates and other YAML", phrase.Count(skipped, "file"))
 	}
 	return faults, errors.Join(errs...)
@@ -88,7 +88,7 @@ type fileState[T any] struct {
 func (f *fileState[T]) add(in files.Input, doc *manifest.Document, s scanned[T]) {
 	f.counts, f.isTemplate = f.counts || s.counts, f.isTemplate || s.isTemplate
 	if doc.Err != nil {
-		f.faults = append(f.faults, unreadable(in.Name, doc.Err))
+		f.faults = append(f.faults, doc.Err.Diagnostic(in.Name))
 	} else {
 		f.results = append(f.results, s.result)
 	}
@@ -102,28 +102,11 @@ func (a *app) manifestFiles(inputs []files.Input) []manifest.File {
 	return list
 }
 
-func unreadable(file string, err *manifest.Error) diag.Diagnostic {
-	return diag.Diagnostic{Rule: err.Rule(), Severity: diag.Error, File: file, Line: err.Line, Column: err.Column, Message: err.Message}
-}
-
-// A site is an object in a file.
-type site struct {
-	file string
-	manifest.Object
-}
-
-func (s site) diagnostic(severity diag.Severity, ruleID string, path fieldpath.Path, atKey bool, message string) diag.Diagnostic {
-	at := s.Node.Locate(path, atKey)
-	return diag.Diagnostic{
-		Rule: ruleID, Severity: severity, File: s.file, Line: at.Line, Column: at.Column, Object: s.String(), Path: string(path), Message: message,
-	}
-}
-
 // invalid converts faults whose paths start at base.
-func (s site) invalid(base fieldpath.Path, faults ...decode.Fault) diag.List {
+func invalid(site manifest.Site, base fieldpath.Path, faults ...decode.Fault) diag.List {
 	var list diag.List
 	for _, f := range faults {
-		list = append(list, s.diagnostic(diag.Error, rule.Invalid, base.Join(f.Path), f.AtKey, f.Message))
+		list = append(list, site.Diagnostic(diag.Error, rule.Invalid, base.Join(f.Path), f.AtKey, f.Message))
 	}
 	return list
 }

@@ -84,13 +84,13 @@ func (s *selection) matches(o manifest.Object) bool {
 
 // A target is a place for a list.
 type target struct {
-	site
+	manifest.Site
 	// kind is nil if the list is not a workload's own.
 	kind *workload.Kind
 	list fieldpath.Path
 }
 
-func (t target) String() string { return cmp.Or(t.site.String(), string(t.list)) }
+func (t target) String() string { return cmp.Or(t.Site.String(), string(t.list)) }
 
 func (s *selection) targets(in files.Input, doc *manifest.Document) (targets []target) {
 	objects := slices.Collect(manifest.Objects(doc.Root))
@@ -98,7 +98,7 @@ func (s *selection) targets(in files.Input, doc *manifest.Document) (targets []t
 		objects = []manifest.Object{{}} // a values file with nothing but comments so far
 	}
 	for _, o := range objects {
-		t := target{site: site{in.Name, o}, kind: decode.WorkloadKind(o), list: fieldpath.Of(s.steps)}
+		t := target{Site: manifest.Site{File: in.Name, Object: o}, kind: decode.WorkloadKind(o), list: fieldpath.Of(s.steps)}
 		if t.kind == nil && s.namesKind(o.Kind) && o.Node.At(workload.Custom.PodSpec()) != nil {
 			t.kind = workload.Custom
 		}

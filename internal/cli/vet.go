@@ -29,6 +29,7 @@ trait and then Kubernetes will. In a folder, other files are skipped.`,
 	}
 	format := outputFlag(cmd, "text", "json")
 	options := lenientFlag(cmd)
+	a.skipOthersFlag(cmd)
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		inputs, err := a.inputs(args, ".yaml", ".yml", ".json", ".cue")
 		if err != nil {

@@ -48,13 +48,25 @@ func (l List) Faults(rules validation.Rules) []Fault {
 	return append(slices.Clone(l.reader.faults), l.Explain(rules.Check(l.Constraints, nil))...)
 }
 
+// Hides reports whether a remark on path would be about the stand-in for something that could not be decoded.
+// Unless it is about that one value alone, it is enough that anything in the same constraint could not.
+func (l List) Hides(path fieldpath.Path, aboutOneValue bool) bool {
+	entry, field, _ := strings.Cut(string(path), ".")
+	switch at := fieldpath.Path(entry); {
+	case l.reader.unread[""], l.reader.isUnread(path):
+		return true
+	case !aboutOneValue:
+		return l.reader.flawed[at] || entry == "" && len(l.reader.flawed) > 0
+	default: // a duplicate is a fault of the whole entry
+		return field == "" && (l.reader.isUnread(at.Child("topologyKey")) || l.reader.isUnread(at.Child("whenUnsatisfiable")))
+	}
+}
+
 // Explain converts a validator's faults, leaving out those that only follow from a fault of shape.
 func (l List) Explain(found []validation.Fault) []Fault {
 	var faults []Fault
 	for _, f := range found {
-		isDuplicate := !strings.Contains(string(f.Path), ".") // the one fault of a whole entry
-		if f.Message == "" || !f.AtKey && l.reader.isUnread(f.Path) ||
-			isDuplicate && (l.reader.isUnread(f.Path.Child("topologyKey")) || l.reader.isUnread(f.Path.Child("whenUnsatisfiable"))) {
+		if f.Message == "" || !f.AtKey && l.Hides(f.Path, true) {
 			continue
 		}
 		class := Rule
@@ -68,7 +80,7 @@ func (l List) Explain(found []validation.Fault) []Fault {
 
 func (r *reader) constraint(n *manifest.Node, path fieldpath.Path) (c corev1.TopologySpreadConstraint) {
 	if n.Kind != manifest.Map {
-		r.fail(path, Shape, n.Describe()+" is not a constraint; write a map with maxSkew and topologyKey, or remove the entry")
+		r.fail(path, Shape, n.Describe()+" is not a constraint; write a map with maxSkew and topologyKey, or remove the entry").noteIfPlaceholder(n)
 		return c
 	}
 	unknown := Shape
@@ -83,8 +95,12 @@ func (r *reader) constraint(n *manifest.Node, path fieldpath.Path) (c corev1.Top
 	})
 	r.required(n, path, "maxSkew", "1")
 	r.required(n, path, "topologyKey", corev1.LabelTopologyZone)
-	if r.dialect == Kubernetes {
+	if r.dialect != Trait {
 		r.required(n, path, "whenUnsatisfiable", string(corev1.DoNotSchedule))
+	}
+
+	if n.Get("$patch") != nil && r.dialect == Patch {
+		r.markUnread(path)
 	}
 
 	c.MaxSkew, _ = r.integer(n.Get("maxSkew"), path.Child("maxSkew"))
@@ -147,12 +163,12 @@ func (r *reader) labels(n *manifest.Node, path fieldpath.Path) map[string]string
 
 func (r *reader) expression(n *manifest.Node, path fieldpath.Path) (e metav1.LabelSelectorRequirement) {
 	if n.Kind != manifest.Map {
-		r.fail(path, Shape, n.Describe()+" is not an expression; write a map with key, operator and values")
+		r.fail(path, Shape, n.Describe()+" is not an expression; write a map with key, operator and values").noteIfPlaceholder(n)
 		return e
 	}
 	r.onlyFields(n, path, Shape, expressionFields, func(string) string { return "" })
 	r.required(n, path, "key", "app")
-	if r.dialect == Kubernetes {
+	if r.dialect != Trait {
 		r.required(n, path, "operator", string(metav1.LabelSelectorOpIn))
 	} else if n.Get("operator") == nil && !r.unread[path.Child("operator")] {
 		e.Operator = metav1.LabelSelectorOpIn

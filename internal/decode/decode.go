@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/topospread/topospread/internal/fieldpath"
@@ -21,6 +22,8 @@ const (
 	Kubernetes Dialect = iota
 	// Trait refuses null, and has defaults for whenUnsatisfiable and operator.
 	Trait
+	// Patch is like Kubernetes, but an entry may leave out what the entry that it patches has.
+	Patch
 )
 
 // Class says who minds a fault.
@@ -45,6 +48,22 @@ type Fault struct {
 	Message string
 	// Meant is the field that an unknown one is a misspelling of.
 	Meant string
+	// Placeholder is the value, if it is only waiting to be filled in.
+	Placeholder string
+	// Fix, with paths that start where Path does, is set if there is just one sensible repair.
+	Fix []manifest.Edit
+}
+
+func (f *Fault) noteIfPlaceholder(n *manifest.Node) {
+	if phrase.IsPlaceholder(n.Scalar()) {
+		f.Placeholder = n.Text
+	}
+}
+
+func (f *Fault) setTo(value *manifest.Node) {
+	if value != nil {
+		f.Fix = []manifest.Edit{{Path: f.Path, Value: value}}
+	}
 }
 
 // A reader collects the faults of shape.
@@ -53,18 +72,22 @@ type reader struct {
 	faults  []Fault
 	// unread holds the values that could not be decoded; what the validator says of their stand-ins is noise.
 	unread map[fieldpath.Path]bool
+	// flawed holds the entries of the list in which there is such a value.
+	flawed map[fieldpath.Path]bool
 }
 
-func (r *reader) fail(path fieldpath.Path, class Class, message string) {
+func (r *reader) fail(path fieldpath.Path, class Class, message string) *Fault {
 	r.faults = append(r.faults, Fault{Path: path, Class: class, Message: message})
 	r.markUnread(path)
+	return &r.faults[len(r.faults)-1]
 }
 
 func (r *reader) markUnread(path fieldpath.Path) {
 	if r.unread == nil {
-		r.unread = map[fieldpath.Path]bool{}
+		r.unread, r.flawed = map[fieldpath.Path]bool{}, map[fieldpath.Path]bool{}
 	}
-	r.unread[path] = true
+	entry, _, _ := strings.Cut(string(path), ".")
+	r.unread[path], r.flawed[fieldpath.Path(entry)] = true, true
 }
 
 // isUnread reports whether path, or a value that holds it, could not be decoded.
@@ -80,13 +103,30 @@ func (r *reader) isUnread(path fieldpath.Path) bool {
 // has reports whether n holds a value of the wanted kind, and records a fault if it holds another.
 func (r *reader) has(n *manifest.Node, path fieldpath.Path, want manifest.Kind) bool {
 	switch {
-	case n == nil, n.Kind == manifest.Null && r.dialect == Kubernetes:
+	case n == nil, n.Kind == manifest.Null && r.dialect != Trait:
 		return false
 	case n.Kind == want:
 		return true
 	}
-	r.fail(path, Shape, Mismatch(n, want))
+	fault := r.fail(path, Shape, Mismatch(n, want))
+	fault.setTo(convert(n, want))
+	fault.noteIfPlaceholder(n)
 	return false
+}
+
+// convert returns what n was plainly meant as, or nil.
+func convert(n *manifest.Node, want manifest.Kind) *manifest.Node {
+	switch {
+	case want == manifest.String && (n.Kind == manifest.Bool || n.Kind == manifest.Int || n.Kind == manifest.Float):
+		return manifest.NewString(n.Text)
+	case want == manifest.Int && n.Kind == manifest.String:
+		if number, err := strconv.Atoi(n.Text); err == nil {
+			return &manifest.Node{Kind: manifest.Int, Text: strconv.Itoa(number)}
+		}
+	case want == manifest.List && (n.Get("topologyKey") != nil || n.Get("key") != nil):
+		return manifest.NewList(n)
+	}
+	return nil
 }
 
 // Mismatch explains that n is not of the wanted kind.
@@ -100,9 +140,9 @@ func Mismatch(n *manifest.Node, want manifest.Kind) string {
 		return message + "; give it a value, or remove it"
 	case n.Kind == manifest.Unresolved:
 		return n.Describe() + " is not concrete; give it a value"
-	case want == manifest.String && n.Kind != manifest.Map && n.Kind != manifest.List:
+	case want == manifest.String && convert(n, want) != nil:
 		return message + "; put it in quotes: " + phrase.Quote(n.Text)
-	case want == manifest.Int && n.Kind == manifest.String && n.Text != "" && strings.Trim(n.Text, "0123456789") == "":
+	case want == manifest.Int && convert(n, want) != nil:
 		return message + "; remove the quotes"
 	case want == manifest.Int:
 		return message + "; write one like 1"
@@ -145,9 +185,18 @@ func (r *reader) integer(n *manifest.Node, path fieldpath.Path) (int32, bool) {
 	return 0, false
 }
 
+// documentedDefaults are what the API's documentation calls defaults, although Kubernetes does not apply them.
+var documentedDefaults = map[string]*manifest.Node{
+	"maxSkew": {Kind: manifest.Int, Text: "1"}, "whenUnsatisfiable": manifest.NewString("DoNotSchedule"),
+}
+
 // required records a fault if the map has no value under key.
 func (r *reader) required(parent *manifest.Node, path fieldpath.Path, key, example string) {
 	if value := parent.Get(key); value != nil && (value.Kind != manifest.Null || r.dialect == Trait) {
+		return
+	}
+	if r.dialect == Patch {
+		r.markUnread(path.Child(key))
 		return
 	}
 	// A misspelling has been reported already, but now it is more than a dropped field.
@@ -157,14 +206,14 @@ func (r *reader) required(parent *manifest.Node, path fieldpath.Path, key, examp
 			return
 		}
 	}
-	r.fail(path.Child(key), Shape, "is required; add "+key+": "+example)
+	r.fail(path.Child(key), Shape, "is required; add "+key+": "+example).setTo(documentedDefaults[key])
 }
 
 // onlyFields records a fault for each key of the map that is not known. elsewhere advises on a key that belongs in another place.
 func (r *reader) onlyFields(n *manifest.Node, path fieldpath.Path, class Class, known []string, elsewhere func(key string) string) {
 	for _, f := range n.Entries() {
 		key := f.Key.Text
-		if slices.Contains(known, key) {
+		if slices.Contains(known, key) || r.dialect == Patch && strings.HasPrefix(key, "$") { // such as $patch: delete
 			continue
 		}
 		fault := Fault{Path: path.Child(key), AtKey: true, Class: class, Message: "unknown field; "}
@@ -174,11 +223,12 @@ func (r *reader) onlyFields(n *manifest.Node, path fieldpath.Path, class Class, 
 		near, isNear := phrase.Nearest(key, known)
 		switch advice := elsewhere(key); {
 		case advice != "":
+			r.markUnread(fault.Path)
 			fault.Message += advice
 		case isNear:
 			fault.Message += "did you mean " + near + "?"
 			if n.Get(near) == nil {
-				fault.Meant = near
+				fault.Meant, fault.Fix = near, []manifest.Edit{{Path: fault.Path, NewKey: near}}
 				r.markUnread(path.Child(near)) // one slip, one message
 			}
 		default:

@@ -1,9 +1,6 @@
 package decode
 
 import (
-	"slices"
-
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/topospread/topospread/internal/manifest"
@@ -38,23 +35,4 @@ func Pods(o manifest.Object, kind *workload.Kind) (workload.Pods, []Fault) {
 // Labels reads an object's own labels, whatever their spelling.
 func Labels(o manifest.Object) map[string]string {
 	return new(reader).labels(o.Node.Get("metadata", "labels"), "")
-}
-
-// IsLive reports whether an object was read from a cluster rather than written for one.
-func IsLive(o manifest.Object) bool {
-	meta := o.Node.Get("metadata")
-	return !meta.Get("uid").IsUnset() || !meta.Get("resourceVersion").IsUnset() || !meta.Get("creationTimestamp").IsUnset() ||
-		len(meta.Get("ownerReferences").Elements()) > 0 || !o.Node.Get("status", "phase").IsUnset()
-}
-
-// Unmerge takes out of a live Pod's selectors what the API server added to them for matchLabelKeys.
-func Unmerge(constraints []corev1.TopologySpreadConstraint, podLabels map[string]string) {
-	for _, c := range constraints {
-		if c.LabelSelector != nil {
-			c.LabelSelector.MatchExpressions = slices.DeleteFunc(c.LabelSelector.MatchExpressions, func(e metav1.LabelSelectorRequirement) bool {
-				_, labelled := podLabels[e.Key]
-				return labelled && e.Operator == metav1.LabelSelectorOpIn && len(e.Values) == 1 && slices.Contains(c.MatchLabelKeys, e.Key)
-			})
-		}
-	}
 }

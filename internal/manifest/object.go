@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/topospread/topospread/internal/fieldpath"
+	"github.com/topospread/topospread/internal/workload"
 )
 
 // An Object is a value that stands on its own: a document, or an item of a
@@ -55,17 +56,4 @@ func (o Object) Name() string {
 func (o Object) Namespace() string { return o.Node.Get("metadata", "namespace").Scalar() }
 
 // String returns Kind/name or Kind/namespace/name.
-func (o Object) String() string { return ObjectName(o.Kind, o.Namespace(), o.Name()) }
-
-// ObjectName joins those parts of an object's name that are set.
-func ObjectName(kind, namespace, name string) string {
-	if kind == "" {
-		return ""
-	}
-	for _, part := range []string{namespace, name} {
-		if part != "" {
-			kind += "/" + part
-		}
-	}
-	return kind
-}
+func (o Object) String() string { return workload.ObjectName(o.Kind, o.Namespace(), o.Name()) }

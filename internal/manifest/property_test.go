@@ -3,6 +3,7 @@ package manifest_test
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -176,13 +177,13 @@ func FuzzEdit(f *testing.F) {
 		docs := manifest.Parse("", []byte(text))
 		doc := docs[0]
 		places := mapsIn(doc.Root, "")
-		if len(docs) > 1 || len(places) == 0 || doc.Encoding != manifest.UTF8 {
+		if len(docs) > 1 || len(places) == 0 || doc.Encoding != manifest.UTF8 || hasOtherKeys(doc.Root) || len(doc.Duplicates) > 0 {
 			return
 		}
 		path := places[int(choice)%len(places)].Child("topologySpreadConstraints")
 		after, refusal := edited(t, text, set(t, path, list))
 		kubectl, err := yaml.YAMLToJSON([]byte(text))
-		// Where the two readers differ already, as on a key such as 1.0, there is nothing to compare.
+		// Where the two readers differ already, there is nothing to compare.
 		if refusal != nil || err != nil || fixture.Canonical(t, kubectl) != fixture.Canonical(t, doc.Root.AppendJSON(nil)) {
 			return
 		}
@@ -198,6 +199,12 @@ func FuzzEdit(f *testing.F) {
 		}
 		_, _ = edited(t, text, set(t, places[int(choice)%len(places)], "")) // must not panic
 	})
+}
+
+// hasOtherKeys finds a key that is no string. kubectl respells it, and picks at random if it then meets another.
+func hasOtherKeys(n *manifest.Node) bool {
+	return slices.ContainsFunc(n.Items, hasOtherKeys) ||
+		slices.ContainsFunc(n.Fields, func(f manifest.Field) bool { return f.Key.Kind != manifest.String || hasOtherKeys(f.Value) })
 }
 
 func mapsIn(n *manifest.Node, path fieldpath.Path) (places []fieldpath.Path) {

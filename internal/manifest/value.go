@@ -99,8 +99,3 @@ func comma(out []byte, index int) []byte {
 func (n *Node) Without(keys ...string) *Node {
 	return &Node{Kind: Map, Fields: slices.DeleteFunc(slices.Clone(n.Entries()), func(f Field) bool { return slices.Contains(keys, f.Key.Text) })}
 }
-
-// IsPlaceholder reports whether text waits for a tool such as envsubst, Flux, kustomize or Helm to fill it in.
-func IsPlaceholder(text string) bool {
-	return strings.HasPrefix(text, "$") || strings.Contains(text, "${") || strings.Contains(text, "$(") || strings.Contains(text, "{{")
-}

@@ -1,6 +1,11 @@
 // Package rule holds the IDs of diagnostics that more than one package reports or acts on. They are frozen.
 package rule
 
+import (
+	"strings"
+	"unicode"
+)
+
 // What any command may report.
 const (
 	// Syntax is input that cannot be read.
@@ -9,6 +14,10 @@ const (
 	Limit = "limit"
 	// Invalid is what Kubernetes or the trait would refuse.
 	Invalid = "invalid"
+	// Placeholder is a value that is filled in later.
+	Placeholder = "placeholder"
+	// Edit is a change that cannot be made safely.
+	Edit = "edit"
 	// SelectorMissing and SelectorEmpty are constraints that count no pods.
 	SelectorMissing = "selector-missing"
 	SelectorEmpty   = "selector-empty"
@@ -27,3 +36,21 @@ const (
 	// TraitOnCronJob is a patch that lands beside the CronJob's pod template.
 	TraitOnCronJob = "trait-on-cronjob"
 )
+
+// The rules of package lint that need more than one object.
+const (
+	SelectorOverlap        = "selector-overlap"
+	SelectorOtherNamespace = "selector-other-namespace"
+	VolumeSkew             = "volume-skew"
+	DefaultsSkipped        = "defaults-skipped"
+)
+
+// ComparesObjects reports whether id is one of those.
+func ComparesObjects(id string) bool {
+	return id == SelectorOverlap || id == SelectorOtherNamespace || id == VolumeSkew || id == DefaultsSkipped
+}
+
+// Split returns the IDs in the value of an ignore annotation.
+func Split(ids string) []string {
+	return strings.FieldsFunc(ids, func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
+}

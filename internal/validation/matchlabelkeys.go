@@ -39,7 +39,7 @@ func (v *validator) matchLabelKeys(keys []string, selector *metav1.LabelSelector
 	listed := map[string]int{} // the last index of each key so far
 	for i, key := range keys {
 		if reasons := content.IsLabelKey(key); len(reasons) > 0 {
-			v.add(Fault{Path: keyPath(i), Message: NotALabelKey(key)}, invalid(v.field("matchLabelKeys").Index(i), key, reasons)...)
+			v.add(Fault{Path: keyPath(i), Value: key, Message: NotALabelKey(key)}, invalid(v.field("matchLabelKeys").Index(i), key, reasons)...)
 		}
 		_, inLabels := selector.MatchLabels[key]
 		_, repeated := listed[key]

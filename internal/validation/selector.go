@@ -37,10 +37,10 @@ func (v *validator) matchLabels(labels map[string]string) {
 	for _, key := range malformed {
 		path, apiPath := fieldpath.Path("labelSelector.matchLabels").Child(key), v.field("labelSelector").Child("matchLabels")
 		if errs := invalid(apiPath, key, content.IsLabelKey(key)); errs != nil {
-			v.add(Fault{Path: path, AtKey: true, Message: NotALabelKey(key)}, errs...)
+			v.add(Fault{Path: path, AtKey: true, Value: key, Message: NotALabelKey(key)}, errs...)
 		}
 		if errs := invalid(apiPath, labels[key], content.IsLabelValue(labels[key])); errs != nil {
-			v.add(Fault{Path: path, Message: NotALabelValue(labels[key])}, errs...)
+			v.add(Fault{Path: path, Value: labels[key], Message: NotALabelValue(labels[key])}, errs...)
 		}
 	}
 }
@@ -62,15 +62,15 @@ func (v *validator) expression(e *metav1.LabelSelectorRequirement, index int) {
 				field.Forbidden(apiPath.Child("values"), "may not be specified when `operator` is 'Exists' or 'DoesNotExist'"))
 		}
 	default:
-		v.add(Fault{Path: path.Child("operator"), Enum: true, Message: phrase.NotOneOf(e.Operator, operators)},
+		v.add(enumFault(path.Child("operator"), e.Operator, operators),
 			field.Invalid(apiPath.Child("operator"), e.Operator, "not a valid selector operator"))
 	}
 	if reasons := content.IsLabelKey(e.Key); len(reasons) > 0 {
-		v.add(Fault{Path: path.Child("key"), Message: NotALabelKey(e.Key)}, invalid(apiPath.Child("key"), e.Key, reasons)...)
+		v.add(Fault{Path: path.Child("key"), Value: e.Key, Message: NotALabelKey(e.Key)}, invalid(apiPath.Child("key"), e.Key, reasons)...)
 	}
 	for i, value := range e.Values {
 		if reasons := content.IsLabelValue(value); len(reasons) > 0 {
-			v.add(Fault{Path: path.Child("values").Index(i), Message: NotALabelValue(value)},
+			v.add(Fault{Path: path.Child("values").Index(i), Value: value, Message: NotALabelValue(value)},
 				invalid(apiPath.Child("values").Index(i), value, reasons)...)
 		}
 	}

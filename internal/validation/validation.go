@@ -16,8 +16,12 @@ import (
 
 // A Fault is one mistake, told both to a person and as the API server tells it.
 type Fault struct {
+	// Index is that of the constraint.
+	Index int
 	// Path leads from the list to the value at fault, as in [0].maxSkew.
 	Path fieldpath.Path
+	// Value is the text at fault, if it is one, and Meant what it is a misspelling of.
+	Value, Meant string
 	// AtKey says that the last key of Path is at fault rather than its value.
 	AtKey bool
 	// Enum marks a value outside an enumeration, which the trait refuses too.
@@ -135,15 +139,19 @@ func (v *validator) positive(name string, n int32) {
 
 func oneOf[S ~string](v *validator, name string, got *S, allowed []S) {
 	if got != nil && !slices.Contains(allowed, *got) {
-		v.add(Fault{Path: fieldpath.Path(name), Enum: true, Message: phrase.NotOneOf(*got, allowed)},
-			field.NotSupported(v.field(name), *got, allowed))
+		v.add(enumFault(fieldpath.Path(name), *got, allowed), field.NotSupported(v.field(name), *got, allowed))
 	}
+}
+
+func enumFault[S ~string](path fieldpath.Path, got S, allowed []S) Fault {
+	meant, _ := phrase.Nearest(got, allowed)
+	return Fault{Path: path, Value: string(got), Meant: string(meant), Enum: true, Message: phrase.NotOneOf(got, allowed)}
 }
 
 // add records a fault whose path starts at the current constraint.
 func (v *validator) add(fault Fault, errs ...*field.Error) {
 	fault.Path = fieldpath.Path("").Index(v.index).Join(fault.Path)
-	fault.Errors = errs
+	fault.Index, fault.Errors = v.index, errs
 	v.faults = append(v.faults, fault)
 }
 

@@ -1,0 +1,127 @@
+package cli_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/topospread/topospread/internal/fixture"
+	"github.com/topospread/topospread/spread/diag"
+)
+
+func lintFindings(t *testing.T, stdin string, args ...string) diag.List {
+	t.Helper()
+	out := run(stdin, append([]string{"lint", "-o", "json", "--fail-on", "never"}, args...)...).ok(t)
+	return fixture.Decode[struct{ Findings diag.List }](t, []byte(out)).Findings
+}
+
+func hasRule(findings diag.List, id string) bool {
+	return slices.ContainsFunc(findings, func(d diag.Diagnostic) bool { return d.Rule == id })
+}
+
+func TestPitfalls(t *testing.T) {
+	// A rule that ends in "!" has a fix. "" is for a pitfall that only a simulation shows, or that lies in a procedure.
+	rules := map[string]string{
+		"anti-affinity-blocks-rollout": "anti-affinity-rollout", "cordon-blocks-drain": "outage-blocks!",
+		"cross-namespace-not-counted": "selector-other-namespace", "daemonset-with-constraint": "daemonset!",
+		"default-constraints-invalid-config": "invalid", "default-constraints-skip-jobs": "defaults-skipped",
+		"deprecated-zone-label": "topology-key-deprecated!", "duplicate-key-and-action": "invalid", "field-at-wrong-level": "invalid!",
+		"map-instead-of-list": "invalid!", "matchlabelkeys-overlaps-selector": "invalid!", "matchlabelkeys-without-selector": "invalid!",
+		"mindomains-with-soft": "invalid", "own-constraint-drops-defaults": "defaults-replaced", "pod-copy-rejected-after-merge": "",
+		"required-fields-omitted": "invalid!", "rollout-skew": "rollout-skew!", "same-key-patch-merge": "same-key", "scale-down-skew": "",
+		"selector-empty": "selector-empty!", "selector-invalid-value": "invalid", "selector-misses-own-pods": "selector-mismatch",
+		"selector-missing": "selector-missing!", "single-domain-no-spread": "single-domain", "small-zone-caps-replicas": "",
+		"statefulset-revision-hash-skew": "statefulset-revision!", "statefulset-volume-zone-conflict": "volume-skew",
+		"tainted-control-plane-counted": "tainted-domain!", "topology-key-typo": "topology-key-typo!", "zone-outage-blocks-replacements": "outage-blocks!",
+	}
+	folder := fixture.Pitfalls(t)
+	for _, path := range fixture.Must(filepath.Glob(filepath.Join(folder, "*", "workload.yaml")))(t) {
+		name := filepath.Base(filepath.Dir(path))
+		entry, listed := rules[name]
+		id, fixable := strings.CutSuffix(entry, "!")
+		if !listed {
+			t.Errorf("%s is not listed", name)
+		} else if id == "" {
+			continue
+		}
+		flags := []string{"--defaults", filepath.Join(folder, "scheduler-config.yaml")}
+		if nodes := filepath.Join(folder, name, "nodes.yaml"); slices.Contains(fixture.Must(filepath.Glob(nodes))(t), nodes) {
+			flags = append(flags, "--nodes", nodes)
+		}
+		if found := lintFindings(t, "", append(flags, path)...); !hasRule(found, id) {
+			t.Errorf("%s lacks %s: %v", name, id, found)
+		}
+		// That fix is another kubectl flag, and leaves the manifest as it is.
+		if fixed := filepath.Join(folder, name, "fixed.yaml"); name != "same-key-patch-merge" && hasRule(lintFindings(t, "", append(flags, fixed)...), id) {
+			t.Errorf("the fixed %s still has %s", name, id)
+		}
+		if left := lintFindings(t, "", append(flags, "--fix", "--notes", path)...); hasRule(left, id) == fixable {
+			t.Errorf("%s after --fix: %v", name, left)
+		}
+		if again := run("", append([]string{"lint", "--diff", "--notes", path}, flags...)...); again.stdout != "" {
+			t.Errorf("%s: a second --fix changes:\n%s", name, again.stdout)
+		}
+	}
+}
+
+func TestInvalidIsExactlyWhatWasRefused(t *testing.T) {
+	const pod = `"metadata":{"name":"web","labels":{"app":"web"}},"spec":{"topologySpreadConstraints":%s}`
+	for version, merge := range map[string]bool{"1.34": true, "1.33": false} {
+		for _, row := range fixture.VerdictRows(t, merge) {
+			// The recorded Pod lacks pod-template-hash, but a Deployment's own pods have it. A conformance test shows that they are refused.
+			hashTwice := merge && row.Name == "matchlabelkeys-repeated-absent-key"
+			for text, accepted := range map[string]bool{
+				`{"apiVersion":"v1","kind":"Pod",` + pod + `}`: row.Pod.Accepted,
+				`{"apiVersion":"apps/v1","kind":"Deployment","spec":{"selector":{"matchLabels":{"app":"web"}},"template":{` + pod + `}}}`: row.Pod.Accepted && row.Deployment.Accepted && !hashTwice,
+			} {
+				if found := lintFindings(t, fmt.Sprintf(text, row.Constraints), "--kube-version", version); hasRule(found, "invalid") == accepted {
+					t.Errorf("%s under %s in %.40s: accepted is %v, but got: %v", row.Name, version, text, accepted, found)
+				}
+			}
+		}
+	}
+	for _, row := range fixture.SchedulerRows(t) {
+		config := `{"apiVersion":"kubescheduler.config.k8s.io/v1","kind":"KubeSchedulerConfiguration","profiles":[{"pluginConfig":[{"name":"PodTopologySpread","args":%s}]}]}`
+		if found := lintFindings(t, fmt.Sprintf(config, row.Args)); hasRule(found, "invalid") == row.Accepted {
+			t.Errorf("%s: accepted is %v, but got: %v", row.Name, row.Accepted, found)
+		}
+	}
+}
+
+// Each of these was checked against its file.
+func TestErrorsAndWarningsOverTheCorpus(t *testing.T) {
+	got := map[string]int{}
+	for _, d := range lintFindings(t, "", fixture.External(t, "corpus")) {
+		if d.Severity != diag.Note || strings.Contains(d.File, "NOT-") {
+			project, _, _ := strings.Cut(filepath.Base(d.File), "--")
+			got[project+" "+d.Rule]++
+		}
+	}
+	want := map[string]int{
+		"zegl-kube-score invalid": 4, "zegl-kube-score selector-missing": 1, "fairwindsops-polaris selector-mismatch": 1,
+		"kyverno-policies selector-mismatch": 1, "kyverno-policies selector-overlap": 14,
+		"aws-samples-karpenter-blueprints rollout-skew": 1, "gardener-ci-infra rollout-skew": 1, "kubernetes-sigs-kwok rollout-skew": 1,
+		"googlecloudplatform-kubernetes-engine-samples rollout-skew": 1, "onedr0p-home-ops rollout-skew": 2,
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestThePreCommitHooksRun(t *testing.T) {
+	hooks := asKubectlReads(t, string(fixture.Must(os.ReadFile("../../.pre-commit-hooks.yaml"))(t)), nil)
+	// pre-commit names the files, among them ones that are nothing to the hook.
+	template := tempFile(t, "template.yaml", []byte("kind: {{ .Values.kind }}"))
+	faulty := tempFile(t, "faulty.yaml", []byte("{constraints: [{maxSkew: 0}], topologySpreadConstraints: [{maxSkew: 0}]}"))
+	for _, hook := range fixture.Decode[[]struct{ Entry string }](t, []byte(hooks[0])) {
+		args := strings.Fields(hook.Entry)[1:]
+		if passing, failing := run("", append(args, template)...), run("", append(args, faulty)...); passing.code != 0 || failing.code != 1 {
+			t.Errorf("%s: %v, %v", hook.Entry, passing, failing)
+		}
+	}
+}

@@ -1,0 +1,63 @@
+package decode
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/topospread/topospread/internal/fieldpath"
+	"github.com/topospread/topospread/internal/manifest"
+	"github.com/topospread/topospread/internal/phrase"
+)
+
+// A Profile is what one profile of a KubeSchedulerConfiguration says about spreading.
+type Profile struct {
+	SchedulerName string
+	// Listed says that Defaults stand in place of the system's.
+	Listed   bool
+	Defaults List
+	// Path leads from the configuration to the list.
+	Path fieldpath.Path
+	// Faults are those around the list, with paths that start at the configuration.
+	Faults []Fault
+}
+
+// Profiles reads the profiles of a KubeSchedulerConfiguration that configure the PodTopologySpread plugin.
+func Profiles(config *manifest.Node) (profiles []Profile) {
+	for i, profile := range config.Get("profiles").Elements() {
+		for j, plugin := range profile.Get("pluginConfig").Elements() {
+			if plugin.Get("name").Scalar() != "PodTopologySpread" {
+				continue
+			}
+			p := readArgs(plugin.Get("args"), fieldpath.Path("profiles").Index(i).Child("pluginConfig").Index(j).Child("args"), config.Get("apiVersion").Scalar())
+			p.SchedulerName = cmp.Or(profile.Get("schedulerName").Scalar(), corev1.DefaultSchedulerName)
+			profiles = append(profiles, p)
+		}
+	}
+	return profiles
+}
+
+func readArgs(args *manifest.Node, path fieldpath.Path, apiVersion string) Profile {
+	var r reader
+	p := Profile{Path: path.Child("defaultConstraints"), Defaults: Constraints(args.Get("defaultConstraints"), Kubernetes)}
+	r.has(args, path, manifest.Map)
+	r.onlyFields(args, path, Shape, []string{"defaultingType", "defaultConstraints", "apiVersion", "kind"}, func(string) string { return "" })
+
+	path = path.Child("defaultingType")
+	defaulting, _ := r.text(args.Get("defaultingType"), path)
+	hasList := len(p.Defaults.Constraints) > 0
+	switch types := []string{"System", "List"}; {
+	case r.isUnread(path):
+	case defaulting == "" && hasList && strings.HasSuffix(apiVersion, "/v1beta1"): // that version inferred it
+		defaulting = "List"
+	case defaulting != "" && !slices.Contains(types, defaulting):
+		r.fail(path, Shape, phrase.NotOneOf(defaulting, types))
+	case defaulting != "List" && hasList:
+		r.fail(path, Rule, "kube-scheduler does not start with defaultConstraints unless this is List; write defaultingType: List").
+			setTo(manifest.NewString("List"))
+	}
+	p.Listed, p.Faults = defaulting == "List", r.faults
+	return p
+}

@@ -1,0 +1,136 @@
+package decode
+
+import (
+	"strings"
+
+	"github.com/topospread/topospread/internal/fieldpath"
+	"github.com/topospread/topospread/internal/manifest"
+	"github.com/topospread/topospread/internal/phrase"
+	"github.com/topospread/topospread/internal/workload"
+)
+
+// A Place is a value that [Search] has found.
+type Place struct {
+	manifest.Site
+	// Path leads from the site's object to Value.
+	Path  fieldpath.Path
+	Value *manifest.Node
+	// IsScheduler says that Value is a KubeSchedulerConfiguration rather than a list of constraints.
+	IsScheduler bool
+	// InPatch says that the list is merged into another, so its entries may be partial.
+	InPatch bool
+}
+
+// Search finds the lists of constraints and the scheduler configurations
+// anywhere in an object that is not a whole workload, also inside its strings.
+func Search(doc *manifest.Document, site manifest.Site) (places []Place) {
+	if describesOthers(site.Object) {
+		return nil
+	}
+	kind := workload.Lookup(site.APIVersion, site.Kind)
+	inPatch := kind != workload.Custom && !IsWhole(site.Object, kind)
+	visit(site.Node, nil, func(steps []fieldpath.Step, n *manifest.Node) bool {
+		found := func(path fieldpath.Path, value *manifest.Node) {
+			if hasMaps(value) {
+				places = append(places, Place{Site: site, Path: path, Value: value, InPatch: inPatch})
+			}
+		}
+		switch {
+		case n.Get("kind").Scalar() == "KubeSchedulerConfiguration":
+			places = append(places, Place{Site: site, Path: fieldpath.Of(steps), Value: n, IsScheduler: true})
+		case len(steps) > 0 && strings.HasSuffix(steps[len(steps)-1].Key, workload.ConstraintsField[1:]):
+			found(fieldpath.Of(steps), n)
+		case n.Get("op") != nil && strings.HasSuffix(n.Get("path").Scalar(), "/"+workload.ConstraintsField): // a JSON patch
+			found(fieldpath.Of(steps).Child("value"), n.Get("value"))
+		case n.Kind == manifest.String && mayHoldYAML(n.Text):
+			for _, inner := range doc.Embedded(site, n) {
+				places = append(places, Search(doc, inner)...)
+			}
+		default:
+			return true
+		}
+		return false
+	})
+	return places
+}
+
+// describesOthers recognises schemas and policies, whose lists are patterns rather than constraints.
+func describesOthers(o manifest.Object) bool {
+	group, _, _ := strings.Cut(o.APIVersion, "/")
+	return o.Kind == "CustomResourceDefinition" || o.Kind == "CompositeResourceDefinition" || strings.HasSuffix(o.Kind, "Policy") ||
+		strings.HasSuffix(group, "kyverno.io") || strings.HasSuffix(group, "gatekeeper.sh") || o.Node.Get("$schema") != nil
+}
+
+func hasMaps(list *manifest.Node) bool {
+	for _, item := range list.Elements() {
+		if item.Kind == manifest.Map {
+			return true
+		}
+	}
+	return false
+}
+
+func mayHoldYAML(text string) bool {
+	return strings.Contains(text, "\n") && (strings.Contains(text, workload.ConstraintsField) || strings.Contains(text, "KubeSchedulerConfiguration"))
+}
+
+// visit calls enter on n and, if that returns true, on the values in it. It passes over what a cluster records about an object.
+func visit(n *manifest.Node, steps []fieldpath.Step, enter func([]fieldpath.Step, *manifest.Node) bool) {
+	if steps == nil {
+		steps = make([]fieldpath.Step, 0, 12)
+	}
+	if !enter(steps, n) {
+		return
+	}
+	for _, f := range n.Fields {
+		if key := f.Key.Text; key != "annotations" && key != "managedFields" && key != "status" {
+			visit(f.Value, append(steps, fieldpath.Step{Key: key}), enter)
+		}
+	}
+	for i, item := range n.Items {
+		visit(item, append(steps, fieldpath.Step{Index: i, IsIndex: true}), enter)
+	}
+}
+
+// IsWhole tells a workload from a patch of one, which lacks what says which pods it has.
+func IsWhole(o manifest.Object, kind *workload.Kind) bool {
+	if kind.Group == "apps" && o.APIVersion == "apps/v1" {
+		return o.Node.At(kind.Selector) != nil
+	}
+	containers := o.Node.At(kind.PodSpec().Child("containers")).Elements()
+	return o.Node.At(kind.PodLabels()) != nil || len(containers) > 0 && containers[0].Get("image") != nil
+}
+
+// Strays returns a fault for each list in a built-in workload that is misspelt or at the wrong level.
+// The paths start at the object.
+func Strays(o manifest.Object, kind *workload.Kind) (faults []Fault) {
+	home := kind.Constraints()
+	visit(o.Node, nil, func(steps []fieldpath.Step, n *manifest.Node) bool {
+		if len(steps) == 0 {
+			return true
+		}
+		key := steps[len(steps)-1].Key
+		if len(key) < len(workload.ConstraintsField)-3 || n.Kind != manifest.List && n.Kind != manifest.Map {
+			return true
+		}
+		if _, near := phrase.Nearest(key, []string{workload.ConstraintsField}); !near {
+			return true
+		}
+		path := fieldpath.Of(steps)
+		fault := Fault{Path: path, AtKey: true, Message: "unknown field here, so Kubernetes refuses or drops it; move it to " + string(home)}
+		if isBeside := fieldpath.Of(steps[:len(steps)-1]) == kind.PodSpec(); isBeside {
+			fault.Message = "unknown field; did you mean " + workload.ConstraintsField + "?"
+			fault.Fix = []manifest.Edit{{Path: path, NewKey: workload.ConstraintsField}}
+		} else if o.Node.At(kind.PodSpec()) != nil {
+			fault.Fix = []manifest.Edit{{Path: path}, {Path: home, Value: n}}
+		}
+		if o.Node.At(home) != nil {
+			fault.Fix = nil
+		}
+		if path != home {
+			faults = append(faults, fault)
+		}
+		return false
+	})
+	return faults
+}

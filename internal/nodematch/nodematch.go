@@ -1,0 +1,56 @@
+// Package nodematch says which nodes a pod may use, and which ones its constraints count.
+package nodematch
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	schedulinghelpers "k8s.io/component-helpers/scheduling/corev1"
+	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
+	"k8s.io/klog/v2"
+)
+
+// A Matcher holds what a pod demands of a node's labels and taints.
+type Matcher struct {
+	affinity    nodeaffinity.RequiredNodeAffinity
+	tolerations []corev1.Toleration
+}
+
+// For returns the matcher for pods with the given spec.
+func For(spec *corev1.PodSpec) Matcher {
+	return Matcher{nodeaffinity.NewRequiredNodeAffinity(spec.NodeSelector, spec.Affinity), spec.Tolerations}
+}
+
+// Selects reports whether the node meets the node selector and the required node affinity.
+func (m Matcher) Selects(node *corev1.Node) bool {
+	matches, _ := m.affinity.Match(node) // as in the scheduler, a malformed term matches nothing
+	return matches
+}
+
+// Tolerates reports whether the pod tolerates a taint.
+func (m Matcher) Tolerates(taint *corev1.Taint) bool {
+	return schedulinghelpers.TolerationsTolerateTaint(klog.Logger{}, m.tolerations, taint, false)
+}
+
+// Repels returns a taint that keeps the pod off the node, or nil.
+func (m Matcher) Repels(node *corev1.Node) *corev1.Taint {
+	for i, taint := range node.Spec.Taints {
+		if taint.Effect != corev1.TaintEffectPreferNoSchedule && !m.Tolerates(&node.Spec.Taints[i]) {
+			return &node.Spec.Taints[i]
+		}
+	}
+	return nil
+}
+
+// Counts reports whether the constraint's two policies let the node count.
+func (m Matcher) Counts(c *corev1.TopologySpreadConstraint, node *corev1.Node) bool {
+	return (!HonorsAffinity(c) || m.Selects(node)) && (!HonorsTaints(c) || m.Repels(node) == nil)
+}
+
+// HonorsAffinity is true if the policy is unset.
+func HonorsAffinity(c *corev1.TopologySpreadConstraint) bool {
+	return c.NodeAffinityPolicy == nil || *c.NodeAffinityPolicy == corev1.NodeInclusionPolicyHonor
+}
+
+// HonorsTaints is false if the policy is unset.
+func HonorsTaints(c *corev1.TopologySpreadConstraint) bool {
+	return c.NodeTaintsPolicy != nil && *c.NodeTaintsPolicy == corev1.NodeInclusionPolicyHonor
+}

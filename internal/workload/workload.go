@@ -1,0 +1,197 @@
+package workload
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/intstr"
+)
+
+// A Workload is an object that has pods, in a form that is the same for every kind. It is for reading only.
+type Workload struct {
+	Pods
+	// Typed is the object as its API type. For a custom kind it is a Deployment with the fields that they share.
+	Typed runtime.Object
+	Meta  metav1.Object
+	// KindName is Kind.Name, or a custom kind's own.
+	KindName string
+}
+
+// Of reads a typed or unstructured workload. ok is false for any other object.
+func Of(obj runtime.Object) (w Workload, ok bool, err error) {
+	w.Typed = obj
+	var custom *Pods
+	if u, isUnstructured := obj.(*unstructured.Unstructured); isUnstructured && u != nil {
+		kind, content := Lookup(u.GetAPIVersion(), u.GetKind()), u.Object
+		if nestedMap(u, kind.PodSpec()) == nil || kind == Custom && nestedMap(u, kind.PodSpec())["containers"] == nil {
+			return w, false, nil
+		}
+		if kind == Custom {
+			pods, _, err := UnstructuredPods(u)
+			if err != nil {
+				return w, false, err
+			}
+			spec := nestedMap(u, "spec")
+			custom, w.KindName = &pods, u.GetKind()
+			content = map[string]any{"metadata": content["metadata"], "spec": map[string]any{"replicas": spec["replicas"], "template": spec["template"]}}
+		}
+		w.Typed = kind.New()
+		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(content, w.Typed); err != nil {
+			return w, false, err
+		}
+	}
+	if w.Pods, err = PodsOf(w.Typed); err != nil {
+		return w, false, nil //nolint:nilerr // not being a workload is no fault
+	}
+	if custom != nil {
+		w.Kind, w.Selector = Custom, custom.Selector
+	}
+	w.Meta, _ = w.Typed.(metav1.Object)
+	w.KindName = cmp.Or(w.KindName, w.Kind.Name)
+	return w, true, nil
+}
+
+// New returns an empty object of the kind's API type, and a Deployment for [Custom].
+func (k *Kind) New() runtime.Object {
+	switch k {
+	case StatefulSet:
+		return &appsv1.StatefulSet{}
+	case DaemonSet:
+		return &appsv1.DaemonSet{}
+	case ReplicaSet:
+		return &appsv1.ReplicaSet{}
+	case Job:
+		return &batchv1.Job{}
+	case CronJob:
+		return &batchv1.CronJob{}
+	case ReplicationController:
+		return &corev1.ReplicationController{}
+	case PodTemplate:
+		return &corev1.PodTemplate{}
+	case Pod:
+		return &corev1.Pod{}
+	}
+	return &appsv1.Deployment{}
+}
+
+// As returns obj as the API type T if it is one, or is unstructured with that kind.
+func As[T any](obj runtime.Object, kind string) (*T, bool) {
+	if u, ok := obj.(*unstructured.Unstructured); ok && u != nil && u.GetKind() == kind && u.GetAPIVersion() == "v1" {
+		typed := new(T)
+		return typed, runtime.DefaultUnstructuredConverter.FromUnstructured(u.Object, typed) == nil
+	}
+	typed, ok := any(obj).(*T)
+	return typed, ok && typed != nil
+}
+
+// Namespace returns the namespace, which is "default" if none is set.
+func (w Workload) Namespace() string { return cmp.Or(w.Meta.GetNamespace(), metav1.NamespaceDefault) }
+
+// String returns Kind/name or Kind/namespace/name.
+func (w Workload) String() string {
+	return ObjectName(w.KindName, w.Meta.GetNamespace(), cmp.Or(w.Meta.GetName(), w.Meta.GetGenerateName()))
+}
+
+// ObjectName joins those parts of an object's name that are set.
+func ObjectName(kind, namespace, name string) string {
+	if kind == "" {
+		return ""
+	}
+	return strings.Join(slices.DeleteFunc([]string{kind, namespace, name}, func(part string) bool { return part == "" }), "/")
+}
+
+// Replicas returns how many pods run at a time, and whether the object says so.
+// Where it does not, Kubernetes runs one, or an autoscaler decides.
+func (w Workload) Replicas() (n int, stated bool) {
+	var replicas, most *int32
+	switch o := w.Typed.(type) {
+	case *appsv1.Deployment:
+		replicas = o.Spec.Replicas
+	case *appsv1.StatefulSet:
+		replicas = o.Spec.Replicas
+	case *appsv1.ReplicaSet:
+		replicas = o.Spec.Replicas
+	case *corev1.ReplicationController:
+		replicas = o.Spec.Replicas
+	case *batchv1.Job:
+		replicas, most = cmp.Or(o.Spec.Parallelism, new(int32(1))), o.Spec.Completions
+	case *batchv1.CronJob:
+		replicas, most = cmp.Or(o.Spec.JobTemplate.Spec.Parallelism, new(int32(1))), o.Spec.JobTemplate.Spec.Completions
+	case *corev1.Pod:
+		return 1, true
+	}
+	if replicas == nil {
+		return 1, false
+	}
+	return int(min(*replicas, *cmp.Or(most, replicas))), true
+}
+
+// RollingUpdate returns the limits of a Deployment's rollout at a number of replicas. ok is false if it does not roll.
+func (w Workload) RollingUpdate(replicas int) (surge, unavailable int, ok bool) {
+	d, isDeployment := w.Typed.(*appsv1.Deployment)
+	if !isDeployment || d.Spec.Strategy.Type == appsv1.RecreateDeploymentStrategyType {
+		return 0, 0, false
+	}
+	limits, quarter := cmp.Or(d.Spec.Strategy.RollingUpdate, &appsv1.RollingUpdateDeployment{}), new(intstr.FromString("25%"))
+	// A malformed limit, which the API server would refuse, counts as 0.
+	surge, _ = intstr.GetScaledValueFromIntOrPercent(cmp.Or(limits.MaxSurge, quarter), replicas, true)
+	unavailable, _ = intstr.GetScaledValueFromIntOrPercent(cmp.Or(limits.MaxUnavailable, quarter), replicas, false)
+	if surge, unavailable = max(surge, 0), max(unavailable, 0); surge == 0 && unavailable == 0 {
+		unavailable = 1
+	}
+	return surge, min(unavailable, replicas), true
+}
+
+// SchedulerName returns the name of the scheduler profile that places the pods.
+func (w Workload) SchedulerName() string {
+	return cmp.Or(w.Spec.SchedulerName, corev1.DefaultSchedulerName)
+}
+
+// Constraints returns the list as it was written: for a Pod that was read from
+// a cluster, without what the API server merged into its selectors.
+func (w Workload) Constraints() []corev1.TopologySpreadConstraint {
+	pod, isPod := w.Typed.(*corev1.Pod)
+	if isPod && (pod.UID != "" || pod.ResourceVersion != "" || !pod.CreationTimestamp.IsZero() || len(pod.OwnerReferences) > 0 || pod.Status.Phase != "") {
+		return unmerged(pod)
+	}
+	return w.Spec.TopologySpreadConstraints
+}
+
+func unmerged(pod *corev1.Pod) []corev1.TopologySpreadConstraint {
+	constraints := slices.Clone(pod.Spec.TopologySpreadConstraints)
+	for i, c := range constraints {
+		if c.LabelSelector == nil || len(c.MatchLabelKeys) == 0 {
+			continue
+		}
+		selector := c.LabelSelector.DeepCopy()
+		selector.MatchExpressions = slices.DeleteFunc(selector.MatchExpressions, func(e metav1.LabelSelectorRequirement) bool {
+			return labels.Set(pod.Labels).Has(e.Key) && e.Operator == metav1.LabelSelectorOpIn && len(e.Values) == 1 && slices.Contains(c.MatchLabelKeys, e.Key)
+		})
+		constraints[i].LabelSelector = selector
+	}
+	return constraints
+}
+
+// ControllerSelects reports whether the pods' owner gives the scheduler's default constraints a selector.
+// The pods of other kinds get the defaults only if a Service selects them.
+func (w Workload) ControllerSelects() bool {
+	kind := w.Kind
+	if owner := metav1.GetControllerOfNoCopy(w.Meta); kind == Pod && owner != nil {
+		kind = Lookup(owner.APIVersion, owner.Kind)
+	}
+	return kind == Deployment || kind == ReplicaSet || kind == StatefulSet || kind == ReplicationController
+}
+
+// SelectedBy reports whether a Service selects the pods.
+func (w Workload) SelectedBy(service *corev1.Service) bool {
+	return len(service.Spec.Selector) > 0 && cmp.Or(service.Namespace, metav1.NamespaceDefault) == w.Namespace() &&
+		labels.ValidatedSetSelector(service.Spec.Selector).Matches(labels.Set(w.Labels))
+}

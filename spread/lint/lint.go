@@ -1,0 +1,154 @@
+// Package lint finds topology spread constraints that Kubernetes refuses, and
+// ones that it accepts although they do not do what was meant.
+//
+// The functions are pure: they read their arguments, change nothing, and are
+// safe for concurrent use. Rule IDs and paths are stable. The wording of
+// messages is not, and later releases may add rules.
+package lint
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/topospread/topospread/internal/rule"
+	"github.com/topospread/topospread/internal/validation"
+	"github.com/topospread/topospread/internal/workload"
+	"github.com/topospread/topospread/spread/diag"
+)
+
+// IgnoreAnnotation, on an object, lists the IDs of rules to skip for it, separated by commas.
+const IgnoreAnnotation = "topospread/ignore"
+
+// Options say what is known of the cluster. The zero value knows nothing, and runs every rule.
+type Options struct {
+	// KubeVersion, such as "1.33", picks the rules of validation. It defaults to the newest.
+	KubeVersion string
+	// Nodes turn on the rules that need them.
+	Nodes []corev1.Node
+	// Defaults holds the default constraints of each scheduler profile that lists some, by scheduler name.
+	Defaults map[string][]corev1.TopologySpreadConstraint
+	// RequireKeys are topology keys over which every replicated workload must spread.
+	RequireKeys []string
+	// Rules, unless nil, are run in place of [Rules].
+	Rules []Rule
+}
+
+// A Rule finds one kind of mistake.
+type Rule struct {
+	ID string
+	// Severity is that of the rule's findings, unless one sets its own.
+	Severity diag.Severity
+	// Summary is one line, and Doc says what happens and what to write.
+	Summary, Doc string
+	// Check returns findings with at least Path and Message set.
+	Check func(*Subject) []Finding
+}
+
+// A Finding is a diagnostic without a file position.
+type Finding struct {
+	diag.Diagnostic
+	// Index is that of the object in the arguments of [Check].
+	Index int
+	// Fix repairs the object, if there is just one sensible way to.
+	Fix []Edit
+}
+
+// An Edit sets the value at a path, or removes it if Value is nil.
+type Edit struct {
+	Path  string
+	Value json.RawMessage
+}
+
+// Check checks workloads, typed or unstructured. It uses the Services and
+// PersistentVolumes among objects, and passes over other kinds. An object
+// without a namespace is taken to be in "default". The findings are in the
+// order of objects, and their paths start at the object.
+//
+// It fails only for a malformed option, or an unstructured object that does not decode.
+func Check(objects []runtime.Object, opts Options) ([]Finding, error) {
+	world, err := newWorld(opts)
+	if err != nil {
+		return nil, err
+	}
+	subjects := make([]Subject, 0, len(objects))
+	for i, obj := range objects {
+		w, isWorkload, err := workload.Of(obj)
+		switch {
+		case err != nil:
+			return nil, fmt.Errorf("object %d: %w", i, err)
+		case isWorkload:
+			subjects = append(subjects, Subject{Object: obj, Constraints: w.Constraints(), Path: string(w.Kind.Constraints()), index: i, pods: &w, world: world})
+			world.addWorkload(&w)
+		default:
+			world.addOther(obj)
+		}
+	}
+	var findings []Finding
+	for i := range subjects {
+		findings = subjects[i].check(findings)
+	}
+	return findings, nil
+}
+
+// CheckList makes the checks that hold without knowing the pods, for a list in
+// Helm values, a custom resource or a patch. The paths start at the list, as in [0].maxSkew.
+func CheckList(constraints []corev1.TopologySpreadConstraint, opts Options) ([]Finding, error) {
+	return checkAlone(&Subject{Constraints: constraints}, opts)
+}
+
+// CheckDefaults is like [CheckList] for the defaultConstraints of a scheduler profile, which has rules of its own.
+func CheckDefaults(constraints []corev1.TopologySpreadConstraint, opts Options) ([]Finding, error) {
+	return checkAlone(&Subject{Constraints: constraints, IsDefaults: true}, opts)
+}
+
+func checkAlone(s *Subject, opts Options) (findings []Finding, err error) {
+	if s.world, err = newWorld(opts); err != nil {
+		return nil, err
+	}
+	return s.check(nil), nil
+}
+
+// A Subject is the list that a rule looks at.
+type Subject struct {
+	Constraints []corev1.TopologySpreadConstraint
+	// Object is the workload that has the list, or nil if the list stands alone.
+	Object runtime.Object
+	// Path is the list's path in Object. A finding's path starts with it, or is elsewhere in Object.
+	Path string
+	// IsDefaults says that the list is a scheduler's default constraints.
+	IsDefaults bool
+
+	index  int
+	pods   *workload.Workload
+	world  *world
+	faults []validation.Fault
+	// refused holds the indexes of the constraints with a fault that is not just a placeholder.
+	refused  map[int]bool
+	censuses []*census // by constraint
+}
+
+func (s *Subject) check(findings []Finding) []Finding {
+	var ignored []string
+	var name string
+	if s.pods != nil {
+		ignored, name = rule.Split(s.pods.Meta.GetAnnotations()[IgnoreAnnotation]), s.pods.String()
+	}
+	s.validate()
+	for _, r := range s.world.rules {
+		if slices.Contains(ignored, r.ID) {
+			continue
+		}
+		for _, f := range r.Check(s) {
+			f.Rule, f.Object, f.Index = r.ID, name, s.index
+			if f.Severity == "" {
+				f.Severity = r.Severity
+			}
+			findings = append(findings, f)
+		}
+	}
+	return findings
+}

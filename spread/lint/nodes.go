@@ -1,0 +1,127 @@
+package lint
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/topospread/topospread/internal/nodematch"
+	"github.com/topospread/topospread/internal/phrase"
+)
+
+// A census is how the nodes look to one constraint.
+type census struct {
+	// unlabelled names the nodes that the pods could use but for the missing key.
+	unlabelled []string
+	// domains holds each domain that is counted, with whether the pods can use one of its nodes.
+	domains map[string]bool
+	// taint is one that closes a node.
+	taint string
+}
+
+// census returns nil where nothing can be said of the nodes. The rules on nodes share one count.
+func (c constraint) census() *census {
+	if len(c.world.Nodes) == 0 || phrase.IsPlaceholder(c.TopologyKey) {
+		return nil
+	}
+	if c.censuses == nil {
+		c.censuses = make([]*census, len(c.Constraints))
+	}
+	if c.censuses[c.at] == nil {
+		c.censuses[c.at] = c.count()
+	}
+	return c.censuses[c.at]
+}
+
+func (c constraint) count() *census {
+	result, matcher := &census{domains: map[string]bool{}}, nodematch.For(&corev1.PodSpec{})
+	if c.pods != nil {
+		matcher = nodematch.For(c.pods.Spec)
+	}
+	for i := range c.world.Nodes {
+		node := &c.world.Nodes[i]
+		taint := matcher.Repels(node)
+		value, labelled := node.Labels[c.TopologyKey]
+		switch {
+		case !labelled && taint == nil && matcher.Selects(node):
+			result.unlabelled = append(result.unlabelled, node.Name)
+		case labelled && (c.pods == nil || matcher.Counts(c.TopologySpreadConstraint, node)):
+			result.domains[value] = result.domains[value] || taint == nil
+			if taint != nil && !result.domains[value] {
+				result.taint = taint.Key
+			}
+		}
+	}
+	return result
+}
+
+func some(names []string) string {
+	const most = 3
+	if len(names) > most {
+		return strings.Join(names[:most], ", ") + " and " + strconv.Itoa(len(names)-most) + " more"
+	}
+	return phrase.And(names)
+}
+
+func keyNotOnNodes(c constraint) *Finding {
+	nodes := c.census()
+	switch {
+	case nodes == nil:
+		return nil
+	case !c.keyIsOnANode():
+		if keyTypo(c) != nil || keyMalformed(c) != nil {
+			return nil
+		}
+		f := found(c.field("topologyKey"), "no node has the label %s, so %s; label the nodes", c.TopologyKey, c.missingKeyEffect())
+		if standard, ok := wellKnownKeys[c.TopologyKey]; ok {
+			f.Message += ", or write " + standard
+		} else if near, ok := phrase.Nearest(c.TopologyKey, slices.Sorted(maps.Keys(c.world.Nodes[0].Labels))); ok {
+			f.Message += ", or did you mean " + near + "?"
+		}
+		return f
+	case len(nodes.unlabelled) == 0, c.pods == nil: // unknown pods may never go to those nodes
+		return nil
+	case c.isHard():
+		return found(c.field("topologyKey"), "the label is missing on %s, where these pods therefore never run; label every node that they may use", some(nodes.unlabelled))
+	}
+	return found(c.field("topologyKey"), "the label is missing on %s, where every soft constraint therefore scores 0; label every node that these pods may use", some(nodes.unlabelled))
+}
+
+func singleDomain(c constraint) *Finding {
+	nodes := c.census()
+	if nodes == nil || len(nodes.domains) != 1 || c.MinDomains != nil && *c.MinDomains > 1 {
+		return nil
+	}
+	return found(c.field("topologyKey"), "every node that counts is in %s, so the constraint is always met and nothing is spread; "+
+		"add nodes elsewhere, or set minDomains so that an autoscaler does", slices.Collect(maps.Keys(nodes.domains))[0])
+}
+
+func tooFewDomains(c constraint) *Finding {
+	nodes := c.census()
+	if nodes == nil || c.MinDomains == nil || len(nodes.domains) == 0 || len(nodes.domains) >= int(*c.MinDomains) || !c.isHard() {
+		return nil
+	}
+	return found(c.field("minDomains"), "the nodes form only %s, so no more than %s can run until there are %d; add nodes, or lower minDomains",
+		phrase.Count(len(nodes.domains), "domain"), phrase.Count(len(nodes.domains)*int(c.MaxSkew), "pod"), *c.MinDomains)
+}
+
+func taintedDomain(c constraint) *Finding {
+	nodes := c.census()
+	if nodes == nil || !c.isHard() || !c.spreadsOwnPods() {
+		return nil
+	}
+	closed := slices.DeleteFunc(slices.Sorted(maps.Keys(nodes.domains)), func(domain string) bool { return nodes.domains[domain] })
+	most := (len(nodes.domains) - len(closed)) * int(c.MaxSkew)
+	if len(closed) == 0 || most == 0 {
+		return nil
+	}
+	f := c.honoringTaints(found(c.field("nodeTaintsPolicy"), "the pods cannot run in %s (taint %s), which still counts as an empty domain, "+
+		"so no more than %s can run; set nodeTaintsPolicy: Honor", some(closed), nodes.taint, phrase.Count(most, "pod")))
+	if replicas, stated := c.pods.Replicas(); stated && replicas <= most {
+		return f.asNote()
+	}
+	return f
+}

@@ -1,0 +1,74 @@
+package lint
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/topospread/topospread/internal/fieldpath"
+	"github.com/topospread/topospread/internal/phrase"
+	"github.com/topospread/topospread/internal/validation"
+	"github.com/topospread/topospread/internal/workload"
+)
+
+func spreadsOver(constraints []corev1.TopologySpreadConstraint, key string) bool {
+	return slices.ContainsFunc(constraints, func(c corev1.TopologySpreadConstraint) bool { return c.TopologyKey == key })
+}
+
+func requiredKey(s *Subject) *Finding {
+	isReplicated := s.pods.Kind == workload.Custom || s.pods.Kind != workload.Pod && s.pods.ControllerSelects()
+	if len(s.world.RequireKeys) == 0 || !isReplicated || s.isSingle() || len(s.pods.Meta.GetOwnerReferences()) > 0 {
+		return nil
+	}
+	inForce := s.Constraints
+	if len(inForce) == 0 {
+		inForce = s.world.Defaults[s.pods.SchedulerName()]
+	}
+	missing := slices.DeleteFunc(slices.Clone(s.world.RequireKeys), func(key string) bool { return spreadsOver(inForce, key) })
+	if len(missing) == 0 {
+		return nil
+	}
+	return found(fieldpath.Path(s.Path), "the pods are not spread over %s, as is required; add a constraint, for example with topospread apply --mode merge", phrase.And(missing))
+}
+
+func defaultsReplaced(s *Subject) *Finding {
+	if len(s.Constraints) == 0 || !s.pods.ControllerSelects() || s.isSingle() {
+		return nil
+	}
+	var advice *Finding
+	for _, lost := range s.world.Defaults[s.pods.SchedulerName()] {
+		if spreadsOver(s.Constraints, lost.TopologyKey) {
+			continue
+		}
+		f := found(fieldpath.Path(s.Path), "a pod with any constraint of its own gets none of the scheduler's defaults, "+
+			"so these are no longer spread over %s; repeat that constraint here", lost.TopologyKey)
+		if lost.WhenUnsatisfiable == corev1.DoNotSchedule {
+			return f
+		}
+		advice = f.asNote()
+	}
+	return advice
+}
+
+func defaultsSkipped(s *Subject) *Finding {
+	isJob := s.pods.Kind == workload.Job || s.pods.Kind == workload.CronJob
+	if !isJob || len(s.Constraints) > 0 || s.isSingle() || len(s.world.Defaults[s.pods.SchedulerName()]) == 0 ||
+		slices.ContainsFunc(s.world.services[s.pods.Namespace()], s.pods.SelectedBy) {
+		return nil
+	}
+	return found(fieldpath.Path(s.Path), "the scheduler's defaults reach a Job's pods only through a Service, and none selects these, so they are not spread; give them constraints")
+}
+
+func defaultsIgnore(c constraint) *Finding {
+	switch {
+	case !c.IsDefaults:
+		return nil
+	case len(c.MatchLabelKeys) > 0:
+		return removing(found(c.field("matchLabelKeys"), "has no effect in a default constraint, which counts a Deployment's pods by revision anyway; remove it"), c.field("matchLabelKeys"))
+	}
+	// The scheduler starts with what the API server would refuse in these fields.
+	for _, fault := range (validation.Rules{}).Check(c.Constraints[c.at:c.at+1], nil) {
+		return found(c.field(fault.Path[len("[0]."):]), "kube-scheduler starts with this, but cannot do as it says: %s", fault.Message)
+	}
+	return nil
+}

@@ -1,0 +1,139 @@
+package lint
+
+import (
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/topospread/topospread/internal/phrase"
+	"github.com/topospread/topospread/internal/workload"
+)
+
+const spreadsNothing = "so it spreads nothing and also turns off the scheduler's default spreading"
+
+// ownSelector returns a selector for the workload's pods, or nil if there is none to be sure of.
+func (c constraint) ownSelector() *metav1.LabelSelector {
+	if c.pods == nil || c.pods.Kind == workload.Pod && len(c.pods.Meta.GetOwnerReferences()) > 0 {
+		return nil
+	}
+	return c.pods.OwnSelector()
+}
+
+func (c constraint) withOwnSelector(f *Finding) *Finding {
+	if selector := c.ownSelector(); selector != nil {
+		f.Message += "; select " + describe(selector)
+		return setting(f, c.field("labelSelector"), selector)
+	}
+	f.Message += "; select the pods by their labels"
+	return f
+}
+
+func selectorMissing(c constraint) *Finding {
+	switch {
+	case c.LabelSelector != nil, c.IsDefaults:
+		return nil
+	case c.pods == nil:
+		return found(c.field("labelSelector"), "is missing; unless the chart or operator fills it in, the constraint counts no pods and spreads nothing").asNote()
+	}
+	return c.withOwnSelector(found(c.field("labelSelector"), "is missing: the constraint counts no pods, "+spreadsNothing))
+}
+
+func selectorEmpty(c constraint) *Finding {
+	if c.LabelSelector == nil || c.countsPods() {
+		return nil
+	}
+	return c.withOwnSelector(found(c.field("labelSelector"), "an empty selector counts no pods, "+spreadsNothing))
+}
+
+// countsPods reports whether the selector has a requirement once matchLabelKeys are merged into it.
+func (c constraint) countsPods() bool {
+	merges := func(key string) bool { return c.pods == nil || c.pods.Kind == workload.Custom || c.podsHave(key) }
+	return c.LabelSelector != nil && (!workload.IsEmpty(c.LabelSelector) || slices.ContainsFunc(c.MatchLabelKeys, merges))
+}
+
+// spreadsOwnPods is false where a selector rule has already said all that matters.
+func (c constraint) spreadsOwnPods() bool {
+	_, misses := c.unmet(c.LabelSelector)
+	return c.countsPods() && !misses
+}
+
+// unmet returns a requirement that the pods certainly do not meet.
+func (s *Subject) unmet(selector *metav1.LabelSelector) (metav1.LabelSelectorRequirement, bool) {
+	for _, e := range requirements(selector) {
+		unknown := s.controllerAdds(e.Key) || phrase.IsPlaceholder(e.Key) || phrase.IsPlaceholder(s.pods.Labels[e.Key]) ||
+			slices.ContainsFunc(e.Values, phrase.IsPlaceholder)
+		if !unknown && !meets(s.pods.Labels, e) {
+			return e, true
+		}
+	}
+	return metav1.LabelSelectorRequirement{}, false
+}
+
+func selectorMismatch(c constraint) *Finding {
+	e, misses := c.unmet(c.LabelSelector)
+	if !misses {
+		return nil
+	}
+	value, labelled := c.pods.Labels[e.Key]
+	fact := "they have no label " + e.Key
+	if labelled {
+		fact = "they have " + e.Key + "=" + value
+	}
+	advice := "label the pods so, or select their own labels"
+	if own := c.ownSelector(); own != nil {
+		advice = "select " + describe(own)
+	}
+	f := found(c.field("labelSelector"), "does not match the workload's own pods (%s), so they are not spread, and the scheduler's default spreading is off; %s", fact, advice)
+	if !labelled && c.pods.Kind == workload.Custom {
+		return f.asNote() // its controller may add the label
+	}
+	return f
+}
+
+func selectorOverlap(c constraint) *Finding {
+	// Counting other pods is what a Pod's constraint is for, and an owned object is part of its owner.
+	if c.pods.Kind == workload.Pod || c.pods.Kind == workload.PodTemplate || len(c.pods.Meta.GetOwnerReferences()) > 0 {
+		return nil
+	}
+	other := c.alsoMatched(c.pods.Namespace(), func(w *workload.Workload) bool { return identityOf(w) != identityOf(c.pods) })
+	if other == nil {
+		return nil
+	}
+	return found(c.field("labelSelector"), "also counts the pods of %s, so only their sum is spread and this workload's own pods can gather in one domain; "+
+		"add a label that only these pods have", other)
+}
+
+func otherNamespace(c constraint) *Finding {
+	if !c.isSingle() || c.pods.Kind == workload.Pod || c.pods.Meta.GetNamespace() == "" || selectorOverlap(c) != nil {
+		return nil
+	}
+	other := c.alsoMatched("", func(w *workload.Workload) bool {
+		return w.Meta.GetNamespace() != "" && w.Namespace() != c.pods.Namespace()
+	})
+	if other == nil {
+		return nil
+	}
+	return found(c.field("labelSelector"), "with one replica there is nothing to spread, and the pods of %s are not counted, being in another namespace; "+
+		"to keep the two apart, use pod anti-affinity that lists the namespaces", other)
+}
+
+// alsoMatched returns a workload whose pods the constraint would count.
+func (c constraint) alsoMatched(namespace string, isOther func(*workload.Workload) bool) *workload.Workload {
+	// A label from the controller differs from one workload to the next.
+	if !c.spreadsOwnPods() || slices.ContainsFunc(c.MatchLabelKeys, c.controllerAdds) || c.pods.Kind == workload.Custom && len(c.MatchLabelKeys) > 0 {
+		return nil
+	}
+	merged := requirements(c.LabelSelector)
+	for _, key := range c.MatchLabelKeys {
+		if value, labelled := c.pods.Labels[key]; labelled {
+			merged = append(merged, equals(key, value))
+		}
+	}
+	for other := range c.world.candidates(namespace, merged) {
+		misses := func(e metav1.LabelSelectorRequirement) bool { return !meets(other.Labels, e) }
+		if isOther(other) && !slices.ContainsFunc(merged, misses) {
+			return other
+		}
+	}
+	return nil
+}

@@ -1,0 +1,98 @@
+package lint
+
+import (
+	"cmp"
+	"iter"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/topospread/topospread/internal/validation"
+	"github.com/topospread/topospread/internal/workload"
+)
+
+// A world is everything around a subject.
+type world struct {
+	Options
+	version validation.Version
+	rules   []Rule
+
+	// byLabel finds workloads by a label of their pods, so that comparing selectors takes linear time.
+	byLabel  map[label][]*workload.Workload
+	known    map[identity]bool
+	services map[string][]*corev1.Service        // by namespace
+	volumes  map[string]*corev1.PersistentVolume // by the namespace/name of their claim
+}
+
+// A label with no key stands for any pod, and one with no namespace for all namespaces.
+type label struct{ namespace, key, value string }
+
+type identity struct{ kind, namespace, name string }
+
+func identityOf(w *workload.Workload) identity {
+	return identity{w.KindName, w.Namespace(), w.Meta.GetName()}
+}
+
+func newWorld(opts Options) (*world, error) {
+	version, err := validation.ParseVersion(opts.KubeVersion)
+	w := &world{Options: opts, version: version, rules: opts.Rules}
+	if w.rules == nil {
+		w.rules = rules
+	}
+	return w, err
+}
+
+func (w *world) addWorkload(pods *workload.Workload) {
+	if w.known == nil {
+		w.known, w.byLabel = map[identity]bool{}, map[label][]*workload.Workload{}
+	}
+	// The same name again is an overlay of the same workload, and an owned object is part of its owner.
+	if w.known[identityOf(pods)] || len(pods.Meta.GetOwnerReferences()) > 0 || pods.Kind == workload.Pod || pods.Kind == workload.PodTemplate {
+		return
+	}
+	w.known[identityOf(pods)] = true
+	for _, namespace := range []string{pods.Namespace(), ""} {
+		w.byLabel[label{namespace: namespace}] = append(w.byLabel[label{namespace: namespace}], pods)
+		for key, value := range pods.Labels {
+			w.byLabel[label{namespace, key, value}] = append(w.byLabel[label{namespace, key, value}], pods)
+		}
+	}
+}
+
+func (w *world) addOther(obj runtime.Object) {
+	if w.services == nil {
+		w.services, w.volumes = map[string][]*corev1.Service{}, map[string]*corev1.PersistentVolume{}
+	}
+	if service, ok := workload.As[corev1.Service](obj, "Service"); ok {
+		namespace := cmp.Or(service.Namespace, metav1.NamespaceDefault)
+		w.services[namespace] = append(w.services[namespace], service)
+	} else if volume, ok := workload.As[corev1.PersistentVolume](obj, "PersistentVolume"); ok && volume.Spec.ClaimRef != nil {
+		w.volumes[volume.Spec.ClaimRef.Namespace+"/"+volume.Spec.ClaimRef.Name] = volume
+	}
+}
+
+// candidates yields at least the workloads whose pods meet the requirements, in a namespace or, given "", in all.
+func (w *world) candidates(namespace string, requirements []metav1.LabelSelectorRequirement) iter.Seq[*workload.Workload] {
+	fewest := [][]*workload.Workload{w.byLabel[label{namespace: namespace}]}
+	size := len(fewest[0])
+	for _, e := range requirements {
+		var lists [][]*workload.Workload
+		total := 0
+		for _, value := range e.Values {
+			lists = append(lists, w.byLabel[label{namespace, e.Key, value}])
+			total += len(lists[len(lists)-1])
+		}
+		if e.Operator == metav1.LabelSelectorOpIn && total < size {
+			fewest, size = lists, total
+		}
+	}
+	return func(yield func(*workload.Workload) bool) {
+		for _, list := range fewest {
+			if slices.ContainsFunc(list, func(pods *workload.Workload) bool { return !yield(pods) }) {
+				return
+			}
+		}
+	}
+}
