@@ -211,10 +211,7 @@ func (t target) ownSelector() (*metav1.LabelSelector, diag.List) {
 
 func (a *app) summarize(job *applier, to destination, out rewritten[applied]) error {
 	const mostNames = 20
-	verb := string(changed)
-	if to.diff {
-		verb = "would change"
-	}
+	verb := to.verb("change", string(changed))
 	counts := map[effect]int{}
 	for _, remark := range out.remarks {
 		if counts[remark.effect]++; remark.effect == changed && counts[changed] <= mostNames {
@@ -236,8 +233,5 @@ func (a *app) summarize(job *applier, to destination, out rewritten[applied]) er
 		}
 	}
 	a.say(summary)
-	if to.diff && out.files > 0 {
-		return errFault
-	}
-	return nil
+	return to.verdict(out.files)
 }

@@ -35,6 +35,11 @@ type app struct {
 	stdout, stderr stream
 	// stdinCopy keeps what was read from stdin, if lines may have to be quoted from it.
 	stdinCopy cappedBuffer
+	// stdinKept says that stdinCopy is all of stdin.
+	stdinKept bool
+	// parameters is the file that -p named.
+	parameters     []byte
+	parametersName string
 	// stdinTaken says that an argument or flag stands for stdin.
 	stdinTaken bool
 	// quiet holds back the count of skipped files, during the first of two readings.
@@ -106,7 +111,7 @@ cannot be opened or written.`,
 	root.SetFlagErrorFunc(explainFlagError)
 	root.AddCommand(
 		a.renderCommand(), a.vetCommand(), a.definitionCommand(), a.schemaCommand(),
-		a.applyCommand(), a.importCommand(), a.lintCommand(),
+		a.applyCommand(), a.importCommand(), a.lintCommand(), a.exportCommand(), a.pruneCommand(),
 	)
 	return root
 }

@@ -1,9 +1,7 @@
 package cli
 
 import (
-	"bytes"
 	"errors"
-	"io"
 	"slices"
 
 	"github.com/topospread/topospread/cue"
@@ -21,11 +19,10 @@ func (a *app) configureAsFunction(job *applier, inputs []files.Input) (spread.Bu
 	if len(inputs) != 1 || inputs[0].Name != files.Stdin {
 		return spread.Builder{}, errNoParams
 	}
-	src, err := io.ReadAll(io.LimitReader(a.stdin, manifest.MaxSize+1))
+	src, err := a.keepStdin()
 	if err != nil {
-		return spread.Builder{}, files.Explain("read", files.Stdin, err)
+		return spread.Builder{}, err
 	}
-	a.stdin = bytes.NewReader(src)
 	docs := manifest.Parse(files.Stdin, src)
 	if len(docs) == 0 || docs[0].Root.Get("kind").Scalar() != "ResourceList" {
 		return spread.Builder{}, errNoParams

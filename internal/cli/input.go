@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bytes"
 	"errors"
 	"io"
 	"os"
@@ -9,8 +10,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/topospread/topospread/cue"
+	"github.com/topospread/topospread/internal/fieldpath"
 	"github.com/topospread/topospread/internal/files"
+	"github.com/topospread/topospread/internal/manifest"
 	"github.com/topospread/topospread/spread"
+	"github.com/topospread/topospread/spread/diag"
 )
 
 var (
@@ -56,10 +60,20 @@ func (a *app) open(name string) (io.ReadCloser, error) {
 		file, err := os.Open(name)
 		return namedReader{file}, files.Explain("open", name, err)
 	}
+	if a.stdinKept {
+		return io.NopCloser(bytes.NewReader(a.stdinCopy)), nil
+	}
 	if a.stdout.terminal || a.stderr.terminal {
 		return io.NopCloser(io.TeeReader(a.stdin, &a.stdinCopy)), nil
 	}
 	return io.NopCloser(a.stdin), nil
+}
+
+// keepStdin reads all of stdin, so that it can be opened more than once.
+func (a *app) keepStdin() (src []byte, err error) {
+	a.stdinCopy, err = io.ReadAll(io.LimitReader(a.stdin, manifest.MaxSize+1))
+	a.stdinKept = true
+	return a.stdinCopy, files.Explain("read", files.Stdin, err)
 }
 
 // source returns an input again, for quoting, or nil if it cannot be had.
@@ -99,14 +113,14 @@ func (a *app) nameOf(path string) (string, error) {
 	return files.Stdin, nil
 }
 
-// readParameters reads enough of a file for package cue to see that it is past the limit.
-func (a *app) readParameters(name string) ([]byte, error) {
+// readAtMost reads just enough of a file to show that it is past a limit.
+func (a *app) readAtMost(name string, limit int64) ([]byte, error) {
 	r, err := a.open(name)
 	if err != nil {
 		return nil, err
 	}
 	defer r.Close()
-	return io.ReadAll(io.LimitReader(r, cue.MaxSize+1))
+	return io.ReadAll(io.LimitReader(r, limit+1))
 }
 
 // loadParameters reads the parameter file that a flag names, and reports its faults.
@@ -118,12 +132,25 @@ func (a *app) loadParameters(path string) (spread.Builder, error) {
 	if err != nil {
 		return spread.Builder{}, err
 	}
-	src, err := a.readParameters(name)
+	src, err := a.readAtMost(name, cue.MaxSize)
 	if err != nil {
 		return spread.Builder{}, err
 	}
+	a.parametersName, a.parameters = name, src
 	b, warnings, err := cue.Load(name, src)
 	return b, a.complain(warnings, err)
+}
+
+// placeInParameters gives diagnostics on a builder their place in the file that it was loaded from.
+// They get a line if it is a parameter file in YAML or JSON.
+func (a *app) placeInParameters(list diag.List) {
+	root := manifest.Parse(a.parametersName, a.parameters)[0].Root
+	for i, d := range list {
+		if list[i].File = a.parametersName; root.Get("constraints") != nil {
+			at := root.Locate(fieldpath.Path(d.Path), false)
+			list[i].Line, list[i].Column = at.Line, at.Column
+		}
+	}
 }
 
 // namedReader puts the file's name into read errors.

@@ -79,7 +79,7 @@ func kubeVersionFlag(cmd *cobra.Command, version *string) {
 }
 
 func (l *linter) run(paths []string) error {
-	inputs, err := l.inputs(paths, append(slices.Clip(manifestExtensions), terraformExtension)...)
+	inputs, err := l.inputs(paths, manifestAndTerraformExtensions...)
 	if err != nil {
 		return err
 	}
@@ -142,7 +142,7 @@ func (l *linter) check(inputs []files.Input) (diag.List, error) {
 	}.run(l.app, manifests)
 	sites, unread, terraformErr := l.readTerraform(terraformFiles)
 	reports = append(reports, l.auditor.Sites(sites))
-	findings = append(findings, slices.DeleteFunc(unread, func(d diag.Diagnostic) bool { return slices.Contains(l.disabled, d.Rule) })...)
+	findings = append(findings, unread...)
 
 	// A list that is shared through an anchor is found once for each use.
 	seen := map[diag.Diagnostic]bool{}
@@ -193,7 +193,8 @@ func tally(findings diag.List, notesShown bool) string {
 func (l *linter) repair(inputs []files.Input) error {
 	manifests, _ := splitTerraform(inputs)
 	l.quiet = !l.diff // the check that follows counts the skipped files
-	out, err := rewrite(l.app, manifests, destination{write: !l.diff, diff: l.diff}, func(in files.Input, doc *manifest.Document) *plan[diag.Diagnostic] {
+	to := destination{write: !l.diff, diff: l.diff}
+	out, err := rewrite(l.app, manifests, to, func(in files.Input, doc *manifest.Document) *plan[diag.Diagnostic] {
 		text, fixed, refused := l.auditor.Repair(in.Name, doc, l.shows)
 		if len(fixed)+len(refused) == 0 {
 			return nil
@@ -210,13 +211,6 @@ func (l *linter) repair(inputs []files.Input) error {
 	if err := l.conclude(inputs, out.diagnostics, err); err != nil {
 		return err
 	}
-	verb := "fixed"
-	if l.diff {
-		verb = "would fix"
-	}
-	l.sayf("%s %s in %s", verb, phrase.Count(len(out.remarks), "finding"), phrase.Count(out.files, "file"))
-	if l.diff && out.files > 0 {
-		return errFault
-	}
-	return nil
+	l.sayf("%s %s in %s", to.verb("fix", "fixed"), phrase.Count(len(out.remarks), "finding"), phrase.Count(out.files, "file"))
+	return to.verdict(out.files)
 }

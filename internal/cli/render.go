@@ -32,7 +32,7 @@ uses the trait. Send the patch as a merge patch, not a strategic one.`,
 		} else if len(args) == 0 && !a.stdinIsPiped() {
 			return errNoInput
 		}
-		src, err := a.readParameters(name)
+		src, err := a.readAtMost(name, cue.MaxSize)
 		if err != nil {
 			return err
 		}

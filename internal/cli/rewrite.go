@@ -35,6 +35,22 @@ func (d destination) check(inputs []files.Input) error {
 	return nil
 }
 
+// verb chooses the form for a summary.
+func (d destination) verb(infinitive, past string) string {
+	if d.diff {
+		return "would " + infinitive
+	}
+	return past
+}
+
+// verdict makes a diff that is not empty end the command with 1.
+func (d destination) verdict(changedFiles int) error {
+	if d.diff && changedFiles > 0 {
+		return errFault
+	}
+	return nil
+}
+
 // A plan is what a command wants done to one document, and what it has to say of it.
 type plan[T any] struct {
 	edits       []manifest.Edit

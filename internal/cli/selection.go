@@ -98,31 +98,35 @@ func (s *selection) targets(in files.Input, doc *manifest.Document) (targets []t
 		objects = []manifest.Object{{}} // a values file with nothing but comments so far
 	}
 	for _, o := range objects {
-		t := target{Site: manifest.Site{File: in.Name, Object: o}, kind: decode.WorkloadKind(o), list: fieldpath.Of(s.steps)}
-		if t.kind == nil && s.namesKind(o.Kind) && o.Node.At(workload.Custom.PodSpec()) != nil {
-			t.kind = workload.Custom
-		}
-		if t.kind != nil && s.path == "" {
-			t.list = t.kind.Constraints()
-		} else if t.kind != nil && t.list != t.kind.Constraints() {
-			t.kind = nil
-		}
-		if s.matches(o) && (t.kind != nil || s.path != "" && s.pathFits(in, o)) {
+		if t, chosen := s.target(manifest.Site{File: in.Name, Object: o}, in.Walked); chosen {
 			targets = append(targets, t)
 		}
 	}
 	return targets
 }
 
+func (s *selection) target(site manifest.Site, walked bool) (t target, chosen bool) {
+	t = target{Site: site, kind: decode.WorkloadKind(site.Object), list: fieldpath.Of(s.steps)}
+	if t.kind == nil && s.namesKind(t.Kind) && t.Node.At(workload.Custom.PodSpec()) != nil {
+		t.kind = workload.Custom
+	}
+	if t.kind != nil && s.path == "" {
+		t.list = t.kind.Constraints()
+	} else if t.kind != nil && t.list != t.kind.Constraints() {
+		t.kind = nil
+	}
+	return t, s.matches(t.Object) && (t.kind != nil || s.path != "" && s.pathFits(t.Object, walked))
+}
+
 // pathFits keeps --path out of the other objects that a file or folder holds.
-func (s *selection) pathFits(in files.Input, o manifest.Object) bool {
+func (s *selection) pathFits(o manifest.Object, walked bool) bool {
 	exists := func(depth int) bool { return o.Node.At(fieldpath.Of(s.steps[:depth])) != nil }
 	group, _, _ := strings.Cut(o.APIVersion, "/")
 	switch {
 	case exists(len(s.steps)), len(s.kinds)+len(s.names) > 0:
 		return true
 	case o.Kind == "":
-		return !in.Walked
+		return !walked
 	default:
 		isCustom := strings.Contains(group, ".") && !strings.HasSuffix(group, ".k8s.io")
 		return isCustom && len(s.steps) > 1 && exists(min(len(s.steps)-1, 2))
@@ -135,12 +139,8 @@ func (s *selection) nothingMatched(what string) string {
 	if s.selector != "" || len(s.kinds)+len(s.names)+len(s.namespaces) > 0 {
 		message += " that the flags select"
 	}
-	var builtIn []string
-	for _, kind := range workload.Kinds {
-		builtIn = append(builtIn, kind.Name)
-	}
 	for _, kind := range s.kinds {
-		if near, ok := phrase.Nearest(kind, builtIn); ok && near != kind {
+		if near, ok := phrase.Nearest(kind, workload.KindNames()); ok && near != kind {
 			return message + "; did you mean --kind " + near + "?"
 		}
 	}

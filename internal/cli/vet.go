@@ -54,7 +54,7 @@ func (a *app) vet(inputs []files.Input, options []cue.Option) (diag.List, error)
 	var errs []error
 	skipped := 0
 	for _, in := range inputs {
-		src, err := a.readParameters(in.Name)
+		src, err := a.readAtMost(in.Name, cue.MaxSize)
 		if err != nil {
 			errs = append(errs, err)
 		} else if found, concerned := vetFile(in, src, options); concerned {

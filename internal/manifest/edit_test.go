@@ -56,6 +56,7 @@ func TestEdit(t *testing.T) {
 		"equal already":      {"l: [{k: 'no'}]", "l", list, "l: [{k: 'no'}]"},
 		"inline flow":        {"a: {b: ${V}}\n", "a.l", list, "a: {b: ${V}, l: [{k: \"no\"}]}\n"},
 		"after no value":     {"{a: }", "l", "1", "{a: , l: 1 }"},
+		"after a lone tag":   {"{a: !t }", "l", "1", "{a: !t , l: 1 }"},
 		"minified JSON":      {`{"é":{"b":1}}`, `["é"].l`, list, `{"é":{"b":1,"l":[{"k":"no"}]}}`},
 		"JSON with tabs":     {"{\n\t\"b\": 1\n}", "l", `["x"]`, "{\n\t\"b\": 1,\n\t\"l\": [\n\t\t\"x\"\n\t]\n}"},
 		"JSON, less one":     {"{\n \"b\": 1,\n \"l\": [\n  1\n ]\n}", "l", "", "{\n \"b\": 1\n}"},

@@ -96,8 +96,8 @@ func (e *editor) editFlow(entries []entry, added *Node, style flowStyle) {
 	if endsInComma {
 		text += ","
 	}
-	if !hasComma && e.at(end-1) == ':' {
-		e.splice(end, end, " ,") // kubectl would take "a:," for the key "a:"
+	if !hasComma && lastKept.value.isAbsent() {
+		e.splice(end, end, " ,") // kubectl would take the comma of "a:," or "!tag," for part of the word
 	} else if !hasComma {
 		e.splice(end, end, ",")
 	}

@@ -13,7 +13,7 @@ import (
 // Kind is the type of a value.
 type Kind uint8
 
-// The kinds. Unresolved occurs only in CUE, for a value that is not concrete.
+// The kinds. Unresolved is an expression of another language, such as a CUE value that is not concrete.
 const (
 	Null Kind = iota
 	Bool

@@ -13,6 +13,8 @@ type Site struct {
 	Object
 	// Locate, if set, gives positions for an object that is not plain text of the file, and so cannot be edited.
 	Locate func(path fieldpath.Path, atKey bool) Position
+	// Unknown lists the values that stand in for expressions of that language.
+	Unknown []fieldpath.Path
 }
 
 // Diagnostic returns a diagnostic on the value at path, or on its key.

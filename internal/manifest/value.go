@@ -11,6 +11,9 @@ import (
 // NewString returns a string value.
 func NewString(text string) *Node { return &Node{Kind: String, Text: text} }
 
+// NewVerbatim returns a value that is written as text, unquoted. The text must not be a user's.
+func NewVerbatim(text string) *Node { return &Node{Kind: Unresolved, Text: text} }
+
 // NewList returns a list.
 func NewList(items ...*Node) *Node { return &Node{Kind: List, Items: items} }
 

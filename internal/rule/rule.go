@@ -37,6 +37,14 @@ const (
 	TraitOnCronJob = "trait-on-cronjob"
 )
 
+// What is reported on export.
+const (
+	// LeftOut is a field that the other system cannot express.
+	LeftOut = "left-out"
+	// ProviderVersion is a field that not every Terraform provider takes.
+	ProviderVersion = "provider-version"
+)
+
 // The rules of package lint that need more than one object.
 const (
 	SelectorOverlap        = "selector-overlap"

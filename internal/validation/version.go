@@ -16,11 +16,12 @@ type Version uint
 
 // The first versions that have a feature turned on.
 const (
-	HasConstraints    Version = 18
-	HasNodePolicies   Version = 26
-	HasMinDomains     Version = 27
-	HasMatchLabelKeys Version = 27
-	HasSelectorMerge  Version = 34
+	HasConstraints     Version = 18
+	HasNodePolicies    Version = 26
+	HasMinDomains      Version = 27
+	HasMatchLabelKeys  Version = 27
+	HasAdmissionPolicy Version = 32 // behind a gate
+	HasSelectorMerge   Version = 34
 	// Newest is the version of k8s.io/api that this module is built with.
 	Newest Version = 37
 )
@@ -38,6 +39,20 @@ func ParseVersion(text string) (Version, error) {
 }
 
 func (v Version) String() string { return fmt.Sprint("1.", uint(v)) }
+
+// AdmissionPolicyAPI returns the API version of MutatingAdmissionPolicy, or "" if there is none yet.
+func (v Version) AdmissionPolicyAPI() string {
+	const group = "admissionregistration.k8s.io/"
+	switch {
+	case v >= 36:
+		return group + "v1"
+	case v >= 34:
+		return group + "v1beta1"
+	case v >= HasAdmissionPolicy:
+		return group + "v1alpha1"
+	}
+	return ""
+}
 
 // Lacks returns a fault for each field that the version does not have.
 func (v Version) Lacks(constraints []corev1.TopologySpreadConstraint) []Fault {

@@ -89,6 +89,17 @@ func Lookup(apiVersion, kind string) *Kind {
 	return Kinds[i]
 }
 
+// KindNames lists the names of the built-in kinds.
+func KindNames() (names []string) {
+	for _, kind := range Kinds {
+		names = append(names, kind.Name)
+	}
+	return names
+}
+
+// APIVersion returns a built-in kind's current group and version.
+func (k *Kind) APIVersion() string { return strings.TrimPrefix(k.Group+"/v1", "/") }
+
 // PodSpec leads to the pod spec.
 func (k *Kind) PodSpec() fieldpath.Path { return k.Template.Child("spec") }
 

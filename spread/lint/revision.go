@@ -75,7 +75,7 @@ func rolloutSkew(c constraint) *Finding {
 		slices.ContainsFunc(c.MatchLabelKeys, c.podsHave) || c.world.version < validation.HasMatchLabelKeys {
 		return nil
 	}
-	if slices.ContainsFunc(requirements(c.LabelSelector), func(e metav1.LabelSelectorRequirement) bool { return e.Key == podTemplateHash }) {
+	if slices.ContainsFunc(workload.Requirements(c.LabelSelector), func(e metav1.LabelSelectorRequirement) bool { return e.Key == podTemplateHash }) {
 		return nil
 	}
 	f := found(c.field("matchLabelKeys"), "during a rollout the outgoing pods are counted too, so the new ones can end up skewed, "+

@@ -28,6 +28,10 @@ func (c constraint) withOwnSelector(f *Finding) *Finding {
 	return f
 }
 
+func describe(selector *metav1.LabelSelector) string {
+	return workload.Describe(workload.Requirements(selector)...)
+}
+
 func selectorMissing(c constraint) *Finding {
 	switch {
 	case c.LabelSelector != nil, c.IsDefaults:
@@ -59,10 +63,10 @@ func (c constraint) spreadsOwnPods() bool {
 
 // unmet returns a requirement that the pods certainly do not meet.
 func (s *Subject) unmet(selector *metav1.LabelSelector) (metav1.LabelSelectorRequirement, bool) {
-	for _, e := range requirements(selector) {
+	for _, e := range workload.Requirements(selector) {
 		unknown := s.controllerAdds(e.Key) || phrase.IsPlaceholder(e.Key) || phrase.IsPlaceholder(s.pods.Labels[e.Key]) ||
 			slices.ContainsFunc(e.Values, phrase.IsPlaceholder)
-		if !unknown && !meets(s.pods.Labels, e) {
+		if !unknown && !workload.Meets(s.pods.Labels, e) {
 			return e, true
 		}
 	}
@@ -123,15 +127,9 @@ func (c constraint) alsoMatched(namespace string, isOther func(*workload.Workloa
 	if !c.spreadsOwnPods() || slices.ContainsFunc(c.MatchLabelKeys, c.controllerAdds) || c.pods.Kind == workload.Custom && len(c.MatchLabelKeys) > 0 {
 		return nil
 	}
-	merged := requirements(c.LabelSelector)
-	for _, key := range c.MatchLabelKeys {
-		if value, labelled := c.pods.Labels[key]; labelled {
-			merged = append(merged, equals(key, value))
-		}
-	}
+	merged := workload.Merged(c.LabelSelector, c.MatchLabelKeys, c.pods.Labels)
 	for other := range c.world.candidates(namespace, merged) {
-		misses := func(e metav1.LabelSelectorRequirement) bool { return !meets(other.Labels, e) }
-		if isOther(other) && !slices.ContainsFunc(merged, misses) {
+		if isOther(other) && workload.Meets(other.Labels, merged...) {
 			return other
 		}
 	}

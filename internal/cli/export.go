@@ -1,0 +1,119 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	labelop "k8s.io/apimachinery/pkg/selection"
+
+	"github.com/topospread/topospread/internal/validation"
+	"github.com/topospread/topospread/spread"
+	"github.com/topospread/topospread/spread/diag"
+	"github.com/topospread/topospread/spread/policy"
+	"github.com/topospread/topospread/spread/terraform"
+)
+
+func (a *app) exportCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "export SYSTEM -p PARAMS",
+		Short: "Write the same constraints for another system",
+		Example: `  topospread export kyverno -p params.yaml -l tier=frontend | kubectl apply -f -
+  topospread export scheduler -p params.yaml`,
+		Args: noSuchCommand,
+		RunE: func(*cobra.Command, []string) error {
+			return errors.New("name the system: kyverno, kyverno-cel, admission, scheduler or terraform")
+		},
+	}
+	var schedulerName string
+	scheduler := a.exporter("scheduler", "A KubeSchedulerConfiguration with the constraints as its defaults", func(b spread.Builder) ([]byte, diag.List, error) {
+		return policy.Scheduler(b, schedulerName)
+	})
+	scheduler.Flags().StringVar(&schedulerName, "scheduler-name", "", "the profile's `NAME` (default default-scheduler)")
+	cmd.AddCommand(
+		a.policyExporter("kyverno", "A Kyverno ClusterPolicy", policy.Kyverno),
+		a.policyExporter("kyverno-cel", "A Kyverno MutatingPolicy", policy.KyvernoCEL),
+		a.policyExporter("admission", "A MutatingAdmissionPolicy and its binding", a.admission),
+		scheduler,
+		a.exporter("terraform", "Blocks for the hashicorp/kubernetes provider", terraform.Blocks),
+	)
+	return cmd
+}
+
+func (a *app) exporter(system, what string, export func(spread.Builder) ([]byte, diag.List, error)) *cobra.Command {
+	cmd := &cobra.Command{Use: system + " -p PARAMS", Short: what, Example: "  topospread export " + system + " -p params.yaml", Args: atMostArgs(0)}
+	params := paramsFlag(cmd)
+	cmd.RunE = func(*cobra.Command, []string) error {
+		b, err := a.loadParameters(*params)
+		if err != nil {
+			return err
+		}
+		out, remarks, err := export(b)
+		faults, _ := errors.AsType[diag.List](err)
+		a.placeInParameters(remarks)
+		a.placeInParameters(faults)
+		a.stdout.print(string(out))
+		return a.complain(remarks, err)
+	}
+	return cmd
+}
+
+func (a *app) policyExporter(system, what string, export func(spread.Builder, policy.Options) ([]byte, error)) *cobra.Command {
+	var opts policy.Options
+	var chosen selection
+	var mode *string
+	cmd := a.exporter(system, what, func(b spread.Builder) (out []byte, _ diag.List, err error) {
+		if err := chosen.parse(); err != nil {
+			return nil, nil, err
+		}
+		if opts.Selector, err = asLabelSelector(chosen.parsed); err != nil {
+			return nil, nil, err
+		}
+		opts.Kinds, opts.Namespaces, opts.Replace = chosen.kinds, chosen.namespaces, *mode == modeReplace
+		out, err = export(b, opts)
+		return out, nil, err
+	})
+	cmd.Long = what + ` that gives workloads the constraints as they are admitted.
+An omitted selector becomes each workload's own. Without --kind, it acts on
+Deployments, StatefulSets, Jobs and CronJobs.`
+	mode = choiceFlag(cmd, "mode", "", "what to do where a list exists", modeIfAbsent, modeReplace)
+	chosen.addFlags(cmd)
+	kubeVersionFlag(cmd, &opts.KubeVersion)
+	cmd.Flags().StringVar(&opts.Name, "name", "", "the policy's `NAME` (default topospread)")
+	return cmd
+}
+
+func (a *app) admission(b spread.Builder, opts policy.Options) ([]byte, error) {
+	out, err := policy.Admission(b, opts)
+	if version, _ := validation.ParseVersion(opts.KubeVersion); err == nil && !strings.HasSuffix(version.AdmissionPolicyAPI(), "/v1") {
+		a.sayf("the API server of Kubernetes %s needs --feature-gates=MutatingAdmissionPolicy=true and --runtime-config=%s=true", version, version.AdmissionPolicyAPI())
+	}
+	return out, err
+}
+
+// asLabelSelector is metav1.ParseToLabelSelector with support for !=.
+func asLabelSelector(parsed labels.Selector) (*metav1.LabelSelector, error) {
+	operators := map[labelop.Operator]metav1.LabelSelectorOperator{
+		labelop.In: spread.In, labelop.Equals: spread.In, labelop.DoubleEquals: spread.In, labelop.NotIn: spread.NotIn, labelop.NotEquals: spread.NotIn,
+		labelop.Exists: spread.Exists, labelop.DoesNotExist: spread.DoesNotExist,
+	}
+	selector := &metav1.LabelSelector{MatchLabels: map[string]string{}}
+	requirements, _ := parsed.Requirements()
+	for _, r := range requirements {
+		values := slices.Sorted(slices.Values(r.ValuesUnsorted()))
+		_, taken := selector.MatchLabels[r.Key()]
+		switch operator, ok := operators[r.Operator()]; {
+		case !ok:
+			return nil, fmt.Errorf("--selector: a policy cannot compare numbers, as %s does", r.String())
+		case operator == spread.In && len(values) == 1 && !taken:
+			selector.MatchLabels[r.Key()] = values[0]
+		default:
+			selector.MatchExpressions = append(selector.MatchExpressions, metav1.LabelSelectorRequirement{Key: r.Key(), Operator: operator, Values: values})
+		}
+	}
+	return selector, nil
+}

@@ -1,0 +1,63 @@
+package workload
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// Package labels would refuse a selector with a placeholder in it, so the few lines of matching stand here.
+
+// Requirements returns a new list of all that a selector, which may be nil, demands.
+func Requirements(selector *metav1.LabelSelector) (all []metav1.LabelSelectorRequirement) {
+	if selector == nil {
+		return nil
+	}
+	for _, key := range slices.Sorted(maps.Keys(selector.MatchLabels)) {
+		all = append(all, equals(key, selector.MatchLabels[key]))
+	}
+	return append(all, selector.MatchExpressions...)
+}
+
+// Merged returns what the pods must meet to be counted for a pod with the given labels.
+func Merged(selector *metav1.LabelSelector, matchLabelKeys []string, labels map[string]string) []metav1.LabelSelectorRequirement {
+	all := Requirements(selector)
+	for _, key := range matchLabelKeys {
+		if value, labelled := labels[key]; labelled && selector != nil {
+			all = append(all, equals(key, value))
+		}
+	}
+	return all
+}
+
+func equals(key, value string) metav1.LabelSelectorRequirement {
+	return metav1.LabelSelectorRequirement{Key: key, Operator: metav1.LabelSelectorOpIn, Values: []string{value}}
+}
+
+// Meets reports whether labels meet all the requirements.
+func Meets(labels map[string]string, requirements ...metav1.LabelSelectorRequirement) bool {
+	for _, e := range requirements {
+		value, has := labels[e.Key]
+		if e.Operator == metav1.LabelSelectorOpIn || e.Operator == metav1.LabelSelectorOpNotIn {
+			has = has && slices.Contains(e.Values, value)
+		}
+		if has != (e.Operator == metav1.LabelSelectorOpIn || e.Operator == metav1.LabelSelectorOpExists) {
+			return false
+		}
+	}
+	return true
+}
+
+// Describe spells requirements so that equal ones look alike, as in app=web,tier NotIn a|b.
+func Describe(requirements ...metav1.LabelSelectorRequirement) string {
+	parts := make([]string, len(requirements))
+	for i, e := range requirements {
+		values := slices.Compact(slices.Sorted(slices.Values(e.Values)))
+		if parts[i] = strings.TrimSpace(e.Key + " " + string(e.Operator) + " " + strings.Join(values, "|")); e.Operator == metav1.LabelSelectorOpIn && len(values) == 1 {
+			parts[i] = e.Key + "=" + values[0]
+		}
+	}
+	return strings.Join(parts, ",")
+}

@@ -1,0 +1,139 @@
+package policy
+
+import (
+	"fmt"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/topospread/topospread/internal/fieldpath"
+	"github.com/topospread/topospread/internal/manifest"
+	"github.com/topospread/topospread/internal/phrase"
+	"github.com/topospread/topospread/internal/validation"
+	"github.com/topospread/topospread/internal/workload"
+	"github.com/topospread/topospread/spread"
+)
+
+// Kyverno returns a Kyverno ClusterPolicy as YAML. It refuses a topology key
+// that Kyverno would take for an expression.
+//
+// The error is a [github.com/topospread/topospread/spread/diag.List] if the
+// constraints are valid but cannot be used, here and in this package's other functions.
+func Kyverno(b spread.Builder, opts Options) ([]byte, error) {
+	d, err := newDesign(b, opts)
+	if err != nil {
+		return nil, err
+	}
+	var faults []validation.Fault
+	for i, c := range d.constraints {
+		if strings.Contains(c.TopologyKey, "{{") || strings.Contains(c.TopologyKey, "}}") || strings.Contains(c.TopologyKey, "$(") {
+			faults = append(faults, validation.Fault{
+				Path:    fieldpath.Path("").Index(i).Child("topologyKey"),
+				Message: "Kyverno would take " + phrase.Quote(c.TopologyKey) + " for an expression; write a node label's key",
+			})
+		}
+	}
+	if err := refusals(faults).Err(); err != nil {
+		return nil, err
+	}
+	policy := object[clusterPolicy]{APIVersion: "kyverno.io/v1", Kind: "ClusterPolicy", Metadata: metadata{
+		// Otherwise Kyverno would derive rules for every controller from one for Pods.
+		Name: d.Name, Annotations: map[string]string{"pod-policies.kyverno.io/autogen-controllers": "none"},
+	}}
+	for _, kind := range d.kinds {
+		policy.Spec.Rules = append(policy.Spec.Rules, d.kyvernoRule(kind))
+	}
+	return toYAML(policy), nil
+}
+
+type clusterPolicy struct {
+	Background bool          `json:"background"`
+	Rules      []kyvernoRule `json:"rules"`
+}
+
+type kyvernoRule struct {
+	Name  string `json:"name"`
+	Match struct {
+		Any [1]struct {
+			Resources struct {
+				Kinds      []string              `json:"kinds"`
+				Operations []string              `json:"operations"`
+				Namespaces []string              `json:"namespaces,omitempty"`
+				Selector   *metav1.LabelSelector `json:"selector,omitempty"`
+			} `json:"resources"`
+		} `json:"any"`
+	} `json:"match"`
+	Context       []kyvernoVariable `json:"context,omitempty"`
+	Preconditions struct {
+		All []kyvernoCondition `json:"all"`
+	} `json:"preconditions,omitzero"`
+	Mutate struct {
+		// A strategic merge would run a hard and a soft entry on one key together.
+		PatchesJSON6902 string `json:"patchesJson6902"`
+	} `json:"mutate"`
+}
+
+type kyvernoVariable struct {
+	Name     string `json:"name"`
+	Variable struct {
+		JMESPath string `json:"jmesPath"`
+	} `json:"variable"`
+}
+
+type kyvernoCondition struct {
+	Key      string `json:"key"`
+	Operator string `json:"operator"`
+	Value    int    `json:"value"`
+}
+
+func (d design) kyvernoRule(kind *workload.Kind) kyvernoRule {
+	r := kyvernoRule{Name: "spread-" + kind.Resource}
+	match := &r.Match.Any[0].Resources
+	match.Kinds, match.Operations, match.Namespaces, match.Selector = []string{kind.APIVersion() + "/" + kind.Name}, operations(kind), d.Namespaces, d.Selector
+	requireCount := func(operator, format string, args ...any) {
+		r.Preconditions.All = append(r.Preconditions.All, kyvernoCondition{Key: "{{ length(" + fmt.Sprintf(format, args...) + ") }}", Operator: operator})
+	}
+	if !d.Replace {
+		requireCount("Equals", "request.object.%s || `[]`", kind.Constraints())
+	}
+	if d.sparesOwned(kind) {
+		requireCount("Equals", "request.object.metadata.ownerReferences || `[]`")
+	}
+	if d.takesSelector {
+		r.Context = []kyvernoVariable{{Name: "ownSelector"}, {Name: "selectorKeys"}}
+		r.Context[0].Variable.JMESPath = jmesPathOwnSelector(kind)
+		r.Context[1].Variable.JMESPath = "[keys(ownSelector.matchLabels || `{}`), (ownSelector.matchExpressions || `[]`)[].key][]"
+		requireCount("GreaterThan", "selectorKeys")
+	}
+	for _, key := range d.reservedKeys {
+		requireCount("Equals", "selectorKeys[?@ == '%s']", key) // a label key has no quotes
+	}
+	r.Mutate.PatchesJSON6902 = d.kyvernoPatch(kind)
+	return r
+}
+
+func jmesPathOwnSelector(kind *workload.Kind) string {
+	selector, labels := "request.object."+string(kind.Selector), "request.object."+string(kind.PodLabels())
+	switch {
+	case kind.Group == "apps": // it must have one
+		return selector
+	case kind == workload.ReplicationController:
+		return "{matchLabels: " + selector + " || " + labels + " || `{}`}"
+	case kind.Selector == "":
+		return "{matchLabels: " + labels + " || `{}`}"
+	}
+	return fmt.Sprintf("((%[1]s.matchLabels || %[1]s.matchExpressions || `false`) && %[1]s) || {matchLabels: %[2]s || `{}`}", selector, labels)
+}
+
+// kyvernoPatch is YAML with an unquoted variable, in whose place Kyverno writes the selector as JSON.
+func (d design) kyvernoPatch(kind *workload.Kind) string {
+	list := toNode(d.constraints)
+	for i, c := range d.constraints {
+		if c.LabelSelector == nil {
+			list.Items[i].Fields = append(list.Items[i].Fields, manifest.NewMap("labelSelector", manifest.NewVerbatim("{{ ownSelector }}")).Fields...)
+		}
+	}
+	operation := toNode(map[string]string{"op": "add", "path": pointer(kind)})
+	operation.Fields = append(operation.Fields, manifest.NewMap("value", list).Fields...)
+	return string(manifest.NewList(operation).YAML())
+}

@@ -1,0 +1,150 @@
+// Package policy writes constraints in the forms in which a cluster enforces
+// them itself: Kyverno policies, a MutatingAdmissionPolicy, and the scheduler's
+// defaults. It also judges which lists those defaults make redundant.
+//
+// A policy gives a workload the list that [spread.Builder.Apply] would. Where
+// Apply would fail, because the workload has no labels to select its pods by or
+// its selector has a key of matchLabelKeys, the policy leaves it as it is. It
+// also leaves alone a ReplicaSet that has an owner, which would otherwise fall
+// out of step with its Deployment, and, if a selector is omitted, such a Pod.
+package policy
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/validate/content"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/topospread/topospread/internal/manifest"
+	"github.com/topospread/topospread/internal/phrase"
+	"github.com/topospread/topospread/internal/rule"
+	"github.com/topospread/topospread/internal/validation"
+	"github.com/topospread/topospread/internal/workload"
+	"github.com/topospread/topospread/spread"
+	"github.com/topospread/topospread/spread/diag"
+)
+
+// Options choose the workloads that a policy changes. The zero value gives the
+// constraints to every Deployment, StatefulSet, Job and CronJob that has none.
+type Options struct {
+	// Name is the policy's name. It defaults to "topospread".
+	Name string
+	// Kinds are built-in kinds with a pod spec, such as "Deployment". Jobs and
+	// Pods are changed only as they are created, since they cannot be afterwards.
+	Kinds []string
+	// Selector, unless nil, must match the workload's own labels.
+	Selector *metav1.LabelSelector
+	// Namespaces, unless empty, are the only ones to act in.
+	Namespaces []string
+	// Replace also overwrites the constraints that a workload has.
+	Replace bool
+	// KubeVersion, such as "1.34", is the cluster's. It defaults to the newest.
+	KubeVersion string
+}
+
+// A design is a policy before it is put in one engine's terms.
+type design struct {
+	Options
+	version     validation.Version
+	kinds       []*workload.Kind
+	constraints []corev1.TopologySpreadConstraint
+	// takesSelector says that some constraint gets the workload's selector, which must then lack reservedKeys.
+	takesSelector bool
+	reservedKeys  []string
+}
+
+// newDesign fails with a diag.List for a fault in the constraints, and with another error for one in the options.
+func newDesign(b spread.Builder, opts Options) (d design, err error) {
+	d.Options, d.Name = opts, cmp.Or(opts.Name, "topospread")
+	if err := d.readOptions(); err != nil {
+		return d, err
+	}
+	if d.constraints, err = b.Unresolved(); err != nil {
+		return d, err
+	}
+	if len(d.constraints) == 0 {
+		return d, diag.List{{Rule: rule.Invalid, Severity: diag.Error, Path: "constraints", Message: "is empty, so there is nothing to enforce; add a constraint"}}
+	}
+	for _, c := range d.constraints {
+		if c.LabelSelector == nil {
+			d.takesSelector, d.reservedKeys = true, append(d.reservedKeys, c.MatchLabelKeys...)
+		}
+	}
+	d.reservedKeys = slices.Compact(slices.Sorted(slices.Values(d.reservedKeys)))
+	return d, refusals(d.version.Lacks(d.constraints)).Err()
+}
+
+func refusals(faults []validation.Fault) (list diag.List) {
+	for _, f := range faults {
+		list = append(list, diag.Diagnostic{Rule: rule.Invalid, Severity: diag.Error, Path: "constraints" + string(f.Path), Message: f.Message})
+	}
+	return list
+}
+
+func (d *design) readOptions() error {
+	version, err := validation.ParseVersion(d.KubeVersion)
+	errs := []error{err}
+	if d.version = version; len(content.IsDNS1123Subdomain(d.Name)) > 0 || len(d.Name) > content.DNS1123LabelMaxLength {
+		errs = append(errs, errors.New("name: "+validation.NotAName(d.Name)))
+	}
+	for _, namespace := range d.Namespaces {
+		if len(content.IsDNS1123Label(namespace)) > 0 {
+			errs = append(errs, errors.New("namespace: "+validation.NotAName(namespace)))
+		}
+	}
+	if _, err := metav1.LabelSelectorAsSelector(d.Selector); err != nil {
+		errs = append(errs, fmt.Errorf("selector: %w", err))
+	}
+	if workload.IsEmpty(d.Selector) {
+		d.Selector = nil
+	}
+	wanted := d.Kinds
+	if len(wanted) == 0 {
+		wanted = []string{workload.Deployment.Name, workload.StatefulSet.Name, workload.Job.Name, workload.CronJob.Name}
+	}
+	for _, name := range wanted {
+		if workload.Lookup("", name) == workload.Custom {
+			errs = append(errs, errors.New("kind: "+phrase.NotOneOf(name, workload.KindNames())))
+		}
+	}
+	d.kinds = slices.DeleteFunc(slices.Clone(workload.Kinds), func(k *workload.Kind) bool { return !slices.Contains(wanted, k.Name) })
+	return errors.Join(errs...)
+}
+
+func (d design) sparesOwned(kind *workload.Kind) bool {
+	return kind == workload.ReplicaSet || kind == workload.Pod && d.takesSelector
+}
+
+func operations(kind *workload.Kind) []string {
+	if kind.Immutable {
+		return []string{"CREATE"}
+	}
+	return []string{"CREATE", "UPDATE"}
+}
+
+// pointer returns the JSON pointer to the kind's list.
+func pointer(kind *workload.Kind) string { return "/" + strings.Join(kind.Constraints().Keys(), "/") }
+
+type object[Spec any] struct {
+	APIVersion string   `json:"apiVersion"`
+	Kind       string   `json:"kind"`
+	Metadata   metadata `json:"metadata"`
+	Spec       Spec     `json:"spec"`
+}
+
+type metadata struct {
+	Name        string            `json:"name"`
+	Annotations map[string]string `json:"annotations,omitempty"`
+}
+
+func toYAML[T any](value T) []byte { return toNode(value).YAML() }
+
+func toNode[T any](value T) *manifest.Node {
+	n, _ := manifest.FromValue(value) // the types here always encode
+	return n
+}

@@ -1,0 +1,71 @@
+package policy
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/validate/content"
+
+	"github.com/topospread/topospread/internal/rule"
+	"github.com/topospread/topospread/internal/validation"
+	"github.com/topospread/topospread/spread"
+	"github.com/topospread/topospread/spread/diag"
+)
+
+// Scheduler returns a KubeSchedulerConfiguration, as YAML, whose one profile
+// has the constraints as its defaults. schedulerName defaults to default-scheduler.
+//
+// A default has no selector and no matchLabelKeys: the scheduler counts the
+// pods of each pod's ReplicaSet, StatefulSet or Services. Each such field is
+// left out with a warning.
+func Scheduler(b spread.Builder, schedulerName string) (config []byte, warnings diag.List, err error) {
+	schedulerName = cmp.Or(schedulerName, corev1.DefaultSchedulerName)
+	if len(content.IsDNS1123Subdomain(schedulerName)) > 0 {
+		return nil, nil, errors.New("scheduler name: " + validation.NotAName(schedulerName))
+	}
+	constraints, err := b.Unresolved()
+	if err != nil {
+		return nil, nil, err
+	}
+	for i := range constraints {
+		c := &constraints[i]
+		leftOut := func(field, instead string) {
+			warnings = append(warnings, diag.Diagnostic{
+				Rule: rule.LeftOut, Severity: diag.Warning, Path: fmt.Sprintf("constraints[%d].%s", i, field),
+				Message: "is left out, because a default constraint cannot have it; " + instead,
+			})
+		}
+		if c.LabelSelector != nil {
+			leftOut("labelSelector", "the scheduler counts the pods of each pod's own ReplicaSet, StatefulSet or Services")
+		}
+		if len(c.MatchLabelKeys) > 0 {
+			leftOut("matchLabelKeys", "the scheduler counts a Deployment's pods by revision anyway, and by no other key")
+		}
+		c.LabelSelector, c.MatchLabelKeys = nil, nil
+	}
+	if err := refusals(validation.CheckDefaults(constraints)).Err(); err != nil {
+		return nil, warnings, err
+	}
+	out := schedulerConfiguration{APIVersion: "kubescheduler.config.k8s.io/v1", Kind: "KubeSchedulerConfiguration"}
+	out.Profiles[0].SchedulerName = schedulerName
+	plugin := &out.Profiles[0].PluginConfig[0]
+	plugin.Name, plugin.Args.DefaultingType, plugin.Args.DefaultConstraints = "PodTopologySpread", "List", constraints
+	return toYAML(out), warnings, nil
+}
+
+type schedulerConfiguration struct {
+	APIVersion string `json:"apiVersion"`
+	Kind       string `json:"kind"`
+	Profiles   [1]struct {
+		SchedulerName string `json:"schedulerName"`
+		PluginConfig  [1]struct {
+			Name string `json:"name"`
+			Args struct {
+				DefaultingType     string                            `json:"defaultingType"`
+				DefaultConstraints []corev1.TopologySpreadConstraint `json:"defaultConstraints"`
+			} `json:"args"`
+		} `json:"pluginConfig"`
+	} `json:"profiles"`
+}

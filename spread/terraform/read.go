@@ -1,0 +1,115 @@
+package terraform
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/topospread/topospread/internal/fieldpath"
+	"github.com/topospread/topospread/internal/manifest"
+	"github.com/topospread/topospread/internal/rule"
+	"github.com/topospread/topospread/internal/workload"
+	"github.com/topospread/topospread/spread/diag"
+)
+
+// MaxSize is the size in bytes of the largest file that [Read] takes.
+const MaxSize = 8 << 20
+
+// A Resource is a Kubernetes object that a .tf file declares.
+type Resource struct {
+	// Address is the resource's, such as kubernetes_deployment.web.
+	Address string
+	// Object has the fields that bear on spreading, with the provider's
+	// defaults. What is not a literal stands in it as the string "${expression}".
+	Object *unstructured.Unstructured
+	// Unknown lists the paths in Object of those strings.
+	Unknown []string
+
+	tree *manifest.Node
+}
+
+// Position returns where in the file a path in Object was written, or else the nearest block that was.
+func (r Resource) Position(path string) (line, column int) {
+	at := r.tree.Locate(fieldpath.Path(path), false)
+	return at.Line, at.Column
+}
+
+// Read returns the workload resources, and those of type kubernetes_manifest,
+// in a .tf file. It evaluates no variables or functions. The name appears in
+// the error, which is a [diag.List]; no file is opened.
+func Read(name string, src []byte) ([]Resource, error) {
+	text, failure := manifest.Text(src)
+	if failure == nil {
+		failure = checkLimits(text)
+	}
+	if failure != nil {
+		return nil, diag.List{failure.Diagnostic(name)}
+	}
+	file, problems := hclsyntax.ParseConfig(text, name, hcl.InitialPos)
+	for _, problem := range problems { // the later ones tend to follow from the first
+		d := diag.Diagnostic{Rule: rule.Syntax, Severity: diag.Error, File: name, Message: "not valid HCL: " + problem.Summary + "; " + problem.Detail}
+		if problem.Subject != nil {
+			d.Line, d.Column = problem.Subject.Start.Line, problem.Subject.Start.Column
+		}
+		return nil, diag.List{d}
+	}
+	var resources []Resource
+	for _, block := range file.Body.(*hclsyntax.Body).Blocks {
+		if block.Type != "resource" || len(block.Labels) != 2 {
+			continue
+		}
+		c := converter{text: text}
+		if tree := c.resource(block); tree.Is(manifest.Map) {
+			r := Resource{Address: strings.Join(block.Labels, "."), Object: &unstructured.Unstructured{}, Unknown: c.unknown, tree: tree}
+			if err := json.Unmarshal(tree.AppendJSON(nil), &r.Object.Object); err != nil {
+				return nil, diag.List{(&manifest.Error{Position: tree.Position, Message: err.Error()}).Diagnostic(name)}
+			}
+			resources = append(resources, r)
+		}
+	}
+	return resources, nil
+}
+
+// checkLimits keeps the parser, which recurses without a bound, from overflowing the stack.
+func checkLimits(text []byte) *manifest.Error {
+	if len(text) > MaxSize {
+		return &manifest.Error{Position: manifest.Position{Line: 1, Column: 1}, Limit: true, Message: fmt.Sprintf("the file is larger than the limit of %d MiB for Terraform; split it", MaxSize>>20)}
+	}
+	tokens, _ := hclsyntax.LexConfig(text, "", hcl.InitialPos) // the parser reports the same problems
+	depth, operators := 0, 0
+	for _, token := range tokens {
+		switch token.Type {
+		case hclsyntax.TokenOBrace, hclsyntax.TokenOBrack, hclsyntax.TokenOParen, hclsyntax.TokenTemplateInterp, hclsyntax.TokenTemplateControl:
+			depth++
+		case hclsyntax.TokenCBrace, hclsyntax.TokenCBrack, hclsyntax.TokenCParen, hclsyntax.TokenTemplateSeqEnd:
+			depth = max(depth-1, 0)
+		case hclsyntax.TokenMinus, hclsyntax.TokenBang, hclsyntax.TokenQuestion, hclsyntax.TokenPlus, hclsyntax.TokenStar:
+			operators++
+		case hclsyntax.TokenEqual, hclsyntax.TokenComma:
+			operators = 0
+		}
+		if depth > manifest.MaxDepth || operators > manifest.MaxDepth {
+			return manifest.TooDeep(position(token.Range))
+		}
+	}
+	return nil
+}
+
+// kindOf returns the kind of a resource type such as kubernetes_stateful_set_v1, or nil.
+func kindOf(resourceType string) *workload.Kind {
+	name, isProviders := strings.CutPrefix(strings.TrimSuffix(resourceType, "_v1"), "kubernetes_")
+	for _, kind := range workload.Kinds {
+		if isProviders && strings.EqualFold(strings.ReplaceAll(name, "_", ""), kind.Name) {
+			return kind
+		}
+	}
+	return nil
+}
+
+func position(r hcl.Range) manifest.Position {
+	return manifest.Position{Line: r.Start.Line, Column: r.Start.Column}
+}
