@@ -33,6 +33,8 @@ var errFault = errors.New("the input has a fault")
 type app struct {
 	stdin          io.Reader
 	stdout, stderr stream
+	// rawStderr is stderr without the buffer, for another process.
+	rawStderr io.Writer
 	// stdinCopy keeps what was read from stdin, if lines may have to be quoted from it.
 	stdinCopy cappedBuffer
 	// stdinKept says that stdinCopy is all of stdin.
@@ -67,7 +69,7 @@ func (s stream) color() bool {
 
 // Run runs the command line and returns its exit code.
 func Run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	a := &app{stdin: stdin, stdout: newStream(stdout), stderr: newStream(stderr)}
+	a := &app{stdin: stdin, stdout: newStream(stdout), stderr: newStream(stderr), rawStderr: stderr}
 	root := a.rootCommand()
 	root.SetArgs(append([]string{}, args...)) // given nil, cobra reads os.Args
 	root.SetOut(a.stdout)
@@ -112,6 +114,7 @@ cannot be opened or written.`,
 	root.AddCommand(
 		a.renderCommand(), a.vetCommand(), a.definitionCommand(), a.schemaCommand(),
 		a.applyCommand(), a.importCommand(), a.lintCommand(), a.exportCommand(), a.pruneCommand(),
+		a.simulateCommand(), a.statusCommand(),
 	)
 	return root
 }

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/topospread/topospread/internal/phrase"
 	"github.com/topospread/topospread/spread/lint"
@@ -34,15 +33,7 @@ func (a *app) explainRule(id string) error {
 			a.stdout.print("\n")
 		}
 		a.stdout.print(fmt.Sprintf("%s (%s): %s\n", r.ID, r.Severity, r.Summary))
-		line := " "
-		for word := range strings.FieldsSeq(r.Doc) {
-			if len(line)+len(word) >= 80 {
-				a.stdout.print(line + "\n")
-				line = " "
-			}
-			line += " " + word //nolint:modernize // a line is short
-		}
-		a.stdout.print(line + "\n")
+		a.stdout.print(phrase.Wrap("  ", r.Doc, 80))
 	}
 	return nil
 }

@@ -53,6 +53,7 @@ func FuzzCommands(f *testing.F) {
 			{"apply", "-p", params, "--mode", "merge"},
 			{"import"},
 			{"prune", "--force", "--defaults", defaults},
+			{"simulate", "--zones", "2,1", "--runs", "1", "--step", "outage=zone-b", "--step", "add-node=zone-c"},
 		} {
 			if r := run(stdin, args...); r.code > 1 {
 				t.Errorf("%s: %s", args, r.stderr)

@@ -19,7 +19,7 @@ import (
 
 // irrelevant lists fields that are often large and never matter to placement.
 var irrelevant = []string{
-	"managedFields", "images", "conditions", "containerStatuses", "env", "envFrom", "command", "args", "volumeMounts",
+	"managedFields", "names", "conditions", "containerStatuses", "env", "envFrom", "command", "args", "volumeMounts",
 	"livenessProbe", "readinessProbe", "startupProbe", "lifecycle", "securityContext", workload.ConstraintsField,
 }
 

@@ -28,11 +28,44 @@ func Printable(text string) string {
 	return b.String()
 }
 
+// Wrap breaks text into lines of at most width, the first after lead and the others under its end. It is empty if text is.
+func Wrap(lead, text string, width int) string {
+	var b strings.Builder
+	column := 0
+	for word := range strings.FieldsSeq(text) {
+		switch {
+		case column == 0:
+			b.WriteString(lead)
+			column = len(lead)
+		case column+1+len(word) > width:
+			b.WriteString("\n" + strings.Repeat(" ", len(lead)))
+			column = len(lead)
+		default:
+			b.WriteString(" ")
+			column++
+		}
+		b.WriteString(word)
+		column += len(word)
+	}
+	if column > 0 {
+		b.WriteString("\n")
+	}
+	return b.String()
+}
+
 // Or joins alternatives: "a, b or c".
 func Or[S ~string](words []S) string { return join(words, " or ") }
 
 // And joins a list: "a, b and c".
 func And[S ~string](words []S) string { return join(words, " and ") }
+
+// Some joins at most so many names, and counts the others: "a, b and 7 more".
+func Some(names []string, most int) string {
+	if len(names) > most {
+		return strings.Join(names[:most], ", ") + " and " + strconv.Itoa(len(names)-most) + " more"
+	}
+	return And(names)
+}
 
 func join[S ~string](words []S, last string) string {
 	var b strings.Builder

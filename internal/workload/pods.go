@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
@@ -65,6 +66,17 @@ func (p Pods) OwnSelector() *metav1.LabelSelector {
 		return &metav1.LabelSelector{MatchLabels: p.Labels}
 	}
 	return nil
+}
+
+// PodsHave reports whether the pods carry a label, from their template or their controller.
+func (p Pods) PodsHave(key string) bool {
+	_, labelled := p.Labels[key]
+	return labelled || p.ControllerAdds(key)
+}
+
+// ControllerAdds reports whether the controller gives the pods a label.
+func (p Pods) ControllerAdds(key string) bool {
+	return slices.Contains(p.Kind.SharedLabels, key) || slices.Contains(p.Kind.PerPodLabels, key)
 }
 
 // IsEmpty reports whether a selector is absent or has no requirements.

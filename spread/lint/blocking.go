@@ -85,7 +85,7 @@ func antiAffinityRollout(s *Subject) *Finding {
 	}
 	for i, term := range affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution {
 		_, misses := s.unmet(term.LabelSelector)
-		if term.LabelSelector == nil || misses || slices.ContainsFunc(term.MatchLabelKeys, s.podsHave) ||
+		if term.LabelSelector == nil || misses || slices.ContainsFunc(term.MatchLabelKeys, s.pods.PodsHave) ||
 			len(term.Namespaces) > 0 && !slices.Contains(term.Namespaces, s.pods.Namespace()) {
 			continue
 		}

@@ -12,10 +12,11 @@ import (
 
 // validate finds what Kubernetes would refuse, before any rule runs.
 func (s *Subject) validate() {
-	rules := validation.Rules{NoSelectorMerge: s.world.version < validation.HasSelectorMerge, PodHasLabel: s.podsHave}
-	if s.pods == nil {
-		rules.PodHasLabel, rules.SelectorToCome = validation.Parameters.PodHasLabel, true
+	rules := validation.Parameters
+	if s.pods != nil {
+		rules = validation.Rules{PodHasLabel: s.pods.PodsHave}
 	}
+	rules.NoSelectorMerge = s.world.version < validation.HasSelectorMerge
 	if s.IsDefaults {
 		s.faults = validation.CheckDefaults(s.Constraints)
 	} else {
@@ -27,16 +28,6 @@ func (s *Subject) validate() {
 		}
 		s.refused[fault.Index] = s.refused[fault.Index] || !s.awaitsSubstitution(fault)
 	}
-}
-
-// podsHave reports whether the pods carry a label, from their template or their controller.
-func (s *Subject) podsHave(key string) bool {
-	_, labelled := s.pods.Labels[key]
-	return labelled || s.controllerAdds(key)
-}
-
-func (s *Subject) controllerAdds(key string) bool {
-	return slices.Contains(s.pods.Kind.SharedLabels, key) || slices.Contains(s.pods.Kind.PerPodLabels, key)
 }
 
 // awaitsSubstitution reports whether a fault is a placeholder in an object that is plainly a template.

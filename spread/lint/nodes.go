@@ -3,8 +3,6 @@ package lint
 import (
 	"maps"
 	"slices"
-	"strconv"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -58,13 +56,7 @@ func (c constraint) count() *census {
 	return result
 }
 
-func some(names []string) string {
-	const most = 3
-	if len(names) > most {
-		return strings.Join(names[:most], ", ") + " and " + strconv.Itoa(len(names)-most) + " more"
-	}
-	return phrase.And(names)
-}
+func some(names []string) string { return phrase.Some(names, 3) }
 
 func keyNotOnNodes(c constraint) *Finding {
 	nodes := c.census()

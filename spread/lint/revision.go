@@ -24,7 +24,7 @@ func (c constraint) withoutKey(f *Finding, index int) *Finding {
 }
 
 func labelKeyAbsent(c constraint) *Finding {
-	i := slices.IndexFunc(c.MatchLabelKeys, func(key string) bool { return !c.podsHave(key) && !phrase.IsPlaceholder(key) })
+	i := slices.IndexFunc(c.MatchLabelKeys, func(key string) bool { return !c.pods.PodsHave(key) && !phrase.IsPlaceholder(key) })
 	if i < 0 {
 		return nil
 	}
@@ -72,7 +72,7 @@ func rolloutSkew(c constraint) *Finding {
 	surge, _, rolls := c.pods.RollingUpdate(replicas)
 	// Another key that the pods have may be a version of the user's own.
 	if c.pods.Kind != workload.Deployment || !rolls || surge == 0 || c.isSingle() || !c.spreadsOwnPods() ||
-		slices.ContainsFunc(c.MatchLabelKeys, c.podsHave) || c.world.version < validation.HasMatchLabelKeys {
+		slices.ContainsFunc(c.MatchLabelKeys, c.pods.PodsHave) || c.world.version < validation.HasMatchLabelKeys {
 		return nil
 	}
 	if slices.ContainsFunc(workload.Requirements(c.LabelSelector), func(e metav1.LabelSelectorRequirement) bool { return e.Key == podTemplateHash }) {

@@ -51,7 +51,7 @@ func selectorEmpty(c constraint) *Finding {
 
 // countsPods reports whether the selector has a requirement once matchLabelKeys are merged into it.
 func (c constraint) countsPods() bool {
-	merges := func(key string) bool { return c.pods == nil || c.pods.Kind == workload.Custom || c.podsHave(key) }
+	merges := func(key string) bool { return c.pods == nil || c.pods.Kind == workload.Custom || c.pods.PodsHave(key) }
 	return c.LabelSelector != nil && (!workload.IsEmpty(c.LabelSelector) || slices.ContainsFunc(c.MatchLabelKeys, merges))
 }
 
@@ -64,7 +64,7 @@ func (c constraint) spreadsOwnPods() bool {
 // unmet returns a requirement that the pods certainly do not meet.
 func (s *Subject) unmet(selector *metav1.LabelSelector) (metav1.LabelSelectorRequirement, bool) {
 	for _, e := range workload.Requirements(selector) {
-		unknown := s.controllerAdds(e.Key) || phrase.IsPlaceholder(e.Key) || phrase.IsPlaceholder(s.pods.Labels[e.Key]) ||
+		unknown := s.pods.ControllerAdds(e.Key) || phrase.IsPlaceholder(e.Key) || phrase.IsPlaceholder(s.pods.Labels[e.Key]) ||
 			slices.ContainsFunc(e.Values, phrase.IsPlaceholder)
 		if !unknown && !workload.Meets(s.pods.Labels, e) {
 			return e, true
@@ -124,7 +124,7 @@ func otherNamespace(c constraint) *Finding {
 // alsoMatched returns a workload whose pods the constraint would count.
 func (c constraint) alsoMatched(namespace string, isOther func(*workload.Workload) bool) *workload.Workload {
 	// A label from the controller differs from one workload to the next.
-	if !c.spreadsOwnPods() || slices.ContainsFunc(c.MatchLabelKeys, c.controllerAdds) || c.pods.Kind == workload.Custom && len(c.MatchLabelKeys) > 0 {
+	if !c.spreadsOwnPods() || slices.ContainsFunc(c.MatchLabelKeys, c.pods.ControllerAdds) || c.pods.Kind == workload.Custom && len(c.MatchLabelKeys) > 0 {
 		return nil
 	}
 	merged := workload.Merged(c.LabelSelector, c.MatchLabelKeys, c.pods.Labels)

@@ -1,0 +1,192 @@
+package conformance
+
+import (
+	"encoding/json"
+	"flag"
+	"fmt"
+	"net/http"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/topospread/topospread/internal/conformance/controlplane"
+	"github.com/topospread/topospread/internal/conformance/program"
+	"github.com/topospread/topospread/internal/fixture"
+	"github.com/topospread/topospread/internal/fixture/manual"
+	"github.com/topospread/topospread/internal/fixture/trial"
+	"github.com/topospread/topospread/spread"
+	"github.com/topospread/topospread/spread/sim"
+)
+
+var record = flag.Bool("record", false, "save the scheduler's decisions for the test that replays them")
+
+const nodes = "/api/v1/nodes"
+
+// decide creates a pod and waits for the scheduler. A pod that gets no node is deleted, so that it cannot get one later.
+func decide(t *testing.T, cp *controlplane.ControlPlane, pod corev1.Pod) trial.Decision {
+	collection := "/api/v1/namespaces/" + pod.Namespace + "/pods"
+	fixture.Must(controlplane.Create(t, cp, collection, pod))(t)
+	controlplane.Eventually(t, "the scheduler has decided", func() bool {
+		pod = controlplane.Get[corev1.Pod](t, cp, collection+"/"+pod.Name)
+		return controlplane.IsDecided(pod)
+	})
+	if pod.Spec.NodeName != "" {
+		return trial.Decision(pod.Spec.NodeName)
+	}
+	fixture.Must(cp.Do(t, http.MethodDelete, collection+"/"+pod.Name+"?gracePeriodSeconds=0", nil))(t)
+	reason, _, _ := strings.Cut(pod.Status.Conditions[0].Message, " no new claims")
+	return trial.Decision(reason)
+}
+
+// stage replaces the cluster's nodes and owners with the trial's, and returns once the scheduler knows of them.
+func stage(t *testing.T, cp *controlplane.ControlPlane, tr trial.Trial) {
+	cp.Clear(t)
+	fixture.Must(cp.Do(t, http.MethodDelete, "/api/v1/namespaces/other/pods?gracePeriodSeconds=0", nil))(t)
+	for _, pod := range tr.Templates {
+		for _, owner := range pod.OwnerReferences {
+			set := appsv1.ReplicaSet{ObjectMeta: metav1.ObjectMeta{Name: owner.Name}}
+			set.Spec.Selector, set.Spec.Template = &metav1.LabelSelector{MatchLabels: pod.Labels}, newDeployment("any").Spec.Template
+			set.Spec.Template.Labels = pod.Labels
+			fixture.Must(controlplane.Create(t, cp, "/apis/apps/v1/namespaces/"+pod.Namespace+"/replicasets", set))(t)
+		}
+	}
+	for _, node := range tr.Nodes {
+		fixture.Must(controlplane.Create(t, cp, nodes, node))(t)
+	}
+	// The scheduler learns of nodes in order, so when it counts them all for a pod that fits none, it is up to date.
+	probe := corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: "default"}, Spec: newDeployment("probe").Spec.Template.Spec}
+	probe.Spec.NodeSelector = map[string]string{"on": "no-node"}
+	attempt := 0
+	controlplane.Eventually(t, "the scheduler knows the nodes", func() bool {
+		attempt++
+		probe.Name = fmt.Sprint(tr.Nodes[0].Name, "-probe-", attempt)
+		return strings.HasPrefix(string(decide(t, cp, probe)), fmt.Sprintf("0/%d nodes", len(tr.Nodes)))
+	})
+}
+
+func TestEveryBindingIsAmongOurBestNodes(t *testing.T) {
+	cp := controlplane.Start(t)
+	cp.Kubectl(t, "create", "namespace", "other")
+	cp.StartScheduler(t, "--config", program.WriteFile(t, t.TempDir(), "config.yaml", fmt.Appendf(nil, `apiVersion: kubescheduler.config.k8s.io/v1
+kind: KubeSchedulerConfiguration
+clientConnection: {kubeconfig: %q, qps: 2000, burst: 2000}
+profiles:
+- schedulerName: default-scheduler
+- schedulerName: %s
+  pluginConfig: [{name: PodTopologySpread, args: {defaultingType: List, defaultConstraints: %s}}]
+`, cp.Kubeconfig, trial.Listed, fixture.Must(json.Marshal(trial.ListedDefaults))(t))))
+
+	var recording []byte
+	all, unplaced := 0, 0
+	for seed := range 200 {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			tr := trial.New(seed)
+			stage(t, cp, tr)
+			var decisions []trial.Decision
+			for i, template := range tr.Order {
+				pod := tr.Templates[template]
+				pod.Name = fmt.Sprintf("s%d-%d", seed, i)
+				decisions = append(decisions, decide(t, cp, pod))
+			}
+			all, unplaced = all+len(decisions), unplaced+tr.Judge(t, decisions)
+			recording = fmt.Appendf(recording, "%s\n", fixture.Must(json.Marshal(decisions))(t))
+		})
+	}
+	if t.Logf("%d decisions, %d of them for no node", all, unplaced); *record {
+		program.WriteFile(t, root, "internal/fixture/trial/testdata/decisions.jsonl", recording)
+	}
+}
+
+func TestStatusEqualsKubectlsCounts(t *testing.T) {
+	manual.BuildCommand(t, root)
+	cp, pitfalls := controlplane.Start(t), fixture.Pitfalls(t)
+	cp.StartControllers(t)
+	plain := newDeployment("plain")
+	plain.Spec.Replicas = new(int32(7))
+	fixture.Must(controlplane.Create(t, cp, deployments, plain))(t)
+	cp.Kubectl(t, "create", "-f", filepath.Join(pitfalls, "tainted-control-plane-counted", "nodes.yaml"), "-f", filepath.Join(pitfalls, "tainted-control-plane-counted", "workload.yaml"))
+	cp.StartScheduler(t)
+	controlplane.Eventually(t, "the scheduler has decided on all pods", func() bool {
+		items := controlplane.Get[corev1.PodList](t, cp, pods).Items
+		return len(items) == 13 && !slices.ContainsFunc(items, func(pod corev1.Pod) bool { return !controlplane.IsDecided(pod) })
+	})
+
+	want, got := map[string]int{}, map[string]int{}
+	for line := range strings.Lines(string(cp.Kubectl(t, "get", "pods", "--no-headers", "-o", "custom-columns=A:.metadata.labels.app,N:.spec.nodeName"))) {
+		want[strings.Join(strings.Fields(line), " ")]++
+	}
+	t.Setenv("KUBECACHEDIR", t.TempDir())
+	out := program.Run(t, "", "topospread", "status", "-o", "json", "--kubeconfig", cp.Kubeconfig, "--context", "test", "-n", "default")
+	workloads := fixture.Decode[sim.Result](t, out).Steps[0].Workloads
+	for _, w := range workloads {
+		for node, n := range w.Nodes {
+			got[w.Name+" "+node] = n
+		}
+		if w.Pending > 0 {
+			got[w.Name+" <none>"] = w.Pending
+		}
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
+	if web := workloads[1]; !cmp.Equal(web.Constraints[0].Domains, map[string]int{"a1": 1, "b1": 1, "c1": 1, "cp": 0}) || !strings.Contains(fmt.Sprint(web.Advice), "Honor") {
+		t.Errorf("got %+v", web)
+	}
+}
+
+func BenchmarkSimulate(b *testing.B) {
+	manual.BuildCommand(b, root)
+	dir := b.TempDir()
+	deployment := func(name string, replicas int32) []byte {
+		d := newDeployment(name)
+		d.Spec.Replicas = &replicas
+		fixture.Must(0, spread.New(spread.Across(spread.Zone), spread.Across(spread.Hostname).WithWhenUnsatisfiable(spread.ScheduleAnyway)).Apply(d))(b)
+		return append(fixture.Must(json.Marshal(d))(b), '\n')
+	}
+	b.Run("control plane", func(b *testing.B) {
+		cluster := sim.Zones(334, 333, 333)
+		program.WriteFile(b, dir, "web.json", deployment("web", 3000))
+		program.WriteFile(b, dir, "nodes.json", fixture.Must(json.Marshal(corev1.NodeList{TypeMeta: metav1.TypeMeta{Kind: "NodeList"}, Items: cluster}))(b))
+		// The control plane is up, and has its nodes, before its clock starts.
+		cp := controlplane.Start(b)
+		for _, node := range cluster {
+			fixture.Must(controlplane.Create(b, cp, nodes, node))(b)
+		}
+		cp.StartControllers(b)
+		cp.StartScheduler(b)
+		fixture.Must(cp.Do(b, http.MethodPost, deployments, deployment("first", 1)))(b)
+		cp.AwaitBound(b, 1)
+
+		// Ours runs first, while the control plane is idle. With -benchtime 1x, each real run has a fresh cluster.
+		round := 0
+		compare(b, process(b, 10, dir, "topospread", "simulate", "web.json", "--nodes", "nodes.json", "--runs", "1"), contender{1, func() {
+			round++
+			name := fmt.Sprint("web", round)
+			fixture.Must(cp.Do(b, http.MethodPost, deployments, deployment(name, 3000)))(b)
+			controlplane.Eventually(b, "the pods exist", func() bool {
+				return controlplane.Get[appsv1.Deployment](b, cp, deployments+"/"+name).Status.Replicas == 3000
+			})
+			controlplane.Eventually(b, "the pods are bound", func() bool {
+				time.Sleep(200 * time.Millisecond) // asking is work for the API server too
+				return len(controlplane.Get[corev1.PodList](b, cp, pods+"?fieldSelector=spec.nodeName=&resourceVersion=0&limit=1").Items) == 0
+			})
+		}})
+	})
+	b.Run("ceiling", func(b *testing.B) {
+		var all []byte
+		for i := range 1500 {
+			all = append(all, deployment(fmt.Sprint("web", i), 100)...)
+		}
+		file := program.WriteFile(b, dir, "all.json", all)
+		for b.Loop() {
+			b.ReportMetric(peakMiB(b, 0, "topospread", "simulate", file, "--zones", "1667,1667,1666", "-o", "json"), "MiB")
+		}
+	})
+}

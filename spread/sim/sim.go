@@ -1,0 +1,110 @@
+// Package sim shows where the Kubernetes scheduler and controllers will put
+// pods, through scaling, rollouts, drains and outages, without a cluster.
+//
+// It follows Kubernetes v1.34 with the default plugins. It models topology
+// spread, node selectors and affinity, taints, cordons, resources and required
+// pod anti-affinity. What else in the input bears on placement is listed in
+// [Result.NotModeled].
+//
+// The functions are pure: the same arguments give the same result, nothing
+// passed in is changed, and calls may run concurrently.
+package sim
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+)
+
+// The limits on a simulation.
+const (
+	MaxNodes = 10_000
+	MaxPods  = 300_000
+)
+
+// A Cluster is where the workloads are deployed.
+type Cluster struct {
+	Nodes []corev1.Node
+	// Pods already run on the nodes. Those of a workload that is deployed become its first pods.
+	Pods []corev1.Pod
+	// Defaults holds the default constraints of each scheduler profile that lists
+	// some, by scheduler name. The other profiles have the system's.
+	Defaults map[string][]corev1.TopologySpreadConstraint
+}
+
+// Options control the runs. The scheduler breaks ties at random, so one run can mislead.
+type Options struct {
+	// Runs defaults to up to 100 for a small simulation, and 1 for a large one.
+	Runs int
+	// Seed is that of the first run; each further run has the next.
+	Seed uint64
+	// Progress, if set, is called now and then with the share of the work that is done.
+	Progress func(share float64)
+}
+
+// Run deploys the workloads among objects, typed or unstructured, in order,
+// and then takes the steps. It uses the Services among them for the scheduler's
+// defaults. Of several runs it returns the first that ended worst.
+//
+// A fault in the objects, or too many pods, is reported as a
+// [github.com/topospread/topospread/spread/diag.List].
+func Run(cluster Cluster, objects []runtime.Object, steps []Step, opts Options) (Result, error) {
+	if opts.Runs < 0 {
+		return Result{}, fmt.Errorf("%d runs are too few; ask for 1 or more", opts.Runs)
+	}
+	s, err := newScenario(cluster, objects, steps)
+	if err != nil {
+		return Result{}, err
+	}
+	// A run costs about a look at each node for each pod, and then a little for each pod.
+	const budget, mostRuns = 2_000_000, 100
+	runs := cmp.Or(opts.Runs, min(max(budget/((s.pods+1)*(len(s.Nodes)+20)*(len(steps)+1)), 1), mostRuns))
+
+	result := Result{Runs: runs, NotModeled: s.notModeled()}
+	var worst badness
+	for i := range runs {
+		seed := opts.Seed + uint64(i)
+		snapshots, err := s.run(seed, func(share float64) {
+			if opts.Progress != nil {
+				opts.Progress((float64(i) + share) / float64(runs))
+			}
+		})
+		if err != nil {
+			return Result{}, err
+		}
+		if !snapshots[len(snapshots)-1].OK() {
+			result.FailedRuns++
+		}
+		switch b := badnessOf(snapshots); {
+		case i == 0, slices.Compare(b[:], worst[:]) > 0:
+			worst, result.Steps, result.Seed, result.WorstRuns = b, snapshots, seed, 1
+		case b == worst:
+			result.WorstRuns++
+		}
+	}
+	return result, nil
+}
+
+// badness ranks a run: by the pods that do not run at the end, the excess over
+// hard constraints there, the pods that did not run on the way, and the skew at the end.
+type badness [4]int
+
+func badnessOf(snapshots []Snapshot) (b badness) {
+	for _, w := range snapshots[len(snapshots)-1].Workloads {
+		b[0] += w.Pending + w.Waiting
+		for _, spread := range slices.Concat(w.Constraints, w.Defaults) {
+			if b[3] += spread.Skew; spread.Violated() {
+				b[1] += spread.Skew - int(spread.MaxSkew)
+			}
+		}
+	}
+	for _, snapshot := range snapshots {
+		for _, w := range snapshot.Workloads {
+			b[2] += w.Pending + w.Waiting
+		}
+	}
+	return b
+}

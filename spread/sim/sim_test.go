@@ -1,0 +1,115 @@
+package sim_test
+
+import (
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/topospread/topospread/internal/fixture"
+	"github.com/topospread/topospread/spread"
+	"github.com/topospread/topospread/spread/sim"
+)
+
+func last(t *testing.T, nodes []corev1.Node, objects []runtime.Object, steps ...sim.Step) sim.Placement {
+	t.Helper()
+	return fixture.Must(sim.Run(sim.Cluster{Nodes: nodes}, objects, steps, sim.Options{}))(t).Steps[len(steps)].Workloads[0]
+}
+
+func TestTheSeedRepeatsTheWorstRunAndNothingIsChanged(t *testing.T) {
+	cluster, d := sim.Cluster{Nodes: sim.Zones(1, 1, 1)}, web(3, spread.Across(spread.Zone))
+	steps := []sim.Step{sim.AddNode("zone-c"), sim.Drain("c1"), sim.Rollout()}
+	worst := fixture.Must(sim.Run(cluster, []runtime.Object{d}, steps, sim.Options{Runs: 50, Seed: 7}))(t)
+	again := fixture.Must(sim.Run(cluster, []runtime.Object{d}, steps, sim.Options{Runs: 1, Seed: worst.Seed}))(t)
+	if diff := cmp.Diff(worst.Steps, again.Steps); diff != "" || worst.FailedRuns == 0 || worst.FailedRuns == 50 || again.OK() {
+		t.Errorf("%d runs failed\n%s", worst.FailedRuns, diff)
+	}
+	if diff := cmp.Diff(sim.Zones(1, 1, 1), cluster.Nodes) + cmp.Diff(web(3, spread.Across(spread.Zone)), d); diff != "" {
+		t.Error(diff)
+	}
+}
+
+// The sizes of the old and new sets are those that Kubernetes v1.34.3 keeps while no new pod is ready.
+func TestAStalledRollout(t *testing.T) {
+	for _, tc := range []struct {
+		replicas int32
+		limits   *appsv1.RollingUpdateDeployment
+		old, new int
+	}{{10, nil, 8, 5}, {4, nil, 3, 2}, {3, nil, 3, 1}, {1, nil, 1, 1}, {5, &appsv1.RollingUpdateDeployment{MaxSurge: new(intstr.FromInt32(0)), MaxUnavailable: new(intstr.FromString("10%"))}, 4, 1}} {
+		d := web(tc.replicas)
+		d.Spec.Strategy.RollingUpdate = tc.limits
+		// The running pods keep their node, which takes no new ones.
+		nodes := sim.Zones(1)
+		nodes[0].Spec.Unschedulable = true
+		pods := make([]corev1.Pod, tc.replicas)
+		for i := range pods {
+			pods[i].Spec.NodeName = "a1"
+			pods[i].OwnerReferences = []metav1.OwnerReference{{Kind: "Deployment", Name: "web", Controller: new(true)}}
+		}
+		got := fixture.Must(sim.Run(sim.Cluster{Nodes: nodes, Pods: pods}, []runtime.Object{d}, []sim.Step{sim.Rollout()}, sim.Options{}))(t).Steps[1].Workloads[0]
+		if got.Outdated != tc.old || got.Pending != tc.new {
+			t.Errorf("%d replicas: got %d/%d, want %d/%d", tc.replicas, got.Outdated, got.Pending, tc.old, tc.new)
+		}
+	}
+}
+
+// As on Kubernetes v1.34.3, nodes holding 3/2/1 end 0/2/1 when scaled to 3 at once, and 1/1/1 one by one.
+func TestScalingDownRanksOncePerBatch(t *testing.T) {
+	nodes := sim.Zones(1, 1, 1)
+	for i := range nodes {
+		nodes[i].Status.Allocatable[corev1.ResourcePods] = *resource.NewQuantity(int64(3-i), resource.DecimalSI)
+	}
+	atOnce, oneByOne := last(t, nodes, []runtime.Object{web(6)}, sim.Scale(3)), last(t, nodes, []runtime.Object{web(6)}, sim.Scale(5), sim.Scale(4), sim.Scale(3))
+	if diff := cmp.Diff([]map[string]int{{"b1": 2, "c1": 1}, {"a1": 1, "b1": 1, "c1": 1}}, []map[string]int{atOnce.Nodes, oneByOne.Nodes}); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestDefaultsReachAJobOnlyThroughAService(t *testing.T) {
+	job := &batchv1.Job{Spec: batchv1.JobSpec{Parallelism: new(int32(4)), Template: web(0).Spec.Template}}
+	service := &corev1.Service{Spec: corev1.ServiceSpec{Selector: job.Spec.Template.Labels}}
+	if alone, served := last(t, sim.Zones(2), []runtime.Object{job}), last(t, sim.Zones(2), []runtime.Object{job, service}); len(alone.Defaults) != 0 || len(served.Defaults) != 2 {
+		t.Errorf("alone: %v; behind a Service: %v", alone.Defaults, served.Defaults)
+	}
+}
+
+func TestAKeyThatDiffersForEachPodSpreadsNothing(t *testing.T) {
+	nodes := sim.Zones(1, 1)
+	nodes[1].Spec.Taints = []corev1.Taint{{Key: "t", Effect: corev1.TaintEffectPreferNoSchedule}}
+	set := &appsv1.StatefulSet{Spec: appsv1.StatefulSetSpec{Replicas: new(int32(4)), Template: web(0, spread.Across(spread.Zone).WithMatchLabelKeys(appsv1.PodIndexLabel)).Spec.Template}}
+	if got := last(t, nodes, []runtime.Object{set}, sim.Rollout()); got.Constraints[0].Skew != 4 || got.Outdated != 0 || got.OK() {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestABigClusterIsSampledInEveryZone(t *testing.T) {
+	got := last(t, sim.Zones(400, 50, 50), []runtime.Object{web(300, spread.Across(spread.Zone), spread.Across(spread.Hostname).WithMaxSkew(2))})
+	if diff := cmp.Diff(map[string]int{"zone-a": 100, "zone-b": 100, "zone-c": 100}, got.Constraints[0].Domains); diff != "" {
+		t.Error(diff)
+	}
+	if hosts := got.Constraints[1]; len(hosts.Domains)+hosts.OmittedEmpty != 500 || hosts.Skew != 2 {
+		t.Errorf("%d nodes listed, %d omitted, skew %d", len(hosts.Domains), hosts.OmittedEmpty, hosts.Skew)
+	}
+}
+
+func TestStepsReadAsTheyPrint(t *testing.T) {
+	for text, want := range map[string]sim.Step{
+		"scale=0": sim.Scale(0), "scale=web:2": sim.Scale(2).For("web"), "rollout": sim.Rollout(), "rollout=web": sim.Rollout().For("web"),
+		"drain=n": sim.Drain("n"), "outage=z": sim.Outage(spread.Zone, "z"), "outage=rack=1": sim.Outage("rack", "1"), "add-node=z": sim.AddNode("z"),
+	} {
+		if got, err := sim.ParseStep(text); got != want || want.String() != text {
+			t.Errorf("%s: got %v, %v", text, got, err)
+		}
+	}
+	for _, text := range []string{"", "scale", "scale=-1", "scale=web:", "drain=", "restart"} {
+		if step, err := sim.ParseStep(text); err == nil {
+			t.Errorf("%q reads as %v", text, step)
+		}
+	}
+}
