@@ -1,0 +1,2 @@
+- name: Lint topology spread constraints
+  run: topospread lint --fail-on warning -o github apps

@@ -1,0 +1,46 @@
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: spread
+spec:
+  replicas: 6
+  selector:
+    matchLabels:
+      app: spread
+  template:
+    metadata:
+      labels:
+        app: spread
+    spec:
+      containers:
+        - name: main
+          image: example.com/spread:1
+          resources:
+            requests: {cpu: "1", memory: 4Gi}
+      topologySpreadConstraints:
+        - maxSkew: 1
+          topologyKey: kubernetes.io/hostname
+          whenUnsatisfiable: DoNotSchedule
+          labelSelector:
+            matchLabels:
+              app: spread
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: unspread
+spec:
+  replicas: 6
+  selector:
+    matchLabels:
+      app: unspread
+  template:
+    metadata:
+      labels:
+        app: unspread
+    spec:
+      containers:
+        - name: main
+          image: example.com/unspread:1
+          resources:
+            requests: {cpu: "1", memory: 4Gi}
