@@ -226,12 +226,12 @@ func (a *app) summarize(job *applier, to destination, out rewritten[applied]) er
 		a.say(job.nothingMatched(noun))
 		return nil
 	}
-	summary := fmt.Sprintf("%s %s in %s", verb, phrase.Count(counts[changed], noun), phrase.Count(out.files, "file"))
+	summary := []string{fmt.Sprintf("%s %s in %s", verb, phrase.Count(counts[changed], noun), phrase.Count(out.files, "file"))}
 	for _, other := range []effect{upToDate, hasOwn, isDaemonSet, isPartialOnly} {
 		if counts[other] > 0 {
-			summary += fmt.Sprintf("; %d %s", counts[other], other)
+			summary = append(summary, fmt.Sprint(counts[other], " ", other))
 		}
 	}
-	a.say(summary)
+	a.say(strings.Join(summary, "; "))
 	return to.verdict(out.files)
 }

@@ -74,12 +74,11 @@ func (e *editor) replaceInBlock(at entry, want *Node) {
 		lines := w.newline + strings.TrimSuffix(w.String(), w.newline)
 		// A comment on the key's line stays there.
 		if onOneLine {
-			e.splice(from, e.lineEnd(end), string(e.text[end:e.lineEnd(end)])+lines)
+			lines = string(e.text[end:e.lineEnd(end)]) + lines
 		} else if e.endsLine(from) {
-			e.splice(e.lineEnd(from), e.lineEnd(end), lines)
-		} else {
-			e.splice(from, e.lineEnd(end), lines)
+			from = e.lineEnd(from)
 		}
+		e.splice(from, e.lineEnd(end), lines)
 	}
 }
 

@@ -14,14 +14,14 @@ import (
 	"github.com/topospread/topospread/internal/workload"
 )
 
-func (c constraint) honoringTaints(f *Finding) *Finding {
+func (c constraint) honoringTaints(f *draft) *draft {
 	if c.NodeTaintsPolicy != nil || c.world.version < validation.HasNodePolicies {
 		return f
 	}
 	return setting(f, c.field("nodeTaintsPolicy"), corev1.NodeInclusionPolicyHonor)
 }
 
-func outageBlocks(c constraint) *Finding {
+func outageBlocks(c constraint) *draft {
 	replicas, stated := c.pods.Replicas()
 	if !c.isHard() || !c.spreadsOwnPods() || stated && replicas <= int(c.MaxSkew) || taintedDomain(c) != nil {
 		return nil
@@ -63,7 +63,7 @@ func selectedValues(selector *corev1.NodeSelector, key string) (values []string)
 	return slices.Compact(slices.Sorted(slices.Values(values)))
 }
 
-func minDomainsAffinity(c constraint) *Finding {
+func minDomainsAffinity(c constraint) *draft {
 	allowed := allowedValues(c.pods.Spec, c.TopologyKey)
 	if c.MinDomains == nil || allowed == nil || len(allowed) >= int(*c.MinDomains) || !nodematch.HonorsAffinity(c.TopologySpreadConstraint) ||
 		slices.ContainsFunc(allowed, phrase.IsPlaceholder) {
@@ -76,7 +76,7 @@ func minDomainsAffinity(c constraint) *Finding {
 // usualZones is how many zones a cluster is taken to have when its nodes are not known.
 const usualZones = 3
 
-func antiAffinityRollout(s *Subject) *Finding {
+func antiAffinityRollout(s *Subject) *draft {
 	replicas, _ := s.pods.Replicas()
 	_, unavailable, rolls := s.pods.RollingUpdate(replicas)
 	affinity := s.pods.Spec.Affinity
@@ -115,7 +115,7 @@ func (s *Subject) usableDomains(key string) int {
 	return len(constraint{honoring, s, 0}.count().domains)
 }
 
-func volumeSkew(c constraint) *Finding {
+func volumeSkew(c constraint) *draft {
 	set, isStatefulSet := c.pods.Typed.(*appsv1.StatefulSet)
 	if !isStatefulSet || len(c.world.volumes) == 0 || !c.isHard() || !c.spreadsOwnPods() {
 		return nil

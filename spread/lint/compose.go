@@ -16,23 +16,35 @@ func (s *Subject) path(index int, field fieldpath.Path) fieldpath.Path {
 	return fieldpath.Path(s.Path).Index(index).Join(field)
 }
 
-func found(path fieldpath.Path, format string, args ...any) *Finding {
-	return &Finding{Diagnostic: diag.Diagnostic{Path: string(path), Message: fmt.Sprintf(format, args...)}}
+// A draft is a finding that a rule is still putting together.
+type draft struct {
+	path     fieldpath.Path
+	message  string
+	severity diag.Severity
+	fix      []Edit
 }
 
-func (f *Finding) asNote() *Finding {
-	f.Severity = diag.Note
+func (f *draft) finding() Finding {
+	return Finding{Diagnostic: diag.Diagnostic{Path: string(f.path), Message: f.message, Severity: f.severity}, Fix: f.fix}
+}
+
+func found(path fieldpath.Path, format string, args ...any) *draft {
+	return &draft{path: path, message: fmt.Sprintf(format, args...)}
+}
+
+func (f *draft) asNote() *draft {
+	f.severity = diag.Note
 	return f
 }
 
-func setting[T any](f *Finding, path fieldpath.Path, value T) *Finding {
+func setting[T any](f *draft, path fieldpath.Path, value T) *draft {
 	data, _ := json.Marshal(value) // strings and API types always encode
-	f.Fix = []Edit{{Path: string(path), Value: data}}
+	f.fix = []Edit{{Path: string(path), Value: data}}
 	return f
 }
 
-func removing(f *Finding, path fieldpath.Path) *Finding {
-	f.Fix = []Edit{{Path: string(path)}}
+func removing(f *draft, path fieldpath.Path) *draft {
+	f.fix = []Edit{{Path: string(path)}}
 	return f
 }
 
@@ -49,7 +61,7 @@ func (c constraint) isHard() bool { return c.WhenUnsatisfiable == corev1.DoNotSc
 
 // each makes a rule of a check on one constraint. It leaves out constraints
 // that are refused or of no use anyway, where further findings would be noise.
-func each(check func(constraint) *Finding) func(*Subject) []Finding {
+func each(check func(constraint) *draft) func(*Subject) []Finding {
 	return func(s *Subject) (findings []Finding) {
 		if s.pods != nil && s.pods.Kind == workload.DaemonSet {
 			return nil
@@ -59,7 +71,7 @@ func each(check func(constraint) *Finding) func(*Subject) []Finding {
 				continue
 			}
 			if f := check(constraint{&s.Constraints[i], s, i}); f != nil {
-				findings = append(findings, *f)
+				findings = append(findings, f.finding())
 			}
 		}
 		return findings
@@ -67,8 +79,8 @@ func each(check func(constraint) *Finding) func(*Subject) []Finding {
 }
 
 // eachWithPods is [each] for a check that needs the workload.
-func eachWithPods(check func(constraint) *Finding) func(*Subject) []Finding {
-	return each(func(c constraint) *Finding {
+func eachWithPods(check func(constraint) *draft) func(*Subject) []Finding {
+	return each(func(c constraint) *draft {
 		if c.pods == nil {
 			return nil
 		}
@@ -77,13 +89,13 @@ func eachWithPods(check func(constraint) *Finding) func(*Subject) []Finding {
 }
 
 // whole makes a rule of a check on a workload.
-func whole(check func(*Subject) *Finding) func(*Subject) []Finding {
+func whole(check func(*Subject) *draft) func(*Subject) []Finding {
 	return func(s *Subject) []Finding {
 		if s.pods == nil {
 			return nil
 		}
 		if f := check(s); f != nil {
-			return []Finding{*f}
+			return []Finding{f.finding()}
 		}
 		return nil
 	}

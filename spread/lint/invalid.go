@@ -55,19 +55,19 @@ func invalid(s *Subject) (findings []Finding) {
 		f := found(fieldpath.Path(s.Path).Join(fault.Path), "%s", fault.Message)
 		switch c := (constraint{&s.Constraints[fault.Index], s, fault.Index}); {
 		case fault.Meant != "":
-			setting(f, fieldpath.Path(f.Path), fault.Meant)
+			setting(f, f.path, fault.Meant)
 		case phrase.IsPlaceholder(fault.Value):
-			f.Message = phrase.Quote(fault.Value) + " is a placeholder, but the pods' labels have none, and Kubernetes refuses it as it is; write the real value"
+			f.message = phrase.Quote(fault.Value) + " is a placeholder, but the pods' labels have none, and Kubernetes refuses it as it is; write the real value"
 		case s.pods != nil && fault.Path.Within(fieldpath.Path("").Index(c.at).Child("matchLabelKeys")):
 			c.repairMatchLabelKeys(f)
 		}
-		findings = append(findings, *f)
+		findings = append(findings, f.finding())
 	}
 	return findings
 }
 
 // repairMatchLabelKeys gives the constraint a selector if it has none, and drops the keys that the selector fixes already.
-func (c constraint) repairMatchLabelKeys(f *Finding) {
+func (c constraint) repairMatchLabelKeys(f *draft) {
 	selector := c.LabelSelector
 	if selector == nil {
 		if selector = c.ownSelector(); selector != nil {
@@ -86,7 +86,7 @@ func (c constraint) repairMatchLabelKeys(f *Finding) {
 	}
 }
 
-func (c constraint) settingKeys(f *Finding, keys []string) *Finding {
+func (c constraint) settingKeys(f *draft, keys []string) *draft {
 	if len(keys) == 0 {
 		return removing(f, c.field("matchLabelKeys"))
 	}
@@ -95,7 +95,7 @@ func (c constraint) settingKeys(f *Finding, keys []string) *Finding {
 
 func placeholder(s *Subject) (findings []Finding) {
 	note := func(path fieldpath.Path, value string) {
-		findings = append(findings, *found(path, "%s", phrase.NotChecked(value)))
+		findings = append(findings, found(path, "%s", phrase.NotChecked(value)).finding())
 	}
 	for _, fault := range s.faults {
 		if s.awaitsSubstitution(fault) {
@@ -110,7 +110,7 @@ func placeholder(s *Subject) (findings []Finding) {
 	return findings
 }
 
-func daemonSet(s *Subject) *Finding {
+func daemonSet(s *Subject) *draft {
 	if s.pods.Kind != workload.DaemonSet || len(s.Constraints) == 0 {
 		return nil
 	}
@@ -118,7 +118,7 @@ func daemonSet(s *Subject) *Finding {
 	return removing(found(list, "each pod of a DaemonSet is tied to its node, so constraints spread nothing, and a hard one can leave a pod Pending; remove them"), list)
 }
 
-func sameKey(c constraint) *Finding {
+func sameKey(c constraint) *draft {
 	for i, other := range c.Constraints[:c.at] {
 		if other.TopologyKey == c.TopologyKey && !c.refused[i] && !c.IsDefaults {
 			return found(c.field("topologyKey"), "entry [%d] has the same key, and client-side apply and strategic merge patches match entries by key alone, "+

@@ -20,7 +20,7 @@ import (
 	"github.com/topospread/topospread/spread/diag"
 )
 
-// IgnoreAnnotation, on an object, lists the IDs of rules to skip for it, separated by commas.
+// IgnoreAnnotation is the annotation in which an object lists the IDs of rules to skip for it, separated by commas.
 const IgnoreAnnotation = "topospread/ignore"
 
 // Options say what is known of the cluster. The zero value knows nothing, and runs every rule.

@@ -60,14 +60,14 @@ func nodes(words string) (list []corev1.Node) {
 func summary(findings []lint.Finding) string {
 	var parts []string
 	for _, f := range findings {
-		part := f.Rule
+		part := []byte(f.Rule)
 		if f.Severity == diag.Note {
-			part += "?"
+			part = append(part, '?')
 		}
 		for _, edit := range f.Fix {
-			part += "=" + string(edit.Value)
+			part = fmt.Appendf(part, "=%s", edit.Value)
 		}
-		parts = append(parts, part)
+		parts = append(parts, string(part))
 	}
 	return strings.Join(parts, " ")
 }

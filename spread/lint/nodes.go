@@ -58,7 +58,7 @@ func (c constraint) count() *census {
 
 func some(names []string) string { return phrase.Some(names, 3) }
 
-func keyNotOnNodes(c constraint) *Finding {
+func keyNotOnNodes(c constraint) *draft {
 	nodes := c.census()
 	switch {
 	case nodes == nil:
@@ -69,9 +69,9 @@ func keyNotOnNodes(c constraint) *Finding {
 		}
 		f := found(c.field("topologyKey"), "no node has the label %s, so %s; label the nodes", c.TopologyKey, c.missingKeyEffect())
 		if standard, ok := wellKnownKeys[c.TopologyKey]; ok {
-			f.Message += ", or write " + standard
+			f.message += ", or write " + standard
 		} else if near, ok := phrase.Nearest(c.TopologyKey, slices.Sorted(maps.Keys(c.world.Nodes[0].Labels))); ok {
-			f.Message += ", or did you mean " + near + "?"
+			f.message += ", or did you mean " + near + "?"
 		}
 		return f
 	case len(nodes.unlabelled) == 0, c.pods == nil: // unknown pods may never go to those nodes
@@ -82,7 +82,7 @@ func keyNotOnNodes(c constraint) *Finding {
 	return found(c.field("topologyKey"), "the label is missing on %s, where every soft constraint therefore scores 0; label every node that these pods may use", some(nodes.unlabelled))
 }
 
-func singleDomain(c constraint) *Finding {
+func singleDomain(c constraint) *draft {
 	nodes := c.census()
 	if nodes == nil || len(nodes.domains) != 1 || c.MinDomains != nil && *c.MinDomains > 1 {
 		return nil
@@ -91,7 +91,7 @@ func singleDomain(c constraint) *Finding {
 		"add nodes elsewhere, or set minDomains so that an autoscaler does", slices.Collect(maps.Keys(nodes.domains))[0])
 }
 
-func tooFewDomains(c constraint) *Finding {
+func tooFewDomains(c constraint) *draft {
 	nodes := c.census()
 	if nodes == nil || c.MinDomains == nil || len(nodes.domains) == 0 || len(nodes.domains) >= int(*c.MinDomains) || !c.isHard() {
 		return nil
@@ -100,7 +100,7 @@ func tooFewDomains(c constraint) *Finding {
 		phrase.Count(len(nodes.domains), "domain"), phrase.Count(len(nodes.domains)*int(c.MaxSkew), "pod"), *c.MinDomains)
 }
 
-func taintedDomain(c constraint) *Finding {
+func taintedDomain(c constraint) *draft {
 	nodes := c.census()
 	if nodes == nil || !c.isHard() || !c.spreadsOwnPods() {
 		return nil

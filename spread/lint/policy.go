@@ -15,7 +15,7 @@ func spreadsOver(constraints []corev1.TopologySpreadConstraint, key string) bool
 	return slices.ContainsFunc(constraints, func(c corev1.TopologySpreadConstraint) bool { return c.TopologyKey == key })
 }
 
-func requiredKey(s *Subject) *Finding {
+func requiredKey(s *Subject) *draft {
 	isReplicated := s.pods.Kind == workload.Custom || s.pods.Kind != workload.Pod && s.pods.ControllerSelects()
 	if len(s.world.RequireKeys) == 0 || !isReplicated || s.isSingle() || len(s.pods.Meta.GetOwnerReferences()) > 0 {
 		return nil
@@ -31,11 +31,11 @@ func requiredKey(s *Subject) *Finding {
 	return found(fieldpath.Path(s.Path), "the pods are not spread over %s, as is required; add a constraint, for example with topospread apply --mode merge", phrase.And(missing))
 }
 
-func defaultsReplaced(s *Subject) *Finding {
+func defaultsReplaced(s *Subject) *draft {
 	if len(s.Constraints) == 0 || !s.pods.ControllerSelects() || s.isSingle() {
 		return nil
 	}
-	var advice *Finding
+	var advice *draft
 	for _, lost := range s.world.Defaults[s.pods.SchedulerName()] {
 		if spreadsOver(s.Constraints, lost.TopologyKey) {
 			continue
@@ -50,7 +50,7 @@ func defaultsReplaced(s *Subject) *Finding {
 	return advice
 }
 
-func defaultsSkipped(s *Subject) *Finding {
+func defaultsSkipped(s *Subject) *draft {
 	isJob := s.pods.Kind == workload.Job || s.pods.Kind == workload.CronJob
 	if !isJob || len(s.Constraints) > 0 || s.isSingle() || len(s.world.Defaults[s.pods.SchedulerName()]) == 0 ||
 		slices.ContainsFunc(s.world.services[s.pods.Namespace()], s.pods.SelectedBy) {
@@ -59,7 +59,7 @@ func defaultsSkipped(s *Subject) *Finding {
 	return found(fieldpath.Path(s.Path), "the scheduler's defaults reach a Job's pods only through a Service, and none selects these, so they are not spread; give them constraints")
 }
 
-func defaultsIgnore(c constraint) *Finding {
+func defaultsIgnore(c constraint) *draft {
 	switch {
 	case !c.IsDefaults:
 		return nil

@@ -19,11 +19,11 @@ func (s *Subject) isSingle() bool {
 	return stated && n <= 1
 }
 
-func (c constraint) withoutKey(f *Finding, index int) *Finding {
+func (c constraint) withoutKey(f *draft, index int) *draft {
 	return c.settingKeys(f, slices.Delete(slices.Clone(c.MatchLabelKeys), index, index+1))
 }
 
-func labelKeyAbsent(c constraint) *Finding {
+func labelKeyAbsent(c constraint) *draft {
 	i := slices.IndexFunc(c.MatchLabelKeys, func(key string) bool { return !c.pods.PodsHave(key) && !phrase.IsPlaceholder(key) })
 	if i < 0 {
 		return nil
@@ -37,14 +37,14 @@ func labelKeyAbsent(c constraint) *Finding {
 	}
 	f := found(path, "the pods of this %s never get the label %s, so the key is ignored", c.pods.KindName, key)
 	if near, ok := phrase.Nearest(key, c.pods.Kind.SharedLabels); ok && !slices.Contains(c.MatchLabelKeys, near) {
-		f.Message += "; did you mean " + near + "?"
+		f.message += "; did you mean " + near + "?"
 		return setting(f, path, near)
 	}
-	f.Message += "; remove it, or give the pods that label"
+	f.message += "; remove it, or give the pods that label"
 	return f
 }
 
-func labelKeyPerPod(c constraint) *Finding {
+func labelKeyPerPod(c constraint) *draft {
 	i := slices.IndexFunc(c.MatchLabelKeys, func(key string) bool {
 		if c.pods == nil {
 			return key == appsv1.StatefulSetPodNameLabel
@@ -58,7 +58,7 @@ func labelKeyPerPod(c constraint) *Finding {
 		"%s differs for each pod, so no pod counts any other and nothing is spread; remove it", c.MatchLabelKeys[i]), i)
 }
 
-func statefulSetRevision(c constraint) *Finding {
+func statefulSetRevision(c constraint) *draft {
 	i := slices.Index(c.MatchLabelKeys, appsv1.ControllerRevisionHashLabelKey)
 	if i < 0 || c.pods.Kind != workload.StatefulSet {
 		return nil
@@ -67,7 +67,7 @@ func statefulSetRevision(c constraint) *Finding {
 		"its older peers, so the set is skewed during a slow or partitioned update; remove it"), i)
 }
 
-func rolloutSkew(c constraint) *Finding {
+func rolloutSkew(c constraint) *draft {
 	replicas, _ := c.pods.Replicas()
 	surge, _, rolls := c.pods.RollingUpdate(replicas)
 	// Another key that the pods have may be a version of the user's own.

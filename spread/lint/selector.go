@@ -19,12 +19,12 @@ func (c constraint) ownSelector() *metav1.LabelSelector {
 	return c.pods.OwnSelector()
 }
 
-func (c constraint) withOwnSelector(f *Finding) *Finding {
+func (c constraint) withOwnSelector(f *draft) *draft {
 	if selector := c.ownSelector(); selector != nil {
-		f.Message += "; select " + describe(selector)
+		f.message += "; select " + describe(selector)
 		return setting(f, c.field("labelSelector"), selector)
 	}
-	f.Message += "; select the pods by their labels"
+	f.message += "; select the pods by their labels"
 	return f
 }
 
@@ -32,7 +32,7 @@ func describe(selector *metav1.LabelSelector) string {
 	return workload.Describe(workload.Requirements(selector)...)
 }
 
-func selectorMissing(c constraint) *Finding {
+func selectorMissing(c constraint) *draft {
 	switch {
 	case c.LabelSelector != nil, c.IsDefaults:
 		return nil
@@ -42,7 +42,7 @@ func selectorMissing(c constraint) *Finding {
 	return c.withOwnSelector(found(c.field("labelSelector"), "is missing: the constraint counts no pods, "+spreadsNothing))
 }
 
-func selectorEmpty(c constraint) *Finding {
+func selectorEmpty(c constraint) *draft {
 	if c.LabelSelector == nil || c.countsPods() {
 		return nil
 	}
@@ -73,7 +73,7 @@ func (s *Subject) unmet(selector *metav1.LabelSelector) (metav1.LabelSelectorReq
 	return metav1.LabelSelectorRequirement{}, false
 }
 
-func selectorMismatch(c constraint) *Finding {
+func selectorMismatch(c constraint) *draft {
 	e, misses := c.unmet(c.LabelSelector)
 	if !misses {
 		return nil
@@ -94,7 +94,7 @@ func selectorMismatch(c constraint) *Finding {
 	return f
 }
 
-func selectorOverlap(c constraint) *Finding {
+func selectorOverlap(c constraint) *draft {
 	// Counting other pods is what a Pod's constraint is for, and an owned object is part of its owner.
 	if c.pods.Kind == workload.Pod || c.pods.Kind == workload.PodTemplate || len(c.pods.Meta.GetOwnerReferences()) > 0 {
 		return nil
@@ -107,7 +107,7 @@ func selectorOverlap(c constraint) *Finding {
 		"add a label that only these pods have", other)
 }
 
-func otherNamespace(c constraint) *Finding {
+func otherNamespace(c constraint) *draft {
 	if !c.isSingle() || c.pods.Kind == workload.Pod || c.pods.Meta.GetNamespace() == "" || selectorOverlap(c) != nil {
 		return nil
 	}

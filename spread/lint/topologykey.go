@@ -48,7 +48,7 @@ func hasLabel(node *corev1.Node, key string) bool {
 	return has
 }
 
-func (c constraint) replacingKey(f *Finding, key string) *Finding {
+func (c constraint) replacingKey(f *draft, key string) *draft {
 	if slices.ContainsFunc(c.Constraints, func(o corev1.TopologySpreadConstraint) bool {
 		return o.TopologyKey == key && o.WhenUnsatisfiable == c.WhenUnsatisfiable
 	}) {
@@ -57,14 +57,14 @@ func (c constraint) replacingKey(f *Finding, key string) *Finding {
 	return setting(f, c.field("topologyKey"), key)
 }
 
-func keyDeprecated(c constraint) *Finding {
+func keyDeprecated(c constraint) *draft {
 	current, deprecated := deprecatedKeys[c.TopologyKey]
 	if !deprecated {
 		return nil
 	}
 	f := found(c.field("topologyKey"), "%s is deprecated, and on nodes without it %s; write %s", c.TopologyKey, c.missingKeyEffect(), current)
 	if c.keyIsOnANode() && slices.ContainsFunc(c.world.Nodes, func(n corev1.Node) bool { return hasLabel(&n, c.TopologyKey) && !hasLabel(&n, current) }) {
-		f.Message += " once the nodes have it"
+		f.message += " once the nodes have it"
 		return f
 	}
 	return c.replacingKey(f, current)
@@ -86,7 +86,7 @@ func meantKey(key string) (string, bool) {
 	return wellKnownKeys[name], isKnown && isReserved
 }
 
-func keyTypo(c constraint) *Finding {
+func keyTypo(c constraint) *draft {
 	meant, isSlip := meantKey(c.TopologyKey)
 	switch bare, isBare := wellKnownKeys[strings.ToLower(c.TopologyKey)]; {
 	case !isSlip && !isBare, c.keyIsOnANode():
@@ -100,7 +100,7 @@ func keyTypo(c constraint) *Finding {
 	return nil
 }
 
-func keyMalformed(c constraint) *Finding {
+func keyMalformed(c constraint) *draft {
 	if _, isSlip := meantKey(c.TopologyKey); isSlip || phrase.IsPlaceholder(c.TopologyKey) || len(content.IsLabelKey(c.TopologyKey)) == 0 {
 		return nil
 	}

@@ -50,7 +50,8 @@ func Read(name string, src []byte) ([]Resource, error) {
 		return nil, diag.List{failure.Diagnostic(name)}
 	}
 	file, problems := hclsyntax.ParseConfig(text, name, hcl.InitialPos)
-	for _, problem := range problems { // the later ones tend to follow from the first
+	if len(problems) > 0 {
+		problem := problems[0] // the later ones tend to follow from it
 		d := diag.Diagnostic{Rule: rule.Syntax, Severity: diag.Error, File: name, Message: "not valid HCL: " + problem.Summary + "; " + problem.Detail}
 		if problem.Subject != nil {
 			d.Line, d.Column = problem.Subject.Start.Line, problem.Subject.Start.Column

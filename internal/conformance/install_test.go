@@ -1,0 +1,129 @@
+package conformance
+
+import (
+	"debug/buildinfo"
+	"debug/elf"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"golang.org/x/mod/module"
+	modzip "golang.org/x/mod/zip"
+
+	"github.com/topospread/topospread/internal/conformance/program"
+	"github.com/topospread/topospread/internal/fixture"
+)
+
+const (
+	modulePath = "github.com/topospread/topospread"
+	release    = "v0.9.9"
+)
+
+// isolate gives the go command an empty module cache, so that the made-up release stays out of the real one.
+// The dependencies come from the real one's downloads, and proxies are tried before those.
+func isolate(t *testing.T, proxies ...string) {
+	program.Run(t, root, "go", "mod", "download", "all")
+	downloads := filepath.Join(strings.TrimSpace(string(program.Run(t, "", "go", "env", "GOMODCACHE"))), "cache", "download")
+	t.Setenv("GOPROXY", strings.Join(append(proxies, "file://"+downloads), ","))
+	t.Setenv("GOMODCACHE", t.TempDir())
+	t.Setenv("GOSUMDB", "off")
+	t.Setenv("GOFLAGS", "-modcacherw -trimpath") // with -trimpath, the build cache serves every such folder
+	t.Setenv("GOBIN", t.TempDir())
+}
+
+// runsTheMainJob runs a binary outside the checkout.
+func runsTheMainJob(t *testing.T, binary, version string) {
+	t.Helper()
+	dir := t.TempDir()
+	program.WriteFile(t, dir, "params.yaml", fixture.Must(twoConstraints().Parameter())(t))
+	got := program.Run(t, dir, binary, "render", "-o", "json", "params.yaml")
+	if diff := cmp.Diff(fixture.Canonical(t, fixture.Must(twoConstraints().Patch())(t)), fixture.Canonical(t, got)); diff != "" {
+		t.Error(diff)
+	}
+	if got := string(program.Run(t, dir, binary, "--version")); !strings.HasPrefix(got, "topospread version "+version) {
+		t.Errorf("--version says %q", got)
+	}
+}
+
+func install(t *testing.T) {
+	program.Run(t, t.TempDir(), "go", "install", modulePath+"/cmd/topospread@"+release)
+	runsTheMainJob(t, filepath.Join(os.Getenv("GOBIN"), "topospread"), release)
+}
+
+func TestInstallFromAModuleProxy(t *testing.T) {
+	proxy := t.TempDir()
+	versions := filepath.Join(proxy, modulePath, "@v")
+	program.WriteFile(t, versions, "list", []byte(release+"\n"))
+	program.WriteFile(t, versions, release+".info", fmt.Appendf(nil, `{"Version":%q}`, release))
+	program.WriteFile(t, versions, release+".mod", fixture.Must(os.ReadFile(filepath.Join(root, "go.mod")))(t))
+	archive := fixture.Must(os.Create(filepath.Join(versions, release+".zip")))(t)
+	fixture.Must(0, modzip.CreateFromDir(archive, module.Version{Path: modulePath, Version: release}, root))(t)
+	fixture.Must(0, archive.Close())(t)
+	isolate(t, "file://"+proxy)
+	install(t)
+
+	t.Run("another module imports it", func(t *testing.T) {
+		dir := t.TempDir()
+		program.WriteFile(t, dir, "go.mod", fmt.Appendf(nil, "module example.com/user\n\ngo 1.26.0\n\nrequire %s %s\n", modulePath, release))
+		program.WriteFile(t, dir, "main.go", fmt.Appendf(nil, `package main
+
+import (
+	"fmt"
+
+	"%s/cue"
+	"%[1]s/spread"
+)
+
+func main() {
+	parameter, _ := spread.New(spread.Across(spread.Zone)).WithMatchLabels(map[string]string{"app": "web"}).Parameter()
+	patches, _, err := cue.Render("params.json", parameter)
+	fmt.Println(len(patches), err)
+}
+`, modulePath))
+		if got := string(program.Run(t, dir, "go", "run", "-mod=mod", ".")); got != "1 <nil>\n" {
+			t.Errorf("got %q", got)
+		}
+	})
+}
+
+func TestInstallFromGit(t *testing.T) {
+	repository := t.TempDir()
+	git := func(args ...string) {
+		program.Run(t, root, "git", append([]string{"--git-dir", repository, "-c", "user.name=test", "-c", "user.email=test@example.invalid"}, args...)...)
+	}
+	git("init", "--bare")
+	git("--work-tree=.", "add", ".")
+	git("--work-tree=.", "commit", "--no-gpg-sign", "-m", "Release")
+	git("tag", release)
+	isolate(t)
+	t.Setenv("GONOPROXY", modulePath)
+	t.Setenv("GIT_ALLOW_PROTOCOL", "file")
+	t.Setenv("GIT_CONFIG_GLOBAL", program.WriteFile(t, t.TempDir(), "gitconfig", fmt.Appendf(nil, "[url \"file://%s\"]\n\tinsteadOf = https://%s\n", repository, modulePath)))
+	install(t)
+}
+
+func TestStaticBinaries(t *testing.T) {
+	t.Setenv("CGO_ENABLED", "0")
+	for _, target := range [][2]string{{"linux", "amd64"}, {"darwin", "arm64"}, {"windows", "amd64"}} {
+		t.Setenv("GOOS", target[0])
+		t.Setenv("GOARCH", target[1])
+		binary := filepath.Join(t.TempDir(), "topospread")
+		program.Run(t, root, "go", "build", "-trimpath", "-o", binary, "./cmd/topospread")
+		if info := fixture.Must(buildinfo.ReadFile(binary))(t).String(); !strings.Contains(info, "GOOS="+target[0]) || !strings.Contains(info, "CGO_ENABLED=0") {
+			t.Errorf("built as:\n%s", info)
+		}
+		if target[0] == "linux" {
+			file := fixture.Must(elf.Open(binary))(t)
+			if file.Section(".interp") != nil || file.Close() != nil {
+				t.Error("the binary needs a dynamic linker")
+			}
+		}
+		if target == [2]string{runtime.GOOS, runtime.GOARCH} {
+			runsTheMainJob(t, binary, "")
+		}
+	}
+}
