@@ -1,6 +1,7 @@
 package cue
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"os"
@@ -113,6 +114,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	for name, clean := range map[string]string{
 		"p.yaml": good, "p.json": strings.ReplaceAll(goodJSON, ",", ",\n\t"), "p.cue": goodCUE, "-": "package p\n" + goodCUE,
 		"anchors.yaml":   "%YAML 1.2\n---\nconstraints:\n- <<: {maxSkew: 1, topologyKey: other}\n  topologyKey: zone\n  " + selector + "\n...\n---\n",
+		"also YAML":      "_app: \"web\"\n" + `constraints: [{maxSkew: 1, topologyKey: "zone", labelSelector: {matchLabels: {app: _app}}}]`,
 		"computed.cue":   `import "strings"` + "\n_app: \"WEB\"\n" + strings.Replace(goodCUE, `"web"`, "strings.ToLower(_app)", 1),
 		"defaulted.cue":  strings.Replace(goodCUE, "1", "*1 | int, whenUnsatisfiable: string", 1),
 		"octal, hex.yml": edit("1", "0x01"),
@@ -167,11 +169,11 @@ func TestSlowCUEIsCutOff(t *testing.T) {
 	defer func(limit time.Duration) { timeLimit = limit }(timeLimit)
 	timeLimit = time.Millisecond
 	// The abandoned evaluation must not spill into a test that measures memory.
-	defer func(before int) {
-		for runtime.NumGoroutine() > before {
+	defer func() {
+		for stacks := make([]byte, 4<<20); bytes.Contains(stacks[:runtime.Stack(stacks, true)], []byte("cue.withinTimeLimit")); {
 			time.Sleep(10 * time.Millisecond)
 		}
-	}(runtime.NumGoroutine())
+	}()
 	found := Vet("p.cue", []byte("import \"list\"\nconstraints: []\n_x: [for a in list.Range(0, 200, 1) for b in list.Range(0, 200, 1) {a * b}]"))
 	if len(found) != 1 || found[0].Rule != "limit" {
 		t.Errorf("got %v", found)

@@ -73,7 +73,9 @@ func parse(name string, src []byte) []*manifest.Document {
 	}
 	docs := manifest.Parse(name, src)
 	mayBeCUE := !slices.Contains([]string{".yaml", ".yml", ".json"}, extension)
-	if mayBeCUE && len(docs) == 1 && docs[0].Err != nil {
+	// CUE with a hidden field can also be YAML, but means something else.
+	isHidden := func(f manifest.Field) bool { return strings.HasPrefix(f.Key.Text, "_") }
+	if mayBeCUE && len(docs) == 1 && (docs[0].Err != nil || slices.ContainsFunc(docs[0].Root.Entries(), isHidden)) {
 		if doc := evaluateFile(src); doc.Err == nil {
 			return []*manifest.Document{doc}
 		}

@@ -97,7 +97,9 @@ type file struct {
 func process(name string, src []byte, opts []Option) *file {
 	f := &file{name: name}
 	for _, set := range opts {
-		set(&f.options)
+		if set != nil {
+			set(&f.options)
+		}
 	}
 	f.read(src)
 	for _, u := range f.uses {

@@ -18,7 +18,7 @@ import (
 // spec.template.spec.
 //
 // A constraint's selector is its own, else the builder's, else the workload's,
-// else the labels of the workload's pods. Apply then fails as [Builder.Build]
+// else the labels that the workload's pods share. Apply then fails as [Builder.Build]
 // does, and leaves obj as it was.
 func (b Builder) Apply(obj runtime.Object) error {
 	return b.put(obj, false)

@@ -143,6 +143,14 @@ func TestAFailedCallChangesNothing(t *testing.T) {
 	}
 }
 
+func TestALabelThatIsOnePodsAloneIsNotSelected(t *testing.T) {
+	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{"app": "web", appsv1.StatefulSetPodNameLabel: "web-0"}}}
+	fixture.Must(0, spread.New(spread.Across("k")).Apply(pod))(t)
+	if diff := cmp.Diff(web(), pod.Spec.TopologySpreadConstraints[0].LabelSelector.MatchLabels); diff != "" {
+		t.Error(diff)
+	}
+}
+
 func TestApplyKeepsAnEmptySelector(t *testing.T) {
 	d := deployment()
 	b := spread.New(spread.Across("k").WithLabelSelector(&metav1.LabelSelector{}))

@@ -17,6 +17,10 @@
 // *field.Error for each fault: [errors.As] reaches the first, and its
 // Unwrap() []error method lists them all. Their Field, such as
 // "constraints[1].maxSkew", and their Type are stable; their wording is not.
+// An object that is no workload gets a plain error.
+//
+// A list that passes is valid, which is not the same as useful: package lint
+// finds a selector that misses its pods, or a misspelt topology key.
 //
 // The package links no module beyond k8s.io/api, k8s.io/apimachinery and what
 // those two need.

@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/topospread/topospread/internal/decode"
+	"github.com/topospread/topospread/internal/fieldpath"
 	"github.com/topospread/topospread/internal/files"
 	"github.com/topospread/topospread/internal/manifest"
 	"github.com/topospread/topospread/internal/phrase"
@@ -137,6 +138,8 @@ func (j *applier) listFor(t target, walked bool) (*manifest.Node, effect, diag.L
 	case t.kind == nil && !existing.IsUnset() && !existing.Is(manifest.List) && !strings.Contains(strings.ToLower(string(t.list)), "spread"):
 		return nil, "", invalid(t.Site, t.list, decode.Fault{AtKey: true, Message: fmt.Sprintf(
 			"%s is here, which --path would overwrite; name the list itself, as in %s", existing.Describe(), t.list.Child(workload.ConstraintsField))})
+	case t.kind == nil && existing == nil && j.misspeltKey(t) != "":
+		return nil, "", invalid(t.Site, t.list, decode.Fault{AtKey: true, Message: "--path would add this key beside one much like it; did you mean " + j.misspeltKey(t) + "?"})
 	case j.mode == modeIfAbsent && (hasEntries || existing.Scalar() != ""):
 		return nil, hasOwn, nil
 	case j.mode == modeMerge && !existing.Is(manifest.List) && (hasEntries || existing.Scalar() != ""):
@@ -164,7 +167,30 @@ func (j *applier) listFor(t target, walked bool) (*manifest.Node, effect, diag.L
 	case len(list.Items) == 0 && t.kind != nil:
 		return nil, changed, nil
 	}
-	return list, changed, diagnostics
+	return list, changed, append(diagnostics, j.ignoredKeys(t)...)
+}
+
+// misspeltKey returns the key that the last one of --path is a near miss of, or "".
+func (j *applier) misspeltKey(t target) string {
+	var keys []string
+	for _, f := range t.Node.At(fieldpath.Of(j.steps[:len(j.steps)-1])).Entries() {
+		keys = append(keys, f.Key.Text)
+	}
+	near, _ := phrase.Nearest(j.steps[len(j.steps)-1].Key, keys)
+	return near
+}
+
+// ignoredKeys warns when parameters made for Deployments go to another kind.
+func (j *applier) ignoredKeys(t target) diag.List {
+	hasHash := func(c corev1.TopologySpreadConstraint) bool {
+		return slices.Contains(c.MatchLabelKeys, spread.PodTemplateHash)
+	}
+	never := []*workload.Kind{workload.StatefulSet, workload.DaemonSet, workload.Job, workload.CronJob, workload.ReplicationController}
+	if !slices.Contains(never, t.kind) || !slices.ContainsFunc(j.constraints, hasHash) {
+		return nil
+	}
+	return diag.List{t.Diagnostic(diag.Warning, rule.LabelKeyAbsent, t.list, true,
+		"the pods of a "+t.Kind+" never get "+spread.PodTemplateHash+", so that key of matchLabelKeys is ignored here; give each --kind its own parameters")}
 }
 
 // resolve gives the constraints without a selector the target's own.
@@ -204,7 +230,7 @@ func (t target) ownSelector() (*metav1.LabelSelector, diag.List) {
 	faults = slices.DeleteFunc(faults, func(f decode.Fault) bool { return !f.Path.Within(source) })
 	selector := pods.OwnSelector()
 	if selector == nil && len(faults) == 0 {
-		faults = []decode.Fault{{Path: t.kind.PodLabels(), AtKey: true, Message: "the pods have no labels to select them by; label them, or write a labelSelector in the parameters"}}
+		faults = []decode.Fault{{Path: t.kind.PodLabels(), AtKey: true, Message: "the pods have no labels to select them by; label them, write a labelSelector in the parameters, or choose other workloads with --kind or -l"}}
 	}
 	return selector, invalid(t.Site, "", faults...)
 }

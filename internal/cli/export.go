@@ -29,11 +29,11 @@ func (a *app) exportCommand() *cobra.Command {
 			return errors.New("name the system: kyverno, kyverno-cel, admission, scheduler or terraform")
 		},
 	}
-	var schedulerName string
+	var profile policy.SchedulerOptions
 	scheduler := a.exporter("scheduler", "A KubeSchedulerConfiguration with the constraints as its defaults", func(b spread.Builder) ([]byte, diag.List, error) {
-		return policy.Scheduler(b, schedulerName)
+		return policy.Scheduler(b, profile)
 	})
-	scheduler.Flags().StringVar(&schedulerName, "scheduler-name", "", "the profile's `NAME` (default default-scheduler)")
+	scheduler.Flags().StringVar(&profile.SchedulerName, "scheduler-name", "", "the profile's `NAME` (default default-scheduler)")
 	cmd.AddCommand(
 		a.policyExporter("kyverno", "A Kyverno ClusterPolicy", policy.Kyverno),
 		a.policyExporter("kyverno-cel", "A Kyverno MutatingPolicy", policy.KyvernoCEL),
@@ -73,7 +73,7 @@ func (a *app) policyExporter(system, what string, export func(spread.Builder, po
 		if opts.Selector, err = asLabelSelector(chosen.parsed); err != nil {
 			return nil, nil, err
 		}
-		opts.Kinds, opts.Namespaces, opts.Replace = chosen.kinds, chosen.namespaces, *mode == modeReplace
+		opts.Kinds, opts.Namespaces, opts.Mode = chosen.kinds, chosen.namespaces, policy.Mode(*mode)
 		out, err = export(b, opts)
 		return out, nil, err
 	})

@@ -163,6 +163,9 @@ func decodeObject(site manifest.Site) (runtime.Object, diag.List) {
 	} else if kind == nil {
 		return &unstructured.Unstructured{Object: map[string]any{"kind": site.Kind}}, nil
 	}
+	if kind.Group == "apps" && site.Node.At(kind.Selector) == nil && site.Node.At(kind.PodLabels()) == nil {
+		return nil, invalid(site, "", decode.Fault{Message: "this is a patch, not a whole workload; simulate the output of kustomize build instead"})
+	}
 	list := decode.Constraints(site.Node.At(kind.Constraints()), decode.Kubernetes)
 	obj, fault := decode.Workload(site.Object, kind, list)
 	if fault != nil {
@@ -218,9 +221,12 @@ func (s *simulator) describe(result sim.Result) {
 	if result.Runs > 1 {
 		s.stdout.print(fmt.Sprintf("Shown: the worst of %d runs; %d ended like it. Repeat it with --seed %d --runs 1.\n", result.Runs, result.WorstRuns, result.Seed))
 	}
-	if result.OK() {
+	switch {
+	case result.OK() && len(result.NotModeled) > 0:
+		s.stdout.print("OK as far as it is modeled: in the end every pod runs and every hard constraint holds.\n")
+	case result.OK():
 		s.stdout.print("OK: in the end every pod runs and every hard constraint holds.\n")
-	} else {
+	default:
 		s.stdout.print(fmt.Sprintf("FAIL: %d of %s ended with Pending pods or a hard constraint exceeded.\n", result.FailedRuns, phrase.Count(result.Runs, "run")))
 	}
 }

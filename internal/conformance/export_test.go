@@ -197,13 +197,13 @@ func testChoices(t *testing.T, e engine) {
 		Kinds: []string{"Deployment", "ReplicaSet", "Job", "CronJob"}, Namespaces: []string{"default"}, KubeVersion: "1.34",
 		Selector: &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{{Key: "tier", Operator: spread.NotIn, Values: []string{"back"}}, {Key: "tier", Operator: spread.Exists}}},
 	}
-	for _, opts.Replace = range []bool{false, true} {
+	for _, opts.Mode = range []policy.Mode{policy.IfAbsent, policy.Replace} {
 		for i, got := range e.run(t, fixture.Must(e.export(b, opts))(t), objects) {
 			want := objects[i].DeepCopy()
-			if want.GetName() == "changed" || want.GetName() == "has-own" && opts.Replace {
+			if want.GetName() == "changed" || want.GetName() == "has-own" && opts.Mode == policy.Replace {
 				fixture.Must(0, b.Apply(want))(t)
 			}
-			sameList(t, fmt.Sprint("replace ", opts.Replace), want, got)
+			sameList(t, string(opts.Mode), want, got)
 		}
 	}
 }
@@ -300,7 +300,7 @@ func TestTheSchedulerSpreadsByOurDefaults(t *testing.T) {
 	cp.StartControllers(t)
 	// Zone a has four nodes, so the system's defaults, which favour nodes over zones, would not give each zone two pods.
 	cp.Kubectl(t, "create", "-f", filepath.Join(fixture.Pitfalls(t), "own-constraint-drops-defaults", "nodes.yaml"))
-	config, _, err := policy.Scheduler(spread.New(spread.Across(spread.Zone)), "")
+	config, _, err := policy.Scheduler(spread.New(spread.Across(spread.Zone)), policy.SchedulerOptions{})
 	config = fmt.Appendf(fixture.Must(config, err)(t), "clientConnection: {kubeconfig: %q}\n", cp.Kubeconfig)
 	cp.StartScheduler(t, "--config", program.WriteFile(t, t.TempDir(), "config.yaml", config))
 

@@ -23,7 +23,7 @@ var (
 
 // A List is a decoded list of constraints.
 type List struct {
-	// Constraints has an entry for each one written, with zero values for what could not be decoded.
+	// Constraints has an entry for each one written, with stand-ins for what could not be decoded.
 	Constraints []corev1.TopologySpreadConstraint
 	reader      reader
 }
@@ -102,8 +102,17 @@ func (r *reader) constraint(n *manifest.Node, path fieldpath.Path) (c corev1.Top
 	if n.Get("$patch") != nil && r.dialect == Patch {
 		r.markUnread(path)
 	}
+	if n.Get("labelSelector") == nil && r.dialect == Patch {
+		r.markUnread(path.Child("labelSelector")) // the entry that is patched may have one
+	}
+	if n.Get("topologyKey") != nil && n.Get("whenUnsatisfiable") == nil && r.dialect == Patch {
+		c.WhenUnsatisfiable = corev1.DoNotSchedule // as a stand-in, this lets the key be checked
+	}
 
-	c.MaxSkew, _ = r.integer(n.Get("maxSkew"), path.Child("maxSkew"))
+	c.MaxSkew = 1 // as a stand-in, this lets the rest of the entry be checked
+	if maxSkew, ok := r.integer(n.Get("maxSkew"), path.Child("maxSkew")); ok {
+		c.MaxSkew = maxSkew
+	}
 	c.TopologyKey, _ = r.text(n.Get("topologyKey"), path.Child("topologyKey"))
 	if action, ok := r.text(n.Get("whenUnsatisfiable"), path.Child("whenUnsatisfiable")); ok {
 		c.WhenUnsatisfiable = corev1.UnsatisfiableConstraintAction(action)

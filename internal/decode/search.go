@@ -42,6 +42,8 @@ func Search(doc *manifest.Document, site manifest.Site) (places []Place) {
 			found(fieldpath.Of(steps), n)
 		case n.Get("op") != nil && strings.HasSuffix(n.Get("path").Scalar(), "/"+workload.ConstraintsField): // a JSON patch
 			found(fieldpath.Of(steps).Child("value"), n.Get("value"))
+		case n.Get("op") != nil && n.Get("value") != nil && strings.Contains(n.Get("path").Scalar(), "/"+workload.ConstraintsField+"/"):
+			places = append(places, patchedEntry(site, fieldpath.Of(steps).Child("value"), n.Get("path").Text)...)
 		case n.Kind == manifest.String && mayHoldYAML(n.Text):
 			for _, inner := range doc.Embedded(site, n) {
 				places = append(places, Search(doc, inner)...)
@@ -52,6 +54,26 @@ func Search(doc *manifest.Document, site manifest.Site) (places []Place) {
 		return false
 	})
 	return places
+}
+
+// patchedEntry makes a list of the one entry, or one field of an entry, that a JSON patch writes.
+func patchedEntry(site manifest.Site, valuePath fieldpath.Path, pointer string) []Place {
+	_, rest, _ := strings.Cut(pointer, "/"+workload.ConstraintsField+"/")
+	entry, prefix := site.Node.At(valuePath), fieldpath.Path("[0]")
+	_, field, isField := strings.Cut(rest, "/")
+	if strings.Contains(field, "/") {
+		return nil
+	} else if isField {
+		entry, prefix = manifest.NewMap(field, entry), prefix.Child(field)
+	}
+	list := manifest.NewList(entry)
+	inner := manifest.Site{File: site.File, Object: manifest.Object{Node: list}, Locate: func(path fieldpath.Path, atKey bool) manifest.Position {
+		if !path.Within(prefix) {
+			path = prefix
+		}
+		return site.Position(valuePath+path[len(prefix):], atKey)
+	}}
+	return []Place{{Site: inner, Value: list, InPatch: isField}}
 }
 
 // describesOthers recognises schemas and policies, whose lists are patterns rather than constraints.

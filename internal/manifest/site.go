@@ -17,13 +17,17 @@ type Site struct {
 	Unknown []fieldpath.Path
 }
 
+// Position returns where in the file the value at path is, or its key.
+func (s Site) Position(path fieldpath.Path, atKey bool) Position {
+	if s.Locate != nil {
+		return s.Locate(path, atKey)
+	}
+	return s.Node.Locate(path, atKey)
+}
+
 // Diagnostic returns a diagnostic on the value at path, or on its key.
 func (s Site) Diagnostic(severity diag.Severity, ruleID string, path fieldpath.Path, atKey bool, message string) diag.Diagnostic {
-	locate := s.Locate
-	if locate == nil {
-		locate = s.Node.Locate
-	}
-	at := locate(path, atKey)
+	at := s.Position(path, atKey)
 	return diag.Diagnostic{
 		Rule: ruleID, Severity: severity, File: s.File, Line: at.Line, Column: at.Column, Object: s.String(), Path: string(path), Message: message,
 	}

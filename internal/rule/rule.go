@@ -18,6 +18,8 @@ const (
 	Placeholder = "placeholder"
 	// Edit is a change that cannot be made safely.
 	Edit = "edit"
+	// LabelKeyAbsent is a key of matchLabelKeys that the pods never get.
+	LabelKeyAbsent = "label-key-absent"
 	// SelectorMissing and SelectorEmpty are constraints that count no pods.
 	SelectorMissing = "selector-missing"
 	SelectorEmpty   = "selector-empty"

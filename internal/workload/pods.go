@@ -3,6 +3,7 @@ package workload
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 
@@ -22,10 +23,19 @@ type Pods struct {
 	Spec     *corev1.PodSpec
 }
 
+var errNil = errors.New("the object is nil")
+
+func isNil(obj runtime.Object) bool {
+	v := reflect.ValueOf(obj)
+	return obj == nil || v.Kind() == reflect.Pointer && v.IsNil()
+}
+
+var perPodLabels = slices.Concat(StatefulSet.PerPodLabels, Job.PerPodLabels)
+
 // PodsOf finds the pods of a typed object of a built-in kind.
 func PodsOf(obj runtime.Object) (Pods, error) {
-	if v := reflect.ValueOf(obj); obj == nil || v.Kind() == reflect.Pointer && v.IsNil() {
-		return Pods{}, errors.New("the object is nil")
+	if isNil(obj) {
+		return Pods{}, errNil
 	}
 	of := func(kind *Kind, selector *metav1.LabelSelector, template *corev1.PodTemplateSpec) (Pods, error) {
 		return Pods{Kind: kind, Selector: selector, Labels: template.Labels, Spec: &template.Spec}, nil
@@ -56,16 +66,23 @@ func PodsOf(obj runtime.Object) (Pods, error) {
 	return Pods{}, fmt.Errorf("%T is not a built-in kind with a pod spec; pass a custom kind as *unstructured.Unstructured", obj)
 }
 
-// OwnSelector selects the workload's pods: by its selector, else by their
-// labels. It is nil when there are neither.
+// OwnSelector selects the workload's pods: by its selector, else by the
+// labels that they share. It is nil when there are neither.
 func (p Pods) OwnSelector() *metav1.LabelSelector {
-	switch {
-	case !IsEmpty(p.Selector):
+	if !IsEmpty(p.Selector) {
 		return p.Selector
-	case len(p.Labels) > 0:
-		return &metav1.LabelSelector{MatchLabels: p.Labels}
+	}
+	if shared := SharedLabels(p.Labels); len(shared) > 0 {
+		return &metav1.LabelSelector{MatchLabels: shared}
 	}
 	return nil
+}
+
+// SharedLabels returns a copy of a pod's labels without those that are its alone.
+func SharedLabels(labels map[string]string) map[string]string {
+	shared := maps.Clone(labels)
+	maps.DeleteFunc(shared, func(key, _ string) bool { return slices.Contains(perPodLabels, key) })
+	return shared
 }
 
 // PodsHave reports whether the pods carry a label, from their template or their controller.

@@ -2,12 +2,14 @@ package workload
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
@@ -27,9 +29,15 @@ type Workload struct {
 
 // Of reads a typed or unstructured workload. ok is false for any other object.
 func Of(obj runtime.Object) (w Workload, ok bool, err error) {
+	if isNil(obj) {
+		return w, false, errNil
+	}
+	if meta.IsListType(obj) {
+		return w, false, fmt.Errorf("%T is a list; pass its items", obj)
+	}
 	w.Typed = obj
 	var custom *Pods
-	if u, isUnstructured := obj.(*unstructured.Unstructured); isUnstructured && u != nil {
+	if u, isUnstructured := obj.(*unstructured.Unstructured); isUnstructured {
 		kind, content := Lookup(u.GetAPIVersion(), u.GetKind()), u.Object
 		if nestedMap(u, kind.PodSpec()) == nil || kind == Custom && nestedMap(u, kind.PodSpec())["containers"] == nil {
 			return w, false, nil

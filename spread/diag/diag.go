@@ -58,9 +58,8 @@ func (d Diagnostic) Error() string {
 	return phrase.Printable(strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), ": "))
 }
 
-// A List holds diagnostics in the order of the input. A function that fails
-// because of its input returns a List as its error; [errors.As] reaches both
-// the List and its first Diagnostic.
+// A List holds diagnostics in the order of the input. Where a function says
+// that its error is a List, [errors.As] reaches both the List and its first Diagnostic.
 type List []Diagnostic
 
 // Err returns the errors among l as a List, or nil if there is none.

@@ -52,15 +52,15 @@ type Rule struct {
 type Finding struct {
 	diag.Diagnostic
 	// Index is that of the object in the arguments of [Check].
-	Index int
+	Index int `json:"index"`
 	// Fix repairs the object, if there is just one sensible way to.
-	Fix []Edit
+	Fix []Edit `json:"fix,omitempty"`
 }
 
 // An Edit sets the value at a path, or removes it if Value is nil.
 type Edit struct {
-	Path  string
-	Value json.RawMessage
+	Path  string          `json:"path"`
+	Value json.RawMessage `json:"value,omitempty"`
 }
 
 // Check checks workloads, typed or unstructured. It uses the Services and
@@ -68,7 +68,7 @@ type Edit struct {
 // without a namespace is taken to be in "default". The findings are in the
 // order of objects, and their paths start at the object.
 //
-// It fails only for a malformed option, or an unstructured object that does not decode.
+// It fails only for a malformed option, or an object that is nil, a list, or does not decode.
 func Check(objects []runtime.Object, opts Options) ([]Finding, error) {
 	world, err := newWorld(opts)
 	if err != nil {
@@ -112,7 +112,7 @@ func checkAlone(s *Subject, opts Options) (findings []Finding, err error) {
 	return s.check(nil), nil
 }
 
-// A Subject is the list that a rule looks at.
+// A Subject is the list that a rule looks at. A test of a rule can make one itself.
 type Subject struct {
 	Constraints []corev1.TopologySpreadConstraint
 	// Object is the workload that has the list, or nil if the list stands alone.
@@ -139,7 +139,7 @@ func (s *Subject) check(findings []Finding) []Finding {
 	}
 	s.validate()
 	for _, r := range s.world.rules {
-		if slices.Contains(ignored, r.ID) {
+		if r.Check == nil || slices.Contains(ignored, r.ID) {
 			continue
 		}
 		for _, f := range r.Check(s) {
@@ -151,4 +151,18 @@ func (s *Subject) check(findings []Finding) []Finding {
 		}
 	}
 	return findings
+}
+
+// complete returns the subject as Check would have made it, if a caller has made it instead.
+func (s *Subject) complete() *Subject {
+	if s.world != nil {
+		return s
+	}
+	made := *s
+	made.world = &world{version: validation.Newest}
+	if w, ok, _ := workload.Of(s.Object); ok {
+		made.pods = &w
+	}
+	made.validate()
+	return &made
 }

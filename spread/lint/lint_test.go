@@ -102,7 +102,7 @@ func TestRules(t *testing.T) {
 		"an operator may add the label": {[]string{"apps/v1", "x.io/v1", selector, "labelSelector: {matchLabels: {k: v}},", hash, ""}, lint.Options{}, "selector-mismatch?"},
 		"an Argo Rollout":               {[]string{"apps/v1", "argoproj.io/v1", "Deployment", "Rollout", hash, "rollouts-" + hash}, lint.Options{}, ""},
 		"misspelt hash":                 {[]string{hash, "pod-templat-hash"}, lint.Options{}, `label-key-absent="` + hash + `" rollout-skew`},
-		"hash on a StatefulSet":         {[]string{"Deployment", "StatefulSet"}, lint.Options{}, "label-key-absent"},
+		"hash on a StatefulSet":         {[]string{"Deployment", "StatefulSet"}, lint.Options{}, "label-key-absent="},
 		"a label for each pod":          {[]string{"Deployment", "StatefulSet", hash, "team, apps.kubernetes.io/pod-index"}, lint.Options{}, `label-key-per-pod=["team"]`},
 		"Recreate":                      {[]string{"replicas: 6", "strategy: {type: Recreate}", hash, ""}, lint.Options{}, ""},
 		"no surge":                      {[]string{"replicas: 6", "strategy: {rollingUpdate: {maxSurge: 0}}", hash, ""}, lint.Options{}, ""},
@@ -187,6 +187,16 @@ func TestRuleTable(t *testing.T) {
 			t.Errorf("malformed rule: %+v", r)
 		}
 		seen[r.ID] = true
+	}
+}
+
+func TestARuleCanBeCalledOnItsOwn(t *testing.T) {
+	var found []lint.Finding
+	for _, r := range lint.Rules() {
+		found = append(found, r.Check(&lint.Subject{Constraints: []corev1.TopologySpreadConstraint{{MaxSkew: 1, TopologyKey: "k"}}})...)
+	}
+	if len(found) != 1 || found[0].Path != "[0].whenUnsatisfiable" {
+		t.Errorf("got %v", found)
 	}
 }
 

@@ -40,6 +40,10 @@ func labelKeyAbsent(c constraint) *draft {
 		f.message += "; did you mean " + near + "?"
 		return setting(f, path, near)
 	}
+	if key == podTemplateHash {
+		f.message += "; only a Deployment's do, so remove it"
+		return c.withoutKey(f, i)
+	}
 	f.message += "; remove it, or give the pods that label"
 	return f
 }

@@ -8,7 +8,13 @@ import (
 )
 
 // Rules returns the built-in rules.
-func Rules() []Rule { return slices.Clone(rules) }
+func Rules() []Rule {
+	public := slices.Clone(rules)
+	for i, r := range public {
+		public[i].Check = func(s *Subject) []Finding { return r.Check(s.complete()) }
+	}
+	return public
+}
 
 var rules = []Rule{{
 	ID: rule.Invalid, Severity: diag.Error, Check: invalid,
@@ -46,9 +52,9 @@ var rules = []Rule{{
 	Summary: "A lone replica matches pods only in other namespaces",
 	Doc:     "Only pods in the same namespace are counted. To keep copies in several namespaces apart, use pod anti-affinity that lists them.",
 }, {
-	ID: "label-key-absent", Severity: diag.Warning, Check: eachWithPods(labelKeyAbsent),
+	ID: rule.LabelKeyAbsent, Severity: diag.Warning, Check: eachWithPods(labelKeyAbsent),
 	Summary: "matchLabelKeys names a label that the pods never get",
-	Doc:     "The key is ignored. Only a Deployment's pods get pod-template-hash. A near miss of a controller's label can be fixed.",
+	Doc:     "The key is ignored. Only a Deployment's pods get pod-template-hash. The fix removes that key elsewhere, and corrects a near miss of it.",
 }, {
 	ID: "label-key-per-pod", Severity: diag.Warning, Check: each(labelKeyPerPod),
 	Summary: "matchLabelKeys names a label that differs for each pod",

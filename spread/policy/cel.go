@@ -91,7 +91,7 @@ func (d design) celPolicy() celPolicy {
 	if len(d.Namespaces) > 0 {
 		require("in-namespace", "request.namespace in "+string(toNode(d.Namespaces).AppendJSON(nil)))
 	}
-	if !d.Replace {
+	if d.Mode != Replace {
 		require("has-no-constraints", d.byKind(func(k *workload.Kind) string { return optional(k.Constraints()) + ".orValue([]).size() == 0" }))
 	}
 	require("has-no-owner", d.byKind(func(k *workload.Kind) string {

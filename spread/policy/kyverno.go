@@ -16,9 +16,6 @@ import (
 
 // Kyverno returns a Kyverno ClusterPolicy as YAML. It refuses a topology key
 // that Kyverno would take for an expression.
-//
-// The error is a [github.com/topospread/topospread/spread/diag.List] if the
-// constraints are valid but cannot be used, here and in this package's other functions.
 func Kyverno(b spread.Builder, opts Options) ([]byte, error) {
 	d, err := newDesign(b, opts)
 	if err != nil {
@@ -93,7 +90,7 @@ func (d design) kyvernoRule(kind *workload.Kind) kyvernoRule {
 	requireCount := func(operator, format string, args ...any) {
 		r.Preconditions.All = append(r.Preconditions.All, kyvernoCondition{Key: "{{ length(" + fmt.Sprintf(format, args...) + ") }}", Operator: operator})
 	}
-	if !d.Replace {
+	if d.Mode != Replace {
 		requireCount("Equals", "request.object.%s || `[]`", kind.Constraints())
 	}
 	if d.sparesOwned(kind) {

@@ -7,6 +7,10 @@
 // its selector has a key of matchLabelKeys, the policy leaves it as it is. It
 // also leaves alone a ReplicaSet that has an owner, which would otherwise fall
 // out of step with its Deployment, and, if a selector is omitted, such a Pod.
+//
+// A function fails as [spread.Builder.Unresolved] does for invalid constraints,
+// with a [diag.List] for valid ones that the system cannot take, and with a
+// plain error for a bad option.
 package policy
 
 import (
@@ -41,11 +45,21 @@ type Options struct {
 	Selector *metav1.LabelSelector
 	// Namespaces, unless empty, are the only ones to act in.
 	Namespaces []string
-	// Replace also overwrites the constraints that a workload has.
-	Replace bool
+	// Mode defaults to [IfAbsent].
+	Mode Mode
 	// KubeVersion, such as "1.34", is the cluster's. It defaults to the newest.
 	KubeVersion string
 }
+
+// A Mode says what a policy does with a workload that has constraints.
+type Mode string
+
+const (
+	// IfAbsent leaves it as it is.
+	IfAbsent Mode = "if-absent"
+	// Replace overwrites them.
+	Replace Mode = "replace"
+)
 
 // A design is a policy before it is put in one engine's terms.
 type design struct {
@@ -58,7 +72,6 @@ type design struct {
 	reservedKeys  []string
 }
 
-// newDesign fails with a diag.List for a fault in the constraints, and with another error for one in the options.
 func newDesign(b spread.Builder, opts Options) (d design, err error) {
 	d.Options, d.Name = opts, cmp.Or(opts.Name, "topospread")
 	if err := d.readOptions(); err != nil {
@@ -91,6 +104,9 @@ func (d *design) readOptions() error {
 	errs := []error{err}
 	if d.version = version; len(content.IsDNS1123Subdomain(d.Name)) > 0 || len(d.Name) > content.DNS1123LabelMaxLength {
 		errs = append(errs, errors.New("name: "+validation.NotAName(d.Name)))
+	}
+	if modes := []Mode{IfAbsent, Replace}; d.Mode != "" && !slices.Contains(modes, d.Mode) {
+		errs = append(errs, errors.New("mode: "+phrase.NotOneOf(d.Mode, modes)))
 	}
 	for _, namespace := range d.Namespaces {
 		if len(content.IsDNS1123Label(namespace)) > 0 {

@@ -37,7 +37,7 @@ func TestAdmissionFollowsTheVersion(t *testing.T) {
 
 func TestRefusals(t *testing.T) {
 	scheduler := func(b spread.Builder, opts policy.Options) ([]byte, error) {
-		config, _, err := policy.Scheduler(b, opts.Name)
+		config, _, err := policy.Scheduler(b, policy.SchedulerOptions{SchedulerName: opts.Name})
 		return config, err
 	}
 	for _, tc := range []struct {
@@ -52,6 +52,7 @@ func TestRefusals(t *testing.T) {
 		{policy.Kyverno, spread.New(zone), policy.Options{Namespaces: []string{"*"}}, "namespace:"},
 		{policy.KyvernoCEL, spread.New(zone), policy.Options{Kinds: []string{"Deploymnet"}}, "did you mean Deployment?"},
 		{policy.KyvernoCEL, spread.New(zone.WithMinDomains(2)), policy.Options{KubeVersion: "1.26"}, "constraints[0].minDomains"},
+		{policy.Kyverno, spread.New(zone), policy.Options{Mode: "merge"}, "mode:"},
 		{policy.KyvernoCEL, spread.New(), policy.Options{}, "nothing to enforce"},
 		{policy.Admission, spread.New(zone.WithMaxSkew(0)), policy.Options{}, "constraints[0].maxSkew"},
 		{policy.Admission, spread.New(zone), policy.Options{KubeVersion: "1.31"}, "1.32 or later"},
@@ -107,7 +108,7 @@ func TestCompare(t *testing.T) {
 }
 
 func ExampleScheduler_spreadEveryWorkloadByDefault() {
-	config, _, err := policy.Scheduler(spread.New(spread.Across(spread.Zone).WithWhenUnsatisfiable(spread.ScheduleAnyway)), "")
+	config, _, err := policy.Scheduler(spread.New(spread.Across(spread.Zone).WithWhenUnsatisfiable(spread.ScheduleAnyway)), policy.SchedulerOptions{})
 	fmt.Print(string(config), err)
 	// Output:
 	// apiVersion: kubescheduler.config.k8s.io/v1

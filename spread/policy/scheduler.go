@@ -14,14 +14,20 @@ import (
 	"github.com/topospread/topospread/spread/diag"
 )
 
+// SchedulerOptions are those of [Scheduler].
+type SchedulerOptions struct {
+	// SchedulerName is the profile's. It defaults to default-scheduler.
+	SchedulerName string
+}
+
 // Scheduler returns a KubeSchedulerConfiguration, as YAML, whose one profile
-// has the constraints as its defaults. schedulerName defaults to default-scheduler.
+// has the constraints as its defaults.
 //
 // A default has no selector and no matchLabelKeys: the scheduler counts the
 // pods of each pod's ReplicaSet, StatefulSet or Services. Each such field is
 // left out with a warning.
-func Scheduler(b spread.Builder, schedulerName string) (config []byte, warnings diag.List, err error) {
-	schedulerName = cmp.Or(schedulerName, corev1.DefaultSchedulerName)
+func Scheduler(b spread.Builder, opts SchedulerOptions) (config []byte, warnings diag.List, err error) {
+	schedulerName := cmp.Or(opts.SchedulerName, corev1.DefaultSchedulerName)
 	if len(content.IsDNS1123Subdomain(schedulerName)) > 0 {
 		return nil, nil, errors.New("scheduler name: " + validation.NotAName(schedulerName))
 	}

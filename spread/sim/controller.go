@@ -139,6 +139,11 @@ func (c *controller) lose(evicted func(*pod) bool) {
 		before := len(rev.pods)
 		if rev.pods = slices.DeleteFunc(rev.pods, evicted); c.Kind == workload.Pod {
 			c.replicas -= before - len(rev.pods)
+			continue
+		}
+		// Each ReplicaSet replaces its own, an outgoing one too.
+		for len(rev.pods) < before {
+			rev.pods = append(rev.pods, c.run.newPod(rev.group))
 		}
 	}
 	for i, p := range c.slots {
@@ -164,6 +169,9 @@ func (c *controller) placement() Placement {
 			if out.Pending, stuck = out.Pending+1, p; c.Kind == workload.DaemonSet {
 				wanted = append(wanted, i)
 			}
+		case c.isDown(p.node):
+			out.Pending++
+			out.Reason, out.Advice = "the pods tolerate an unreachable node's taint, so some are bound to one and never start", []string{"tolerate only the taints that the pods need to"}
 		default:
 			if out.Nodes[c.run.cluster.Node(p.node).Name]++; !c.isCurrent(p) {
 				out.Outdated++

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/topospread/topospread/internal/phrase"
@@ -19,6 +20,8 @@ func (s *scenario) notModeled() []string {
 	for _, w := range s.workloads {
 		features := featuresOf(w.Spec)
 		set, isStatefulSet := w.Typed.(*appsv1.StatefulSet)
+		features["a paused or suspended controller, taken to be active"] = isHeld(w)
+		features["ordinals that do not start at 0"] = isStatefulSet && set.Spec.Ordinals != nil && set.Spec.Ordinals.Start != 0
 		_, hasProfile := s.Defaults[w.SchedulerName()]
 		maps.Copy(features, map[string]bool{
 			volumes: features[volumes] || isStatefulSet && len(set.Spec.VolumeClaimTemplates) > 0,
@@ -56,6 +59,18 @@ func (s *scenario) notModeled() []string {
 	}
 	slices.Sort(notes)
 	return notes
+}
+
+func isHeld(w workload.Workload) bool {
+	switch o := w.Typed.(type) {
+	case *appsv1.Deployment:
+		return o.Spec.Paused
+	case *batchv1.Job:
+		return o.Spec.Suspend != nil && *o.Spec.Suspend
+	case *batchv1.CronJob:
+		return o.Spec.Suspend != nil && *o.Spec.Suspend
+	}
+	return false
 }
 
 const (

@@ -34,7 +34,7 @@ func Observe(objects iter.Seq[runtime.Object]) Snapshot {
 			sets.add(pod)
 		} else if node, ok := workload.As[corev1.Node](obj, "Node"); ok {
 			if _, known := cluster.Find(node.Name); !known {
-				cluster.AddNode(node)
+				cluster.AddNode(node.DeepCopy())
 			}
 		}
 	}
@@ -120,14 +120,11 @@ type podSetKey struct {
 	labels string
 }
 
-var perPodLabels = slices.Concat(workload.StatefulSet.PerPodLabels, workload.Job.PerPodLabels)
-
 func (s *podSets) add(pod *corev1.Pod) {
 	if pod.DeletionTimestamp != nil || pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed {
 		return
 	}
-	labels := maps.Clone(pod.Labels)
-	maps.DeleteFunc(labels, func(key, _ string) bool { return slices.Contains(perPodLabels, key) })
+	labels := workload.SharedLabels(pod.Labels)
 	spelt, _ := json.Marshal(labels) // strings always encode, and the keys come sorted
 	key := podSetKey{ownerOf(pod), string(spelt)}
 	set := s.index[key]
@@ -135,7 +132,7 @@ func (s *podSets) add(pod *corev1.Pod) {
 		if s.index == nil {
 			s.index = map[podSetKey]*podSet{}
 		}
-		set = &podSet{owner: key.owner, first: pod, labels: labels}
+		set = &podSet{owner: key.owner, first: pod.DeepCopy(), labels: labels}
 		s.index[key], s.all = set, append(s.all, set)
 	}
 	if set.members = append(set.members, member{pod.Name, pod.Spec.NodeName}); pod.CreationTimestamp.After(set.created) {

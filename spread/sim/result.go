@@ -44,7 +44,7 @@ type Placement struct {
 	Kind      string `json:"kind"`
 	Namespace string `json:"namespace"`
 	Name      string `json:"name"`
-	// Pending pods have no node. Waiting ones are not yet created, being behind a Pending one in a StatefulSet.
+	// Pending pods have no node that can run them. Waiting ones are not yet created, being behind a Pending one in a StatefulSet.
 	Pending int `json:"pending"`
 	Waiting int `json:"waiting"`
 	// Outdated pods run an earlier revision, because a rollout has stalled or is partitioned.

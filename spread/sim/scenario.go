@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 
@@ -50,8 +51,13 @@ func newScenario(cluster Cluster, objects []runtime.Object, steps []Step) (*scen
 			name := workload.ObjectName(w.KindName, w.Namespace(), w.Meta.GetName())
 			faults = append(faults, faultsOf(w, seen[name] && w.Meta.GetName() != "")...)
 			s.workloads, seen[name] = append(s.workloads, w), true
-		case obj != nil && !isWorkload:
+		case !isWorkload:
 			s.otherKinds[obj.GetObjectKind().GroupVersionKind().Kind] = true
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(cluster.Defaults)) {
+		for _, fault := range validation.CheckDefaults(cluster.Defaults[name]) {
+			faults = append(faults, diag.Diagnostic{Rule: rule.Invalid, Severity: diag.Error, Path: "defaults of " + name + string(fault.Path), Message: fault.Message})
 		}
 	}
 	if len(faults) > 0 {

@@ -1,6 +1,7 @@
 package sim_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -95,6 +96,52 @@ func TestABigClusterIsSampledInEveryZone(t *testing.T) {
 	}
 	if hosts := got.Constraints[1]; len(hosts.Domains)+hosts.OmittedEmpty != 500 || hosts.Skew != 2 {
 		t.Errorf("%d nodes listed, %d omitted, skew %d", len(hosts.Domains), hosts.OmittedEmpty, hosts.Skew)
+	}
+}
+
+func TestAPodOnADeadNodeDoesNotRun(t *testing.T) {
+	d := web(3, spread.Across(spread.Zone))
+	d.Spec.Template.Spec.Tolerations = []corev1.Toleration{{Operator: corev1.TolerationOpExists}}
+	if got := last(t, sim.Zones(1, 1, 1), []runtime.Object{d}, sim.Outage(spread.Zone, "zone-a")); got.Pending != 1 || got.Nodes["a1"] != 0 {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestAnOutgoingReplicaSetReplacesItsOwnPods(t *testing.T) {
+	d := web(3, spread.Across(spread.Zone).WithMaxSkew(3))
+	nodes := sim.Zones(3)
+	for i := range nodes {
+		nodes[i].Status.Allocatable[corev1.ResourcePods] = *resource.NewQuantity(1, resource.DecimalSI)
+	}
+	// The rollout stalls for want of room. The evicted pod is then Pending beside the new one, and does not turn into a second new one.
+	got := last(t, nodes, []runtime.Object{d}, sim.Rollout(), sim.Drain("a1"), sim.AddNode("zone-a"))
+	if got.Outdated != 3 || got.Pending != 1 {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestObserveCopiesWhatItKeeps(t *testing.T) {
+	got := sim.Observe(func(yield func(runtime.Object) bool) {
+		var node corev1.Node
+		for _, node = range sim.Zones(1, 1) {
+			yield(&node)
+		}
+		pod := corev1.Pod{ObjectMeta: web(0).Spec.Template.ObjectMeta, Spec: web(0, spread.Across(spread.Zone)).Spec.Template.Spec}
+		pod.Spec.NodeName = "a1"
+		yield(&pod)
+		pod = corev1.Pod{}
+	})
+	if diff := cmp.Diff(map[string]int{"zone-a": 1, "zone-b": 0}, got.Workloads[0].Constraints[0].Domains); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestInputThatCannotBeSimulated(t *testing.T) {
+	for says, obj := range map[string]runtime.Object{"is nil": (*appsv1.Deployment)(nil), "pass its items": &appsv1.DeploymentList{}, "defaults of x[0].maxSkew": web(1)} {
+		cluster := sim.Cluster{Nodes: sim.Zones(1), Defaults: map[string][]corev1.TopologySpreadConstraint{"x": {{}}}}
+		if _, err := sim.Run(cluster, []runtime.Object{obj}, nil, sim.Options{}); err == nil || !strings.Contains(err.Error(), says) {
+			t.Errorf("got %v, want %q", err, says)
+		}
 	}
 }
 
