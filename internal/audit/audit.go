@@ -5,7 +5,6 @@ package audit
 import (
 	"slices"
 	"strings"
-	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -25,6 +24,8 @@ type Auditor struct {
 	// alone has the rules that look at one object, and together the others.
 	alone, together lint.Options
 	enabled         map[string]bool
+	// repairing says that findings need their fixes, which take much memory.
+	repairing bool
 }
 
 // New returns an auditor for options whose Rules are set.
@@ -42,7 +43,7 @@ func New(opts lint.Options) (*Auditor, error) {
 	return a, err
 }
 
-// A Finding is a diagnostic with the edits, to its document, that repair it.
+// A Finding is a diagnostic with, during [Auditor.Repair], the edits to its document that repair it.
 type Finding struct {
 	diag.Diagnostic
 	Fix []manifest.Edit
@@ -67,15 +68,14 @@ type object struct {
 // Document checks what a document holds.
 func (a *Auditor) Document(file string, doc *manifest.Document) *Report {
 	r := &Report{}
-	again := sync.OnceValue(func() *manifest.Node {
-		reread := &manifest.Document{Text: doc.Text, Line: doc.Line}
-		reread.Parse(file)
-		return reread.Root
-	})
+	reread := &manifest.Document{Text: doc.Text, Line: doc.Line}
 	for o := range manifest.Objects(doc.Root) {
 		rest := manifest.Object{APIVersion: o.APIVersion, Kind: o.Kind, Path: o.Path}
 		a.object(r, doc, manifest.Site{File: file, Object: o}, func() manifest.Site {
-			rest.Node = again().At(rest.Path)
+			if reread.Root == nil {
+				reread.Parse(file)
+			}
+			rest.Node = reread.Root.At(rest.Path)
 			return manifest.Site{File: file, Object: rest}
 		})
 	}
@@ -220,6 +220,9 @@ func (c checker) findings(base, listPath fieldpath.Path, list decode.List, found
 			continue
 		}
 		var fix []manifest.Edit
+		if !c.repairing {
+			f.Fix = nil
+		}
 		for _, edit := range f.Fix {
 			value, _ := manifest.FromJSON(edit.Value) // nil for a removal
 			fix = append(fix, manifest.Edit{Path: base.Join(fieldpath.Path(edit.Path)), Value: value})

@@ -15,8 +15,10 @@ const mostRounds = 20
 // Repair returns the document's text with the wanted findings fixed, those
 // findings, and a warning for each that has a fix which cannot be made safely.
 func (a *Auditor) Repair(file string, doc *manifest.Document, wanted func(diag.Diagnostic) bool) (text []byte, fixed, refused diag.List) {
+	repairer := *a
+	repairer.repairing = true
 	for range mostRounds {
-		findings := slices.DeleteFunc(a.Document(file, doc).Findings, func(f Finding) bool { return f.Fix == nil || !wanted(f.Diagnostic) })
+		findings := slices.DeleteFunc(repairer.Document(file, doc).Findings, func(f Finding) bool { return f.Fix == nil || !wanted(f.Diagnostic) })
 		round := independent(findings)
 		splices, err := doc.Edit(editsOf(round)...)
 		if refused = nil; err != nil || losesComments(doc, splices) {

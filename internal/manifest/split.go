@@ -110,7 +110,8 @@ func (s *splitter) flush() *Document {
 		// The decoder put it in place of bytes that could not be written back.
 		doc.Err = &Error{Position: positionAt(doc.Text, i, doc.Line), Message: "this is binary data, or damaged UTF-16 or UTF-32 text; save the file as UTF-8"}
 	}
-	*s = splitter{encoding: s.encoding, line: s.line, firstLine: s.line}
+	// The next document is likely to be about as long.
+	*s = splitter{encoding: s.encoding, line: s.line, firstLine: s.line, text: make([]byte, 0, min(len(doc.Text)+16, 4<<10))}
 	return doc
 }
 

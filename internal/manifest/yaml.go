@@ -13,6 +13,13 @@ import (
 )
 
 func (t *treeBuilder) fromYAML(text []byte) (*Node, *Error) {
+	if root := t.quickYAML(text); root != nil {
+		return root, nil
+	}
+	return t.parsedYAML(text)
+}
+
+func (t *treeBuilder) parsedYAML(text []byte) (*Node, *Error) {
 	text = withoutVersionDirective(text)
 	root, err := compose(text)
 	if err != nil && bytes.Contains(text, []byte("${")) {

@@ -82,7 +82,9 @@ func Check(objects []runtime.Object, opts Options) ([]Finding, error) {
 			return nil, fmt.Errorf("object %d: %w", i, err)
 		case isWorkload:
 			subjects = append(subjects, Subject{Object: obj, Constraints: w.Constraints(), Path: string(w.Kind.Constraints()), index: i, pods: &w, world: world})
-			world.addWorkload(&w)
+			if len(objects) > 1 { // else there is nothing to compare it with
+				world.addWorkload(&w)
+			}
 		default:
 			world.addOther(obj)
 		}
