@@ -9,14 +9,18 @@ import (
 )
 
 // ballast is never touched, so it takes no real memory. It keeps the collector
-// from running every few megabytes, which would double the time of a short run.
+// from running every few megabytes in a short run, so that it can be set to run
+// more often in a long one.
 var ballast []byte
 
 // ManageMemory sets up the process's memory; it is for main alone. Where the
 // memory is capped, input that needs more ends the process with a message
 // instead of a stack trace or the kernel's kill.
 func ManageMemory() {
-	ballast = make([]byte, 12<<20)
+	if os.Getenv("GOGC") == "" {
+		ballast = make([]byte, 24<<20)
+		debug.SetGCPercent(50)
+	}
 	limit := memoryCap()
 	if limit == 0 {
 		return

@@ -1,10 +1,16 @@
 package phrase
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // Nearest returns the candidate that got is most likely a misspelling of.
 // Case and word separators do not count, so max_skew is near maxSkew.
 func Nearest[S ~string](got S, candidates []S) (nearest S, ok bool) {
+	if slices.Contains(candidates, got) {
+		return got, true
+	}
 	typed := fold(string(got))
 	best := min(len(typed)/4, 3) + 1
 	for _, candidate := range candidates {

@@ -1,7 +1,6 @@
 package validation
 
 import (
-	"k8s.io/apimachinery/pkg/api/validate/content"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
@@ -38,7 +37,7 @@ func (v *validator) matchLabelKeys(keys []string, selector *metav1.LabelSelector
 	}
 	listed := map[string]int{} // the last index of each key so far
 	for i, key := range keys {
-		if reasons := content.IsLabelKey(key); len(reasons) > 0 {
+		if reasons := keyFaults(key); len(reasons) > 0 {
 			v.add(Fault{Path: keyPath(i), Value: key, Message: NotALabelKey(key)}, invalid(v.field("matchLabelKeys").Index(i), key, reasons)...)
 		}
 		_, inLabels := selector.MatchLabels[key]

@@ -4,12 +4,10 @@ import (
 	"fmt"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/api/validate/content"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/topospread/topospread/internal/fieldpath"
-	"github.com/topospread/topospread/internal/phrase"
 )
 
 var operators = []metav1.LabelSelectorOperator{
@@ -29,17 +27,17 @@ func (v *validator) selector(s *metav1.LabelSelector) {
 func (v *validator) matchLabels(labels map[string]string) {
 	var malformed []string
 	for key, value := range labels {
-		if len(content.IsLabelKey(key))+len(content.IsLabelValue(value)) > 0 {
+		if len(keyFaults(key))+len(valueFaults(value)) > 0 {
 			malformed = append(malformed, key)
 		}
 	}
 	slices.Sort(malformed)
 	for _, key := range malformed {
 		path, apiPath := fieldpath.Path("labelSelector.matchLabels").Child(key), v.field("labelSelector").Child("matchLabels")
-		if errs := invalid(apiPath, key, content.IsLabelKey(key)); errs != nil {
+		if errs := invalid(apiPath, key, keyFaults(key)); errs != nil {
 			v.add(Fault{Path: path, AtKey: true, Value: key, Message: NotALabelKey(key)}, errs...)
 		}
-		if errs := invalid(apiPath, labels[key], content.IsLabelValue(labels[key])); errs != nil {
+		if errs := invalid(apiPath, labels[key], valueFaults(labels[key])); errs != nil {
 			v.add(Fault{Path: path, Value: labels[key], Message: NotALabelValue(labels[key])}, errs...)
 		}
 	}
@@ -65,11 +63,11 @@ func (v *validator) expression(e *metav1.LabelSelectorRequirement, index int) {
 		v.add(enumFault(path.Child("operator"), e.Operator, operators),
 			field.Invalid(apiPath.Child("operator"), e.Operator, "not a valid selector operator"))
 	}
-	if reasons := content.IsLabelKey(e.Key); len(reasons) > 0 {
+	if reasons := keyFaults(e.Key); len(reasons) > 0 {
 		v.add(Fault{Path: path.Child("key"), Value: e.Key, Message: NotALabelKey(e.Key)}, invalid(apiPath.Child("key"), e.Key, reasons)...)
 	}
 	for i, value := range e.Values {
-		if reasons := content.IsLabelValue(value); len(reasons) > 0 {
+		if reasons := valueFaults(value); len(reasons) > 0 {
 			v.add(Fault{Path: path.Child("values").Index(i), Value: value, Message: NotALabelValue(value)},
 				invalid(apiPath.Child("values").Index(i), value, reasons)...)
 		}
@@ -82,21 +80,4 @@ func invalid(path *field.Path, value string, reasons []string) field.ErrorList {
 		errs = append(errs, field.Invalid(path, value, reason))
 	}
 	return errs
-}
-
-const nameSyntax = "at most 63 letters, digits, '-', '_' or '.', with a letter or digit at each end"
-
-// NotALabelKey explains a malformed label key.
-func NotALabelKey(key string) string {
-	return phrase.Quote(key) + " is not a label key; write " + nameSyntax + ", after an optional prefix like example.com/"
-}
-
-// NotALabelValue explains a malformed label value.
-func NotALabelValue(value string) string {
-	return phrase.Quote(value) + " is not a label value; write " + nameSyntax
-}
-
-// NotAName explains a malformed name of an object or namespace.
-func NotAName(name string) string {
-	return phrase.Quote(name) + " is not a Kubernetes name; write at most 63 lower-case letters, digits or '-', with a letter or digit at each end"
 }
