@@ -157,8 +157,12 @@ func (c checker) workload(kind *workload.Kind, again func() manifest.Site) {
 		}
 	}
 	list := c.decode(path, decode.Kubernetes)
-	// A fault in any other field is for the API server to report.
-	typed, _ := decode.Workload(c.site.Object, kind, list, "containers", "initContainers", "volumes")
+	typed, ok := decode.Outline(c.site.Object, kind, list)
+	if !ok {
+		found, _ := lint.CheckList(list.Constraints, c.alone)
+		c.findings(path, path, list, found)
+		return
+	}
 	found, _ := lint.Check([]runtime.Object{typed}, c.alone)
 	c.findings("", path, list, found)
 	c.report.objects = append(c.report.objects, object{typed, list, again})

@@ -92,7 +92,7 @@ func importTargets(targets []target) (found []imported) {
 		}
 		list := decode.Constraints(t.Node.At(t.list), decode.Kubernetes)
 		if t.kind == workload.Pod {
-			pod, _ := decode.Workload(t.Object, t.kind, list, "containers")
+			pod, _ := decode.Outline(t.Object, t.kind, list)
 			w, _, _ := workload.Of(pod)
 			list.Constraints = w.Constraints()
 		}

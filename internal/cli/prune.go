@@ -122,8 +122,8 @@ func (j *pruner) compare(doc *manifest.Document, site manifest.Site) (lists []co
 		list := decode.Constraints(place.Value, decode.Kubernetes)
 		comparison := policy.CompareList(list.Constraints, j.defaults)
 		if kind != nil && place.Path == kind.Constraints() && decode.IsWhole(site.Object, kind) && len(list.ShapeFaults()) == 0 {
-			obj, _ := decode.Workload(site.Object, kind, list, "containers", "initContainers", "volumes")
-			if exact, err := policy.Compare(obj, j.defaults, j.services); err == nil {
+			obj, ok := decode.Outline(site.Object, kind, list)
+			if exact, err := policy.Compare(obj, j.defaults, j.services); ok && err == nil {
 				comparison = exact
 			}
 		}

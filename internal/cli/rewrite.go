@@ -1,18 +1,13 @@
 package cli
 
 import (
-	"bytes"
 	"errors"
-	"path/filepath"
 	"slices"
-	"strings"
 
-	"github.com/aymanbagabas/go-udiff"
 	"github.com/spf13/cobra"
 
 	"github.com/topospread/topospread/internal/files"
 	"github.com/topospread/topospread/internal/manifest"
-	"github.com/topospread/topospread/internal/phrase"
 	"github.com/topospread/topospread/internal/rule"
 	"github.com/topospread/topospread/spread/diag"
 )
@@ -122,89 +117,4 @@ func rewrite[T any](a *app, inputs []files.Input, to destination, planner func(f
 	}
 	_, err = sink.spool.WriteTo(a.stdout)
 	return out, err
-}
-
-// A sink gathers edited documents into files, a stream or a diff.
-type sink struct {
-	to      destination
-	several bool // files go into one stream
-	escape  bool // a diff goes to a terminal
-	spool   files.Spool
-	batch   *files.Batch
-
-	// Of the current file:
-	start    int64 // in spool
-	changed  bool
-	endsLine bool
-	before   []byte       // for a diff
-	edits    []udiff.Edit // to before
-}
-
-func (s *sink) add(doc *manifest.Document, splices []manifest.Splice) {
-	s.changed = s.changed || len(splices) > 0
-	switch text := manifest.Apply(doc.Text, splices); {
-	case s.to.diff:
-		for _, splice := range splices {
-			s.edits = append(s.edits, udiff.Edit{Start: len(s.before) + splice.Start, End: len(s.before) + splice.End, New: splice.Text})
-		}
-		s.before = append(s.before, doc.Text...)
-	case s.to.write || !s.several:
-		s.spool.Append(doc.Encoding.Encode(text))
-	default:
-		// One stream can have but one encoding.
-		text = bytes.TrimPrefix(text, []byte("\ufeff"))
-		if s.start > 0 && s.spool.Len() == s.start && !bytes.HasPrefix(text, []byte("---")) {
-			s.spool.Append([]byte("---\n"))
-		}
-		s.spool.Append(text)
-		s.endsLine = bytes.HasSuffix(text, []byte("\n"))
-	}
-}
-
-func (s *sink) endFile(name string) (err error) {
-	defer s.dropFile()
-	switch {
-	case s.to.write && s.changed:
-		return s.batch.Stage(name, &s.spool)
-	case s.to.write:
-		return nil
-	case s.to.diff && s.changed:
-		err = s.appendDiff(name)
-	case !s.to.diff && s.several && s.spool.Len() > s.start && !s.endsLine:
-		s.spool.Append([]byte("\n"))
-	}
-	s.start = s.spool.Len()
-	return err
-}
-
-func (s *sink) appendDiff(name string) error {
-	name = phrase.Printable(strings.TrimPrefix(filepath.ToSlash(filepath.Clean(name)), "/"))
-	diff, err := udiff.ToUnified("a/"+name, "b/"+name, string(s.before), wholeLines(s.before, s.edits), udiff.DefaultContextLines)
-	for line := range strings.Lines(diff) {
-		if s.escape {
-			line = phrase.Printable(strings.ReplaceAll(strings.TrimRight(line, "\r\n"), "\t", "    ")) + "\n"
-		}
-		s.spool.Append([]byte(line))
-	}
-	return err
-}
-
-// wholeLines turns an insertion at the end of a line into one at the start of the next, so that the line does not show as changed.
-func wholeLines(text []byte, edits []udiff.Edit) []udiff.Edit {
-	for i, e := range edits {
-		for _, newline := range []string{"\n", "\r\n"} {
-			added, isLines := strings.CutPrefix(e.New, newline)
-			isLast := i == len(edits)-1 || edits[i+1].Start >= e.End+len(newline)
-			if isLines && isLast && e.Start == e.End && bytes.HasPrefix(text[e.End:], []byte(newline)) {
-				edits[i] = udiff.Edit{Start: e.End + len(newline), End: e.End + len(newline), New: added + newline}
-			}
-		}
-	}
-	return edits
-}
-
-// dropFile forgets whatever of the current file has not been delivered.
-func (s *sink) dropFile() {
-	s.spool.Truncate(s.start)
-	s.changed, s.before, s.edits = false, s.before[:0], s.edits[:0]
 }

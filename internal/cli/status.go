@@ -37,12 +37,12 @@ kubectl get nodes,pods -A -o json. Without a file or a pipe, run that command.`,
 	kubeconfig := cmd.Flags().String("kubeconfig", "", "kubectl's configuration `FILE`")
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		var kubectlFlags []string
-		for flag, value := range map[string]string{"--context=": *context, "--kubeconfig=": *kubeconfig} {
-			if value != "" {
-				kubectlFlags = append(kubectlFlags, flag+value)
-			}
+		if *context != "" {
+			kubectlFlags = append(kubectlFlags, "--context", *context)
 		}
-		slices.Sort(kubectlFlags)
+		if *kubeconfig != "" {
+			kubectlFlags = append(kubectlFlags, "--kubeconfig", *kubeconfig)
+		}
 		name, r, err := a.openCluster(args, kubectlFlags, *namespace)
 		if err != nil {
 			return err
@@ -84,11 +84,11 @@ func (a *app) openCluster(args, kubectlFlags []string, namespace string) (name s
 			return files.Stdin, io.NopCloser(io.MultiReader(bytes.NewReader(first), a.stdin)), nil
 		}
 	}
-	scope := "--all-namespaces"
+	scope := []string{"-A"}
 	if namespace != "" {
-		scope = "--namespace=" + namespace
+		scope = []string{"-n", namespace}
 	}
-	k := &kubectl{cmd: exec.Command("kubectl", append([]string{"get", "nodes,pods", scope, "--output=json"}, kubectlFlags...)...)}
+	k := &kubectl{cmd: exec.Command("kubectl", slices.Concat([]string{"get", "nodes,pods"}, scope, []string{"-o", "json"}, kubectlFlags)...)}
 	k.cmd.Stderr = a.rawStderr // a login prompt must show at once
 	if k.Reader, err = k.cmd.StdoutPipe(); err == nil {
 		err = k.cmd.Start()

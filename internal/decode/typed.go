@@ -24,7 +24,7 @@ var irrelevant = []string{
 }
 
 // Into decodes an object into an API type, without the fields named in skip or
-// known to be irrelevant. It decodes what it can even if there is a fault.
+// known to be irrelevant. It goes on after a fault that has a path.
 func Into[T any](n *manifest.Node, target T, skip ...string) *Fault {
 	err := json.Unmarshal(appendPruned(make([]byte, 0, 512), n, skip), target)
 	if err == nil {
@@ -89,6 +89,17 @@ func closing(out []byte, bracket byte) []byte {
 		out = out[:len(out)-1]
 	}
 	return append(out, bracket)
+}
+
+// Outline decodes what says which pods a workload has and where they may go,
+// passing over faults elsewhere. ok is false if one of those stopped the decoding.
+func Outline(o manifest.Object, kind *workload.Kind, constraints List) (obj runtime.Object, ok bool) {
+	skip := []string{"containers", "initContainers", "volumes", "resources"}
+	if !o.Node.Get("spec", "replicas").Is(manifest.Int) {
+		skip = append(skip, "replicas") // a placeholder is not 0
+	}
+	obj, fault := Workload(o, kind, constraints, skip...)
+	return obj, fault == nil || fault.Path != ""
 }
 
 // Workload decodes a workload as [Into] does, and gives it the constraints. A custom kind comes back unstructured.

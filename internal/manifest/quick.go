@@ -127,7 +127,8 @@ func (r *quickReader) mapping(depth int) *Node {
 
 // scalar reads the rest of the line.
 func (r *quickReader) scalar() *Node {
-	n, end := r.node(), 0
+	var end int
+	n := r.node()
 	switch first := r.line[0]; {
 	case strings.HasPrefix(r.line, "{}"):
 		n.Kind, n.style, end = Map, flow, 2
