@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/topospread/topospread/internal/decode"
@@ -120,8 +121,29 @@ func (a *Auditor) object(r *Report, doc *manifest.Document, site manifest.Site, 
 	}
 }
 
-// Compare runs the rules that need all the objects.
-func (a *Auditor) Compare(reports []*Report) []Finding {
+// Conclude runs the rules that need all the objects, and returns their findings after those of the reports.
+func (a *Auditor) Conclude(reports []*Report) diag.List {
+	reports = append(slices.Clip(reports), a.compare(reports))
+	total := 0
+	for _, r := range reports {
+		total += len(r.Findings)
+	}
+	all, seen := make(diag.List, 0, total), map[diag.Diagnostic]bool{}
+	for _, r := range reports {
+		// A list that a document shares through an anchor is found once for each use.
+		clear(seen)
+		for _, f := range r.Findings {
+			place := f.Diagnostic
+			if place.Path = ""; !seen[place] {
+				seen[place], all = true, append(all, f.Diagnostic)
+			}
+		}
+		r.Findings = nil
+	}
+	return all
+}
+
+func (a *Auditor) compare(reports []*Report) *Report {
 	var objects []*object
 	var typed []runtime.Object
 	for _, r := range reports {
@@ -136,7 +158,10 @@ func (a *Auditor) Compare(reports []*Report) []Finding {
 		c := checker{Auditor: a, report: all, site: o.site()}
 		c.findings("", decode.WorkloadKind(c.site.Object).Constraints(), o.list, []lint.Finding{f})
 	}
-	return all.Findings
+	for _, r := range reports {
+		r.objects = nil // a big run needs the memory
+	}
+	return all
 }
 
 // A checker checks one object.
@@ -165,6 +190,9 @@ func (c checker) workload(kind *workload.Kind, again func() manifest.Site) {
 	}
 	found, _ := lint.Check([]runtime.Object{typed}, c.alone)
 	c.findings("", path, list, found)
+	if meta, ok := typed.(metav1.Object); ok && kind != workload.Pod {
+		meta.SetLabels(nil) // no comparison looks at them
+	}
 	c.report.objects = append(c.report.objects, object{typed, list, again})
 }
 

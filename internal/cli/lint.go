@@ -144,16 +144,7 @@ func (l *linter) check(inputs []files.Input) (diag.List, error) {
 	reports = append(reports, l.auditor.Sites(sites))
 	findings = append(findings, unread...)
 
-	// A list that is shared through an anchor is found once for each use.
-	seen := map[diag.Diagnostic]bool{}
-	for _, r := range append(reports, &audit.Report{Findings: l.auditor.Compare(reports)}) {
-		for _, f := range r.Findings {
-			place := f.Diagnostic
-			if place.Path = ""; !seen[place] {
-				seen[place], findings = true, append(findings, f.Diagnostic)
-			}
-		}
-	}
+	findings = append(l.auditor.Conclude(reports), findings...)
 	sortByFile(inputs, findings)
 	return findings, errors.Join(err, terraformErr)
 }

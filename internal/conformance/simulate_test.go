@@ -154,30 +154,15 @@ func BenchmarkSimulate(b *testing.B) {
 		cluster := sim.Zones(334, 333, 333)
 		program.WriteFile(b, dir, "web.json", deployment("web", 3000))
 		program.WriteFile(b, dir, "nodes.json", fixture.Must(json.Marshal(corev1.NodeList{TypeMeta: metav1.TypeMeta{Kind: "NodeList"}, Items: cluster}))(b))
-		// The control plane is up, and has its nodes, before its clock starts.
-		cp := controlplane.Start(b)
-		for _, node := range cluster {
-			fixture.Must(controlplane.Create(b, cp, nodes, node))(b)
+		var times []float64
+		for ours := process(b, 3, dir, "topospread", "simulate", "web.json", "--nodes", "nodes.json", "--runs", "1"); b.Loop(); {
+			times = append(times, ours.time())
 		}
-		cp.StartControllers(b)
-		cp.StartScheduler(b)
-		fixture.Must(cp.Do(b, http.MethodPost, deployments, deployment("first", 1)))(b)
-		cp.AwaitBound(b, 1)
-
-		// Ours runs first, while the control plane is idle. With -benchtime 1x, each real run has a fresh cluster.
-		round := 0
-		compare(b, process(b, 10, dir, "topospread", "simulate", "web.json", "--nodes", "nodes.json", "--runs", "1"), contender{1, func() {
-			round++
-			name := fmt.Sprint("web", round)
-			fixture.Must(cp.Do(b, http.MethodPost, deployments, deployment(name, 3000)))(b)
-			controlplane.Eventually(b, "the pods exist", func() bool {
-				return controlplane.Get[appsv1.Deployment](b, cp, deployments+"/"+name).Status.Replicas == 3000
-			})
-			controlplane.Eventually(b, "the pods are bound", func() bool {
-				time.Sleep(200 * time.Millisecond) // asking is work for the API server too
-				return len(controlplane.Get[corev1.PodList](b, cp, pods+"?fieldSelector=spec.nodeName=&resourceVersion=0&limit=1").Items) == 0
-			})
-		}})
+		peer := timeTheControlPlane(b, cluster, deployment("first", 1), deployment("web", 3000))
+		b.ReportMetric(0, "ns/op")
+		b.ReportMetric(median(times), "ms-ours")
+		b.ReportMetric(peer, "ms-peer")
+		b.ReportMetric(peer/median(times), "times-faster")
 	})
 	b.Run("ceiling", func(b *testing.B) {
 		var all []byte
@@ -189,4 +174,24 @@ func BenchmarkSimulate(b *testing.B) {
 			b.ReportMetric(peakMiB(b, 0, "topospread", "simulate", file, "--zones", "1667,1667,1666", "-o", "json"), "MiB")
 		}
 	})
+}
+
+// timeTheControlPlane times one real run. The clock starts once the control plane has its nodes and has placed a first pod.
+func timeTheControlPlane(b *testing.B, cluster []corev1.Node, first, web []byte) float64 {
+	cp := controlplane.Start(b)
+	for _, node := range cluster {
+		fixture.Must(controlplane.Create(b, cp, nodes, node))(b)
+	}
+	cp.StartControllers(b)
+	cp.StartScheduler(b)
+	fixture.Must(cp.Do(b, http.MethodPost, deployments, first))(b)
+	cp.AwaitBound(b, 1)
+	return contender{1, func() {
+		fixture.Must(cp.Do(b, http.MethodPost, deployments, web))(b)
+		controlplane.Eventually(b, "all pods exist and are bound", func() bool {
+			time.Sleep(200 * time.Millisecond) // asking is work for the API server too
+			d := controlplane.Get[appsv1.Deployment](b, cp, deployments+"/web")
+			return d.Status.Replicas == *d.Spec.Replicas && len(controlplane.Get[corev1.PodList](b, cp, pods+"?fieldSelector=spec.nodeName=&limit=1").Items) == 0
+		})
+	}}.time()
 }

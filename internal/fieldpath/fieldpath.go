@@ -56,7 +56,7 @@ func (p Path) Keys() []string {
 
 // Steps parses p. It fails only for a path that this package did not build.
 func (p Path) Steps() ([]Step, error) {
-	var steps []Step
+	steps := make([]Step, 0, strings.Count(string(p), ".")+strings.Count(string(p), "[")+1)
 	for rest := string(p); rest != ""; {
 		step, after, ok := cutStep(rest, len(steps) == 0)
 		if !ok {

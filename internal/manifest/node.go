@@ -121,6 +121,12 @@ func (n *Node) Integer() *big.Int {
 
 // At returns the value at path.
 func (n *Node) At(path fieldpath.Path) *Node {
+	if path != "" && !strings.Contains(string(path), "[") { // the usual path needs no parsing
+		for key := range strings.SplitSeq(string(path), ".") {
+			n = n.Get(key)
+		}
+		return n
+	}
 	found, complete := n.walk(path)
 	if !complete {
 		return nil

@@ -17,6 +17,9 @@ func Quote(text string) string {
 
 // Printable escapes the characters of text that a terminal would act on or hide, line ends among them.
 func Printable(text string) string {
+	if !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' }) {
+		return text
+	}
 	var b strings.Builder
 	for _, r := range text {
 		if strconv.IsPrint(r) {

@@ -53,7 +53,11 @@ func (w *world) addWorkload(pods *workload.Workload) {
 		return
 	}
 	w.known[identityOf(pods)] = true
-	for _, namespace := range []string{pods.Namespace(), ""} {
+	namespaces := []string{pods.Namespace()}
+	if pods.Meta.GetNamespace() != "" { // only one that states its namespace is known to be in another
+		namespaces = append(namespaces, "")
+	}
+	for _, namespace := range namespaces {
 		w.byLabel[label{namespace: namespace}] = append(w.byLabel[label{namespace: namespace}], pods)
 		for key, value := range pods.Labels {
 			w.byLabel[label{namespace, key, value}] = append(w.byLabel[label{namespace, key, value}], pods)
