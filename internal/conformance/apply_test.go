@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -21,15 +22,17 @@ func TestKustomizeAndHelmRunApply(t *testing.T) {
 	manual.BuildCommand(t, root)
 	t.Setenv("HELM_PLUGINS", "plugins")
 	cp := controlplane.Start(t)
-	for example, command := range map[string][]string{
-		"kustomize": {"build", "--enable-alpha-plugins", "--enable-exec", "."},
-		"helm":      {"template", "web", "chart", "--post-renderer", "topospread", "--post-renderer-args=--params=params.yaml"},
+	for _, tc := range []struct{ example, command string }{
+		{"kustomize", "kustomize build --enable-alpha-plugins --enable-exec ."},
+		{"helm", "helm template web chart --post-renderer topospread --post-renderer-args=--params=params.yaml"},
+		{"helm", "helm-v3 template web chart --post-renderer topospread --post-renderer-args apply --post-renderer-args=--params=params.yaml"},
 	} {
-		manifest := program.WriteFile(t, t.TempDir(), "out.yaml", program.Run(t, filepath.Join(root, "examples", example), example, command...))
+		words := strings.Fields(tc.command)
+		manifest := program.WriteFile(t, t.TempDir(), "out.yaml", program.Run(t, filepath.Join(root, "examples", tc.example), words[0], words[1:]...))
 		stored := fixture.Decode[appsv1.Deployment](t, cp.Kubectl(t, "create", "--dry-run=server", "--validate=strict", "-o", "json", "-f", manifest))
 		want := fixture.Must(spread.New(spread.Across(spread.Zone).WithMatchLabelKeys(spread.PodTemplateHash)).WithMatchLabels(webLabels).Build())(t)
 		if diff := cmp.Diff(want, stored.Spec.Template.Spec.TopologySpreadConstraints); diff != "" {
-			t.Errorf("%s: %s", example, diff)
+			t.Errorf("%s: %s", words[0], diff)
 		}
 	}
 }

@@ -90,7 +90,8 @@ func main() {
 	})
 }
 
-func TestInstallFromGit(t *testing.T) {
+// releaseInGit commits the checkout to a new repository, tags it, and returns the repository's path.
+func releaseInGit(t *testing.T) string {
 	repository := t.TempDir()
 	git := func(args ...string) {
 		program.Run(t, root, "git", append([]string{"--git-dir", repository, "-c", "user.name=test", "-c", "user.email=test@example.invalid"}, args...)...)
@@ -99,6 +100,11 @@ func TestInstallFromGit(t *testing.T) {
 	git("--work-tree=.", "add", ".")
 	git("--work-tree=.", "commit", "--no-gpg-sign", "-m", "Release")
 	git("tag", release)
+	return repository
+}
+
+func TestInstallFromGit(t *testing.T) {
+	repository := releaseInGit(t)
 	isolate(t)
 	t.Setenv("GONOPROXY", modulePath)
 	t.Setenv("GIT_ALLOW_PROTOCOL", "file")
