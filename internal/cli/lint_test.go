@@ -125,3 +125,17 @@ func TestThePreCommitHooksRun(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyAnObjectsOwnStatusIsPassedOver(t *testing.T) {
+	const status = "status: {topologySpreadConstraints: [{maxSkew: 0, topologyKey: k, whenUnsatisfiable: ScheduleAnyway}]}"
+	const head = "apiVersion: example.com/v1, kind: Release, metadata: {name: web}, "
+	for doc, want := range map[string]bool{
+		"{" + status + "}": true, // a chart's component of that name
+		"{" + head + "spec: {values: {" + status + "}}}": true,
+		"{" + head + status + "}":                        false,
+	} {
+		if got := hasRule(lintFindings(t, doc), "invalid"); got != want {
+			t.Errorf("%s: invalid is %t", doc, got)
+		}
+	}
+}

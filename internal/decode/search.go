@@ -105,13 +105,18 @@ func visit(n *manifest.Node, steps []fieldpath.Step, enter func([]fieldpath.Step
 		return
 	}
 	for _, f := range n.Fields {
-		if key := f.Key.Text; key != "annotations" && key != "managedFields" && key != "status" {
+		if key := f.Key.Text; !isRecord(n, key) {
 			visit(f.Value, append(steps, fieldpath.Step{Key: key}), enter)
 		}
 	}
 	for i, item := range n.Items {
 		visit(item, append(steps, fieldpath.Step{Index: i, IsIndex: true}), enter)
 	}
+}
+
+// isRecord reports whether a key of parent holds what a cluster records. Outside an object, status may name a chart's component.
+func isRecord(parent *manifest.Node, key string) bool {
+	return key == "annotations" || key == "managedFields" || key == "status" && parent.Get("metadata") != nil
 }
 
 // IsWhole tells a workload from a patch of one, which lacks what says which pods it has.
