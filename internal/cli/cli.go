@@ -104,11 +104,12 @@ Exit codes: 0 fine, 1 the input has a fault, 2 a wrong call or a file that
 cannot be opened or written.`,
 		Example: `  topospread vet params.yaml
   topospread render params.yaml`,
-		Version:       version(),
-		SilenceErrors: true,
-		SilenceUsage:  true,
-		Args:          noSuchCommand,
-		RunE:          func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+		Version:          version(),
+		SilenceErrors:    true,
+		SilenceUsage:     true,
+		Args:             noSuchCommand,
+		PersistentPreRun: prepareCompletion,
+		RunE:             func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	root.SetFlagErrorFunc(explainFlagError)
 	root.AddCommand(

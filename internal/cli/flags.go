@@ -33,7 +33,7 @@ func (c *choice) Set(value string) error {
 func choiceFlag(cmd *cobra.Command, name, shorthand, usage string, allowed ...string) *string {
 	c := &choice{value: allowed[0], allowed: allowed}
 	cmd.Flags().VarP(c, name, shorthand, usage)
-	_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(allowed, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
+	completeWith(cmd, name, allowed)
 	return &c.value
 }
 

@@ -58,9 +58,8 @@ its annotation ` + lint.IgnoreAnnotation + `.`,
 	flags.BoolVar(&l.fix, "fix", false, "make the unambiguous repairs in place, and report what is left")
 	flags.BoolVar(&l.diff, "diff", false, "print the repairs as a diff instead, and exit with 1 if there are any")
 	explain := flags.String("explain", "", "describe `RULE`, or all of them given \"all\"")
-	for _, name := range []string{"disable", "explain"} {
-		_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(ruleIDs(), cobra.ShellCompDirectiveNoFileComp)) // the flags exist
-	}
+	completeWith(cmd, "disable", ruleIDs())
+	completeWith(cmd, "explain", ruleIDs())
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		if *explain != "" {
 			return a.explainRule(*explain)
