@@ -26,7 +26,11 @@ const (
 // isolate gives the go command an empty module cache, so that the made-up release stays out of the real one.
 // The dependencies come from the real one's downloads, and proxies are tried before those.
 func isolate(t *testing.T, proxies ...string) {
-	program.Run(t, root, "go", "mod", "download", "all")
+	scratch := t.TempDir() // the download adds to go.sum
+	for _, name := range []string{"go.mod", "go.sum"} {
+		program.WriteFile(t, scratch, name, fixture.Must(os.ReadFile(filepath.Join(root, name)))(t))
+	}
+	program.Run(t, scratch, "go", "mod", "download", "all")
 	downloads := filepath.Join(strings.TrimSpace(string(program.Run(t, "", "go", "env", "GOMODCACHE"))), "cache", "download")
 	t.Setenv("GOPROXY", strings.Join(append(proxies, "file://"+downloads), ","))
 	t.Setenv("GOMODCACHE", t.TempDir())
