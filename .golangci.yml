@@ -58,6 +58,8 @@ linters:
             - $gostd
             - k8s.io/api/
             - k8s.io/apimachinery/
+            - k8s.io/utils/ptr # these two are apimachinery's own
+            - sigs.k8s.io/json
             - github.com/topospread/topospread/internal/fieldpath
             - github.com/topospread/topospread/internal/phrase
             - github.com/topospread/topospread/internal/validation

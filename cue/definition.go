@@ -10,7 +10,7 @@ import (
 
 	"cuelang.org/go/cue/ast"
 	"cuelang.org/go/cue/format"
-	"k8s.io/apimachinery/pkg/api/validate/content"
+	k8svalidation "k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/topospread/topospread/internal/manifest"
 	"github.com/topospread/topospread/internal/phrase"
@@ -43,17 +43,20 @@ type Definition struct {
 	Description string
 	// Labels are added to the flavor's own.
 	Labels map[string]string
-	// Strict makes the trait refuse what Kubernetes would refuse.
+	// Strict makes the trait refuse what Kubernetes would refuse, and a CronJob that it cannot patch.
 	Strict bool
 	// Defaults, unless empty, are applied when the trait is used without
-	// constraints. One with no selector selects the component's own pods.
+	// constraints. One with no selector gets the workload's own, as in
+	// [spread.Builder.Apply]. Such a preset also reaches the pods of a CronJob.
 	Defaults spread.Builder
 }
 
-// CUE returns the definition as a CUE file, for vela def apply.
+// CUE returns the definition as a CUE file, for vela def apply. It refuses
+// names and labels that vela cannot take in this form, but for the category
+// label of [Spectro]: that file is for Spectro's platform. [Definition.YAML] takes them all.
 func (d Definition) CUE() ([]byte, error) {
 	d, template, err := d.prepare()
-	if err != nil {
+	if err := errors.Join(err, d.faultsAsCUE()); err != nil {
 		return nil, err
 	}
 	labels := block()
@@ -63,7 +66,7 @@ func (d Definition) CUE() ([]byte, error) {
 	attributes := block()
 	if d.Flavor == KubeVela {
 		workloads := ast.NewList()
-		for _, resource := range kubeVelaWorkloads {
+		for _, resource := range d.workloads() {
 			workloads.Elts = append(workloads.Elts, ast.NewString(resource))
 		}
 		attributes = block(field("podDisruptive", ast.NewBool(true)), field("appliesToWorkloads", workloads))
@@ -102,7 +105,7 @@ func (d Definition) YAML() ([]byte, error) {
 		object.Metadata.Labels[key] = value
 	}
 	if d.Flavor == KubeVela {
-		object.Spec.PodDisruptive, object.Spec.AppliesToWorkloads = true, kubeVelaWorkloads
+		object.Spec.PodDisruptive, object.Spec.AppliesToWorkloads = true, d.workloads()
 	}
 	object.Spec.Schematic.CUE.Template = string(body)
 	n, err := manifest.FromValue(object)
@@ -112,7 +115,15 @@ func (d Definition) YAML() ([]byte, error) {
 	return n.YAML(), nil
 }
 
-var kubeVelaWorkloads = []string{"deployments.apps", "statefulsets.apps", "daemonsets.apps", "jobs.batch"}
+func (d Definition) workloads() []string {
+	resources := []string{"deployments.apps", "statefulsets.apps", "daemonsets.apps", "jobs.batch"}
+	if d.isPreset() {
+		resources = append(resources, "cronjobs.batch")
+	}
+	return resources
+}
+
+const spectroCategory = "definition.spectrocloud.com/category"
 
 type traitDefinition struct {
 	APIVersion string `json:"apiVersion"`
@@ -142,7 +153,7 @@ func (d Definition) prepare() (Definition, []ast.Decl, error) {
 	d.Description = cmp.Or(d.Description, "Spread the pods of a workload with a spec.template over zones, nodes or any other node label.")
 	labels := map[string]string{}
 	if d.Flavor == Spectro {
-		labels["definition.spectrocloud.com/category"] = "Scheduling"
+		labels[spectroCategory] = "Scheduling"
 	}
 	maps.Copy(labels, d.Labels)
 	d.Labels = labels
@@ -156,22 +167,40 @@ func (d Definition) faults() []error {
 	if flavors := []Flavor{KubeVela, Spectro}; !slices.Contains(flavors, d.Flavor) {
 		errs = append(errs, errors.New("flavor: "+phrase.NotOneOf(d.Flavor, flavors)))
 	}
-	if len(content.IsDNS1123Subdomain(d.Name)) > 0 {
+	// KubeVela labels each revision of a definition with its name.
+	if len(k8svalidation.IsDNS1123Subdomain(d.Name)) > 0 || len(d.Name) > k8svalidation.LabelValueMaxLength {
 		errs = append(errs, errors.New("name: "+validation.NotAName(d.Name)))
 	}
 	if d.Name == "template" {
 		errs = append(errs, errors.New(`name: KubeVela reserves "template" for the definition's body; choose another`))
 	}
-	if len(content.IsDNS1123Label(d.Namespace)) > 0 {
+	if len(k8svalidation.IsDNS1123Label(d.Namespace)) > 0 {
 		errs = append(errs, errors.New("namespace: "+validation.NotAName(d.Namespace)))
 	}
 	for _, key := range slices.Sorted(maps.Keys(d.Labels)) {
-		if len(content.IsLabelKey(key)) > 0 {
+		if len(k8svalidation.IsQualifiedName(key)) > 0 {
 			errs = append(errs, errors.New("labels: "+validation.NotALabelKey(key)))
 		}
-		if value := d.Labels[key]; len(content.IsLabelValue(value)) > 0 {
+		if value := d.Labels[key]; len(k8svalidation.IsValidLabelValue(value)) > 0 {
 			errs = append(errs, fmt.Errorf("labels[%q]: %s", key, validation.NotALabelValue(value)))
 		}
 	}
 	return errs
+}
+
+func (d Definition) faultsAsCUE() error {
+	const wayOut = "generate the YAML form (-o yaml) and use kubectl apply"
+	var errs []error
+	// vela takes the quotes off the name, and then reads the file again.
+	if d.Name == "import" || d.Name == "package" {
+		errs = append(errs, fmt.Errorf("name: vela def apply takes %q for a keyword of CUE; choose another, or %s", d.Name, wayOut))
+	}
+	for _, key := range slices.Sorted(maps.Keys(d.Labels)) {
+		isDemanded := d.Flavor == Spectro && key == spectroCategory
+		if strings.Contains(key, "/") && !strings.Contains(key, "oam.dev") && !isDemanded {
+			errs = append(errs, fmt.Errorf("labels: vela def apply would give %s a second prefix, which Kubernetes refuses; "+
+				"leave out its own, or %s", phrase.Quote(key), wayOut))
+		}
+	}
+	return errors.Join(errs...)
 }

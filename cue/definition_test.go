@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/topospread/topospread/internal/fixture"
+	"github.com/topospread/topospread/internal/fixture/traitcase"
 	"github.com/topospread/topospread/schema"
 	"github.com/topospread/topospread/spread"
 )
@@ -67,6 +68,42 @@ func TestPreset(t *testing.T) {
 	}
 }
 
+func TestAPresetGivesWhatApplyGives(t *testing.T) {
+	for _, d := range []Definition{{}, {Flavor: Spectro, Strict: true}} {
+		d.Defaults = traitcase.Preset
+		source := fixture.Must(d.CUE())(t)
+		for _, output := range traitcase.ComponentOutputs {
+			got, err := runTraitOn(source, []byte("{}"), `{name: "web", output: `+output+`}`)
+			want, applyErr := traitcase.PresetPatch(t, output)
+			expect(t, output, applyErr == nil, want)(got, err)
+		}
+	}
+}
+
+func TestOnACronJob(t *testing.T) {
+	const context = `{name: "web", output: {kind: "CronJob", spec: jobTemplate: spec: template: spec: {}}}`
+	patch := string(fixture.Must(render([]byte(goodJSON)))(t))
+	run := func(d Definition) ([]byte, error) {
+		return runTraitOn(fixture.Must(d.CUE())(t), []byte(goodJSON), context)
+	}
+
+	expect(t, "as the original", true, []byte(patch))(run(Definition{}))
+	expect(t, "a preset", true, []byte(`{"spec":{"jobTemplate":`+patch+`}}`))(run(Definition{Strict: true, Defaults: traitcase.Preset}))
+	if _, err := run(Definition{Strict: true}); err == nil || !strings.Contains(err.Error(), "which a CronJob does not have") {
+		t.Errorf("a strict trait: %v", err)
+	}
+}
+
+func TestWhatVelaCannotTakeNeedsTheYAMLForm(t *testing.T) {
+	for _, d := range []Definition{{Name: "import"}, {Name: "package"}, {Labels: map[string]string{"example.com/team": "a"}}} {
+		if _, err := d.CUE(); err == nil || !strings.Contains(err.Error(), "-o yaml") {
+			t.Errorf("%+v: %v", d, err)
+		}
+		fixture.Must(d.YAML())(t)
+	}
+	fixture.Must(Definition{Name: strings.Repeat("a", 63), Labels: map[string]string{"definition.oam.dev/ui-hidden": "true"}}.CUE())(t)
+}
+
 func TestStrictMessagesAreReadable(t *testing.T) {
 	source := fixture.Must(Definition{Strict: true}.CUE())(t)
 	for says, entry := range map[string]string{
@@ -109,7 +146,7 @@ func TestBadSettingsAreRefused(t *testing.T) {
 		"not a label key":        {Labels: map[string]string{"a b": "c"}},
 		"not a label value":      {Labels: map[string]string{"a": "b c"}},
 		"constraints[0].maxSkew": {Defaults: spread.New(spread.Across("k").WithMaxSkew(0))},
-		"that the preset adds":   {Defaults: spread.New(spread.Across("k").WithMatchLabelKeys(componentLabel))},
+		"at most 63":             {Name: strings.Repeat("a", 64)},
 	} {
 		for _, generate := range []func() ([]byte, error){d.CUE, d.YAML} {
 			if out, err := generate(); out != nil || err == nil || !strings.Contains(err.Error(), says) {

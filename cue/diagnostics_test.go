@@ -13,6 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/topospread/topospread/internal/fixture"
 	"github.com/topospread/topospread/internal/manifest"
@@ -27,6 +28,14 @@ const (
 	app      = "apiVersion: core.oam.dev/v1beta1\nkind: Application\nspec:\n  components:\n  - name: web\n    traits:\n    - "
 	trait    = "spec.components[0].traits[0]"
 )
+
+const override = "spec.policies[0].properties.components[0].traits[1].properties.constraints[0]."
+
+func overridden(constraint string) string {
+	return app + "type: scaler\n  policies:\n  - {type: override, properties: {components: [{traits: [\n" +
+		"      {type: " + traitName + ", disable: true},\n      {type: " + traitName + ", properties: {\n" +
+		"        constraints: [" + constraint + "]}}]}]}}"
+}
 
 func edit(old, replacement string) string { return strings.Replace(good, old, replacement, 1) }
 
@@ -86,6 +95,8 @@ func TestEachMistakeGetsOneDiagnostic(t *testing.T) {
 			"a.yaml", app + "type: " + traitName + "@v2\n      properties:\n        constraints: [{maxSkew: 1, topologyKey: no, " + selector + "}]",
 			"9:49 error invalid " + trait + ".properties.constraints[0].topologyKey", "boolean",
 		},
+		{"a.yaml", overridden("{maxSkew: 0, topologyKey: k, " + selector + "}"), "12:33 error invalid " + override + "maxSkew", "1 or more"},
+		{"a.yaml", overridden("{maxSkew: 1, topologyKey: k}"), "12:23 warning selector-missing " + override + "labelSelector", "selector is lost"},
 		{"a.yaml", app + "type: scaler", "4:3 note not-parameters spec.components", "no component uses"},
 		{
 			"a.yaml", app + "{type: topologySpreadConstraints}\n    - {type: " + traitName + ", properties: {constraints: []}}",
@@ -133,7 +144,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 func TestAPolicyWithoutAValueTakesTheTraitsDefault(t *testing.T) {
 	b, _, err := Load("p.cue", []byte(strings.Replace(goodCUE, "1", "1, nodeTaintsPolicy: _", 1)))
 	c := fixture.Must(fixture.Must(b, err)(t).Build())(t)[0]
-	if diff := cmp.Diff([]*corev1.NodeInclusionPolicy{nil, new(corev1.NodeInclusionPolicyHonor)}, []*corev1.NodeInclusionPolicy{c.NodeAffinityPolicy, c.NodeTaintsPolicy}); diff != "" {
+	if diff := cmp.Diff([]*corev1.NodeInclusionPolicy{nil, ptr.To(corev1.NodeInclusionPolicyHonor)}, []*corev1.NodeInclusionPolicy{c.NodeAffinityPolicy, c.NodeTaintsPolicy}); diff != "" {
 		t.Error(diff)
 	}
 }
@@ -152,7 +163,8 @@ func TestLoadTellsAnOmittedSelectorFromAnEmptyOne(t *testing.T) {
 func TestLoadRefusesWhatABuilderCannotHold(t *testing.T) {
 	for says, src := range map[string]string{"2 sets of parameters": good + "---\n" + good, "32 bits": edit("1", "2147483648")} {
 		_, _, err := Load("p.yaml", []byte(src), Lenient())
-		if d, ok := errors.AsType[diag.Diagnostic](err); !ok || !strings.Contains(d.Message, says) {
+		var d diag.Diagnostic
+		if !errors.As(err, &d) || !strings.Contains(d.Message, says) {
 			t.Errorf("got %v, want %q", err, says)
 		}
 	}
@@ -162,6 +174,39 @@ func TestLenientModeStillWarns(t *testing.T) {
 	_, warnings, err := Render("p.yaml", []byte(edit("1", "0")+"  extra: 1\n"), Lenient())
 	if err != nil || len(warnings) != 2 {
 		t.Errorf("got %v and %v, want two warnings", err, warnings)
+	}
+}
+
+func TestLenientModeTakesATraitWithoutProperties(t *testing.T) {
+	for _, properties := range []string{"", "\n      properties: {}"} {
+		patches, warnings, err := Render("a.yaml", []byte(app+"type: "+traitName+properties), Lenient())
+		if err != nil || len(warnings) != 1 || string(patches[0].JSON) != string(fixture.Patch([]byte("[]"))) {
+			t.Errorf("got %s, %v, %v", patches, warnings, err)
+		}
+	}
+}
+
+func TestTraitsWithOtherNames(t *testing.T) {
+	for src, want := range map[string]string{
+		"{type: zonal}\n    type: cron-task":                                             "note trait-preset",
+		"{type: zonal, properties: {constraints: [{topologyKey: k, " + selector + "}]}}": "error invalid",
+		"{type: zonal, properties: {constraints: []}}\n    type: cron-task":              "note trait-on-cronjob",
+		"{type: zonla}\n    - {type: zonal, properties: {constraints: []}}":              "warning trait-name",
+	} {
+		found := Vet("a.yaml", []byte(app+src), TraitNames("zonal"))
+		if len(found) != 1 || string(found[0].Severity)+" "+found[0].Rule != want {
+			t.Errorf("%s: got %v, want %s", src, found, want)
+		}
+	}
+	if patches, _, err := Render("a.yaml", []byte(app+"type: zonal"), TraitNames("zonal")); err == nil {
+		t.Errorf("a preset that is not known renders as %s", patches)
+	}
+}
+
+func TestRenderLeavesOverridesOut(t *testing.T) {
+	src := strings.Replace(overridden("{maxSkew: 2, topologyKey: k}"), "type: scaler", "{type: "+traitName+", properties: {constraints: []}}", 1)
+	if patches, _, err := Render("a.yaml", []byte(src)); err != nil || len(patches) != 1 {
+		t.Errorf("got %s, %v", patches, err)
 	}
 }
 

@@ -1,9 +1,9 @@
 // Package cue checks and renders parameters of the KubeVela and Spectro
 // topologyspreadconstraints trait, and generates definitions of that trait.
 //
-// The CUE files of package schema decide what is valid and supply the
-// defaults; this package evaluates them and explains the result. No CUE type
-// appears in its API.
+// The CUE files of package schema decide what is valid and render the patch;
+// this package evaluates them and words the refusals. No CUE type appears in
+// its API.
 //
 // # Input
 //

@@ -1,6 +1,7 @@
 package cue
 
 import (
+	"errors"
 	"strings"
 
 	"cuelang.org/go/cue"
@@ -14,39 +15,51 @@ import (
 
 // A verdict is what the schema makes of one set of parameters.
 type verdict struct {
-	value    cue.Value
-	err      error
-	rendered []byte
+	// value is the parameters with their defaults, and err says why they are refused.
+	value cue.Value
+	err   error
+	// patch is what the template renders from parameters that are accepted.
+	patch []byte
 }
 
 var (
-	parameterPath   = cue.MakePath(cue.Str("parameter"))
-	constraintsPath = cue.MakePath(cue.Str("constraints"))
+	parameterPath = cue.MakePath(cue.Str("parameter"))
+	patchPath     = cue.MakePath(cue.Str("patch"))
 )
 
-// decide evaluates the parameters against the schema, and reports whether that ended in time.
-func decide(parameter *manifest.Node, lenient bool) (v verdict, inTime bool) {
-	s := compiled()
-	entry := s.strict
+// decide evaluates the template with the parameters. It fails if that takes too long.
+func decide(parameter *manifest.Node, lenient bool) (verdict, error) {
+	template := compiled().strict
 	if lenient {
-		entry = s.lenient
+		template = compiled().lenient
 	}
 	var values int
-	// As a pattern, [_]: {...}, the input is not evaluated on its own first, but only once it meets the schema.
-	input := ast.NewStruct(&ast.Field{Label: ast.NewList(ast.NewIdent("_")), Value: expression(parameter, &values)})
-	evaluate := func() (v verdict) {
-		// A context keeps what is built in it, so each input gets its own.
-		v.value = entry.Unify(cuecontext.New().BuildExpr(input)).LookupPath(parameterPath)
-		if v.err = v.value.Validate(cue.Concrete(true)); v.err == nil {
-			v.rendered = s.constraints.appendJSON(nil, v.value.LookupPath(constraintsPath), parameter.Get("constraints"))
-		}
+	// As a pattern, ["parameter"]: {...}, the input is not evaluated on its own first, but only once it meets the schema.
+	input := ast.NewStruct(&ast.Field{Label: ast.NewList(ast.NewString("parameter")), Value: expression(parameter, &values)})
+	// CUE takes time quadratic in the size of a struct. Ordinary input is spared the cost of a goroutine.
+	if values <= 1000 {
+		return evaluate(template, input), nil
+	}
+	v, inTime := withinTimeLimit(func() verdict { return evaluate(template, input) })
+	if !inTime {
+		return v, errors.New(tooSlow())
+	}
+	return v, nil
+}
+
+func evaluate(template cue.Value, input ast.Expr) verdict {
+	// A context keeps what is built in it, so each input gets its own.
+	filled := template.Unify(cuecontext.New().BuildExpr(input))
+	v := verdict{value: filled.LookupPath(parameterPath)}
+	v.err = v.value.Validate(cue.Concrete(true))
+	if v.err != nil {
 		return v
 	}
-	// CUE takes time quadratic in the size of a struct. Ordinary input is spared the cost of a goroutine.
-	if values > 1000 {
-		return withinTimeLimit(evaluate)
+	v.patch, v.err = filled.LookupPath(patchPath).MarshalJSON()
+	if v.err == nil {
+		v.patch = inAPIOrder(v.patch)
 	}
-	return evaluate(), true
+	return v
 }
 
 // expression converts a value to CUE syntax, and counts the values in it.

@@ -15,26 +15,30 @@ import (
 	"github.com/topospread/topospread/spread/diag"
 )
 
-const maxConstraints = 1000
-
 // check has CUE decide on a use, and words the reasons in Go: CUE's own
 // messages list every branch of a disjunction and hide one fault behind another.
 func (f *file) check(u *use) {
 	parameter := u.parameter()
+	if f.options.lenient && u.path != "" && isEmptyMap(parameter) {
+		f.report(u.at("", true), diag.Warning, rule.Invalid,
+			"there are no constraints, so KubeVela renders an empty list and the trait spreads nothing; add some, or remove the trait")
+		u.patch = must(decide(manifest.NewMap("constraints", manifest.NewList()), true)).patch
+		return
+	}
 	constraints := parameter.Get("constraints")
-	if n := len(constraints.Elements()); n > maxConstraints {
-		f.report(u.at("constraints", true), diag.Error, rule.Limit, fmt.Sprintf("%d constraints are more than the limit of %d", n, maxConstraints))
+	if n := len(constraints.Elements()); n > validation.MaxConstraints {
+		f.report(u.at("constraints", true), diag.Error, rule.Limit, fmt.Sprintf("%d constraints are more than the limit of %d", n, validation.MaxConstraints))
 		return
 	}
 	if u.path == "" {
 		f.readBareScalarsAsStrings(u, constraints, nil)
 	}
-	v, inTime := decide(parameter, f.options.lenient)
-	if !inTime {
-		f.report(u.at("", false), diag.Error, rule.Limit, tooSlow())
+	v, err := decide(parameter, f.options.lenient)
+	if err != nil {
+		f.report(u.at("", false), diag.Error, rule.Limit, err.Error())
 		return
 	}
-	u.rendered = v.rendered
+	u.patch = v.patch
 	if v.err != nil || f.options.lenient {
 		f.explain(u, v)
 	}
@@ -131,6 +135,9 @@ func (f *file) warnOfIdleSelectors(u *use, constraints *manifest.Node) {
 		}
 		const effect = "counts no pods, so the constraint spreads nothing and turns the scheduler's defaults off; select the workload's pods with matchLabels"
 		switch selector := c.Get("labelSelector"); {
+		case selector == nil && !hasStraySelector(c) && u.isOverride:
+			f.report(u.at(selectorPath(i), true), diag.Warning, rule.SelectorMissing,
+				"an override replaces the whole list, so the component's selector is lost and this renders as {}, which "+effect)
 		case selector == nil && !hasStraySelector(c):
 			f.report(u.at(selectorPath(i), true), diag.Warning, rule.SelectorMissing, "is omitted and renders as {}, which "+effect)
 		case selector.Is(manifest.Map) && isBlank(selector):

@@ -6,6 +6,8 @@ import (
 
 	"cuelang.org/go/cue"
 	"cuelang.org/go/cue/parser"
+
+	"k8s.io/utils/ptr"
 )
 
 // JSONSchema returns a draft-07 JSON Schema for parameter files, for editors.
@@ -87,9 +89,9 @@ func (s *jsonSchema) addBounds(v cue.Value) {
 			s.Enum = append(s.Enum, must(arg.String()))
 		}
 	case cue.GreaterThanEqualOp:
-		s.Minimum = new(must(args[0].Int64()))
+		s.Minimum = ptr.To(must(args[0].Int64()))
 	case cue.LessThanEqualOp:
-		s.Maximum = new(must(args[0].Int64()))
+		s.Maximum = ptr.To(must(args[0].Int64()))
 	case cue.RegexMatchOp:
 		s.Pattern = must(args[0].String())
 	case cue.NotRegexMatchOp:

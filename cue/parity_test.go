@@ -5,16 +5,20 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 	"testing"
 
 	"cuelang.org/go/cue"
 	"cuelang.org/go/cue/cuecontext"
+	"cuelang.org/go/cue/parser"
 	"github.com/google/go-cmp/cmp"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"pgregory.net/rapid"
 	"sigs.k8s.io/yaml"
 
 	"github.com/topospread/topospread/internal/decode"
 	"github.com/topospread/topospread/internal/fixture"
+	"github.com/topospread/topospread/internal/fixture/traitcase"
 	"github.com/topospread/topospread/internal/manifest"
 	"github.com/topospread/topospread/spread"
 )
@@ -29,7 +33,11 @@ func render(parameter []byte, opts ...Option) ([]byte, error) {
 
 // runTrait evaluates a definition in its CUE form as KubeVela does: all anew, with the parameter and the context appended.
 func runTrait(definition, parameter []byte) ([]byte, error) {
-	v := cuecontext.New().CompileString(fmt.Sprintf("%s\ntemplate: parameter: %s\ncontext: name: \"web\"\n", definition, parameter))
+	return runTraitOn(definition, parameter, `{name: "web"}`)
+}
+
+func runTraitOn(definition, parameter []byte, context string) ([]byte, error) {
+	v := cuecontext.New().CompileString(fmt.Sprintf("%s\ntemplate: parameter: %s\ncontext: %s\n", definition, parameter, context))
 	if err := v.Validate(); err != nil {
 		return nil, err
 	}
@@ -101,17 +109,95 @@ func TestOursEqualsTheReferenceTrait(t *testing.T) {
 	})
 }
 
-func TestRenderEqualsTheSchemaAsWritten(t *testing.T) {
-	root := compileSchema(schemaSyntax())
-	fixture.Check(t, 1000, func(t *rapid.T) {
-		parameter := fixture.AnyParameter().Draw(t, "parameter")
-		v := root.LookupPath(cue.ParsePath("#Template")).FillPath(parameterPath, cuecontext.New().CompileBytes(parameter))
-		want, _ := v.LookupPath(cue.ParsePath("patch")).MarshalJSON()
-		expect(t, string(parameter), v.Validate(cue.Concrete(true)) == nil, want)(render(parameter, Lenient()))
+func TestRenderIsWhatTheTemplateSays(t *testing.T) {
+	defer func(original func() templates) { compiled = original }(compiled)
+	changed := strings.NewReplacer(
+		"patch: spec: template: spec:", "patch: spec: jobTemplate: spec:",
+		"{(name): value}", `if name != "whenUnsatisfiable" {(name): value}`+"\ndoubled: constraint.maxSkew * 2",
+	).Replace(string(Schema()))
+	compiled = func() templates { return compileTemplates(fixture.Must(parser.ParseFile("", changed))(t)) }
 
-		v = root.LookupPath(cue.ParsePath("#Parameter")).Unify(cuecontext.New().CompileBytes(parameter))
-		expect(t, string(parameter), v.Validate(cue.Concrete(true)) == nil, want)(render(parameter))
+	const want = `{"spec":{"jobTemplate":{"spec":{"topologySpreadConstraints":[
+		{"doubled":2,"maxSkew":1,"topologyKey":"zone","labelSelector":{"matchLabels":{"app":"web"}}}]}}}}`
+	expect(t, "default", true, []byte(want))(render([]byte(goodJSON)))
+	expect(t, "lenient", true, []byte(want))(render([]byte(goodJSON), Lenient()))
+}
+
+// withoutEmpties drops the empty lists and maps inside constraints, as a Go type's omitempty does. The trait keeps them.
+func withoutEmpties(n *manifest.Node) *manifest.Node {
+	n.Fields = slices.DeleteFunc(n.Fields, func(f manifest.Field) bool {
+		withoutEmpties(f.Value)
+		mayGo := slices.Contains([]string{"matchLabels", "matchExpressions", "values", "matchLabelKeys"}, f.Key.Text)
+		return mayGo && f.Value.Kind != manifest.String && len(f.Value.Fields)+len(f.Value.Items) == 0
 	})
+	for _, item := range n.Items {
+		withoutEmpties(item)
+	}
+	return n
+}
+
+func TestSpecEqualsTheSchemaAndTheTrait(t *testing.T) {
+	t.Run("our definition", func(t *testing.T) { testSpecAgainst(t, fixture.Must(Definition{Flavor: Spectro}.CUE())(t)) })
+	t.Run("the original", func(t *testing.T) {
+		testSpecAgainst(t, fixture.Must(os.ReadFile(fixture.External(t, "reference/spectro-trait.cue")))(t))
+	})
+}
+
+func testSpecAgainst(t *testing.T, trait []byte) {
+	verdicts := map[bool]int{}
+	fixture.Check(t, 1500, func(t *rapid.T) {
+		parameter := fixture.AnyParameter().Draw(t, "parameter")
+		vetErr := Vet("p.json", parameter).Err()
+		var b spread.Builder
+		if err := json.Unmarshal(parameter, &b); err != nil {
+			if vetErr == nil {
+				t.Fatalf("vet accepts %s, which a Builder refuses: %v", parameter, err)
+			}
+			return
+		}
+		// A Go value cannot tell null or "" from an absent field, so the verdict is on what the Spec holds.
+		spec := fixture.Decode[spread.Spec](t, parameter)
+		errs := spec.Validate(nil)
+		if err := Vet("p.json", fixture.Must(json.Marshal(spec))(t)).Err(); (err == nil) != (len(errs) == 0) || vetErr == nil && err != nil {
+			t.Fatalf("%s\nvet: %v\nValidate: %v", parameter, err, errs)
+		}
+		verdicts[len(errs) == 0]++
+		if vetErr != nil {
+			return
+		}
+		rendered := fixture.Must(render(parameter))(t)
+		expect(t, "the trait on "+string(parameter), true, rendered)(runTrait(trait, parameter))
+		// Where a Spec leaves the selector to the workload, the trait writes {}.
+		want := withoutEmpties(fixture.Must(manifest.FromJSON(rendered))(t)).AppendJSON(nil)
+		expect(t, string(parameter), true, want)(spec.Builder().WithLabelSelector(&metav1.LabelSelector{}).Patch())
+	})
+	if min(verdicts[true], verdicts[false]) < 150 {
+		t.Errorf("the generator is lopsided: %v", verdicts)
+	}
+}
+
+func TestRenderWritesFieldsInTheAPIsOrder(t *testing.T) {
+	const want = `[{"maxSkew":1,"topologyKey":"<é>","whenUnsatisfiable":"DoNotSchedule","labelSelector":{` +
+		`"matchLabels":{"a":"1","key":"2","maxSkew":"3"},"matchExpressions":[{"key":"k","operator":"In","values":["v"]}]},` +
+		`"minDomains":2,"nodeAffinityPolicy":"Honor","nodeTaintsPolicy":"Ignore","matchLabelKeys":[]}]`
+	got := fixture.Must(render([]byte(`{"constraints":[{"matchLabelKeys":[],"nodeTaintsPolicy":"Ignore","nodeAffinityPolicy":"Honor",
+		"minDomains":2,"labelSelector":{"matchExpressions":[{"values":["v"],"key":"k"}],"matchLabels":{"maxSkew":"3","key":"2","a":"1"}},
+		"topologyKey":"<é>","maxSkew":1}]}`)))(t)
+	if diff := cmp.Diff(string(fixture.Patch([]byte(want))), string(got)); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestTheRulesHoldInline(t *testing.T) {
+	for says, list := range traitcase.CrossFieldFaults {
+		for _, form := range traitcase.InlineUses {
+			source := fmt.Sprintf("%s\nlet given = {constraints: %s}\nused: %s", Schema(), list, form)
+			err := cuecontext.New().CompileString(source).LookupPath(cue.ParsePath("used")).Validate(cue.Concrete(true))
+			if !strings.Contains(fmt.Sprint(err), says) {
+				t.Errorf("%s with %s: got %v, want %q", form, list, err, says)
+			}
+		}
+	}
 }
 
 func TestGoVerdictEqualsCUEVerdict(t *testing.T) {

@@ -6,10 +6,13 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/topospread/topospread/internal/fieldpath"
 	"github.com/topospread/topospread/internal/manifest"
 	"github.com/topospread/topospread/internal/phrase"
 	"github.com/topospread/topospread/internal/rule"
+	"github.com/topospread/topospread/internal/vela"
 	"github.com/topospread/topospread/internal/workload"
 	"github.com/topospread/topospread/spread/diag"
 )
@@ -17,14 +20,13 @@ import (
 // MaxSize is the size in bytes of the largest input.
 const MaxSize = 1 << 20
 
-const traitName = "topologyspreadconstraints"
-
 // A use is one set of parameters: a document of a parameter file, or a trait's properties in an Application.
 type use struct {
 	object                 manifest.Object
 	path                   fieldpath.Path // from the object to the parameters
 	application, component string
-	rendered               []byte // the list as JSON, once CUE has accepted it
+	isOverride             bool   // it stands in an override policy
+	patch                  []byte // as JSON, once CUE has accepted the parameters
 }
 
 func (u *use) parameter() *manifest.Node { return u.object.Node.At(u.path) }
@@ -87,14 +89,15 @@ func (f *file) classify(o manifest.Object) {
 	refuse := func(path fieldpath.Path, message string) {
 		f.report(placeIn(o, path, true), diag.Error, rule.NotParameters, message)
 	}
+	app, isApplication := vela.Read(o)
 	switch n := o.Node; {
-	case o.Kind == "Application" && strings.HasPrefix(o.APIVersion, "core.oam.dev/"):
-		f.readApplication(o)
+	case isApplication:
+		f.readApplication(o, app)
 	case n.Get("constraints") != nil, misspeltConstraints(n) != "":
 		f.uses = append(f.uses, &use{object: o})
 	case o.Kind != "":
 		if f.foreign == nil {
-			f.foreign = new(placeIn(o, "kind", false))
+			f.foreign = ptr.To(placeIn(o, "kind", false))
 		}
 	case n.Kind == manifest.List:
 		refuse("", `a parameter file is not a bare list; put the line "constraints:" above it`)
@@ -118,33 +121,6 @@ func misspeltConstraints(parameter *manifest.Node) string {
 	return ""
 }
 
-func (f *file) readApplication(app manifest.Object) {
-	known := len(f.uses)
-	for i, component := range app.Node.Get("spec", "components").Elements() {
-		for j, trait := range component.Get("traits").Elements() {
-			path := fieldpath.Path("spec.components").Index(i).Child("traits").Index(j)
-			name, _, _ := strings.Cut(trait.Get("type").Scalar(), "@") // name@v2 pins a revision
-			if name != traitName {
-				if _, near := phrase.Nearest(name, []string{traitName}); near {
-					f.report(placeIn(app, path.Child("type"), false), diag.Warning, rule.TraitName,
-						phrase.Quote(name)+" is not the trait's name, so it is not checked; did you mean "+traitName+"?")
-				}
-				continue
-			}
-			if component.Get("type").Scalar() == "cron-task" {
-				f.report(placeIn(app, path.Child("type"), false), diag.Warning, rule.TraitOnCronJob,
-					"the trait patches spec.template, which a CronJob does not have, so its pods are not spread; patch spec.jobTemplate instead")
-			}
-			f.uses = append(f.uses, &use{
-				object: app, path: path.Child("properties"), application: app.Name(), component: component.Get("name").Scalar(),
-			})
-		}
-	}
-	if len(f.uses) == known && f.idle == nil {
-		f.idle = new(placeIn(app, "spec.components", true))
-	}
-}
-
 func (f *file) refuseDuplicates(u *use, duplicates []manifest.Duplicate) {
 	for _, d := range duplicates {
 		if rest, inside := strings.CutPrefix(string(d.Path), string(u.object.Path.Join(u.path))); inside {
@@ -157,9 +133,12 @@ func (f *file) refuseDuplicates(u *use, duplicates []manifest.Duplicate) {
 // requireUse explains a file without parameters. idle is the severity for an Application that does not use the trait.
 func (f *file) requireUse(idle diag.Severity) {
 	switch {
-	case len(f.uses) > 0, f.diagnostics.Err() != nil:
+	case len(f.uses) > 0, f.diagnostics.Err() != nil, f.usesPreset && idle == diag.Note:
+	case f.usesPreset:
+		f.report(*f.idle, idle, rule.NotParameters, "no component gives the trait constraints of its own, and its preset is not known here")
 	case f.idle != nil:
-		f.report(*f.idle, idle, rule.NotParameters, "no component uses the trait "+traitName)
+		names := append([]string{traitName}, f.options.traitNames...)
+		f.report(*f.idle, idle, rule.NotParameters, "no component uses the trait "+phrase.Or(names))
 	case f.foreign != nil:
 		f.report(*f.foreign, diag.Error, rule.NotParameters,
 			"this is a manifest, not a parameter file or a KubeVela Application; check it with topospread lint, or get its parameters with topospread import")

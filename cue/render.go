@@ -16,16 +16,30 @@ import (
 // An Option changes how parameters are checked.
 type Option func(*options)
 
-type options struct{ lenient bool }
+type options struct {
+	lenient    bool
+	traitNames []string
+	// withOverrides also takes the parameters in override policies, which are checked but never rendered.
+	withOverrides bool
+}
 
 // Lenient accepts exactly what the trait accepts. What Kubernetes would refuse,
 // and fields that the trait drops, are then warnings instead of errors.
 func Lenient() Option { return func(o *options) { o.lenient = true } }
 
+// TraitNames adds to the names under which an Application uses the trait, for
+// traits that were made with [Definition.Name]. Such a trait may be a preset,
+// so it may be used without properties.
+func TraitNames(names ...string) Option {
+	names = slices.Clone(names)
+	return func(o *options) { o.traitNames = append(o.traitNames, names...) }
+}
+
 // Vet returns everything there is to say about src, in the order of the file.
+// In an Application it also checks the override policies.
 // The input is acceptable if the list's Err method returns nil.
 func Vet(name string, src []byte, opts ...Option) diag.List {
-	f := process(name, src, opts)
+	f := process(name, src, options{withOverrides: true}.with(opts))
 	f.requireUse(diag.Note)
 	return f.sorted()
 }
@@ -45,13 +59,13 @@ type Patch struct {
 // The error is a [diag.List] of every fault; without one, there is at least
 // one patch. Warnings are returned either way.
 func Render(name string, src []byte, opts ...Option) (patches []Patch, warnings diag.List, err error) {
-	f := process(name, src, opts)
+	f := process(name, src, options{}.with(opts))
 	f.requireUse(diag.Error)
 	if warnings, err = f.outcome(); err != nil {
 		return nil, warnings, err
 	}
 	for _, u := range f.uses {
-		patches = append(patches, Patch{Application: u.application, Component: u.component, JSON: patchOf(u.rendered)})
+		patches = append(patches, Patch{Application: u.application, Component: u.component, JSON: u.patch})
 	}
 	return patches, warnings, nil
 }
@@ -60,7 +74,7 @@ func Render(name string, src []byte, opts ...Option) (patches []Patch, warnings 
 // [Render] does. An omitted selector stays omitted, so that Apply takes the
 // workload's; one written as {} stays empty.
 func Load(name string, src []byte, opts ...Option) (b spread.Builder, warnings diag.List, err error) {
-	f := process(name, src, opts)
+	f := process(name, src, options{}.with(opts))
 	f.requireUse(diag.Error)
 	f.diagnostics = slices.DeleteFunc(f.diagnostics, func(d diag.Diagnostic) bool { return d.Rule == rule.SelectorMissing })
 	if len(f.uses) > 1 {
@@ -71,11 +85,14 @@ func Load(name string, src []byte, opts ...Option) (b spread.Builder, warnings d
 		return spread.Builder{}, warnings, err
 	}
 	u := f.uses[0]
-	var constraints []corev1.TopologySpreadConstraint
-	if json.Unmarshal(u.rendered, &constraints) != nil {
+	var patch struct {
+		Spec struct{ Template corev1.PodTemplateSpec }
+	}
+	if json.Unmarshal(u.patch, &patch) != nil {
 		f.report(u.at("constraints", true), diag.Error, rule.Invalid, "a number here does not fit Kubernetes' 32 bits; write a smaller one")
 		return spread.Builder{}, warnings, f.diagnostics.Err()
 	}
+	constraints := patch.Spec.Template.Spec.TopologySpreadConstraints
 	for i, written := range u.parameter().Get("constraints").Elements() {
 		if written.Get("labelSelector") == nil {
 			constraints[i].LabelSelector = nil
@@ -92,15 +109,21 @@ type file struct {
 	diagnostics diag.List
 	// idle is an Application that does not use the trait, and foreign an object of another kind.
 	idle, foreign *place
+	// usesPreset says that a component leaves the constraints to the trait's definition.
+	usesPreset bool
 }
 
-func process(name string, src []byte, opts []Option) *file {
-	f := &file{name: name}
+func (o options) with(opts []Option) options {
 	for _, set := range opts {
 		if set != nil {
-			set(&f.options)
+			set(&o)
 		}
 	}
+	return o
+}
+
+func process(name string, src []byte, opts options) *file {
+	f := &file{name: name, options: opts}
 	f.read(src)
 	for _, u := range f.uses {
 		f.check(u)

@@ -1,7 +1,6 @@
 package cue
 
 import (
-	"bytes"
 	"fmt"
 	"io/fs"
 	"sync"
@@ -46,32 +45,15 @@ func compileSchema(syntax *ast.File, more ...ast.Decl) cue.Value {
 	return cuecontext.New().BuildFile(&ast.File{Decls: append(syntax.Decls[1:], more...)})
 }
 
-// compiledSchema is the schema, with what can be worked out from it before any input is seen.
-type compiledSchema struct {
-	// strict and lenient hold the entry point in their field "parameter".
-	strict, lenient cue.Value
-	// constraints is the layout of the rendered list.
-	constraints *layout
-	// beforeList and afterList are the rest of the patch, which the template makes the same for every input.
-	beforeList, afterList []byte
-}
+// templates holds #Template for each mode.
+type templates struct{ strict, lenient cue.Value }
 
-var compiled = sync.OnceValue(func() *compiledSchema {
-	syntax := schemaSyntax()
-	root := compileSchema(syntax,
-		field("#Faster", declarations(syntax.Decls).faster("#Parameter")),
-		field("strict", snippet("{parameter: #Faster}")),
-		field("lenient", snippet("{parameter: #LenientParameter}")),
-		field("empty", snippet("#Template & {parameter: constraints: []}")))
-	get := func(path string) cue.Value { return root.LookupPath(cue.ParsePath(path)) }
-	s := &compiledSchema{strict: get("strict"), lenient: get("lenient"), constraints: &layout{kind: cue.ListKind, element: layoutOf(get("#TraitConstraint"))}}
-	s.beforeList, s.afterList, _ = bytes.Cut(must(get("empty.patch").MarshalJSON()), []byte("[]"))
-	return s
-})
+// compiled is a variable for the sake of tests.
+var compiled = sync.OnceValue(func() templates { return compileTemplates(schemaSyntax()) })
 
-func patchOf(list []byte) []byte {
-	s := compiled()
-	return bytes.Join([][]byte{s.beforeList, list, s.afterList}, nil)
+func compileTemplates(syntax *ast.File) templates {
+	root := compileSchema(syntax, field("strict", snippet("#Template & {parameter: #Parameter}")))
+	return templates{strict: root.LookupPath(cue.ParsePath("strict")), lenient: root.LookupPath(cue.ParsePath("#Template"))}
 }
 
 // must is for operations on the embedded files alone, which no input can make fail.

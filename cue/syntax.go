@@ -16,6 +16,13 @@ func (decls declarations) get(name string) *ast.Field {
 	return decls[slices.IndexFunc(decls, named(name))].(*ast.Field)
 }
 
+func (decls declarations) all(names ...string) (fields []ast.Decl) {
+	for _, name := range names {
+		fields = append(fields, decls.get(name))
+	}
+	return fields
+}
+
 func named(name string) func(ast.Decl) bool {
 	return func(decl ast.Decl) bool {
 		f, ok := decl.(*ast.Field)

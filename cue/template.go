@@ -1,7 +1,7 @@
 package cue
 
 import (
-	"fmt"
+	_ "embed"
 	"slices"
 	"strings"
 
@@ -15,39 +15,38 @@ import (
 	"github.com/topospread/topospread/internal/manifest"
 )
 
-// componentLabel is on every pod that KubeVela creates, with the component's name.
-const componentLabel = "app.oam.dev/component"
+//go:embed kubevela.cue
+var kubeVelaSource string
 
-// template assembles the body of the trait from the declarations of the schema.
+// template assembles the body of the trait from the declarations of the schema and of kubevela.cue.
 func (d Definition) template() ([]ast.Decl, error) {
 	schema := declarations(schemaSyntax(parser.ParseComments).Decls)
-	preset, err := d.preset()
+	kubeVela := declarations(must(parser.ParseFile("kubevela.cue", kubeVelaSource, parser.ParseComments)).Decls)
+	preset, err := d.Defaults.Unresolved()
 	if err != nil {
 		return nil, err
 	}
-
-	// KubeVela turns this block into OpenAPI and user docs, so it stays a plain struct.
-	constraints := structIn(schema.get("#Parameter").Value).get("constraints")
-	entry := schema.get("#TraitConstraint").Value
-	ast.SetRelPos(entry, token.NoSpace)
-	constraints.Value = ast.NewList(&ast.Ellipsis{Type: entry})
-	switch {
-	case preset != nil:
-		constraints.Constraint = token.OPTION
-	case d.Flavor == KubeVela:
-		constraints.Constraint = token.ILLEGAL
-	}
-
 	patch := structIn(schema.get("#Template").Value).get("patch")
-	body := []ast.Decl{field("parameter", block(constraints)), schema.get("#LabelSelector"), patch, schema.get("_isRendered")}
-	if preset != nil {
+	body := []ast.Decl{d.parameterBlock(schema), schema.get("#LabelSelector"), patch, schema.get("_isRendered")}
+	if d.Strict || d.isPreset() {
+		body = append(body, kubeVela.get("_isCronJob"))
+	}
+	if d.isPreset() {
+		// The schema's patch becomes a part of one that knows where the workload keeps its pods.
+		patch.Label = ast.NewIdent("_rendered")
 		readFromChosenList(patch)
-		body = append(body, field("_preset", preset), field("_chosen", snippet(
-			// Comparing with _|_ would also take faulty constraints for absent ones.
-			`[for name, given in parameter if name == "constraints" {given}, _preset][0]`)))
+		body = append(body, field("_preset", presetList(preset)))
+		body = append(body, kubeVela.all("_chosen", "patch")...)
+	}
+	if slices.ContainsFunc(preset, func(c corev1.TopologySpreadConstraint) bool { return c.LabelSelector == nil }) {
+		body = append(body, kubeVela.all("_workloadSpec", "_podLabels", "_givenSelector", "_ownSelector", "_selectorFor", "checkedLabels")...)
+	}
+	if d.Strict && !d.isPreset() {
+		body = append(body, kubeVela.get("checkedKind"))
 	}
 	if d.Strict {
-		body = append(body, field("checked", snippet(`_kubernetes & {constraints: patch.spec.template.spec.topologySpreadConstraints}`)))
+		list := nameOf(patch) + ".spec.template.spec.topologySpreadConstraints"
+		body = append(body, field("checked", snippet("_kubernetes & {constraints: "+list+"}")))
 		body = append(body, kubernetesRules()...)
 	}
 	for _, decl := range body[1:] {
@@ -56,48 +55,53 @@ func (d Definition) template() ([]ast.Decl, error) {
 	return body, nil
 }
 
-// preset returns the default constraints as syntax, or nil if there are none.
-func (d Definition) preset() (ast.Expr, error) {
-	constraints, err := d.Defaults.Unresolved()
-	if err != nil || len(constraints) == 0 {
-		return nil, err
+func (d Definition) isPreset() bool { return len(d.Defaults.Spec().Constraints) > 0 }
+
+// parameterBlock is a plain struct, because KubeVela turns it into OpenAPI and user docs.
+func (d Definition) parameterBlock(schema declarations) *ast.Field {
+	constraints := structIn(schema.get("#Parameter").Value).get("constraints")
+	entry := schema.get("#TraitConstraint").Value
+	ast.SetRelPos(entry, token.NoSpace)
+	constraints.Value = ast.NewList(&ast.Ellipsis{Type: entry})
+	switch {
+	case d.isPreset():
+		constraints.Constraint = token.OPTION
+	case d.Flavor == KubeVela:
+		constraints.Constraint = token.ILLEGAL
 	}
+	return field("parameter", block(constraints))
+}
+
+func presetList(constraints []corev1.TopologySpreadConstraint) ast.Expr {
 	list := &ast.ListLit{Rbrack: token.Newline.Pos()}
-	for i, c := range constraints {
-		if c.LabelSelector == nil && slices.Contains(c.MatchLabelKeys, componentLabel) {
-			return nil, fmt.Errorf("constraints[%d].matchLabelKeys: %s is in the selector that the preset adds; remove it", i, componentLabel)
-		}
-		entry, err := presetEntry(c)
-		if err != nil {
-			return nil, err
-		}
+	for _, c := range constraints {
+		entry := presetEntry(c)
 		ast.SetRelPos(entry, token.Newline)
 		list.Elts = append(list.Elts, entry)
 	}
-	return list, nil
+	return list
 }
 
-func presetEntry(c corev1.TopologySpreadConstraint) (ast.Expr, error) {
-	ownPods := c.LabelSelector == nil
-	if ownPods {
+func presetEntry(c corev1.TopologySpreadConstraint) ast.Expr {
+	takesOwnSelector := c.LabelSelector == nil
+	if takesOwnSelector {
 		c.LabelSelector = &metav1.LabelSelector{}
 	}
-	n, err := manifest.FromValue(c)
-	if err != nil {
-		return nil, err
-	}
-	entry := expression(n, new(0))
-	fields := structIn(entry)
+	fields := structIn(expression(must(manifest.FromValue(c)), new(int)))
 	for _, decl := range fields {
 		if f, ok := decl.(*ast.Field); ok {
 			f.Label = ast.NewIdent(nameOf(f))
 		}
 	}
-	if ownPods {
-		fields.get("labelSelector").Value = ast.NewStruct(field("matchLabels", ast.NewStruct(
-			&ast.Field{Label: ast.NewString(componentLabel), Value: ast.NewSel(ast.NewIdent("context"), "name")})))
+	if takesOwnSelector {
+		selector := "(_selectorFor & {keys: []}).selector"
+		if len(c.MatchLabelKeys) > 0 {
+			selector = "(_selectorFor & {keys: matchLabelKeys}).selector"
+		}
+		fields.get("labelSelector").Value = snippet(selector)
+		ast.SetRelPos(fields.get("labelSelector").Value, token.Blank)
 	}
-	return block(fields...), nil
+	return block(fields...)
 }
 
 func readFromChosenList(patch *ast.Field) {

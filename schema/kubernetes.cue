@@ -6,8 +6,9 @@ package schema
 // CUE's own message.
 _kubernetes: {
 	constraints!: [...{
-		maxSkew:     _count
-		topologyKey: _topologyKey
+		maxSkew:           _count
+		topologyKey:       _topologyKey
+		whenUnsatisfiable: _
 		labelSelector: {
 			matchLabels?: {
 				[_labelKey]:        _labelValue
@@ -21,43 +22,49 @@ _kubernetes: {
 		}
 		minDomains?: _count
 		matchLabelKeys?: [..._labelKey]
-	}]
 
-	// The rules that involve more than one field. Each adds an error if it is broken.
-	_rules: {
-		for i, c in constraints {
-			// Two different indexes under one name are a conflict.
-			"only one constraint may have \(c.topologyKey) with \(c.whenUnsatisfiable)": i
-
-			if c.whenUnsatisfiable != "DoNotSchedule" if c.minDomains != _|_ {
-				"constraints[\(i)].minDomains": error("is allowed only with whenUnsatisfiable DoNotSchedule")
+		// The rules that compare fields. Each adds an error if it is broken. They stand in
+		// the constraint so that they go with it, wherever the list or one entry is used.
+		_rules: {
+			let pair = "\(topologyKey) with \(whenUnsatisfiable)"
+			if len(_indexes[pair]) > 1 {
+				"topologyKey": error("is repeated: only one constraint may have \(pair)")
 			}
 
-			if c.labelSelector.matchExpressions != _|_ for j, e in c.labelSelector.matchExpressions {
+			if whenUnsatisfiable != "DoNotSchedule" if minDomains != _|_ {
+				"minDomains": error("is allowed only with whenUnsatisfiable DoNotSchedule")
+			}
+
+			if labelSelector.matchExpressions != _|_ for i, e in labelSelector.matchExpressions {
 				let takesValues = e.operator == "In" || e.operator == "NotIn"
 				let hasValues = e.values[0] != _|_
-				let path = "constraints[\(i)].labelSelector.matchExpressions[\(j)].values"
+				let path = "labelSelector.matchExpressions[\(i)].values"
 				if takesValues && !hasValues {
 					(path): error("must have at least one value for the operators In and NotIn")
 				}
 				if !takesValues && hasValues {
 					(path): error("must be empty for the operators Exists and DoesNotExist")
 				}
-				if c.matchLabelKeys != _|_ for key in c.matchLabelKeys if key == e.key {
-					"constraints[\(i)].matchLabelKeys": error("\(key) is also in the labelSelector")
+				if matchLabelKeys != _|_ for key in matchLabelKeys if key == e.key {
+					"matchLabelKeys": error("\(key) is also in the labelSelector")
 				}
 			}
 
 			// Kubernetes lets these two into a Deployment, and then refuses its pods.
-			if c.matchLabelKeys != _|_ for j, key in c.matchLabelKeys {
-				if c.labelSelector.matchLabels[key] != _|_ {
-					"constraints[\(i)].matchLabelKeys": error("\(key) is also in the labelSelector")
+			if matchLabelKeys != _|_ for i, key in matchLabelKeys {
+				if labelSelector.matchLabels[key] != _|_ {
+					"matchLabelKeys": error("\(key) is also in the labelSelector")
 				}
-				if j > 0 for k, earlier in c.matchLabelKeys if k < j && earlier == key {
-					"constraints[\(i)].matchLabelKeys": error("\(key) is listed twice")
+				if i > 0 for j, earlier in matchLabelKeys if j < i && earlier == key {
+					"matchLabelKeys": error("\(key) is listed twice")
 				}
 			}
 		}
+	}]
+
+	// _indexes holds the constraints that have each pair of key and action.
+	_indexes: {
+		for i, c in constraints {"\(c.topologyKey) with \(c.whenUnsatisfiable)": "\(i)": true}
 	}
 }
 

@@ -1,6 +1,8 @@
 package spread
 
 import (
+	"errors"
+
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -18,10 +20,20 @@ import (
 // spec.template.spec.
 //
 // A constraint's selector is its own, else the builder's, else the workload's,
-// else the labels that the workload's pods share. Apply then fails as [Builder.Build]
-// does, and leaves obj as it was.
+// else the labels that the workload's pods share. The last two are taken without
+// the constraint's matchLabelKeys, which Kubernetes adds itself. Apply then
+// fails as [Builder.Build] does, and leaves obj as it was.
 func (b Builder) Apply(obj runtime.Object) error {
 	return b.put(obj, false)
+}
+
+// ApplyToTemplate is like [Builder.Apply] for a pod template, wherever it is
+// kept. The selector of last resort is the template's labels.
+func (b Builder) ApplyToTemplate(template *corev1.PodTemplateSpec) error {
+	if template == nil {
+		return errors.New("the template is nil")
+	}
+	return b.putTyped(workload.Pods{Kind: workload.PodTemplate, Labels: template.Labels, Spec: &template.Spec}, false)
 }
 
 // Merge is like [Builder.Apply], but keeps the constraints that obj has. One
@@ -40,6 +52,10 @@ func (b Builder) put(obj runtime.Object, merge bool) error {
 	if err != nil {
 		return err
 	}
+	return b.putTyped(pods, merge)
+}
+
+func (b Builder) putTyped(pods workload.Pods, merge bool) error {
 	constraints, err := b.buildFor(pods)
 	if err != nil {
 		return err
@@ -56,5 +72,5 @@ func (b Builder) put(obj runtime.Object, merge bool) error {
 }
 
 func (b Builder) buildFor(pods workload.Pods) ([]corev1.TopologySpreadConstraint, error) {
-	return b.build(pods.OwnSelector(), "the workload has neither a selector nor pod labels, so label its pods")
+	return b.build(&pods, "the workload has neither a selector nor pod labels, so label its pods")
 }

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -118,7 +119,7 @@ func TestAFailedCallChangesNothing(t *testing.T) {
 		return object(t, "{apiVersion: v1, kind: Custom, "+text+"}", &unstructured.Unstructured{})
 	}
 	for want, obj := range map[string]runtime.Object{
-		"matchLabelKeys[0]":                 deployment(),
+		"matchLabelKeys[0]":                 raw("spec: {selector: {matchExpressions: [{key: app, operator: DoesNotExist}]}, template: {spec: {}}}"),
 		"neither a selector nor pod labels": &batchv1.Job{},
 		"has no spec.template":              &corev1.ReplicationController{},
 		"*v1.Service is not a built-in":     &corev1.Service{},
@@ -159,5 +160,55 @@ func TestApplyKeepsAnEmptySelector(t *testing.T) {
 	}
 	if diff := cmp.Diff(fixture.Must(b.Build())(t), d.Spec.Template.Spec.TopologySpreadConstraints); diff != "" {
 		t.Error(diff)
+	}
+}
+
+func TestADerivedSelectorLeavesOutTheKeysOfMatchLabelKeys(t *testing.T) {
+	const (
+		labels = `{app: web, pod-template-hash: abc}`
+		pod    = `metadata: {labels: ` + labels + `}, spec: {LIST}`
+		list   = `topologySpreadConstraints: [
+			{maxSkew: 1, topologyKey: a, whenUnsatisfiable: DoNotSchedule, matchLabelKeys: [pod-template-hash],
+			 labelSelector: {matchLabels: {app: web}}},
+			{maxSkew: 1, topologyKey: b, whenUnsatisfiable: DoNotSchedule, labelSelector: WHOLE}]`
+		byExpression = `{matchLabels: {app: web}, matchExpressions: [{key: pod-template-hash, operator: Exists}]}`
+		replicaSet   = `apiVersion: apps/v1, kind: ReplicaSet, spec: {selector: WHOLE, template: {` + pod + `}}`
+	)
+	b := spread.New(spread.Across("a").WithMatchLabelKeys(spread.PodTemplateHash), spread.Across("b"))
+	for _, tc := range []struct {
+		text, whole string
+		typed       runtime.Object
+	}{
+		{"apiVersion: v1, kind: Pod, " + pod, "{matchLabels: " + labels + "}", &corev1.Pod{}},
+		{replicaSet, "{matchLabels: " + labels + "}", &appsv1.ReplicaSet{}},
+		{replicaSet, byExpression, &appsv1.ReplicaSet{}},
+	} {
+		with := func(list string) string {
+			return "{" + strings.ReplaceAll(strings.Replace(tc.text, "LIST", list, 1), "WHOLE", tc.whole) + "}"
+		}
+		for _, empty := range []runtime.Object{tc.typed, &unstructured.Unstructured{}} {
+			got := object(t, with(""), empty.DeepCopyObject())
+			fixture.Must(0, b.Apply(got))(t)
+			if diff := cmp.Diff(object(t, with(list), empty.DeepCopyObject()), got, cmpopts.EquateEmpty()); diff != "" {
+				t.Errorf("%T: %s", empty, diff)
+			}
+		}
+	}
+}
+
+func TestApplyToTemplate(t *testing.T) {
+	b := spread.New(spread.Across(spread.Zone))
+	template := &corev1.PodTemplateSpec{}
+	if err := b.ApplyToTemplate(template); err == nil || template.Spec.TopologySpreadConstraints != nil {
+		t.Errorf("without labels: %v, %v", err, template.Spec.TopologySpreadConstraints)
+	}
+	template.Labels = web()
+	fixture.Must(0, b.ApplyToTemplate(template))(t)
+	want := fixture.Must(b.WithMatchLabels(web()).Build())(t)
+	if diff := cmp.Diff(want, template.Spec.TopologySpreadConstraints); diff != "" {
+		t.Error(diff)
+	}
+	if b.ApplyToTemplate(nil) == nil {
+		t.Error("no error for nil")
 	}
 }

@@ -10,10 +10,11 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/topospread/topospread/internal/validation"
+	"github.com/topospread/topospread/internal/workload"
 )
 
 // A Builder is a list of constraints, with a selector for those that have
-// none. The zero value is an empty list.
+// none. The zero value is an empty list. In JSON it is its [Spec].
 type Builder struct {
 	constraints []Constraint
 	selector    *metav1.LabelSelector
@@ -81,8 +82,8 @@ func Validate(constraints []corev1.TopologySpreadConstraint, path *field.Path) f
 
 var constraintsPath = field.NewPath("constraints")
 
-func (b Builder) build(workloadSelector *metav1.LabelSelector, remedy string) ([]corev1.TopologySpreadConstraint, error) {
-	constraints := b.resolve(workloadSelector)
+func (b Builder) build(pods *workload.Pods, remedy string) ([]corev1.TopologySpreadConstraint, error) {
+	constraints := b.resolve(pods)
 	errs := check(constraints)
 	for i := range constraints {
 		if constraints[i].LabelSelector == nil {
@@ -93,12 +94,15 @@ func (b Builder) build(workloadSelector *metav1.LabelSelector, remedy string) ([
 	return orError(constraints, errs)
 }
 
-// resolve copies the list and gives each constraint the nearest selector.
-func (b Builder) resolve(workloadSelector *metav1.LabelSelector) []corev1.TopologySpreadConstraint {
+// resolve copies the list and gives each constraint the nearest selector. pods may be nil.
+func (b Builder) resolve(pods *workload.Pods) []corev1.TopologySpreadConstraint {
 	constraints := make([]corev1.TopologySpreadConstraint, len(b.constraints))
 	for i, c := range b.constraints {
-		c.api.LabelSelector = cmp.Or(c.api.LabelSelector, b.selector, workloadSelector)
+		c.api.LabelSelector = cmp.Or(c.api.LabelSelector, b.selector)
 		c.api.DeepCopyInto(&constraints[i])
+		if c.api.LabelSelector == nil && pods != nil {
+			constraints[i].LabelSelector = pods.SelectorFor(c.api.MatchLabelKeys)
+		}
 	}
 	return constraints
 }

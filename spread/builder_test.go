@@ -31,8 +31,8 @@ func faults(t *testing.T, err error) []string {
 	}
 	var found []string
 	for _, each := range joined.Unwrap() {
-		fieldErr, ok := errors.AsType[*field.Error](each)
-		if !ok {
+		var fieldErr *field.Error
+		if !errors.As(each, &fieldErr) {
 			t.Fatalf("not a *field.Error: %v", each)
 		}
 		found = append(found, fieldErr.Field+" "+strings.TrimPrefix(string(fieldErr.Type), "FieldValue"))

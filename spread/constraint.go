@@ -8,6 +8,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 )
 
 // Well-known topology keys, for [Across].
@@ -111,7 +112,7 @@ func (c Constraint) WithMatchLabelKeys(keys ...string) Constraint {
 // and affinity are counted. The zero value means [Honor], as does leaving the
 // policy unset.
 func (c Constraint) WithNodeAffinityPolicy(policy corev1.NodeInclusionPolicy) Constraint {
-	c.api.NodeAffinityPolicy = new(cmp.Or(policy, Honor))
+	c.api.NodeAffinityPolicy = ptr.To(cmp.Or(policy, Honor))
 	return c
 }
 
@@ -119,7 +120,7 @@ func (c Constraint) WithNodeAffinityPolicy(policy corev1.NodeInclusionPolicy) Co
 // tolerate are counted. The zero value means [Honor], but a policy that is
 // never set is never written, and Kubernetes then acts as with [Ignore].
 func (c Constraint) WithNodeTaintsPolicy(policy corev1.NodeInclusionPolicy) Constraint {
-	c.api.NodeTaintsPolicy = new(cmp.Or(policy, Honor))
+	c.api.NodeTaintsPolicy = ptr.To(cmp.Or(policy, Honor))
 	return c
 }
 
@@ -139,5 +140,5 @@ func shallowCopy(selector *metav1.LabelSelector) *metav1.LabelSelector {
 	if selector == nil {
 		return &metav1.LabelSelector{}
 	}
-	return new(*selector)
+	return ptr.To(*selector)
 }

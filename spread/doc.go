@@ -10,12 +10,15 @@
 // value and never fail, inputs and outputs are copied, and both types are safe
 // to share between goroutines.
 //
+// A [Spec] is the same list as plain data, for a custom resource or a
+// configuration file.
+//
 // # Errors
 //
-// The final call (Build, Unresolved, Parameter, Patch, Apply or Merge) reports
-// every fault at once and changes nothing when it fails. The error joins one
-// *field.Error for each fault: [errors.As] reaches the first, and its
-// Unwrap() []error method lists them all. Their Field, such as
+// The final call (Build, Unresolved, Parameter, Patch, Apply, ApplyToTemplate
+// or Merge) reports every fault at once and changes nothing when it fails. The
+// error joins one *field.Error for each fault: [errors.As] reaches the first,
+// and its Unwrap() []error method lists them all. Their Field, such as
 // "constraints[1].maxSkew", and their Type are stable; their wording is not.
 // An object that is no workload gets a plain error.
 //

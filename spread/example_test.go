@@ -63,7 +63,8 @@ func ExampleBuilder_Build_findOutWhichFieldIsWrong() {
 		spread.Across(spread.Zone).WithWhenUnsatisfiable(spread.ScheduleAnyway).WithMinDomains(3),
 	).WithMatchLabels(map[string]string{"app": "web"}).Build()
 
-	if fault, ok := errors.AsType[*field.Error](err); ok {
+	var fault *field.Error
+	if errors.As(err, &fault) {
 		fmt.Println(fault.Field)
 	}
 	// Output:

@@ -1,40 +1,78 @@
-// Command operator shows how a controller spreads the Deployment that it generates.
+// Command operator is the core of an operator: it admits the Cache on stdin as
+// a webhook would, and prints the constraints of the pod template that a
+// reconciler would deploy.
 package main
 
 import (
 	"fmt"
+	"io"
 	"log"
+	"os"
 
-	appsv1 "k8s.io/api/apps/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	"sigs.k8s.io/yaml"
 
+	v1 "github.com/topospread/topospread/examples/operator/v1"
 	"github.com/topospread/topospread/spread"
 )
 
+// validate is the body of a webhook's ValidateCreate and ValidateUpdate. The CRD
+// checks each field on its own, and this adds the rules that compare fields.
+func validate(cache *v1.Cache) error {
+	if cache.Spec.Spread == nil {
+		return nil
+	}
+	if errs := cache.Spec.Spread.Validate(field.NewPath("spec", "spread")); len(errs) > 0 {
+		return apierrors.NewInvalid(cache.GroupVersionKind().GroupKind(), cache.Name, errs)
+	}
+	return nil
+}
+
 // A Builder is immutable, so every reconcile can share this one.
-var spreading = spread.New(
-	spread.Across(spread.Zone).WithMatchLabelKeys(spread.PodTemplateHash).WithNodeTaintsPolicy(spread.Honor),
+var defaultSpreading = spread.New(
+	spread.Across(spread.Zone).WithWhenUnsatisfiable(spread.ScheduleAnyway),
 	spread.Across(spread.Hostname).WithWhenUnsatisfiable(spread.ScheduleAnyway),
 )
 
-func desiredDeployment(name string) (*appsv1.Deployment, error) {
-	labels := map[string]string{"app.kubernetes.io/name": name}
-	deployment := &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Name: name}}
-	deployment.Spec.Selector = &metav1.LabelSelector{MatchLabels: labels}
-	deployment.Spec.Template.Labels = labels
+func podTemplate(cache *v1.Cache) (corev1.PodTemplateSpec, error) {
+	var template corev1.PodTemplateSpec
+	template.Labels = map[string]string{"app.kubernetes.io/instance": cache.Name}
+	template.Spec.Containers = []corev1.Container{{Name: "cache", Image: "example.com/cache:1"}}
 
-	if err := spreading.Apply(deployment); err != nil {
-		return nil, fmt.Errorf("spreading %s: %w", name, err)
+	spreading := defaultSpreading
+	if cache.Spec.Spread != nil {
+		spreading = cache.Spec.Spread.Builder()
 	}
-	return deployment, nil
+	err := spreading.ApplyToTemplate(&template) // an omitted selector becomes the template's labels
+	return template, err
+}
+
+func run() error {
+	manifest, err := io.ReadAll(os.Stdin)
+	if err != nil {
+		return err
+	}
+	var cache v1.Cache
+	if err := yaml.UnmarshalStrict(manifest, &cache); err != nil {
+		return err
+	}
+	if err := validate(&cache); err != nil {
+		return err
+	}
+	template, err := podTemplate(&cache)
+	if err != nil {
+		return err
+	}
+	out, err := yaml.Marshal(template.Spec.TopologySpreadConstraints)
+	fmt.Print(string(out))
+	return err
 }
 
 func main() {
-	deployment, err := desiredDeployment("cache")
-	if err != nil {
+	log.SetFlags(0)
+	if err := run(); err != nil {
 		log.Fatal(err)
-	}
-	for _, c := range deployment.Spec.Template.Spec.TopologySpreadConstraints {
-		fmt.Printf("%s, %s, counting %s\n", c.TopologyKey, c.WhenUnsatisfiable, metav1.FormatLabelSelector(c.LabelSelector))
 	}
 }

@@ -146,7 +146,8 @@ func (a *app) text(s stream) report.Text {
 // complain writes the warnings and the diagnostics in err, all of one file, to
 // stderr. It returns errFault in place of diagnostics, and any other error as it is.
 func (a *app) complain(warnings diag.List, err error) error {
-	if faults, ok := errors.AsType[diag.List](err); ok {
+	var faults diag.List
+	if errors.As(err, &faults) {
 		warnings, err = append(warnings, faults...), errFault
 		report.Sort(warnings)
 	}

@@ -46,6 +46,9 @@ a drop-in replacement for the platform's own.`,
 			}
 		}
 		out, err := generate()
+		if err == nil && *format == "cue" && d.Flavor == cue.Spectro {
+			a.say("warning: vela def apply refuses Spectro's category label, as it does in Spectro's own text; for KubeVela, use -o yaml and kubectl apply")
+		}
 		a.stdout.print(string(out))
 		return err
 	}

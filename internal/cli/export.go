@@ -53,7 +53,8 @@ func (a *app) exporter(system, what string, export func(spread.Builder) ([]byte,
 			return err
 		}
 		out, remarks, err := export(b)
-		faults, _ := errors.AsType[diag.List](err)
+		var faults diag.List
+		errors.As(err, &faults)
 		a.placeInParameters(remarks)
 		a.placeInParameters(faults)
 		a.stdout.print(string(out))

@@ -42,12 +42,14 @@ func outputFlag(cmd *cobra.Command, formats ...string) *string {
 }
 
 func explainFlagError(cmd *cobra.Command, err error) error {
-	if invalid, ok := errors.AsType[*pflag.InvalidValueError](err); ok {
+	var invalid *pflag.InvalidValueError
+	if errors.As(err, &invalid) {
 		if _, isChoice := invalid.GetFlag().Value.(*choice); isChoice {
 			return fmt.Errorf("--%s: %w", invalid.GetFlag().Name, invalid.Unwrap())
 		}
 	}
-	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
+	var unknown *pflag.NotExistError
+	if errors.As(err, &unknown) {
 		var names []string
 		cmd.Flags().VisitAll(func(f *pflag.Flag) { names = append(names, f.Name) })
 		if near, ok := phrase.Nearest(unknown.GetSpecifiedName(), names); ok {

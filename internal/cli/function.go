@@ -52,7 +52,8 @@ func functionConstraints(list manifest.Site, path fieldpath.Path, constraints *m
 		constraints = docs[0].Root
 	}
 	b, diagnostics, err := cue.Load("functionConfig.json", manifest.NewMap("constraints", constraints).AppendJSON(nil))
-	faults, _ := errors.AsType[diag.List](err)
+	var faults diag.List
+	errors.As(err, &faults)
 	diagnostics = append(diagnostics, faults...)
 	for i, d := range diagnostics {
 		diagnostics[i] = list.Diagnostic(d.Severity, d.Rule, path.Join(fieldpath.Path(d.Path)), false, d.Message)

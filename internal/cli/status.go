@@ -51,7 +51,8 @@ kubectl get nodes,pods -A -o json. Without a file or a pipe, run that command.`,
 		if err := r.Close(); err != nil {
 			return err
 		}
-		if fault, ok := errors.AsType[*manifest.Error](readErr); ok {
+		var fault *manifest.Error
+		if errors.As(readErr, &fault) {
 			return a.complain(nil, diag.List{fault.Diagnostic(name)})
 		} else if readErr != nil {
 			return readErr

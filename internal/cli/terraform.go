@@ -36,7 +36,8 @@ func (a *app) readTerraform(inputs []files.Input) (sites []manifest.Site, faults
 			continue
 		}
 		resources, err := terraform.Read(in.Name, src)
-		unread, _ := errors.AsType[diag.List](err)
+		var unread diag.List
+		errors.As(err, &unread)
 		faults = append(faults, unread...)
 		for _, r := range resources {
 			sites = append(sites, terraformSite(in.Name, r))

@@ -29,13 +29,14 @@ trait and then Kubernetes will. In a folder, other files are skipped.`,
 	}
 	format := outputFlag(cmd, "text", "json")
 	options := lenientFlag(cmd)
+	traits := cmd.Flags().StringSlice("trait", nil, "also check the trait `NAME`, made with definition --name; repeatable")
 	a.skipOthersFlag(cmd)
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		inputs, err := a.inputs(args, ".yaml", ".yml", ".json", ".cue")
 		if err != nil {
 			return err
 		}
-		findings, readErr := a.vet(inputs, options())
+		findings, readErr := a.vet(inputs, append(options(), cue.TraitNames(*traits...)))
 		if *format == "json" {
 			err = report.JSON(a.stdout, findings)
 		} else {

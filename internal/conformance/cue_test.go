@@ -1,9 +1,11 @@
 package conformance
 
 import (
+	"bufio"
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -16,6 +18,7 @@ import (
 	"github.com/topospread/topospread/internal/conformance/program"
 	"github.com/topospread/topospread/internal/fixture"
 	"github.com/topospread/topospread/internal/fixture/manual"
+	"github.com/topospread/topospread/internal/fixture/traitcase"
 	"github.com/topospread/topospread/spread"
 )
 
@@ -35,13 +38,17 @@ func samePatch(t *testing.T, label string, accepted bool, want, got []byte, err 
 
 // underKubeVela evaluates a definition's template as KubeVela does, and returns its patch.
 func underKubeVela(t *testing.T, dir string, d cue.Definition, parameter []byte) ([]byte, error) {
+	return underKubeVelaOn(t, dir, d, parameter, `{name: "web"}`)
+}
+
+func underKubeVelaOn(t *testing.T, dir string, d cue.Definition, parameter []byte, context string) ([]byte, error) {
 	var object struct {
 		Spec struct {
 			Schematic struct{ CUE struct{ Template string } }
 		}
 	}
 	fixture.Must(0, yaml.Unmarshal(fixture.Must(d.YAML())(t), &object))(t)
-	program.WriteFile(t, dir, "trait.cue", fmt.Appendf(nil, "%s\nparameter: %s\ncontext: name: \"web\"\n", object.Spec.Schematic.CUE.Template, parameter))
+	program.WriteFile(t, dir, "trait.cue", fmt.Appendf(nil, "%s\nparameter: %s\ncontext: %s\n", object.Spec.Schematic.CUE.Template, parameter, context))
 	out, err := program.Try(t, dir, kubeVelasCUE, "export", "trait.cue")
 	if err != nil {
 		return nil, err
@@ -58,6 +65,22 @@ func TestDefinitionsUnderKubeVelasCUE(t *testing.T) {
 				got, err := underKubeVela(t, dir, d, row.Parameter)
 				samePatch(t, string(row.Parameter), row.Trait.Accepted && (!d.Strict || row.APIServer.Accepted), fixture.Patch(row.Trait.Constraints), got, err)
 			}
+
+			_, err := underKubeVelaOn(t, dir, d, []byte("constraints: []"), `output: kind: "CronJob"`)
+			if d.Strict != (err != nil && strings.Contains(err.Error(), "which a CronJob does not have")) {
+				t.Errorf("on a CronJob: %v", err)
+			}
+
+			d.Defaults = traitcase.Preset
+			for _, output := range traitcase.ComponentOutputs {
+				got, err := underKubeVelaOn(t, dir, d, []byte("{}"), `{name: "web", output: `+output+`}`)
+				want, applyErr := traitcase.PresetPatch(t, output)
+				samePatch(t, output, applyErr == nil, want, got, err)
+			}
+
+			// KubeVela checks a definition, and derives its OpenAPI, with a context that says nothing.
+			definition := program.WriteFile(t, dir, "definition.cue", append(fixture.Must(d.CUE())(t), "context: _\n"...))
+			program.Run(t, dir, kubeVelasCUE, "vet", "-c=false", definition)
 
 			d.Defaults = spread.New(spread.Across(spread.Zone))
 			got, err := underKubeVela(t, dir, d, []byte("{}"))
@@ -96,6 +119,41 @@ func TestStockCUEGivesOurVerdictAndPatch(t *testing.T) {
 				samePatch(t, string(src), ours == nil, want, got, err)
 			}
 		})
+	}
+}
+
+func TestAnotherCUEModuleDependsOnTheSchema(t *testing.T) {
+	program.Require(t, "cue")
+	registry := exec.CommandContext(t.Context(), "cue", "mod", "registry", "127.0.0.1:0")
+	announcements := fixture.Must(registry.StdoutPipe())(t)
+	fixture.Must(0, registry.Start())(t)
+	t.Cleanup(func() { _ = registry.Wait() }) // it is killed as the test ends
+	words := strings.Fields(fixture.Must(bufio.NewReader(announcements).ReadString('\n'))(t))
+	t.Setenv("CUE_REGISTRY", words[len(words)-1]+"+insecure")
+	cache := t.TempDir()
+	t.Setenv("CUE_CACHE_DIR", cache)
+	t.Cleanup(func() { _ = exec.Command("chmod", "-R", "u+w", cache).Run() }) // cue makes its cache read-only
+	program.Run(t, filepath.Join(root, "schema"), "cue", "mod", "publish", release)
+
+	for _, name := range []string{"cue", kubeVelasCUE} {
+		dir := t.TempDir()
+		program.Run(t, dir, name, "mod", "init", "example.com/platform")
+		export := func(form, list string) ([]byte, error) {
+			program.WriteFile(t, dir, "use.cue", fmt.Appendf(nil, "package platform\nimport %q\nlet given = {constraints: %s}\nused: %s\n",
+				modulePath+"/schema", list, strings.Replace(form, "#", "schema.#", 1)))
+			program.Run(t, dir, name, "mod", "tidy")
+			return program.Try(t, dir, name, "export")
+		}
+		for _, form := range traitcase.InlineUses {
+			if out := fixture.Must(export(form, `[{maxSkew: 1, topologyKey: "k"}]`))(t); !bytes.Contains(out, []byte("DoNotSchedule")) {
+				t.Errorf("%s, %s: %s", name, form, out)
+			}
+			for says, list := range traitcase.CrossFieldFaults {
+				if _, err := export(form, list); err == nil || !strings.Contains(err.Error(), says) {
+					t.Errorf("%s, %s with %s: got %v, want %q", name, form, list, err, says)
+				}
+			}
+		}
 	}
 }
 

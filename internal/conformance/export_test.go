@@ -14,6 +14,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
+	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -165,6 +166,13 @@ func TestEveryRoadGivesTheBuildersList(t *testing.T) {
 		t.Run(name+" chooses", func(t *testing.T) { testChoices(t, e) })
 	}
 	t.Run("terraform", func(t *testing.T) { testTerraform(t, cp) })
+}
+
+// The API server that the tests run does not serve this version yet.
+func TestTheNewestAdmissionPolicyFitsItsType(t *testing.T) {
+	first, second, _ := bytes.Cut(fixture.Must(policy.Admission(twoConstraints(), policy.Options{}))(t), []byte("---\n"))
+	fixture.Must(0, yaml.UnmarshalStrict(first, &admissionv1.MutatingAdmissionPolicy{}))(t)
+	fixture.Must(0, yaml.UnmarshalStrict(second, &admissionv1.MutatingAdmissionPolicyBinding{}))(t)
 }
 
 func testChoices(t *testing.T, e engine) {

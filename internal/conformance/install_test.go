@@ -72,7 +72,7 @@ func TestInstallFromAModuleProxy(t *testing.T) {
 
 	t.Run("another module imports it", func(t *testing.T) {
 		dir := t.TempDir()
-		program.WriteFile(t, dir, "go.mod", fmt.Appendf(nil, "module example.com/user\n\ngo 1.26.0\n\nrequire %s %s\n", modulePath, release))
+		program.WriteFile(t, dir, "go.mod", fmt.Appendf(nil, "module example.com/user\n\ngo 1.25.0\n\nrequire %s %s\n", modulePath, release))
 		program.WriteFile(t, dir, "main.go", fmt.Appendf(nil, `package main
 
 import (

@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/topospread/topospread/internal/fieldpath"
 	"github.com/topospread/topospread/internal/manifest"
@@ -122,10 +123,10 @@ func (r *reader) constraint(n *manifest.Node, path fieldpath.Path) (c corev1.Top
 		c.MinDomains = &minDomains
 	}
 	if policy, ok := r.text(n.Get("nodeAffinityPolicy"), path.Child("nodeAffinityPolicy")); ok {
-		c.NodeAffinityPolicy = new(corev1.NodeInclusionPolicy(policy))
+		c.NodeAffinityPolicy = ptr.To(corev1.NodeInclusionPolicy(policy))
 	}
 	if policy, ok := r.text(n.Get("nodeTaintsPolicy"), path.Child("nodeTaintsPolicy")); ok {
-		c.NodeTaintsPolicy = new(corev1.NodeInclusionPolicy(policy))
+		c.NodeTaintsPolicy = ptr.To(corev1.NodeInclusionPolicy(policy))
 	}
 	c.MatchLabelKeys = r.texts(n.Get("matchLabelKeys"), path.Child("matchLabelKeys"))
 	if r.unread[path.Child("labelSelector")] && c.LabelSelector == nil {

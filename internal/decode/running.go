@@ -48,7 +48,7 @@ func Running(r io.Reader, each func(runtime.Object)) error {
 
 func runningFromJSON(d *json.Decoder, each func(runtime.Object)) error {
 	err := readLists(d, each)
-	if _, isSyntax := errors.AsType[*json.SyntaxError](err); isSyntax || errors.Is(err, errMalformed) {
+	if errors.As(err, new(*json.SyntaxError)) || errors.Is(err, errMalformed) {
 		return &manifest.Error{Message: fmt.Sprintf("not kubectl's JSON, near byte %d: %v", d.InputOffset(), err)}
 	} else if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 		return &manifest.Error{Message: "the JSON ends before its list does; check that the file is whole"}
@@ -136,8 +136,8 @@ type item struct {
 
 // deliver passes the item on if it is a Node or a Pod. err is from decoding it.
 func (it *item) deliver(err error, each func(runtime.Object)) error {
-	_, isMismatch := errors.AsType[*json.UnmarshalTypeError](err)
-	_, isBadTime := errors.AsType[*time.ParseError](err)
+	isMismatch := errors.As(err, new(*json.UnmarshalTypeError))
+	isBadTime := errors.As(err, new(*time.ParseError))
 	switch {
 	case err != nil && !isMismatch && !isBadTime:
 		return err

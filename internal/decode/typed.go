@@ -30,7 +30,8 @@ func Into[T any](n *manifest.Node, target T, skip ...string) *Fault {
 	if err == nil {
 		return nil
 	}
-	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+	var mismatch *json.UnmarshalTypeError
+	if errors.As(err, &mismatch) {
 		path := fieldpath.Path(mismatch.Field)
 		if value := n.At(path); phrase.IsPlaceholder(value.Scalar()) {
 			return &Fault{Path: path, Placeholder: value.Text, Message: phrase.Quote(value.Text) + " is a placeholder; fill it in first"}

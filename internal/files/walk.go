@@ -99,9 +99,11 @@ func Explain(verb, name string, err error) error {
 	if err == nil {
 		return nil
 	}
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+	var pathErr *fs.PathError
+	var linkErr *os.LinkError
+	if errors.As(err, &pathErr) {
 		err = pathErr.Err
-	} else if linkErr, ok := errors.AsType[*os.LinkError](err); ok {
+	} else if errors.As(err, &linkErr) {
 		err = linkErr.Err
 	}
 	return fmt.Errorf("cannot %s %s: %w", verb, name, err)

@@ -3,9 +3,7 @@ package nodematch
 
 import (
 	corev1 "k8s.io/api/core/v1"
-	schedulinghelpers "k8s.io/component-helpers/scheduling/corev1"
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
-	"k8s.io/klog/v2"
 )
 
 // A Matcher holds what a pod demands of a node's labels and taints.
@@ -16,18 +14,14 @@ type Matcher struct {
 
 // For returns the matcher for pods with the given spec.
 func For(spec *corev1.PodSpec) Matcher {
-	return Matcher{nodeaffinity.NewRequiredNodeAffinity(spec.NodeSelector, spec.Affinity), spec.Tolerations}
+	pod := &corev1.Pod{Spec: corev1.PodSpec{NodeSelector: spec.NodeSelector, Affinity: spec.Affinity}}
+	return Matcher{nodeaffinity.GetRequiredNodeAffinity(pod), spec.Tolerations}
 }
 
 // Selects reports whether the node meets the node selector and the required node affinity.
 func (m Matcher) Selects(node *corev1.Node) bool {
 	matches, _ := m.affinity.Match(node) // as in the scheduler, a malformed term matches nothing
 	return matches
-}
-
-// Tolerates reports whether the pod tolerates a taint.
-func (m Matcher) Tolerates(taint *corev1.Taint) bool {
-	return schedulinghelpers.TolerationsTolerateTaint(klog.Logger{}, m.tolerations, taint, false)
 }
 
 // Repels returns a taint that keeps the pod off the node, or nil.

@@ -35,6 +35,8 @@ const (
 	UnquotedString = "unquoted-string"
 	// TraitName is a near miss of the trait's name.
 	TraitName = "trait-name"
+	// TraitPreset is a use of a trait that leaves the constraints to its definition.
+	TraitPreset = "trait-preset"
 	// TraitOnCronJob is a patch that lands beside the CronJob's pod template.
 	TraitOnCronJob = "trait-on-cronjob"
 )

@@ -2,7 +2,7 @@ package validation
 
 import (
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/validate/content"
+	k8svalidation "k8s.io/apimachinery/pkg/util/validation"
 )
 
 // CheckDefaults returns why kube-scheduler would not start with constraints as
@@ -14,7 +14,7 @@ func CheckDefaults(constraints []corev1.TopologySpreadConstraint) []Fault {
 	for i, c := range constraints {
 		required[i] = corev1.TopologySpreadConstraint{MaxSkew: c.MaxSkew, TopologyKey: c.TopologyKey, WhenUnsatisfiable: c.WhenUnsatisfiable}
 		v.index = i
-		if c.TopologyKey != "" && len(content.IsLabelKey(c.TopologyKey)) > 0 {
+		if c.TopologyKey != "" && len(k8svalidation.IsQualifiedName(c.TopologyKey)) > 0 {
 			v.add(Fault{Path: "topologyKey", Value: c.TopologyKey, Message: NotALabelKey(c.TopologyKey)})
 		}
 		if c.LabelSelector != nil {

@@ -1,7 +1,7 @@
 package validation
 
 import (
-	"k8s.io/apimachinery/pkg/api/validate/content"
+	k8svalidation "k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/topospread/topospread/internal/phrase"
 )
@@ -10,14 +10,14 @@ func keyFaults(key string) []string {
 	if isPlainName(key) {
 		return nil
 	}
-	return content.IsLabelKey(key)
+	return k8svalidation.IsQualifiedName(key)
 }
 
 func valueFaults(value string) []string {
 	if isPlainName(value) {
 		return nil
 	}
-	return content.IsLabelValue(value)
+	return k8svalidation.IsValidLabelValue(value)
 }
 
 // isPlainName accepts the usual label without apimachinery's regular expressions, which would be a third of Build's time.
@@ -29,7 +29,7 @@ func isPlainName(name string) bool {
 			return false
 		}
 	}
-	return name != "" && len(name) <= content.LabelValueMaxLength
+	return name != "" && len(name) <= k8svalidation.LabelValueMaxLength
 }
 
 const nameSyntax = "at most 63 letters, digits, '-', '_' or '.', with a letter or digit at each end"

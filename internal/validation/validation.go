@@ -45,6 +45,9 @@ type Rules struct {
 	SelectorToCome bool
 }
 
+// MaxConstraints is the most that a list of parameters may hold. Kubernetes itself sets no limit.
+const MaxConstraints = 1000
+
 // Parameters are the rules for constraints that have not met their pods yet, which may carry any label.
 var Parameters = Rules{PodHasLabel: func(string) bool { return true }, SelectorToCome: true}
 

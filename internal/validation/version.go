@@ -22,7 +22,7 @@ const (
 	HasMatchLabelKeys  Version = 27
 	HasAdmissionPolicy Version = 32 // behind a gate
 	HasSelectorMerge   Version = 34
-	// Newest is the version of k8s.io/api that this module is built with.
+	// Newest is the latest version whose rules are known here.
 	Newest Version = 37
 )
 

@@ -78,6 +78,24 @@ func (p Pods) OwnSelector() *metav1.LabelSelector {
 	return nil
 }
 
+// SelectorFor is [Pods.OwnSelector] for a constraint with matchLabelKeys. It leaves out those keys, since
+// Kubernetes adds the pod's own values for them and refuses a pod whose selector has them already.
+func (p Pods) SelectorFor(matchLabelKeys []string) *metav1.LabelSelector {
+	selector := p.OwnSelector().DeepCopy()
+	if selector == nil {
+		return nil
+	}
+	for _, key := range matchLabelKeys {
+		delete(selector.MatchLabels, key)
+		if !p.PodsHave(key) {
+			continue // nothing would take the place of an expression on it
+		}
+		selector.MatchExpressions = slices.DeleteFunc(selector.MatchExpressions,
+			func(e metav1.LabelSelectorRequirement) bool { return e.Key == key })
+	}
+	return selector
+}
+
 // SharedLabels returns a copy of a pod's labels without those that are its alone.
 func SharedLabels(labels map[string]string) map[string]string {
 	shared := maps.Clone(labels)

@@ -44,9 +44,17 @@ func selectorOf(fields map[string]any) (*metav1.LabelSelector, error) {
 	return selector, err
 }
 
+// stringMap takes null for the empty string, as the API server does.
 func stringMap(fields map[string]any) (map[string]string, error) {
-	labels, _, err := unstructured.NestedNullCoercingStringMap(fields)
-	return labels, err
+	labels := make(map[string]string, len(fields))
+	for key, value := range fields {
+		text, isText := value.(string)
+		if !isText && value != nil {
+			return nil, fmt.Errorf("the value of %q is a %T, not a string", key, value)
+		}
+		labels[key] = text
+	}
+	return labels, nil
 }
 
 func nestedMap(u *unstructured.Unstructured, path fieldpath.Path) map[string]any {

@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
 )
 
 // A Workload is an object that has pods, in a form that is the same for every kind. It is for reading only.
@@ -130,9 +131,9 @@ func (w Workload) Replicas() (n int, stated bool) {
 	case *corev1.ReplicationController:
 		replicas = o.Spec.Replicas
 	case *batchv1.Job:
-		replicas, most = cmp.Or(o.Spec.Parallelism, new(int32(1))), o.Spec.Completions
+		replicas, most = cmp.Or(o.Spec.Parallelism, ptr.To(int32(1))), o.Spec.Completions
 	case *batchv1.CronJob:
-		replicas, most = cmp.Or(o.Spec.JobTemplate.Spec.Parallelism, new(int32(1))), o.Spec.JobTemplate.Spec.Completions
+		replicas, most = cmp.Or(o.Spec.JobTemplate.Spec.Parallelism, ptr.To(int32(1))), o.Spec.JobTemplate.Spec.Completions
 	case *corev1.Pod:
 		return 1, true
 	}
@@ -148,7 +149,7 @@ func (w Workload) RollingUpdate(replicas int) (surge, unavailable int, ok bool) 
 	if !isDeployment || d.Spec.Strategy.Type == appsv1.RecreateDeploymentStrategyType {
 		return 0, 0, false
 	}
-	limits, quarter := cmp.Or(d.Spec.Strategy.RollingUpdate, &appsv1.RollingUpdateDeployment{}), new(intstr.FromString("25%"))
+	limits, quarter := cmp.Or(d.Spec.Strategy.RollingUpdate, &appsv1.RollingUpdateDeployment{}), ptr.To(intstr.FromString("25%"))
 	// A malformed limit, which the API server would refuse, counts as 0.
 	surge, _ = intstr.GetScaledValueFromIntOrPercent(cmp.Or(limits.MaxSurge, quarter), replicas, true)
 	unavailable, _ = intstr.GetScaledValueFromIntOrPercent(cmp.Or(limits.MaxUnavailable, quarter), replicas, false)

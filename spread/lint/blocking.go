@@ -7,6 +7,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/topospread/topospread/internal/nodematch"
 	"github.com/topospread/topospread/internal/phrase"
@@ -111,7 +112,7 @@ func (s *Subject) usableDomains(key string) int {
 	if len(s.world.Nodes) == 0 {
 		return len(allowedValues(s.pods.Spec, key))
 	}
-	honoring := &corev1.TopologySpreadConstraint{TopologyKey: key, NodeTaintsPolicy: new(corev1.NodeInclusionPolicyHonor)}
+	honoring := &corev1.TopologySpreadConstraint{TopologyKey: key, NodeTaintsPolicy: ptr.To(corev1.NodeInclusionPolicyHonor)}
 	return len(constraint{honoring, s, 0}.count().domains)
 }
 

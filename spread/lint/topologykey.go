@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/validate/content"
+	k8svalidation "k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/topospread/topospread/internal/phrase"
 )
@@ -101,7 +101,7 @@ func keyTypo(c constraint) *draft {
 }
 
 func keyMalformed(c constraint) *draft {
-	if _, isSlip := meantKey(c.TopologyKey); isSlip || phrase.IsPlaceholder(c.TopologyKey) || len(content.IsLabelKey(c.TopologyKey)) == 0 {
+	if _, isSlip := meantKey(c.TopologyKey); isSlip || phrase.IsPlaceholder(c.TopologyKey) || len(k8svalidation.IsQualifiedName(c.TopologyKey)) == 0 {
 		return nil
 	}
 	return found(c.field("topologyKey"), "%s cannot be the key of a node's label, so %s; write one such as %s",

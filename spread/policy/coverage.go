@@ -1,7 +1,6 @@
 package policy
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -11,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/utils/ptr"
 
 	"github.com/topospread/topospread/internal/nodematch"
 	"github.com/topospread/topospread/internal/phrase"
@@ -168,7 +168,7 @@ func (c *Comparison) compareFields(own, def *corev1.TopologySpreadConstraint) {
 			c.add(coverage, "on %s, %s%s becomes %s", own.TopologyKey, field, from, to)
 		}
 	}
-	minDomains := func(c *corev1.TopologySpreadConstraint) int32 { return *cmp.Or(c.MinDomains, new(int32(1))) }
+	minDomains := func(c *corev1.TopologySpreadConstraint) int32 { return ptr.Deref(c.MinDomains, 1) }
 	policy := map[bool]string{true: string(corev1.NodeInclusionPolicyHonor), false: string(corev1.NodeInclusionPolicyIgnore)}
 	change(def.WhenUnsatisfiable == corev1.ScheduleAnyway, "", string(own.WhenUnsatisfiable), string(def.WhenUnsatisfiable))
 	change(def.MaxSkew > own.MaxSkew, "maxSkew ", fmt.Sprint(own.MaxSkew), fmt.Sprint(def.MaxSkew))

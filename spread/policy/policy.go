@@ -3,7 +3,7 @@
 // defaults. It also judges which lists those defaults make redundant.
 //
 // A policy gives a workload the list that [spread.Builder.Apply] would. Where
-// Apply would fail, because the workload has no labels to select its pods by or
+// a selector is omitted and the workload has no labels to select its pods by, or
 // its selector has a key of matchLabelKeys, the policy leaves it as it is. It
 // also leaves alone a ReplicaSet that has an owner, which would otherwise fall
 // out of step with its Deployment, and, if a selector is omitted, such a Pod.
@@ -21,8 +21,8 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/validate/content"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	k8svalidation "k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/topospread/topospread/internal/manifest"
 	"github.com/topospread/topospread/internal/phrase"
@@ -102,14 +102,14 @@ func refusals(faults []validation.Fault) (list diag.List) {
 func (d *design) readOptions() error {
 	version, err := validation.ParseVersion(d.KubeVersion)
 	errs := []error{err}
-	if d.version = version; len(content.IsDNS1123Subdomain(d.Name)) > 0 || len(d.Name) > content.DNS1123LabelMaxLength {
+	if d.version = version; len(k8svalidation.IsDNS1123Subdomain(d.Name)) > 0 || len(d.Name) > k8svalidation.DNS1123LabelMaxLength {
 		errs = append(errs, errors.New("name: "+validation.NotAName(d.Name)))
 	}
 	if modes := []Mode{IfAbsent, Replace}; d.Mode != "" && !slices.Contains(modes, d.Mode) {
 		errs = append(errs, errors.New("mode: "+phrase.NotOneOf(d.Mode, modes)))
 	}
 	for _, namespace := range d.Namespaces {
-		if len(content.IsDNS1123Label(namespace)) > 0 {
+		if len(k8svalidation.IsDNS1123Label(namespace)) > 0 {
 			errs = append(errs, errors.New("namespace: "+validation.NotAName(namespace)))
 		}
 	}

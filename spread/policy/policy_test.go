@@ -6,10 +6,10 @@ import (
 	"strings"
 	"testing"
 
-	admissionv1 "k8s.io/api/admissionregistration/v1"
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/yaml"
 
@@ -25,10 +25,12 @@ var zone = spread.Across(spread.Zone)
 func TestAdmissionFollowsTheVersion(t *testing.T) {
 	for version, want := range map[string]string{"1.32": "v1alpha1", "1.35": "v1beta1", "1.36": "v1", "": "v1"} {
 		first, second, _ := bytes.Cut(fixture.Must(policy.Admission(spread.New(zone), policy.Options{KubeVersion: version}))(t), []byte("---\n"))
-		var p admissionv1.MutatingAdmissionPolicy
-		var binding admissionv1.MutatingAdmissionPolicyBinding
-		fixture.Must(0, yaml.UnmarshalStrict(first, &p))(t)
-		fixture.Must(0, yaml.UnmarshalStrict(second, &binding))(t)
+		var p, binding struct {
+			metav1.PartialObjectMetadata
+			Spec struct{ PolicyName string }
+		}
+		fixture.Must(0, yaml.Unmarshal(first, &p))(t)
+		fixture.Must(0, yaml.Unmarshal(second, &binding))(t)
 		if want = "admissionregistration.k8s.io/" + want; p.APIVersion != want || binding.APIVersion != want || binding.Spec.PolicyName != p.Name {
 			t.Errorf("%s: %v, %v", version, p.TypeMeta, binding)
 		}

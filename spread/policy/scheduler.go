@@ -6,7 +6,7 @@ import (
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/validate/content"
+	k8svalidation "k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/topospread/topospread/internal/rule"
 	"github.com/topospread/topospread/internal/validation"
@@ -28,7 +28,7 @@ type SchedulerOptions struct {
 // left out with a warning.
 func Scheduler(b spread.Builder, opts SchedulerOptions) (config []byte, warnings diag.List, err error) {
 	schedulerName := cmp.Or(opts.SchedulerName, corev1.DefaultSchedulerName)
-	if len(content.IsDNS1123Subdomain(schedulerName)) > 0 {
+	if len(k8svalidation.IsDNS1123Subdomain(schedulerName)) > 0 {
 		return nil, nil, errors.New("scheduler name: " + validation.NotAName(schedulerName))
 	}
 	constraints, err := b.Unresolved()

@@ -1,11 +1,11 @@
 package sim
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/topospread/topospread/internal/phrase"
 	"github.com/topospread/topospread/internal/scheduler"
@@ -134,7 +134,7 @@ func advise(refusals []scheduler.Refusal, spreads []scheduler.Spread) (advice []
 
 func adviseOn(s scheduler.Spread) string {
 	switch {
-	case len(s.Domains) < int(*cmp.Or(s.MinDomains, new(int32(1)))):
+	case len(s.Domains) < int(ptr.Deref(s.MinDomains, 1)):
 		return fmt.Sprintf("there are fewer values of %s than minDomains: add a node with a new one, or lower minDomains to %d", s.TopologyKey, len(s.Domains))
 	case s.Closed != "":
 		return fmt.Sprintf("%s takes no pods but still counts: set nodeTaintsPolicy: Honor on %s", s.Closed, s.TopologyKey)

@@ -9,8 +9,8 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/validate/content"
 	"k8s.io/apimachinery/pkg/runtime"
+	k8svalidation "k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/topospread/topospread/internal/phrase"
 	"github.com/topospread/topospread/internal/rule"
@@ -136,7 +136,7 @@ func (s *scenario) checkSteps() error {
 		switch {
 		case step.verb == "", step.replicas < 0:
 			return errors.New("a step is malformed; make it with Scale, Rollout, Drain, Outage, AddNode or ParseStep")
-		case step.verb == addNode && len(content.IsLabelValue(step.value)) > 0:
+		case step.verb == addNode && len(k8svalidation.IsValidLabelValue(step.value)) > 0:
 			return fmt.Errorf("step %s: %s", step, validation.NotALabelValue(step.value))
 		case step.workload != "" && step.verb != scale && step.verb != rollout:
 			return fmt.Errorf("step %s is about nodes, so it cannot be for one workload", step)

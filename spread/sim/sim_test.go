@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
 
 	"github.com/topospread/topospread/internal/fixture"
 	"github.com/topospread/topospread/spread"
@@ -42,7 +43,7 @@ func TestAStalledRollout(t *testing.T) {
 		replicas int32
 		limits   *appsv1.RollingUpdateDeployment
 		old, new int
-	}{{10, nil, 8, 5}, {4, nil, 3, 2}, {3, nil, 3, 1}, {1, nil, 1, 1}, {5, &appsv1.RollingUpdateDeployment{MaxSurge: new(intstr.FromInt32(0)), MaxUnavailable: new(intstr.FromString("10%"))}, 4, 1}} {
+	}{{10, nil, 8, 5}, {4, nil, 3, 2}, {3, nil, 3, 1}, {1, nil, 1, 1}, {5, &appsv1.RollingUpdateDeployment{MaxSurge: ptr.To(intstr.FromInt32(0)), MaxUnavailable: ptr.To(intstr.FromString("10%"))}, 4, 1}} {
 		d := web(tc.replicas)
 		d.Spec.Strategy.RollingUpdate = tc.limits
 		// The running pods keep their node, which takes no new ones.
@@ -51,7 +52,7 @@ func TestAStalledRollout(t *testing.T) {
 		pods := make([]corev1.Pod, tc.replicas)
 		for i := range pods {
 			pods[i].Spec.NodeName = "a1"
-			pods[i].OwnerReferences = []metav1.OwnerReference{{Kind: "Deployment", Name: "web", Controller: new(true)}}
+			pods[i].OwnerReferences = []metav1.OwnerReference{{Kind: "Deployment", Name: "web", Controller: ptr.To(true)}}
 		}
 		got := fixture.Must(sim.Run(sim.Cluster{Nodes: nodes, Pods: pods}, []runtime.Object{d}, []sim.Step{sim.Rollout()}, sim.Options{}))(t).Steps[1].Workloads[0]
 		if got.Outdated != tc.old || got.Pending != tc.new {
@@ -73,7 +74,7 @@ func TestScalingDownRanksOncePerBatch(t *testing.T) {
 }
 
 func TestDefaultsReachAJobOnlyThroughAService(t *testing.T) {
-	job := &batchv1.Job{Spec: batchv1.JobSpec{Parallelism: new(int32(4)), Template: web(0).Spec.Template}}
+	job := &batchv1.Job{Spec: batchv1.JobSpec{Parallelism: ptr.To(int32(4)), Template: web(0).Spec.Template}}
 	service := &corev1.Service{Spec: corev1.ServiceSpec{Selector: job.Spec.Template.Labels}}
 	if alone, served := last(t, sim.Zones(2), []runtime.Object{job}), last(t, sim.Zones(2), []runtime.Object{job, service}); len(alone.Defaults) != 0 || len(served.Defaults) != 2 {
 		t.Errorf("alone: %v; behind a Service: %v", alone.Defaults, served.Defaults)
@@ -83,7 +84,7 @@ func TestDefaultsReachAJobOnlyThroughAService(t *testing.T) {
 func TestAKeyThatDiffersForEachPodSpreadsNothing(t *testing.T) {
 	nodes := sim.Zones(1, 1)
 	nodes[1].Spec.Taints = []corev1.Taint{{Key: "t", Effect: corev1.TaintEffectPreferNoSchedule}}
-	set := &appsv1.StatefulSet{Spec: appsv1.StatefulSetSpec{Replicas: new(int32(4)), Template: web(0, spread.Across(spread.Zone).WithMatchLabelKeys(appsv1.PodIndexLabel)).Spec.Template}}
+	set := &appsv1.StatefulSet{Spec: appsv1.StatefulSetSpec{Replicas: ptr.To(int32(4)), Template: web(0, spread.Across(spread.Zone).WithMatchLabelKeys(appsv1.PodIndexLabel)).Spec.Template}}
 	if got := last(t, nodes, []runtime.Object{set}, sim.Rollout()); got.Constraints[0].Skew != 4 || got.Outdated != 0 || got.OK() {
 		t.Errorf("got %+v", got)
 	}

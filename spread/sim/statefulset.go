@@ -5,11 +5,12 @@ import (
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
+	"k8s.io/utils/ptr"
 )
 
 func (c *controller) syncStatefulSet() (acted bool) {
 	spec := &c.Typed.(*appsv1.StatefulSet).Spec
-	partition := int(*cmp.Or(cmp.Or(spec.UpdateStrategy.RollingUpdate, &appsv1.RollingUpdateStatefulSetStrategy{}).Partition, new(int32(0))))
+	partition := int(*cmp.Or(cmp.Or(spec.UpdateStrategy.RollingUpdate, &appsv1.RollingUpdateStatefulSetStrategy{}).Partition, ptr.To(int32(0))))
 
 	for _, p := range slices.Backward(c.slots[min(c.replicas, len(c.slots)):]) {
 		if p != nil {

@@ -1,0 +1,102 @@
+package spread_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	"pgregory.net/rapid"
+	"sigs.k8s.io/yaml"
+
+	"github.com/topospread/topospread/internal/fixture"
+	"github.com/topospread/topospread/spread"
+)
+
+type config struct{ Spread spread.Builder }
+
+func TestABuilderSurvivesJSONAndYAML(t *testing.T) {
+	fixture.Check(t, 300, func(t *rapid.T) {
+		list := fixture.ValidConstraints().Draw(t, "list")
+		list[0].LabelSelector = nil
+		b := spread.From(list...)
+		if rapid.Bool().Draw(t, "shared selector") {
+			b = b.WithMatchLabels(web())
+		}
+		fromJSON := fixture.Decode[config](t, fixture.Must(json.Marshal(config{b}))(t))
+		var fromYAML config
+		fixture.Must(0, yaml.Unmarshal(fixture.Must(yaml.Marshal(config{b}))(t), &fromYAML))(t)
+		for _, got := range []spread.Builder{fromJSON.Spread, fromYAML.Spread, b.Spec().Builder()} {
+			if diff := cmp.Diff(fixture.Must(b.Unresolved())(t), fixture.Must(got.Unresolved())(t)); diff != "" {
+				t.Fatal(diff)
+			}
+		}
+	})
+}
+
+func TestTheZeroBuilderSurvivesJSON(t *testing.T) {
+	data := fixture.Must(json.Marshal(spread.Builder{}))(t)
+	if got := fixture.Decode[spread.Builder](t, data); string(data) != `{"constraints":[]}` || len(got.Spec().Constraints) > 0 {
+		t.Errorf("%s reads as %v", data, got.Spec())
+	}
+}
+
+func TestDecodingLosesNothingInSilence(t *testing.T) {
+	before := spread.New(spread.Across("kept"))
+	for data, says := range map[string]string{
+		`{}`:                   "constraints: Required value",
+		`{"constraints":null}`: "constraints: Required value",
+		`{"Constraints":[]}`:   `unknown field "Constraints"`,
+		`{"constraints":[{"whenUnsatisfiabel":"ScheduleAnyway"}]}`: `"constraints[0].whenUnsatisfiabel"`,
+		`{"constraints":[{"labelSelector":{"app":"web"}}]}`:        `"constraints[0].labelSelector.app"`,
+		`{"constraints":[{"maxSkew":1,"maxSkew":2}]}`:              "duplicate field",
+		`{"constraints":[{"maxSkew":"1"}]}`:                        "maxSkew",
+		`null`:                                                     "<nil>",
+	} {
+		got := before
+		if err := json.Unmarshal([]byte(data), &got); !strings.Contains(fmt.Sprint(err), says) {
+			t.Errorf("%s: got %v, want %s", data, err, says)
+		}
+		if diff := cmp.Diff(before.Spec(), got.Spec()); diff != "" {
+			t.Errorf("%s: %s", data, diff)
+		}
+	}
+}
+
+func TestValidateNamesTheFieldsUnderThePath(t *testing.T) {
+	for want, spec := range map[string]spread.Spec{
+		"spec.spread.constraints FieldValueRequired":           {},
+		"spec.spread.constraints FieldValueTooMany":            {Constraints: make([]spread.ConstraintSpec, 1001)},
+		"spec.spread.constraints[0].maxSkew FieldValueInvalid": {Constraints: []spread.ConstraintSpec{{TopologyKey: "k"}}},
+	} {
+		errs := spec.Validate(field.NewPath("spec", "spread"))
+		if len(errs) != 1 || errs[0].Field+" "+string(errs[0].Type) != want {
+			t.Errorf("got %v, want %s", errs, want)
+		}
+	}
+}
+
+func TestASpecSharesNothingWithItsCopiesOrBuilders(t *testing.T) {
+	b := spread.New(spread.Across("k").WithMinDomains(2).WithMatchLabelKeys("a").WithMatchLabels(web()).
+		WithMatchExpression("e", spread.In, "v").WithNodeAffinityPolicy(spread.Honor).WithNodeTaintsPolicy(spread.Honor))
+	want := string(fixture.Must(json.Marshal(b))(t))
+	spec := b.Spec()
+	copied, built := spec.DeepCopy(), spec.Builder()
+
+	c := &spec.Constraints[0]
+	c.MaxSkew, *c.MinDomains, c.MatchLabelKeys[0] = 9, 9, "x"
+	*c.NodeAffinityPolicy, *c.NodeTaintsPolicy = spread.Ignore, spread.Ignore
+	c.LabelSelector.MatchLabels["app"] = "x"
+	c.LabelSelector.MatchExpressions[0].Key = "x"
+	c.LabelSelector.MatchExpressions[0].Values[0] = "x"
+	for _, got := range []spread.Spec{b.Spec(), *copied, built.Spec()} {
+		if diff := cmp.Diff(want, string(fixture.Must(json.Marshal(got))(t))); diff != "" {
+			t.Error(diff)
+		}
+	}
+	if (*spread.Spec)(nil).DeepCopy() != nil || (&spread.Spec{}).DeepCopy().Constraints != nil {
+		t.Error("a copy has what the original lacks")
+	}
+}
