@@ -2,6 +2,10 @@ package schema
 
 // _kubernetes is what Kubernetes demands on top of the trait's types.
 //
+// The rules that compare fields stand in _rules, and each adds an error there
+// if it is broken. They are part of the constraint so that they go with it,
+// wherever the list or one entry is used.
+//
 // Each @error is the wording that a strict trait definition uses in place of
 // CUE's own message.
 _kubernetes: {
@@ -16,38 +20,32 @@ _kubernetes: {
 				[=~_prefixTooLong]: error("is not a label key: its prefix is longer than 253 characters")
 			}
 			matchExpressions?: [...{
-				key: _labelKey
+				key:      _labelKey
+				operator: _
 				values?: [..._labelValue]
+				_rules: {
+					let takesValues = operator == "In" || operator == "NotIn"
+					if takesValues && values[0] == _|_ {
+						"values": error("must have at least one value for the operators In and NotIn")
+					}
+					if !takesValues && values[0] != _|_ {
+						"values": error("must be empty for the operators Exists and DoesNotExist")
+					}
+					if matchLabelKeys != _|_ for listed in matchLabelKeys if listed == key {
+						"key": error("\(listed) is also in matchLabelKeys")
+					}
+				}
 			}]
 		}
 		minDomains?: _count
 		matchLabelKeys?: [..._labelKey]
 
-		// The rules that compare fields. Each adds an error if it is broken. They stand in
-		// the constraint so that they go with it, wherever the list or one entry is used.
 		_rules: {
-			let pair = "\(topologyKey) with \(whenUnsatisfiable)"
-			if len(_indexes[pair]) > 1 {
-				"topologyKey": error("is repeated: only one constraint may have \(pair)")
+			if _hasRepeats if len(indexes[whenUnsatisfiable+topologyKey]) > 1 {
+				"topologyKey": error("is repeated: only one constraint may have \(topologyKey) with \(whenUnsatisfiable)")
 			}
-
 			if whenUnsatisfiable != "DoNotSchedule" if minDomains != _|_ {
 				"minDomains": error("is allowed only with whenUnsatisfiable DoNotSchedule")
-			}
-
-			if labelSelector.matchExpressions != _|_ for i, e in labelSelector.matchExpressions {
-				let takesValues = e.operator == "In" || e.operator == "NotIn"
-				let hasValues = e.values[0] != _|_
-				let path = "labelSelector.matchExpressions[\(i)].values"
-				if takesValues && !hasValues {
-					(path): error("must have at least one value for the operators In and NotIn")
-				}
-				if !takesValues && hasValues {
-					(path): error("must be empty for the operators Exists and DoesNotExist")
-				}
-				if matchLabelKeys != _|_ for key in matchLabelKeys if key == e.key {
-					"matchLabelKeys": error("\(key) is also in the labelSelector")
-				}
 			}
 
 			// Kubernetes lets these two into a Deployment, and then refuses its pods.
@@ -62,10 +60,9 @@ _kubernetes: {
 		}
 	}]
 
-	// _indexes holds the constraints that have each pair of key and action.
-	_indexes: {
-		for i, c in constraints {"\(c.topologyKey) with \(c.whenUnsatisfiable)": "\(i)": true}
-	}
+	// A pair of action and key may come only once. Which entries repeat one is worked out only if some do.
+	_hasRepeats: len(constraints) > len({for c in constraints {(c.whenUnsatisfiable + c.topologyKey): true}})
+	let indexes = {for i, c in constraints {(c.whenUnsatisfiable + c.topologyKey): "\(i)": true}}
 }
 
 _count:       >=1 & <=2147483647               @error("must be from 1 to 2147483647")
