@@ -42,6 +42,10 @@ linters:
           files: ["$all", "!**/spread/terraform/*.go"]
           deny:
             - { pkg: github.com/hashicorp/hcl, desc: only package terraform links HCL }
+        flags-stay-in-cli:
+          files: ["$all", "!**/internal/{cli,fixture}/**"]
+          deny:
+            - { pkg: github.com/spf13/, desc: flags belong to internal/cli }
         no-cluster-clients:
           deny:
             - { pkg: k8s.io/client-go, desc: topospread works on files }
@@ -65,11 +69,10 @@ linters:
             - github.com/topospread/topospread/internal/validation
             - github.com/topospread/topospread/internal/workload
         libraries-stay-pure:
-          files: ["$all", "!$test", "!**/cmd/**", "!**/examples/**", "!**/internal/{cli,files,fixture,conformance}/**"]
+          files: ["$all", "!$test", "!**/cmd/**", "!**/examples/**", "!**/internal/{cli,config,source,edit,report,files,fixture,conformance}/**"]
           deny:
             - { pkg: os, desc: "libraries never print, exit or open files" }
             - { pkg: log, desc: libraries never print }
-            - { pkg: github.com/spf13/, desc: flags belong to internal/cli }
             - { pkg: github.com/topospread/topospread/internal/cli, desc: nothing imports the command line }
             - { pkg: github.com/topospread/topospread/internal/files, desc: only the command line touches files }
             - { pkg: github.com/topospread/topospread/internal/fixture, desc: fixtures are for tests }

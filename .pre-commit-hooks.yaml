@@ -2,7 +2,7 @@
   name: Lint topology spread constraints
   entry: topospread lint --skip-other-files --fail-on warning
   language: golang
-  files: \.(ya?ml|json|tf)$
+  files: \.(ya?ml|json|tf|tofu)$
   require_serial: true
 - id: topospread-vet
   name: Vet topology spread parameters

@@ -59,8 +59,7 @@ func (f *file) readTrait(o manifest.Object, component vela.Component, trait vela
 		f.report(at, diag.Note, rule.TraitOnCronJob,
 			"the trait reaches the pods of a CronJob only if it is a preset, made with definition --defaults")
 	default:
-		f.report(at, diag.Warning, rule.TraitOnCronJob, "the trait patches spec.template, which a CronJob does not have, "+
-			"so its pods are not spread; use a preset trait, made with definition --defaults")
+		f.report(at, diag.Warning, rule.TraitOnCronJob, vela.OnCronJob)
 	}
 	f.uses = append(f.uses, &use{object: o, path: trait.Path.Child("properties"), application: o.Name(), component: component.Name})
 }

@@ -167,3 +167,11 @@ func TestSchemaHasEveryFileAndIsFormatted(t *testing.T) {
 		}
 	}
 }
+
+func TestJSONSchemaReachesAnExpressionsFields(t *testing.T) {
+	constraint := fixture.Decode[jsonSchema](t, JSONSchema()).Properties["constraints"].Items
+	expression := constraint.Properties["labelSelector"].Properties["matchExpressions"].Items
+	if expression.Type != "object" || expression.Properties["operator"].Default != "In" {
+		t.Errorf("got %+v", expression)
+	}
+}

@@ -124,17 +124,19 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	want := fixture.Must(render([]byte(goodJSON)))(t)
 	for name, clean := range map[string]string{
 		"p.yaml": good, "p.json": strings.ReplaceAll(goodJSON, ",", ",\n\t"), "p.cue": goodCUE, "-": "package p\n" + goodCUE,
-		"anchors.yaml":   "%YAML 1.2\n---\nconstraints:\n- <<: {maxSkew: 1, topologyKey: other}\n  topologyKey: zone\n  " + selector + "\n...\n---\n",
-		"also YAML":      "_app: \"web\"\n" + `constraints: [{maxSkew: 1, topologyKey: "zone", labelSelector: {matchLabels: {app: _app}}}]`,
-		"computed.cue":   `import "strings"` + "\n_app: \"WEB\"\n" + strings.Replace(goodCUE, `"web"`, "strings.ToLower(_app)", 1),
-		"defaulted.cue":  strings.Replace(goodCUE, "1", "*1 | int, whenUnsatisfiable: string", 1),
-		"octal, hex.yml": edit("1", "0x01"),
+		"anchors.yaml":    "%YAML 1.2\n---\nconstraints:\n- <<: {maxSkew: 1, topologyKey: other}\n  topologyKey: zone\n  " + selector + "\n...\n---\n",
+		"late merge.yaml": good + "  <<: {topologyKey: other}\n",
+		"app.yaml":        app + "{type: " + traitName + ", properties: " + strings.Replace(goodJSON, "1", "1.0", 1) + "}",
+		"also YAML":       "_app: \"web\"\n" + `constraints: [{maxSkew: 1, topologyKey: "zone", labelSelector: {matchLabels: {app: _app}}}]`,
+		"computed.cue":    `import "strings"` + "\n_app: \"WEB\"\n" + strings.Replace(goodCUE, `"web"`, "strings.ToLower(_app)", 1),
+		"defaulted.cue":   strings.Replace(goodCUE, "1", "*1 | int, whenUnsatisfiable: string", 1),
+		"octal, hex.yml":  edit("1", "0x01"),
 	} {
-		for _, text := range []string{clean, "\ufeff" + clean, strings.ReplaceAll(clean, "\n", "\r\n"), "\n\n" + clean + "\n\n"} {
-			for encoding := manifest.UTF8; encoding <= manifest.UTF32BE; encoding++ {
-				patches, warnings, err := Render(name, encoding.Encode([]byte(text)))
+		for _, text := range []string{clean, strings.ReplaceAll(clean, "\n", "\r\n"), "\n\n" + clean + "\n\n"} {
+			for _, encoding := range []manifest.Mark{manifest.NoMark, manifest.UTF8, manifest.UTF16LE, manifest.UTF16BE} {
+				patches, warnings, err := Render(name, append([]byte(encoding), encoding.Encode([]byte(text))...))
 				if err != nil || len(warnings) > 0 || len(patches) != 1 || string(patches[0].JSON) != string(want) {
-					t.Errorf("%s %q in encoding %d: %s, %v, %v", name, text, encoding, patches, warnings, err)
+					t.Errorf("%s %q in encoding %q: %s, %v, %v", name, text, encoding, patches, warnings, err)
 				}
 			}
 		}

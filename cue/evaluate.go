@@ -1,7 +1,6 @@
 package cue
 
 import (
-	"errors"
 	"strings"
 
 	"cuelang.org/go/cue"
@@ -27,27 +26,14 @@ var (
 	patchPath     = cue.MakePath(cue.Str("patch"))
 )
 
-// decide evaluates the template with the parameters. It fails if that takes too long.
-func decide(parameter *manifest.Node, lenient bool) (verdict, error) {
+// decide evaluates the template with the parameters.
+func decide(parameter *manifest.Node, lenient bool) verdict {
 	template := compiled().strict
 	if lenient {
 		template = compiled().lenient
 	}
-	var values int
 	// As a pattern, ["parameter"]: {...}, the input is not evaluated on its own first, but only once it meets the schema.
-	input := ast.NewStruct(&ast.Field{Label: ast.NewList(ast.NewString("parameter")), Value: expression(parameter, &values)})
-	// CUE takes time quadratic in the size of a struct. Ordinary input is spared the cost of a goroutine.
-	if values <= 1000 {
-		return evaluate(template, input), nil
-	}
-	v, inTime := withinTimeLimit(func() verdict { return evaluate(template, input) })
-	if !inTime {
-		return v, errors.New(tooSlow())
-	}
-	return v, nil
-}
-
-func evaluate(template cue.Value, input ast.Expr) verdict {
+	input := ast.NewStruct(&ast.Field{Label: ast.NewList(ast.NewString("parameter")), Value: expression(parameter)})
 	// A context keeps what is built in it, so each input gets its own.
 	filled := template.Unify(cuecontext.New().BuildExpr(input))
 	v := verdict{value: filled.LookupPath(parameterPath)}
@@ -62,9 +48,8 @@ func evaluate(template cue.Value, input ast.Expr) verdict {
 	return v
 }
 
-// expression converts a value to CUE syntax, and counts the values in it.
-func expression(n *manifest.Node, count *int) ast.Expr {
-	*count++
+// expression converts a value to CUE syntax.
+func expression(n *manifest.Node) ast.Expr {
 	switch {
 	case n.IsUnset():
 		return ast.NewNull()
@@ -72,13 +57,13 @@ func expression(n *manifest.Node, count *int) ast.Expr {
 		fields := make([]ast.Decl, len(n.Fields))
 		for i, f := range n.Fields {
 			// Quoted, a key such as _a or #a is data like any other.
-			fields[i] = &ast.Field{Label: stringLiteral(f.Key.Text), Value: expression(f.Value, count)}
+			fields[i] = &ast.Field{Label: stringLiteral(f.Key.Text), Value: expression(f.Value)}
 		}
 		return &ast.StructLit{Elts: fields}
 	case n.Kind == manifest.List:
 		items := make([]ast.Expr, len(n.Items))
 		for i, item := range n.Items {
-			items[i] = expression(item, count)
+			items[i] = expression(item)
 		}
 		return ast.NewList(items...)
 	case n.Kind == manifest.String:

@@ -22,7 +22,7 @@ func (f *file) check(u *use) {
 	if f.options.lenient && u.path != "" && isEmptyMap(parameter) {
 		f.report(u.at("", true), diag.Warning, rule.Invalid,
 			"there are no constraints, so KubeVela renders an empty list and the trait spreads nothing; add some, or remove the trait")
-		u.patch = must(decide(manifest.NewMap("constraints", manifest.NewList()), true)).patch
+		u.patch = decide(manifest.NewMap("constraints", manifest.NewList()), true).patch
 		return
 	}
 	constraints := parameter.Get("constraints")
@@ -31,13 +31,11 @@ func (f *file) check(u *use) {
 		return
 	}
 	if u.path == "" {
-		f.readBareScalarsAsStrings(u, constraints, nil)
+		f.readAsStockCUE(u, constraints, nil)
+	} else {
+		readAsKubectl(constraints)
 	}
-	v, err := decide(parameter, f.options.lenient)
-	if err != nil {
-		f.report(u.at("", false), diag.Error, rule.Limit, err.Error())
-		return
-	}
+	v := decide(parameter, f.options.lenient)
 	u.patch = v.patch
 	if v.err != nil || f.options.lenient {
 		f.explain(u, v)
@@ -111,19 +109,28 @@ func (v verdict) resolves(path fieldpath.Path) bool {
 	return value.Exists() && value.Validate(cue.Concrete(true)) == nil
 }
 
-// readBareScalarsAsStrings reads a parameter file's no or 08 as stock cue does.
-// An Application goes through kubectl, so there they are not strings.
-func (f *file) readBareScalarsAsStrings(u *use, n *manifest.Node, steps []fieldpath.Step) {
+// readAsKubectl takes 1.0 for 1, since an Application goes through kubectl.
+func readAsKubectl(constraints *manifest.Node) {
+	for _, c := range constraints.Elements() {
+		for i, field := range c.Fields {
+			c.Fields[i].Value = field.Value.AsKubectlSends()
+		}
+	}
+}
+
+// readAsStockCUE reads a parameter file's merge keys, and its no or 08, as stock cue does.
+func (f *file) readAsStockCUE(u *use, n *manifest.Node, steps []fieldpath.Step) {
+	n.PreferWrittenKeys()
 	if n != nil && n.Ambiguous {
 		f.report(u.at(fieldpath.Path("constraints").Join(fieldpath.Of(steps)), false), diag.Warning, rule.UnquotedString,
 			"read as a string here, but kubectl and KubeVela would read "+n.Describe()+"; put it in quotes: "+phrase.Quote(n.Text))
 		n.Kind, n.Ambiguous = manifest.String, false
 	}
 	for _, field := range n.Entries() {
-		f.readBareScalarsAsStrings(u, field.Value, append(steps, fieldpath.Step{Key: field.Key.Text}))
+		f.readAsStockCUE(u, field.Value, append(steps, fieldpath.Step{Key: field.Key.Text}))
 	}
 	for i, item := range n.Elements() {
-		f.readBareScalarsAsStrings(u, item, append(steps, fieldpath.Step{Index: i, IsIndex: true}))
+		f.readAsStockCUE(u, item, append(steps, fieldpath.Step{Index: i, IsIndex: true}))
 	}
 }
 

@@ -2,9 +2,11 @@ package cue
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"cuelang.org/go/cue"
+	"cuelang.org/go/cue/ast"
 	"cuelang.org/go/cue/parser"
 
 	"k8s.io/utils/ptr"
@@ -13,11 +15,24 @@ import (
 // JSONSchema returns a draft-07 JSON Schema for parameter files, for editors.
 // It has every rule on a single field; the rules that compare fields need [Vet].
 func JSONSchema() []byte {
-	root := compileSchema(schemaSyntax(parser.ParseComments))
+	root := compileSchema(withoutRules(schemaSyntax(parser.ParseComments)))
 	labelKey := describe(root.LookupPath(cue.MakePath(cue.Hid("_labelKey", "_"))), nil)
 	s := describe(root.LookupPath(cue.ParsePath("#Parameter")), labelKey)
 	s.Schema, s.Title = "http://json-schema.org/draft-07/schema#", "Parameters of the "+traitName+" trait"
 	return append(must(json.MarshalIndent(s, "", "  ")), '\n')
+}
+
+// withoutRules removes the rules that compare fields, which a value with nothing but its defaults would break.
+func withoutRules(syntax *ast.File) *ast.File {
+	ast.Walk(syntax, nil, func(n ast.Node) {
+		if literal, ok := n.(*ast.StructLit); ok {
+			literal.Elts = slices.DeleteFunc(literal.Elts, func(decl ast.Decl) bool {
+				_, isLet := decl.(*ast.LetClause) // only the rules refer to one, and CUE refuses one that is unused
+				return isLet || named("_rules")(decl)
+			})
+		}
+	})
+	return syntax
 }
 
 // jsonSchema has the keywords that the schema needs. CUE's own generator is not

@@ -206,11 +206,11 @@ func TestGoVerdictEqualsCUEVerdict(t *testing.T) {
 		src := fixture.AnyParameter().Draw(t, "parameter")
 		parameter := fixture.Must(manifest.FromJSON(src))(t)
 		faults := faultsIn(parameter)
-		strict, _ := decide(parameter, false)
+		strict := decide(parameter, false)
 		if (strict.err == nil) != (len(faults) == 0) {
 			t.Fatalf("%s\nCUE: %v\nGo: %v", src, strict.err, faults)
 		}
-		lenient, _ := decide(parameter, true)
+		lenient := decide(parameter, true)
 		if (lenient.err != nil) != slices.ContainsFunc(faults, func(f decode.Fault) bool { return f.Class == decode.Shape }) {
 			t.Fatalf("%s\nlenient CUE: %v\nGo: %v", src, lenient.err, faults)
 		}

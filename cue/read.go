@@ -58,7 +58,7 @@ func (f *file) read(src []byte) {
 		if doc.Err != nil {
 			f.report(place{Position: doc.Err.Position}, diag.Error, doc.Err.Rule(), doc.Err.Message)
 		}
-		for object := range manifest.Objects(doc.Root) {
+		for object := range doc.Objects() {
 			known := len(f.uses)
 			f.classify(object)
 			for _, u := range f.uses[known:] {

@@ -87,7 +87,7 @@ func presetEntry(c corev1.TopologySpreadConstraint) ast.Expr {
 	if takesOwnSelector {
 		c.LabelSelector = &metav1.LabelSelector{}
 	}
-	fields := structIn(expression(must(manifest.FromValue(c)), new(int)))
+	fields := structIn(expression(must(manifest.FromValue(c))))
 	for _, decl := range fields {
 		if f, ok := decl.(*ast.Field); ok {
 			f.Label = ast.NewIdent(nameOf(f))

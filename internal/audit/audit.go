@@ -3,275 +3,122 @@
 package audit
 
 import (
+	"iter"
 	"slices"
-	"strings"
 
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"github.com/topospread/topospread/internal/decode"
-	"github.com/topospread/topospread/internal/fieldpath"
 	"github.com/topospread/topospread/internal/manifest"
-	"github.com/topospread/topospread/internal/phrase"
 	"github.com/topospread/topospread/internal/rule"
-	"github.com/topospread/topospread/internal/workload"
+	"github.com/topospread/topospread/internal/source"
 	"github.com/topospread/topospread/spread/diag"
 	"github.com/topospread/topospread/spread/lint"
 )
 
-// An Auditor checks documents, in parallel if need be, and then compares their objects.
+// Rules returns lint's rules, and after them those on the input as a whole, which have no Check.
+func Rules() []lint.Rule { return append(lint.Rules(), inputRules...) }
+
+var inputRules = []lint.Rule{{
+	ID: rule.UnknownField, Severity: diag.Warning,
+	Summary: "An Application's trait drops a field",
+	Doc:     "The trait ignores a field that it does not know, so a misspelt whenUnsatisfiable leaves the constraint hard.",
+}, {
+	ID: rule.TraitOnCronJob, Severity: diag.Warning,
+	Summary: "The trait does not reach a cron-task's pods",
+	Doc:     "It patches spec.template, which a CronJob does not have. A preset trait, made with definition --defaults, does reach them.",
+}, {
+	ID: rule.NothingChecked, Severity: diag.Warning,
+	Summary: "The input has nothing to check",
+	Doc: "There is no workload and no list of constraints in it. If it was piped in, the program that made it may have failed. " +
+		"With --skip-other-files this is not reported.",
+}}
+
+// An Auditor decodes documents in parallel, and then checks their objects together.
 type Auditor struct {
-	// alone has the rules that look at one object, and together the others.
-	alone, together lint.Options
-	enabled         map[string]bool
-	// repairing says that findings need their fixes, which take much memory.
-	repairing bool
+	options lint.Options
+	enabled map[string]bool
 }
 
-// New returns an auditor for options whose Rules are set.
+// New returns an auditor for options whose Rules are some of [Rules].
 func New(opts lint.Options) (*Auditor, error) {
-	a := &Auditor{alone: opts, together: opts, enabled: map[string]bool{}}
-	a.alone.Rules, a.together.Rules = []lint.Rule{}, []lint.Rule{}
+	a := &Auditor{options: opts, enabled: map[string]bool{}}
 	for _, r := range opts.Rules {
-		if a.enabled[r.ID] = true; rule.ComparesObjects(r.ID) {
-			a.together.Rules = append(a.together.Rules, r)
-		} else {
-			a.alone.Rules = append(a.alone.Rules, r)
-		}
+		a.enabled[r.ID] = true
 	}
 	_, err := lint.Check(nil, opts) // from here on, the options cannot fail
 	return a, err
 }
 
-// A Finding is a diagnostic with, during [Auditor.Repair], the edits to its document that repair it.
+// A Finding is a diagnostic, with the edits to its document that repair it.
 type Finding struct {
 	diag.Diagnostic
 	Fix []manifest.Edit
 }
 
-// A Report is the outcome for one document.
-type Report struct {
-	Findings []Finding
-	// Concerned says that the document has a workload, a list or a scheduler configuration.
-	Concerned bool
-	objects   []object
+// A report is what is known of a document once it is decoded.
+type report struct {
+	findings []Finding
+	objects  []object
 }
 
-// An object is kept for the rules that compare objects.
-type object struct {
-	typed runtime.Object
-	list  decode.List
-	// site finds the object again. Keeping every tree would take several times the memory.
-	site func() manifest.Site
-}
-
-// Document checks what a document holds.
-func (a *Auditor) Document(file string, doc *manifest.Document) *Report {
-	r := &Report{}
-	reread := &manifest.Document{Text: doc.Text, Line: doc.Line}
-	for o := range manifest.Objects(doc.Root) {
-		rest := manifest.Object{APIVersion: o.APIVersion, Kind: o.Kind, Path: o.Path}
-		a.object(r, doc, manifest.Site{File: file, Object: o}, func() manifest.Site {
-			if reread.Root == nil {
-				reread.Parse(file)
-			}
-			rest.Node = reread.Root.At(rest.Path)
-			return manifest.Site{File: file, Object: rest}
-		})
-	}
-	return r
-}
-
-// Sites checks objects that come from another language.
-func (a *Auditor) Sites(sites []manifest.Site) *Report {
-	r := &Report{}
-	for _, site := range sites {
-		a.object(r, &manifest.Document{}, site, func() manifest.Site { return site })
-	}
-	return r
-}
-
-func (a *Auditor) object(r *Report, doc *manifest.Document, site manifest.Site, again func() manifest.Site) {
-	c := checker{Auditor: a, report: r, doc: doc, site: site}
-	kind := decode.WorkloadKind(site.Object)
-	if kind != nil && kind != workload.Custom {
-		c.faults("", decode.Strays(site.Object, kind))
-	}
-	var other runtime.Object
-	switch {
-	case kind != nil && decode.IsWhole(site.Object, kind):
-		c.workload(kind, again)
-		return
-	case site.Kind == "Service" && len(a.together.Defaults) > 0:
-		other = &corev1.Service{}
-	case site.Kind == "PersistentVolume":
-		other = &corev1.PersistentVolume{}
-	}
-	if other != nil && decode.Into(site.Node, other) == nil {
-		r.objects = append(r.objects, object{typed: other})
-	}
-	for _, place := range decode.Search(doc, site) {
-		inner := c
-		if r.Concerned, inner.site = true, place.Site; place.IsScheduler {
-			inner.scheduler(place)
-		} else {
-			inner.list(place.Path, place.InPatch)
+// Check returns the findings on inputs, which are all in one cluster, and the faults that keep any from being read.
+func (a *Auditor) Check(r *source.Reader, inputs []source.Input) (diag.List, error) {
+	reports, faults, err := source.Collect(r, inputs, a.decode)
+	var all diag.List
+	seen := map[diag.Diagnostic]bool{}
+	for f := range a.conclude(reports, false) {
+		// A list that is shared, through an anchor or by overlays, is found once for each use.
+		place := f.Diagnostic
+		place.Path, place.Origin = "", ""
+		if !seen[place] {
+			seen[place], all = true, append(all, f.Diagnostic)
 		}
 	}
+	return append(all, faults...), err
 }
 
-// Conclude runs the rules that need all the objects, and returns their findings after those of the reports.
-func (a *Auditor) Conclude(reports []*Report) diag.List {
-	reports = append(slices.Clip(reports), a.compare(reports))
-	total := 0
-	for _, r := range reports {
-		total += len(r.Findings)
-	}
-	all, seen := make(diag.List, 0, total), map[diag.Diagnostic]bool{}
-	for _, r := range reports {
-		// A list that a document shares through an anchor is found once for each use.
-		clear(seen)
-		for _, f := range r.Findings {
-			place := f.Diagnostic
-			if place.Path = ""; !seen[place] {
-				seen[place], all = true, append(all, f.Diagnostic)
+// Fixable returns the findings on one document that have a fix.
+func (a *Auditor) Fixable(doc *source.Document) []Finding {
+	findings := slices.Collect(a.conclude([]report{a.decode(doc)}, true))
+	return slices.DeleteFunc(findings, func(f Finding) bool { return f.Fix == nil })
+}
+
+// conclude yields the findings of the reports, and then lint's on their objects. Fixes take much memory, so they are optional.
+func (a *Auditor) conclude(reports []report, withFixes bool) iter.Seq[Finding] {
+	return func(yield func(Finding) bool) {
+		var objects []*object
+		var typed []runtime.Object
+		for _, r := range reports {
+			for _, f := range r.findings {
+				if !yield(f) {
+					return
+				}
+			}
+			for i := range r.objects {
+				objects, typed = append(objects, &r.objects[i]), append(typed, r.objects[i].typed)
 			}
 		}
-		r.Findings = nil
-	}
-	return all
-}
-
-func (a *Auditor) compare(reports []*Report) *Report {
-	var objects []*object
-	var typed []runtime.Object
-	for _, r := range reports {
-		for i, o := range r.objects {
-			objects, typed = append(objects, &r.objects[i]), append(typed, o.typed)
+		found, _ := lint.Check(typed, a.options) // the objects have been decoded
+		for _, f := range found {
+			if !withFixes {
+				f.Fix = nil
+			}
+			if placed, ok := objects[f.Index].place(f, ""); ok && !yield(placed) {
+				return
+			}
 		}
 	}
-	found, _ := lint.Check(typed, a.together)
-	all := &Report{}
-	for _, f := range found {
-		o := objects[f.Index]
-		c := checker{Auditor: a, report: all, site: o.site()}
-		c.findings("", decode.WorkloadKind(c.site.Object).Constraints(), o.list, []lint.Finding{f})
-	}
-	for _, r := range reports {
-		r.objects = nil // a big run needs the memory
-	}
-	return all
 }
 
-// A checker checks one object.
-type checker struct {
-	*Auditor
-	report *Report
-	doc    *manifest.Document
-	site   manifest.Site
+// RulesWithout returns the rules that are not disabled.
+func RulesWithout(disabled []string) []lint.Rule {
+	return slices.DeleteFunc(Rules(), func(r lint.Rule) bool { return slices.Contains(disabled, r.ID) })
 }
 
-func (c checker) workload(kind *workload.Kind, again func() manifest.Site) {
-	path := kind.Constraints()
-	if c.site.Node.At(path) != nil {
-		_, faults := decode.Pods(c.site.Object, kind)
-		if c.faults("", faults); slices.ContainsFunc(faults, func(f decode.Fault) bool { return f.Placeholder != "" }) {
-			c.list(path, false) // its pods are not known
-			return
-		}
+// RuleIDs returns the IDs of all the rules.
+func RuleIDs() (ids []string) {
+	for _, r := range Rules() {
+		ids = append(ids, r.ID)
 	}
-	list := c.decode(path, decode.Kubernetes)
-	typed, ok := decode.Outline(c.site.Object, kind, list)
-	if !ok {
-		found, _ := lint.CheckList(list.Constraints, c.alone)
-		c.findings(path, path, list, found)
-		return
-	}
-	found, _ := lint.Check([]runtime.Object{typed}, c.alone)
-	c.findings("", path, list, found)
-	if meta, ok := typed.(metav1.Object); ok && kind != workload.Pod {
-		meta.SetLabels(nil) // no comparison looks at them
-	}
-	c.report.objects = append(c.report.objects, object{typed, list, again})
-}
-
-func (c checker) list(path fieldpath.Path, inPatch bool) {
-	dialect := decode.Kubernetes
-	if inPatch {
-		dialect = decode.Patch
-	}
-	list := c.decode(path, dialect)
-	found, _ := lint.CheckList(list.Constraints, c.alone)
-	c.findings(path, path, list, found)
-}
-
-func (c checker) scheduler(place decode.Place) {
-	for _, profile := range decode.Profiles(place.Value) {
-		path := place.Path.Join(profile.Path)
-		c.faults(place.Path, profile.Faults)
-		c.faults(path, profile.Defaults.ShapeFaults())
-		found, _ := lint.CheckDefaults(profile.Defaults.Constraints, c.alone)
-		c.findings(path, path, profile.Defaults, found)
-	}
-}
-
-func (c checker) decode(path fieldpath.Path, dialect decode.Dialect) decode.List {
-	list := decode.Constraints(c.site.Node.At(path), dialect)
-	c.faults(path, list.ShapeFaults())
-	// A forgotten dash runs two constraints into one map, of which kubectl keeps the later values.
-	for _, d := range c.doc.Duplicates {
-		if c.site.Locate == nil && d.Path.Within(c.site.Path.Join(path)) {
-			relative := fieldpath.Path(strings.TrimPrefix(string(d.Path[len(c.site.Path):]), "."))
-			c.add(diag.Error, rule.Invalid, relative, true, d.Message()+`, or start the next constraint with "- "`, nil)
-		}
-	}
-	return list
-}
-
-func (c checker) faults(base fieldpath.Path, faults []decode.Fault) {
-	for _, f := range faults {
-		if f.Placeholder != "" {
-			c.add(diag.Note, rule.Placeholder, base.Join(f.Path), false, phrase.NotChecked(f.Placeholder), nil)
-			continue
-		}
-		fix := slices.Clone(f.Fix)
-		for i := range fix {
-			fix[i].Path = base.Join(fix[i].Path)
-		}
-		c.add(diag.Error, rule.Invalid, base.Join(f.Path), f.AtKey, f.Message, fix)
-	}
-}
-
-// findings adds lint's findings, whose paths start at base, less those on stand-ins for what could not be decoded.
-func (c checker) findings(base, listPath fieldpath.Path, list decode.List, found []lint.Finding) {
-	for _, f := range found {
-		path := base.Join(fieldpath.Path(f.Path))
-		aboutOneValue := f.Rule == rule.Invalid || f.Rule == rule.Placeholder || strings.HasPrefix(f.Rule, "topology-key-")
-		if path.Within(listPath) && list.Hides(path[len(listPath):], aboutOneValue) {
-			continue
-		}
-		var fix []manifest.Edit
-		if !c.repairing {
-			f.Fix = nil
-		}
-		for _, edit := range f.Fix {
-			value, _ := manifest.FromJSON(edit.Value) // nil for a removal
-			fix = append(fix, manifest.Edit{Path: base.Join(fieldpath.Path(edit.Path)), Value: value})
-		}
-		c.add(f.Severity, f.Rule, path, false, f.Message, fix)
-	}
-}
-
-func (c checker) add(severity diag.Severity, ruleID string, path fieldpath.Path, atKey bool, message string, fix []manifest.Edit) {
-	if !c.enabled[ruleID] || slices.Contains(rule.Split(c.site.Node.Get("metadata", "annotations", lint.IgnoreAnnotation).Scalar()), ruleID) {
-		return
-	}
-	if c.site.Locate != nil {
-		fix = nil
-	}
-	for i := range fix {
-		fix[i].Path = c.site.Path.Join(fix[i].Path)
-	}
-	c.report.Findings = append(c.report.Findings, Finding{c.site.Diagnostic(severity, ruleID, path, atKey, message), fix})
+	return ids
 }

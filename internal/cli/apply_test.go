@@ -89,7 +89,9 @@ func TestApplyOverTheCorpus(t *testing.T) {
 		} {
 			after, changed := run(before, "apply", "-p", params, "--mode", mode).ok(t), false
 			want := asKubectlReads(t, before, func(u *unstructured.Unstructured) {
-				changed = u.GetKind() != "DaemonSet" && change(u) == nil || changed
+				_, isHook := u.GetAnnotations()["helm.sh/hook"]
+				isPassedOver := u.GetKind() == "DaemonSet" || isHook || strings.HasSuffix(path, "strategic-merge-patch.yaml")
+				changed = !isPassedOver && change(u) == nil || changed
 			})
 			if diff := cmp.Diff(want, asKubectlReads(t, after, nil)); diff != "" {
 				t.Errorf("%s: %s", mode, diff)

@@ -2,20 +2,18 @@
 package cli
 
 import (
-	"bufio"
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/topospread/topospread/internal/files"
 	"github.com/topospread/topospread/internal/phrase"
 	"github.com/topospread/topospread/internal/report"
+	"github.com/topospread/topospread/internal/source"
 	"github.com/topospread/topospread/spread/diag"
 )
 
@@ -31,50 +29,24 @@ var errFault = errors.New("the input has a fault")
 
 // An app is one run of the command line.
 type app struct {
-	stdin          io.Reader
-	stdout, stderr stream
+	reader         *source.Reader
+	stdout, stderr report.Stream
 	// rawStderr is stderr without the buffer, for another process.
 	rawStderr io.Writer
-	// stdinCopy keeps what was read from stdin, if lines may have to be quoted from it.
-	stdinCopy cappedBuffer
-	// stdinKept says that stdinCopy is all of stdin.
-	stdinKept bool
-	// parameters is the file that -p named.
-	parameters     []byte
-	parametersName string
-	// stdinTaken says that an argument or flag stands for stdin.
-	stdinTaken bool
-	// quiet holds back the count of skipped files, during the first of two readings.
-	quiet bool
-	// skipOthers treats named files as if they had been found in a folder.
-	skipOthers bool
-}
-
-// A stream is an output. Its write errors are sticky, and reported once at the end.
-type stream struct {
-	*bufio.Writer
-	terminal bool
-}
-
-func newStream(w io.Writer) stream {
-	file, ok := w.(*os.File)
-	return stream{bufio.NewWriterSize(w, 64<<10), ok && term.IsTerminal(int(file.Fd()))}
-}
-
-func (s stream) print(text string) { _, _ = s.WriteString(text) }
-
-func (s stream) color() bool {
-	return s.terminal && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+	// order lists the inputs' names, by which diagnostics are sorted.
+	order []string
 }
 
 // Run runs the command line and returns its exit code.
 func Run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	a := &app{stdin: stdin, stdout: newStream(stdout), stderr: newStream(stderr), rawStderr: stderr}
+	a := &app{stdout: report.NewStream(stdout), stderr: report.NewStream(stderr), rawStderr: stderr}
+	a.reader = source.NewReader(stdin, a.stdout.IsTerminal || a.stderr.IsTerminal)
+	defer a.reader.Close()
 	root := a.rootCommand()
 	root.SetArgs(append([]string{}, args...)) // given nil, cobra reads os.Args
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
-	err := root.Execute()
+	err := a.complain(nil, root.Execute())
 	if flushErr := a.stdout.Flush(); flushErr != nil {
 		err = files.Explain("write", "the output", flushErr)
 	}
@@ -129,28 +101,35 @@ func version() string {
 
 // say writes a line that is not data.
 func (a *app) say(line string) {
-	a.stderr.print(phrase.Printable(line) + "\n")
+	a.stderr.Print(phrase.Printable(line) + "\n")
 }
 
 func (a *app) sayf(format string, args ...any) { a.say(fmt.Sprintf(format, args...)) }
 
 // text returns the printer for diagnostics that go to s.
-func (a *app) text(s stream) report.Text {
-	t := report.Text{Color: s.color()}
-	if s.terminal {
-		t.Source = a.source
+func (a *app) text(s report.Stream) report.Text {
+	t := report.Text{Color: s.HasColor()}
+	if s.IsTerminal {
+		t.Source = a.reader.Text
 	}
 	return t
 }
 
-// complain writes the warnings and the diagnostics in err, all of one file, to
-// stderr. It returns errFault in place of diagnostics, and any other error as it is.
-func (a *app) complain(warnings diag.List, err error) error {
+// complain writes diagnostics, and any that err is, to stderr. It returns what the command should end with.
+func (a *app) complain(diagnostics diag.List, err error) error {
 	var faults diag.List
 	if errors.As(err, &faults) {
-		warnings, err = append(warnings, faults...), errFault
-		report.Sort(warnings)
+		diagnostics, err = append(diagnostics, faults...), nil
 	}
-	_ = a.text(a.stderr).Write(a.stderr, warnings) // there is nowhere else to say it
-	return err
+	report.Sort(diagnostics, a.order...)
+	_ = a.text(a.stderr).Write(a.stderr, diagnostics) // there is nowhere else to say it
+	return failIf(diagnostics.Err() != nil, err)
+}
+
+// failIf returns the errors if there are any, and else errFault if the input has a fault.
+func failIf(hasFault bool, errs ...error) error {
+	if err := errors.Join(errs...); err != nil || !hasFault {
+		return err
+	}
+	return errFault
 }

@@ -8,6 +8,11 @@ import (
 	"github.com/topospread/topospread/cue"
 )
 
+type definitionOptions struct {
+	cue.Definition
+	flavor, format, defaults string
+}
+
 func (a *app) definitionCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "definition",
@@ -18,39 +23,45 @@ a drop-in replacement for the platform's own.`,
   topospread definition --name zonal --defaults params.yaml -o yaml | kubectl apply -f -`,
 		Args: atMostArgs(0),
 	}
-	var d cue.Definition
-	flavor := choiceFlag(cmd, "flavor", "", "the platform to match", string(cue.KubeVela), string(cue.Spectro))
-	format := outputFlag(cmd, "cue", "yaml")
+	var o definitionOptions
+	choiceFlag(cmd, &o.flavor, "flavor", "", "the platform to match", string(cue.KubeVela), string(cue.Spectro))
+	outputFlag(cmd, &o.format, "cue", "yaml")
 	flags := cmd.Flags()
-	flags.BoolVar(&d.Strict, "strict", false, "make the trait refuse what Kubernetes would refuse")
-	flags.StringVar(&d.Name, "name", "", "the trait's name (default topologyspreadconstraints)")
-	flags.StringVarP(&d.Namespace, "namespace", "n", "", "the namespace, for -o yaml (default vela-system)")
-	flags.StringVar(&d.Description, "description", "", "the trait's description")
-	flags.StringToStringVar(&d.Labels, "label", nil, "a label for the definition, as `KEY=VALUE`; repeatable")
-	defaults := flags.String("defaults", "", "the parameter file `PARAMS` to apply when the trait is used without properties")
-	cmd.RunE = func(*cobra.Command, []string) (err error) {
-		d.Flavor = cue.Flavor(*flavor)
-		if *defaults != "" {
-			if d.Defaults, err = a.loadParameters(*defaults); err != nil {
-				return err
-			}
-			if constraints, _ := d.Defaults.Unresolved(); len(constraints) == 0 {
-				return errors.New("--defaults: " + *defaults + " has no constraints; add some, or leave the flag out")
-			}
+	flags.BoolVar(&o.Strict, "strict", false, "make the trait refuse what Kubernetes would refuse")
+	flags.StringVar(&o.Name, "name", "", "the trait's name (default topologyspreadconstraints)")
+	flags.StringVarP(&o.Namespace, "namespace", "n", "", "the namespace, for -o yaml (default vela-system)")
+	flags.StringVar(&o.Description, "description", "", "the trait's description")
+	flags.StringToStringVar(&o.Labels, "label", nil, "a label for the definition, as `KEY=VALUE`; repeatable")
+	flags.StringVar(&o.defaults, "defaults", "", "the parameter file `PARAMS` to apply when the trait is used without properties")
+	cmd.RunE = func(*cobra.Command, []string) error { return a.definition(&o) }
+	return cmd
+}
+
+func (a *app) definition(o *definitionOptions) (err error) {
+	o.Flavor = cue.Flavor(o.flavor)
+	if o.defaults != "" {
+		if o.Defaults, _, err = a.loadParameters(o.defaults); err != nil {
+			return err
 		}
-		generate := d.YAML
-		if *format == "cue" {
-			generate = d.CUE
-			if d.Namespace != "" {
-				a.say("the CUE form has no namespace; pass it to vela def apply -n, or use -o yaml")
-			}
+		if len(o.Defaults.Spec().Constraints) == 0 {
+			return errors.New("--defaults: " + o.defaults + " has no constraints; add some, or leave the flag out")
 		}
-		out, err := generate()
-		if err == nil && *format == "cue" && d.Flavor == cue.Spectro {
-			a.say("warning: vela def apply refuses Spectro's category label, as it does in Spectro's own text; for KubeVela, use -o yaml and kubectl apply")
-		}
-		a.stdout.print(string(out))
+	}
+	generate := o.CUE
+	if o.format == "yaml" {
+		generate = o.YAML
+	}
+	out, err := generate()
+	if err != nil {
 		return err
 	}
-	return cmd
+	if o.format == "cue" && o.Namespace != "" {
+		a.say("the CUE form has no namespace; pass it to vela def apply -n, or use -o yaml")
+	}
+	if o.format == "cue" && o.Flavor == cue.Spectro {
+		a.say("warning: vela def apply refuses Spectro's category label, as it does in Spectro's own text; " +
+			"for KubeVela, use -o yaml and kubectl apply")
+	}
+	a.stdout.Print(string(out))
+	return nil
 }

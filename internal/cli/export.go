@@ -2,15 +2,12 @@ package cli
 
 import (
 	"errors"
-	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
-	labelop "k8s.io/apimachinery/pkg/selection"
 
+	"github.com/topospread/topospread/internal/edit"
+	"github.com/topospread/topospread/internal/source"
 	"github.com/topospread/topospread/internal/validation"
 	"github.com/topospread/topospread/spread"
 	"github.com/topospread/topospread/spread/diag"
@@ -46,18 +43,19 @@ func (a *app) exportCommand() *cobra.Command {
 
 func (a *app) exporter(system, what string, export func(spread.Builder) ([]byte, diag.List, error)) *cobra.Command {
 	cmd := &cobra.Command{Use: system + " -p PARAMS", Short: what, Example: "  topospread export " + system + " -p params.yaml", Args: atMostArgs(0)}
-	params := paramsFlag(cmd)
+	var params string
+	paramsFlag(cmd, &params)
 	cmd.RunE = func(*cobra.Command, []string) error {
-		b, err := a.loadParameters(*params)
+		b, file, err := a.loadParameters(params)
 		if err != nil {
 			return err
 		}
 		out, remarks, err := export(b)
 		var faults diag.List
 		errors.As(err, &faults)
-		a.placeInParameters(remarks)
-		a.placeInParameters(faults)
-		a.stdout.print(string(out))
+		file.Place(remarks)
+		file.Place(faults)
+		a.stdout.Print(string(out))
 		return a.complain(remarks, err)
 	}
 	return cmd
@@ -65,24 +63,24 @@ func (a *app) exporter(system, what string, export func(spread.Builder) ([]byte,
 
 func (a *app) policyExporter(system, what string, export func(spread.Builder, policy.Options) ([]byte, error)) *cobra.Command {
 	var opts policy.Options
-	var chosen selection
-	var mode *string
+	var chosen source.Selection
+	var mode string
 	cmd := a.exporter(system, what, func(b spread.Builder) (out []byte, _ diag.List, err error) {
-		if err := chosen.parse(); err != nil {
+		if err := chosen.Parse(); err != nil {
 			return nil, nil, err
 		}
-		if opts.Selector, err = asLabelSelector(chosen.parsed); err != nil {
+		if opts.Selector, err = chosen.LabelSelector(); err != nil {
 			return nil, nil, err
 		}
-		opts.Kinds, opts.Namespaces, opts.Mode = chosen.kinds, chosen.namespaces, policy.Mode(*mode)
+		opts.Kinds, opts.Namespaces, opts.Mode = chosen.Kinds, chosen.Namespaces, policy.Mode(mode)
 		out, err = export(b, opts)
 		return out, nil, err
 	})
 	cmd.Long = what + ` that gives workloads the constraints as they are admitted.
 An omitted selector becomes each workload's own. Without --kind, it acts on
 Deployments, StatefulSets, Jobs and CronJobs.`
-	mode = choiceFlag(cmd, "mode", "", "what to do where a list exists", modeIfAbsent, modeReplace)
-	chosen.addFlags(cmd)
+	choiceFlag(cmd, &mode, "mode", "", "what to do where a list exists", edit.IfAbsent, edit.Replace)
+	selectionFlags(cmd, &chosen)
 	kubeVersionFlag(cmd, &opts.KubeVersion)
 	cmd.Flags().StringVar(&opts.Name, "name", "", "the policy's `NAME` (default topospread)")
 	return cmd
@@ -94,27 +92,4 @@ func (a *app) admission(b spread.Builder, opts policy.Options) ([]byte, error) {
 		a.sayf("the API server of Kubernetes %s needs --feature-gates=MutatingAdmissionPolicy=true and --runtime-config=%s=true", version, version.AdmissionPolicyAPI())
 	}
 	return out, err
-}
-
-// asLabelSelector is metav1.ParseToLabelSelector with support for !=.
-func asLabelSelector(parsed labels.Selector) (*metav1.LabelSelector, error) {
-	operators := map[labelop.Operator]metav1.LabelSelectorOperator{
-		labelop.In: spread.In, labelop.Equals: spread.In, labelop.DoubleEquals: spread.In, labelop.NotIn: spread.NotIn, labelop.NotEquals: spread.NotIn,
-		labelop.Exists: spread.Exists, labelop.DoesNotExist: spread.DoesNotExist,
-	}
-	selector := &metav1.LabelSelector{MatchLabels: map[string]string{}}
-	requirements, _ := parsed.Requirements()
-	for _, r := range requirements {
-		values := slices.Sorted(slices.Values(r.ValuesUnsorted()))
-		_, taken := selector.MatchLabels[r.Key()]
-		switch operator, ok := operators[r.Operator()]; {
-		case !ok:
-			return nil, fmt.Errorf("--selector: a policy cannot compare numbers, as %s does", r.String())
-		case operator == spread.In && len(values) == 1 && !taken:
-			selector.MatchLabels[r.Key()] = values[0]
-		default:
-			selector.MatchExpressions = append(selector.MatchExpressions, metav1.LabelSelectorRequirement{Key: r.Key(), Operator: operator, Values: values})
-		}
-	}
-	return selector, nil
 }

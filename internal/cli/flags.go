@@ -14,31 +14,30 @@ import (
 
 // A choice is a flag that takes one of a few words.
 type choice struct {
-	value   string
+	value   *string
 	allowed []string
 }
 
-func (c *choice) String() string { return c.value }
+func (c *choice) String() string { return *c.value }
 func (c *choice) Type() string   { return strings.Join(c.allowed, "|") }
 
 func (c *choice) Set(value string) error {
 	if !slices.Contains(c.allowed, value) {
 		return errors.New(phrase.NotOneOf(value, c.allowed))
 	}
-	c.value = value
+	*c.value = value
 	return nil
 }
 
 // choiceFlag declares a flag whose default is the first of the allowed words.
-func choiceFlag(cmd *cobra.Command, name, shorthand, usage string, allowed ...string) *string {
-	c := &choice{value: allowed[0], allowed: allowed}
-	cmd.Flags().VarP(c, name, shorthand, usage)
+func choiceFlag(cmd *cobra.Command, value *string, name, shorthand, usage string, allowed ...string) {
+	*value = allowed[0]
+	cmd.Flags().VarP(&choice{value, allowed}, name, shorthand, usage)
 	completeWith(cmd, name, allowed)
-	return &c.value
 }
 
-func outputFlag(cmd *cobra.Command, formats ...string) *string {
-	return choiceFlag(cmd, "output", "o", "output format", formats...)
+func outputFlag(cmd *cobra.Command, format *string, formats ...string) {
+	choiceFlag(cmd, format, "output", "o", "output format", formats...)
 }
 
 func explainFlagError(cmd *cobra.Command, err error) error {

@@ -1,174 +1,122 @@
 package cli
 
 import (
-	"bytes"
+	"cmp"
 	"errors"
-	"io"
-	"os"
-	"slices"
+	"fmt"
 
 	"github.com/spf13/cobra"
 
 	"github.com/topospread/topospread/cue"
-	"github.com/topospread/topospread/internal/fieldpath"
-	"github.com/topospread/topospread/internal/files"
-	"github.com/topospread/topospread/internal/manifest"
+	"github.com/topospread/topospread/internal/audit"
+	"github.com/topospread/topospread/internal/config"
+	"github.com/topospread/topospread/internal/report"
+	"github.com/topospread/topospread/internal/rule"
+	"github.com/topospread/topospread/internal/source"
 	"github.com/topospread/topospread/spread"
 	"github.com/topospread/topospread/spread/diag"
 )
 
-var (
-	errNoInput  = errors.New("no input; name a file, or pipe one in")
-	errNoParams = errors.New("no parameters; name a parameter file with -p")
-)
+// inputOptions are those of every command that reads PATHs.
+type inputOptions struct {
+	config     string
+	exclude    []string
+	verbose    bool
+	skipOthers bool
+	request    config.Request
 
-// inputs resolves a command's PATH arguments. Without any, piped stdin is the input.
-func (a *app) inputs(paths []string, extensions ...string) ([]files.Input, error) {
-	if len(paths) == 0 {
-		if !a.stdinIsPiped() {
-			return nil, errNoInput
-		}
-		paths = []string{"-"}
-	}
-	if slices.Contains(paths, "-") {
-		if _, err := a.nameOf("-"); err != nil {
+	project config.Project
+}
+
+func (o *inputOptions) addFlags(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringVar(&o.config, "config", "", "the project `FILE` (default: "+config.FileName+", here or above)")
+	flags.StringArrayVar(&o.exclude, "exclude", nil, "leave out the files that match `PATTERN`, written as in .gitignore; repeatable")
+	flags.BoolVarP(&o.verbose, "verbose", "v", false, "list all that is passed over")
+}
+
+func (o *inputOptions) addSkipFlag(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&o.skipOthers, "skip-other-files", false,
+		"skip a named file that holds something else, as in a folder; for hooks that pass every changed file")
+}
+
+func (o *inputOptions) addBuildFlags(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.BoolVar(&o.request.Build, "build", false, "render charts and kustomizations with your helm and kustomize, and read the output")
+	flags.StringArrayVar(&o.request.Values, "values", nil, "a values `FILE` for each chart that is built; repeatable")
+	flags.StringArrayVar(&o.request.Set, "set", nil, "a `KEY=VALUE` for each chart that is built; repeatable")
+	flags.StringVar(&o.request.Cluster, "cluster", "", "only the cluster with this `NAME` in the project file")
+}
+
+// find loads the project file, and lists the inputs. own names files that the command reads for other reasons.
+func (a *app) find(o *inputOptions, paths, extensions []string, own ...string) (inputs []source.Input, err error) {
+	if name := cmp.Or(o.config, config.Find()); name != "" {
+		if o.project, err = config.Load(name, audit.RuleIDs()); err != nil {
 			return nil, err
 		}
 	}
-	inputs, err := files.Find(paths, extensions)
-	for i := range inputs {
-		inputs[i].Walked = inputs[i].Walked || a.skipOthers
+	exclude, err := source.ParseExcludes(o.exclude, paths)
+	if err != nil {
+		return nil, fmt.Errorf("--exclude: %w", err)
+	}
+	q := o.project.Query(paths, exclude)
+	q.Extensions, q.SkipOthers, q.Own = extensions, o.skipOthers, append(q.Own, own...)
+	inputs, err = a.reader.Find(q)
+	for _, in := range inputs {
+		a.order = append(a.order, in.Name)
 	}
 	return inputs, err
 }
 
-func (a *app) skipOthersFlag(cmd *cobra.Command) {
-	cmd.Flags().BoolVar(&a.skipOthers, "skip-other-files", false, "skip a named file that holds something else, as in a folder; for hooks that pass every changed file")
-}
-
-func (a *app) stdinIsPiped() bool {
-	file, ok := a.stdin.(*os.File)
-	if !ok {
-		return a.stdin != nil
-	}
-	info, err := file.Stat()
-	return err == nil && info.Mode()&os.ModeCharDevice == 0
-}
-
-func (a *app) open(name string) (io.ReadCloser, error) {
-	if name != files.Stdin {
-		file, err := os.Open(name)
-		return namedReader{file}, files.Explain("open", name, err)
-	}
-	if a.stdinKept {
-		return io.NopCloser(bytes.NewReader(a.stdinCopy)), nil
-	}
-	if a.stdout.terminal || a.stderr.terminal {
-		return io.NopCloser(io.TeeReader(a.stdin, &a.stdinCopy)), nil
-	}
-	return io.NopCloser(a.stdin), nil
-}
-
-// keepStdin reads all of stdin, so that it can be opened more than once.
-func (a *app) keepStdin() (src []byte, err error) {
-	a.stdinCopy, err = io.ReadAll(io.LimitReader(a.stdin, manifest.MaxSize+1))
-	a.stdinKept = true
-	return a.stdinCopy, files.Explain("read", files.Stdin, err)
-}
-
-// source returns an input again, for quoting, or nil if it cannot be had.
-func (a *app) source(name string) []byte {
-	if name == files.Stdin {
-		return a.stdinCopy
-	}
-	if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() || info.Size() > maxQuoted {
-		return nil
-	}
-	src, _ := os.ReadFile(name)
-	return src
-}
-
-// maxQuoted is the size of the largest input from which lines are quoted.
-const maxQuoted = 8 << 20
-
-// A cappedBuffer keeps about the first maxQuoted bytes written to it.
-type cappedBuffer []byte
-
-func (b *cappedBuffer) Write(p []byte) (int, error) {
-	if len(*b) < maxQuoted {
-		*b = append(*b, p...)
-	}
-	return len(p), nil
-}
-
-// nameOf returns the name under which a FILE argument is opened and reported.
-func (a *app) nameOf(path string) (string, error) {
-	if path != "-" {
-		return path, nil
-	}
-	if a.stdinTaken {
-		return "", errors.New("two inputs are to come from stdin; give one of them as a file")
-	}
-	a.stdinTaken = true
-	return files.Stdin, nil
-}
-
-// readAtMost reads just enough of a file to show that it is past a limit.
-func (a *app) readAtMost(name string, limit int64) ([]byte, error) {
-	r, err := a.open(name)
+// partition is find for a command that judges each cluster apart, and may build.
+func (a *app) partition(o *inputOptions, paths []string, own ...string) ([]config.Part, error) {
+	inputs, err := a.find(o, paths, nil, own...)
 	if err != nil {
 		return nil, err
 	}
-	defer r.Close()
-	return io.ReadAll(io.LimitReader(r, limit+1))
+	if len(o.request.Values)+len(o.request.Set) > 0 && !o.request.Build && len(o.project.Clusters) == 0 {
+		return nil, errors.New("--values and --set are for charts that are built; add --build")
+	}
+	return o.project.Partition(a.reader, inputs, o.request)
+}
+
+func (a *app) account() report.Account { return report.AccountOf(&a.reader.Account) }
+
+// giveAccount ends a run. verb says what the command did with its input.
+func (a *app) giveAccount(o *inputOptions, verb string) {
+	a.stderr.Print(a.account().Text(verb, o.verbose))
+}
+
+// nothingChecked returns the warning for a run that has judged nothing. A hook's files may well hold nothing.
+func (a *app) nothingChecked(o *inputOptions, judged int, what string) diag.List {
+	if judged > 0 || o.skipOthers {
+		return nil
+	}
+	d := diag.Diagnostic{Rule: rule.NothingChecked, Severity: diag.Warning, Message: "nothing was checked: the input has no " + what}
+	if len(a.order) == 1 {
+		d.File = a.order[0]
+	}
+	if d.File == source.Stdin {
+		d.Message += "; see whether the program that made it has failed"
+	}
+	return diag.List{d}
+}
+
+var errNoParams = errors.New("no parameters; name a parameter file with -p")
+
+func paramsFlag(cmd *cobra.Command, path *string) {
+	cmd.Flags().StringVarP(path, "params", "p", "", "the parameter file `PARAMS`")
 }
 
 // loadParameters reads the parameter file that a flag names, and reports its faults.
-func (a *app) loadParameters(path string) (spread.Builder, error) {
+func (a *app) loadParameters(path string) (spread.Builder, source.ParameterFile, error) {
 	if path == "" {
-		return spread.Builder{}, errNoParams
+		return spread.Builder{}, source.ParameterFile{}, errNoParams
 	}
-	name, err := a.nameOf(path)
+	file, err := a.reader.ReadParameters(path)
 	if err != nil {
-		return spread.Builder{}, err
+		return spread.Builder{}, file, err
 	}
-	src, err := a.readAtMost(name, cue.MaxSize)
-	if err != nil {
-		return spread.Builder{}, err
-	}
-	a.parametersName, a.parameters = name, src
-	b, warnings, err := cue.Load(name, src)
-	return b, a.complain(warnings, err)
-}
-
-// placeInParameters gives diagnostics on a builder their place in the file that it was loaded from.
-// They get a line if it is a parameter file in YAML or JSON.
-func (a *app) placeInParameters(list diag.List) {
-	root := manifest.Parse(a.parametersName, a.parameters)[0].Root
-	for i, d := range list {
-		if list[i].File = a.parametersName; root.Get("constraints") != nil {
-			at := root.Locate(fieldpath.Path(d.Path), false)
-			list[i].Line, list[i].Column = at.Line, at.Column
-		}
-	}
-}
-
-// namedReader puts the file's name into read errors.
-type namedReader struct{ *os.File }
-
-func (r namedReader) Read(p []byte) (int, error) {
-	n, err := r.File.Read(p)
-	if err != nil && !errors.Is(err, io.EOF) {
-		err = files.Explain("read", r.Name(), err)
-	}
-	return n, err
-}
-
-// Size lets the reader refuse a file that is too large before it reads any of it.
-func (r namedReader) Size() int64 {
-	info, err := r.Stat()
-	if err != nil || !info.Mode().IsRegular() {
-		return -1
-	}
-	return info.Size()
+	b, warnings, err := cue.Load(file.Name, file.Text)
+	return b, file, a.complain(warnings, err)
 }

@@ -75,6 +75,9 @@ func TestInvalidIsExactlyWhatWasRefused(t *testing.T) {
 		for _, row := range fixture.VerdictRows(t, merge) {
 			// The recorded Pod lacks pod-template-hash, but a Deployment's own pods have it. A conformance test shows that they are refused.
 			hashTwice := merge && row.Name == "matchlabelkeys-repeated-absent-key"
+			if row.Name == "maxskew-whole-float" {
+				continue // recorded as raw JSON; kubectl sends 1.0 as 1, which kubectl.txtar covers
+			}
 			for text, accepted := range map[string]bool{
 				`{"apiVersion":"v1","kind":"Pod",` + pod + `}`: row.Pod.Accepted,
 				`{"apiVersion":"apps/v1","kind":"Deployment","spec":{"selector":{"matchLabels":{"app":"web"}},"template":{` + pod + `}}}`: row.Pod.Accepted && row.Deployment.Accepted && !hashTwice,
@@ -104,7 +107,9 @@ func TestErrorsAndWarningsOverTheCorpus(t *testing.T) {
 	}
 	want := map[string]int{
 		"zegl-kube-score invalid": 4, "zegl-kube-score selector-missing": 1, "fairwindsops-polaris selector-mismatch": 1,
-		"kyverno-policies selector-mismatch": 1, "kyverno-policies selector-overlap": 14,
+		"kubevela-kubevela invalid":           1,
+		"kubevela-kubevela selector-mismatch": 1,
+		"kyverno-policies selector-mismatch":  1, "kyverno-policies selector-overlap": 14,
 		"aws-samples-karpenter-blueprints rollout-skew": 1, "gardener-ci-infra rollout-skew": 1, "kubernetes-sigs-kwok rollout-skew": 1,
 		"googlecloudplatform-kubernetes-engine-samples rollout-skew": 1, "onedr0p-home-ops rollout-skew": 2,
 	}

@@ -16,13 +16,14 @@ or as JSON Schema for editors, which lacks the rules that compare fields.`,
   topospread schema -o jsonschema > topospread.schema.json`,
 		Args: atMostArgs(0),
 	}
-	format := outputFlag(cmd, "cue", "jsonschema")
+	var format string
+	outputFlag(cmd, &format, "cue", "jsonschema")
 	cmd.Run = func(*cobra.Command, []string) {
 		generate := cue.Schema
-		if *format == "jsonschema" {
+		if format == "jsonschema" {
 			generate = cue.JSONSchema
 		}
-		a.stdout.print(string(generate()))
+		a.stdout.Print(string(generate()))
 	}
 	return cmd
 }

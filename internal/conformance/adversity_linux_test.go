@@ -35,6 +35,7 @@ func expectShell(t *testing.T, dir, script string, code int, says string) {
 
 func TestEachLimitFromBothSides(t *testing.T) {
 	manual.BuildCommand(t, root)
+	keepBusy(t)
 	dir := t.TempDir()
 	padded := func(text string, size int) string { return text + strings.Repeat("#", size-len(text)) }
 	constraints := func(n int) string {
@@ -55,10 +56,11 @@ func TestEachLimitFromBothSides(t *testing.T) {
 		{"render", "p.yaml", padded(oneConstraint, 1<<20), padded(oneConstraint, 1<<20+1), "limit of 1 MiB"},
 		{"render", "p.yaml", constraints(1000), constraints(1001), "limit of 1000"},
 		{"render", "p.cue", loops(1, "{1}"), loops(5, "if false {1}"), "limit of"},
-		{"render", "p.cue", loops(1, "{1}"), loops(5, "{a: 1}"), "limit of"},
 		{"render", "p.cue", loops(1, "{1}"), `import "example.com/x"`, "standard library"},
 		{"lint", "m.yaml", nested(200), nested(201), "limit of 200 levels"},
 		{"lint", "m.yaml", aliased(400_000), aliased(401_000), "limit of 400000 values"},
+		{"lint", "m.yaml", padded("a: 1\n", 16<<20), padded("a: 1\n", 16<<20+1), "limit of 16 MiB"},
+		{"lint", "m.yaml", "a:\n" + strings.Repeat("- 1\n", 999_999), "a:\n" + strings.Repeat("- 1\n", 1_000_000), "limit of 1000000"},
 		{"lint", "m.tf", padded("", 8<<20), padded("", 8<<20+1), "limit of 8 MiB"},
 	} {
 		program.WriteFile(t, dir, tc.name, []byte(tc.below))
@@ -73,17 +75,16 @@ func TestEachLimitFromBothSides(t *testing.T) {
 	expectShell(t, dir, "topospread simulate web.yaml --zones 5000,5000 --step scale=300001", 1, "limit of 300000")
 	expectShell(t, dir, "topospread simulate web.yaml --zones 5000,5001", 2, "limit of 10000 nodes")
 
-	// 512 MiB of workloads and ConfigMaps, in documents of 64 KiB.
-	workload := string(manyDeployments(1, ""))
-	block := workload + "---\nkind: ConfigMap\ndata:\n  a: "
-	program.WriteFile(t, dir, "big.yaml", bytes.Repeat([]byte(block+strings.Repeat("x", 1<<16-len(block)-1)+"\n"), 8192))
-	expectShell(t, dir, "topospread apply -p p.yaml big.yaml >/dev/null", 0, "changed 8192 workloads")
-	expectShell(t, dir, "echo >>big.yaml; topospread apply -p p.yaml -w big.yaml", 1, "limit of 512 MiB")
-	expectShell(t, dir, "cat big.yaml | topospread lint", 1, "limit of 512 MiB")
+	// A stream has no limit, but an object that never ends is refused, in either syntax.
+	expectShell(t, dir, `(echo a:; yes -- '- 1') | topospread lint`, 1, "limit of 16 MiB")
+	expectShell(t, dir, `(echo '{"kind": "List", "items": [{"a": ['; yes 1,) | topospread lint`, 1, "limit of 16 MiB")
+}
 
-	// One document is held whole, so it can be too much for the memory although the file is within the limit.
-	program.WriteFile(t, dir, "big.yaml", []byte("a:\n"+strings.Repeat("- 1\n", 20<<20)))
-	expectShell(t, dir, "topospread lint big.yaml", 1, "limit of")
+// keepBusy takes a core until the test ends, so that no limit may depend on winning a race.
+func keepBusy(t *testing.T) {
+	busy := exec.CommandContext(t.Context(), "bash", "-c", "while :; do :; done")
+	fixture.Must(0, busy.Start())(t)
+	t.Cleanup(func() { _ = busy.Wait() }) // killed with the context
 }
 
 // folderOf writes files to edit, and returns a check that each is whole and that says how many are new.

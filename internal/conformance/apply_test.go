@@ -3,7 +3,6 @@ package conformance
 import (
 	"bytes"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -70,19 +69,4 @@ spec:
 %[2]s`, i, bytes.ReplaceAll([]byte(more), []byte("NAME"), fmt.Append(nil, "web-", i)))
 	}
 	return out.Bytes()
-}
-
-func BenchmarkApply(b *testing.B) {
-	manual.BuildCommand(b, root)
-	dir := b.TempDir()
-	program.WriteFile(b, dir, "params.yaml", fixture.Must(os.ReadFile(filepath.Join(root, "examples/helm/params.yaml")))(b))
-	apply := func(b *testing.B, n int) contender {
-		return process(b, 1, dir, "topospread", "apply", "-p", "params.yaml", program.WriteFile(b, dir, fmt.Sprint(n, ".yaml"), manyDeployments(n, "")))
-	}
-	b.Run("yq", func(b *testing.B) {
-		const expression = `.spec.template.spec.topologySpreadConstraints = [{"maxSkew": 1, "topologyKey": "topology.kubernetes.io/zone",
-			"whenUnsatisfiable": "DoNotSchedule", "labelSelector": .spec.selector, "matchLabelKeys": ["pod-template-hash"]}]`
-		compare(b, apply(b, 1000), process(b, 1, dir, "yq", expression, "1000.yaml"))
-	})
-	b.Run("ten times the input", func(b *testing.B) { growth(b, apply(b, 1000), apply(b, 10_000)) })
 }

@@ -82,31 +82,6 @@ func TestADeploymentThatListsTheHashTwiceGetsNoPod(t *testing.T) {
 	})
 }
 
-func BenchmarkLint(b *testing.B) {
-	manual.BuildCommand(b, root)
-	program.Require(b, "kube-score")
-	// Each draws a warning, and leaves the comparison of selectors its full work.
-	const list = `      topologySpreadConstraints:
-      - maxSkew: 1
-        topologyKey: topology.kubernetes.io/zone
-        whenUnsatisfiable: DoNotSchedule
-        labelSelector:
-          matchLabels:
-            app: NAME
-`
-	dir := b.TempDir()
-	few, many := program.WriteFile(b, dir, "few.yaml", manyDeployments(5000, list)), program.WriteFile(b, dir, "many.yaml", manyDeployments(50_000, list))
-	b.Run("kube-score", func(b *testing.B) {
-		var ours, peer float64
-		compare(b, contender{1, func() { ours = peakMiB(b, 0, "topospread", "lint", few) }}, contender{1, func() { peer = peakMiB(b, 1, "kube-score", "score", few) }})
-		b.ReportMetric(ours, "MiB-ours")
-		b.ReportMetric(peer, "MiB-peer")
-	})
-	b.Run("ten times the input", func(b *testing.B) {
-		growth(b, process(b, 1, dir, "topospread", "lint", few), process(b, 1, dir, "topospread", "lint", many))
-	})
-}
-
 // peakMiB runs a program, which must end with the given code, and returns its peak resident memory.
 // It asks GNU time, because a child of this process would inherit this process's own peak.
 func peakMiB(b *testing.B, code int, args ...string) float64 {

@@ -32,6 +32,7 @@ func versionsIn(t *testing.T, dir string, patterns ...string) map[string]string 
 
 func TestImportingMovesNoKubernetesModule(t *testing.T) {
 	cp := controlplane.Start(t)
+	t.Setenv("KUBECONFIG", cp.Kubeconfig)
 	for _, age := range []struct{ goVersion, kubernetes, controllerRuntime string }{
 		{"1.23.0", "v0.32.0", "v0.20.0"},
 		{"1.24.0", "v0.34.1", "v0.22.1"},
@@ -63,7 +64,7 @@ func TestImportingMovesNoKubernetesModule(t *testing.T) {
 			// The program is the manual's example of server-side apply.
 			cp.Clear(t)
 			fixture.Must(controlplane.Create(t, cp, deployments, newDeployment("web")))(t)
-			program.Run(t, dir, "go", "run", ".", "--kubeconfig", cp.Kubeconfig)
+			program.Run(t, dir, "go", "run", ".")
 			var got []string
 			for _, c := range controlplane.Get[appsv1.Deployment](t, cp, deployments+"/web").Spec.Template.Spec.TopologySpreadConstraints {
 				got = append(got, fmt.Sprint(c.MaxSkew, " ", c.WhenUnsatisfiable))

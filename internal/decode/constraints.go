@@ -14,7 +14,8 @@ import (
 )
 
 var (
-	constraintFields = []string{
+	// ConstraintFields are all the fields of a constraint.
+	ConstraintFields = []string{
 		"maxSkew", "topologyKey", "whenUnsatisfiable", "labelSelector",
 		"minDomains", "nodeAffinityPolicy", "nodeTaintsPolicy", "matchLabelKeys",
 	}
@@ -88,7 +89,7 @@ func (r *reader) constraint(n *manifest.Node, path fieldpath.Path) (c corev1.Top
 	if r.dialect == Trait {
 		unknown, c.WhenUnsatisfiable = Dropped, corev1.DoNotSchedule
 	}
-	r.onlyFields(n, path, unknown, constraintFields, func(key string) string {
+	r.onlyFields(n, path, unknown, ConstraintFields, func(key string) string {
 		if slices.Contains(selectorFields, key) {
 			return "move it under labelSelector"
 		}
@@ -103,8 +104,10 @@ func (r *reader) constraint(n *manifest.Node, path fieldpath.Path) (c corev1.Top
 	if n.Get("$patch") != nil && r.dialect == Patch {
 		r.markUnread(path)
 	}
-	if n.Get("labelSelector") == nil && r.dialect == Patch {
-		r.markUnread(path.Child("labelSelector")) // the entry that is patched may have one
+	// A patch that leaves out a required field changes an entry, which may have a selector. One that has them all likely adds it.
+	isComplete := n.Get("maxSkew") != nil && n.Get("whenUnsatisfiable") != nil
+	if n.Get("labelSelector") == nil && r.dialect == Patch && !isComplete {
+		r.markUnread(path.Child("labelSelector"))
 	}
 	if n.Get("topologyKey") != nil && n.Get("whenUnsatisfiable") == nil && r.dialect == Patch {
 		c.WhenUnsatisfiable = corev1.DoNotSchedule // as a stand-in, this lets the key be checked
@@ -141,7 +144,7 @@ func (r *reader) selector(n *manifest.Node, path fieldpath.Path) *metav1.LabelSe
 	}
 	r.onlyFields(n, path, Shape, selectorFields, func(key string) string {
 		switch {
-		case slices.Contains(constraintFields, key):
+		case slices.Contains(ConstraintFields, key):
 			return "move it out of labelSelector, beside topologyKey"
 		case n.Get(key).Scalar() != "":
 			return "if it is a label, move it under matchLabels"
@@ -166,7 +169,7 @@ func (r *reader) labels(n *manifest.Node, path fieldpath.Path) map[string]string
 		if f.Value.Kind != manifest.String {
 			r.text(f.Value, path.Child(f.Key.Text))
 		}
-		labels[f.Key.Text] = f.Value.Scalar()
+		labels[strings.Clone(f.Key.Text)] = strings.Clone(f.Value.Scalar())
 	}
 	return labels
 }

@@ -121,7 +121,7 @@ func convert(n *manifest.Node, want manifest.Kind) *manifest.Node {
 		return manifest.NewString(n.Text)
 	case want == manifest.Int && n.Kind == manifest.String:
 		if number, err := strconv.Atoi(n.Text); err == nil {
-			return &manifest.Node{Kind: manifest.Int, Text: strconv.Itoa(number)}
+			return manifest.NewInt(number)
 		}
 	case want == manifest.List && (n.Get("topologyKey") != nil || n.Get("key") != nil):
 		return manifest.NewList(n)
@@ -158,7 +158,7 @@ func (r *reader) text(n *manifest.Node, path fieldpath.Path) (string, bool) {
 	if !r.has(n, path, manifest.String) {
 		return "", false
 	}
-	return n.Text, true
+	return strings.Clone(n.Text), true // a part of a JSON document would keep all of it in memory
 }
 
 func (r *reader) texts(n *manifest.Node, path fieldpath.Path) []string {
@@ -168,12 +168,15 @@ func (r *reader) texts(n *manifest.Node, path fieldpath.Path) []string {
 	texts := make([]string, len(n.Items))
 	for i, item := range n.Items {
 		r.text(item, path.Index(i))
-		texts[i] = item.Scalar()
+		texts[i] = strings.Clone(item.Scalar())
 	}
 	return texts
 }
 
 func (r *reader) integer(n *manifest.Node, path fieldpath.Path) (int32, bool) {
+	if r.dialect != Trait {
+		n = n.AsKubectlSends()
+	}
 	if !r.has(n, path, manifest.Int) {
 		return 0, false
 	}

@@ -24,7 +24,7 @@ type Place struct {
 // Search finds the lists of constraints and the scheduler configurations
 // anywhere in an object that is not a whole workload, also inside its strings.
 func Search(doc *manifest.Document, site manifest.Site) (places []Place) {
-	if describesOthers(site.Object) {
+	if DescribesOthers(site.Object) {
 		return nil
 	}
 	kind := workload.Lookup(site.APIVersion, site.Kind)
@@ -45,7 +45,7 @@ func Search(doc *manifest.Document, site manifest.Site) (places []Place) {
 		case n.Get("op") != nil && n.Get("value") != nil && strings.Contains(n.Get("path").Scalar(), "/"+workload.ConstraintsField+"/"):
 			places = append(places, patchedEntry(site, fieldpath.Of(steps).Child("value"), n.Get("path").Text)...)
 		case n.Kind == manifest.String && mayHoldYAML(n.Text):
-			for _, inner := range doc.Embedded(site, n) {
+			for _, inner := range doc.Embedded(site, fieldpath.Of(steps)) {
 				places = append(places, Search(doc, inner)...)
 			}
 		default:
@@ -67,18 +67,18 @@ func patchedEntry(site manifest.Site, valuePath fieldpath.Path, pointer string) 
 		entry, prefix = manifest.NewMap(field, entry), prefix.Child(field)
 	}
 	list := manifest.NewList(entry)
-	inner := manifest.Site{File: site.File, Object: manifest.Object{Node: list}, Locate: func(path fieldpath.Path, atKey bool) manifest.Position {
+	inner := manifest.Site{File: site.File, Origin: site.Origin, Object: manifest.Object{Node: list}, Locate: func(path fieldpath.Path, atKey bool) (string, manifest.Position) {
 		if !path.Within(prefix) {
 			path = prefix
 		}
-		return site.Position(valuePath+path[len(prefix):], atKey)
+		return site.Place(valuePath+path[len(prefix):], atKey)
 	}}
 	return []Place{{Site: inner, Value: list, InPatch: isField}}
 }
 
-// describesOthers recognises schemas and policies, whose lists are patterns rather than constraints.
-func describesOthers(o manifest.Object) bool {
-	group, _, _ := strings.Cut(o.APIVersion, "/")
+// DescribesOthers recognises schemas and policies, whose lists are patterns rather than constraints.
+func DescribesOthers(o manifest.Object) bool {
+	group := Group(o)
 	return o.Kind == "CustomResourceDefinition" || o.Kind == "CompositeResourceDefinition" || strings.HasSuffix(o.Kind, "Policy") ||
 		strings.HasSuffix(group, "kyverno.io") || strings.HasSuffix(group, "gatekeeper.sh") || o.Node.Get("$schema") != nil
 }

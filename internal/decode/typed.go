@@ -4,12 +4,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
+	"reflect"
 	"slices"
-
-	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
+	"strings"
+	"sync"
 
 	"github.com/topospread/topospread/internal/fieldpath"
 	"github.com/topospread/topospread/internal/manifest"
@@ -17,113 +16,148 @@ import (
 	"github.com/topospread/topospread/internal/workload"
 )
 
-// irrelevant lists fields that are often large and never matter to placement.
+// irrelevant lists fields that are often large and never matter to placement. A list of constraints has its own reader.
 var irrelevant = []string{
-	"managedFields", "names", "conditions", "containerStatuses", "env", "envFrom", "command", "args", "volumeMounts",
-	"livenessProbe", "readinessProbe", "startupProbe", "lifecycle", "securityContext", workload.ConstraintsField,
+	"managedFields", "names", "nodeInfo", "addresses", "containerStatuses", "initContainerStatuses",
+	"lastProbeTime", "lastTransitionTime", "lastHeartbeatTime", "env", "envFrom", "command", "args", "volumeMounts",
+	"livenessProbe", "readinessProbe", "startupProbe", "lifecycle", "securityContext",
+	"projected", "configMap", "secret", "downwardAPI", workload.ConstraintsField,
 }
 
 // Into decodes an object into an API type, without the fields named in skip or
 // known to be irrelevant. It goes on after a fault that has a path.
-func Into[T any](n *manifest.Node, target T, skip ...string) *Fault {
-	err := json.Unmarshal(appendPruned(make([]byte, 0, 512), n, skip), target)
-	if err == nil {
-		return nil
-	}
+func Into[T any](n *manifest.Node, target T, skip ...string) []Fault {
+	w := typedWriter{out: make([]byte, 0, 512), skip: skip}
+	w.value(n, reflect.TypeOf(target))
+	err := json.Unmarshal(w.out, target)
 	var mismatch *json.UnmarshalTypeError
-	if errors.As(err, &mismatch) {
-		path := fieldpath.Path(mismatch.Field)
-		if value := n.At(path); phrase.IsPlaceholder(value.Scalar()) {
-			return &Fault{Path: path, Placeholder: value.Text, Message: phrase.Quote(value.Text) + " is a placeholder; fill it in first"}
-		}
-		return &Fault{Path: path, Message: fmt.Sprintf("a value here is a JSON %s, where Kubernetes expects %s", mismatch.Value, mismatch.Type)}
+	switch {
+	case err == nil:
+		return w.faults
+	case !errors.As(err, &mismatch):
+		return append(w.faults, Fault{Message: "Kubernetes cannot read the object: " + err.Error()})
 	}
-	return &Fault{Message: "Kubernetes cannot read the object: " + err.Error()}
+	fault := Fault{Path: fieldpath.Path(mismatch.Field)}
+	fault.noteIfPlaceholder(n.At(fault.Path))
+	fault.Message = fmt.Sprintf("a value here is a JSON %s, where Kubernetes expects %s", mismatch.Value, mismatch.Type)
+	if fault.Placeholder != "" {
+		fault.Message = phrase.Quote(fault.Placeholder) + " is a placeholder; fill it in first"
+	}
+	return append(w.faults, fault)
 }
 
-func appendPruned(out []byte, n *manifest.Node, skip []string) []byte {
-	switch n.Kind {
-	case manifest.List:
-		out = append(out, '[')
-		for _, item := range n.Items {
-			out = append(appendPruned(out, item, skip), ',')
-		}
-		return closing(out, ']')
-	case manifest.Map:
-		out = append(out, '{')
-		for _, f := range n.Fields {
-			key := f.Key.Text
-			if slices.Contains(irrelevant, key) || slices.Contains(skip, key) {
-				continue
-			}
-			out = append(manifest.AppendQuoted(out, key), ':')
-			if key == "labels" || key == "matchLabels" || key == "nodeSelector" || key == "annotations" || key == "selector" && f.Value.Get("matchLabels") == nil {
-				out = appendStrings(out, f.Value)
-			} else {
-				out = appendPruned(out, f.Value, skip)
-			}
-			out = append(out, ',')
-		}
-		return closing(out, '}')
-	}
-	return n.AppendJSON(out)
+// A typedWriter writes, as JSON, the part of a value that an API type has fields for.
+// Unlike encoding/json, and like Kubernetes, it minds the case of a key.
+type typedWriter struct {
+	out    []byte
+	skip   []string
+	steps  []fieldpath.Step
+	faults []Fault
 }
 
-// appendStrings writes a map of labels as it was meant, whatever its keys are called and its values look like.
-func appendStrings(out []byte, n *manifest.Node) []byte {
-	out = append(out, '{')
+var stringMap = reflect.TypeFor[map[string]string]()
+
+func (w *typedWriter) value(n *manifest.Node, t reflect.Type) {
+	for t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	switch {
+	case n.Kind == manifest.List && t.Kind() == reflect.Slice:
+		w.out = append(w.out, '[')
+		for i, item := range n.Items {
+			w.child(fieldpath.Step{Index: i, IsIndex: true}, item, t.Elem())
+		}
+		w.close(']')
+	case n.Kind == manifest.Map && t == stringMap:
+		w.labels(n)
+	case n.Kind == manifest.Map && t.Kind() == reflect.Struct && len(fieldsOf(t)) > 0:
+		w.fields(n, fieldsOf(t))
+	default:
+		w.out = n.AsKubectlSends().AppendJSON(w.out)
+	}
+}
+
+func (w *typedWriter) child(step fieldpath.Step, n *manifest.Node, t reflect.Type) {
+	w.steps = append(w.steps, step)
+	w.value(n, t)
+	w.steps = w.steps[:len(w.steps)-1]
+	w.out = append(w.out, ',')
+}
+
+func (w *typedWriter) fields(n *manifest.Node, known map[string]reflect.Type) {
+	w.out = append(w.out, '{')
 	for _, f := range n.Fields {
-		const longest = 1 << 10 // an annotation may hold a whole manifest
-		out = append(manifest.AppendQuoted(out, f.Key.Text), ':')
-		if f.Value.Kind == manifest.List {
-			out = f.Value.AppendJSON(out) // matchExpressions
-		} else {
-			out = manifest.AppendQuoted(out, f.Value.Scalar()[:min(len(f.Value.Scalar()), longest)])
+		key := f.Key.Text
+		switch t, isKnown := known[key]; {
+		case !isKnown:
+			w.checkCase(n, key, known)
+		case !slices.Contains(irrelevant, key) && !slices.Contains(w.skip, key):
+			w.out = append(manifest.AppendQuoted(w.out, key), ':')
+			w.child(fieldpath.Step{Key: key}, f.Value, t)
 		}
-		out = append(out, ',')
 	}
-	return closing(out, '}')
+	w.close('}')
 }
 
-func closing(out []byte, bracket byte) []byte {
-	if out[len(out)-1] == ',' {
-		out = out[:len(out)-1]
+// checkCase reports an unknown key that differs from a known one in case alone. Any other may be of a newer version.
+func (w *typedWriter) checkCase(parent *manifest.Node, key string, known map[string]reflect.Type) {
+	for name := range known {
+		if !strings.EqualFold(name, key) || name == workload.ConstraintsField { // Strays reports that one
+			continue
+		}
+		fault := Fault{Path: fieldpath.Of(w.steps).Child(key), AtKey: true, Meant: name, Message: WrongCase(name)}
+		if parent.Get(name) == nil {
+			fault.Fix = []manifest.Edit{{Path: fault.Path, NewKey: name}}
+		}
+		w.faults = append(w.faults, fault)
 	}
-	return append(out, bracket)
 }
 
-// Outline decodes what says which pods a workload has and where they may go,
-// passing over faults elsewhere. ok is false if one of those stopped the decoding.
-func Outline(o manifest.Object, kind *workload.Kind, constraints List) (obj runtime.Object, ok bool) {
-	skip := []string{"containers", "initContainers", "volumes", "resources"}
-	if !o.Node.Get("spec", "replicas").Is(manifest.Int) {
-		skip = append(skip, "replicas") // a placeholder is not 0
-	}
-	obj, fault := Workload(o, kind, constraints, skip...)
-	return obj, fault == nil || fault.Path != ""
+// WrongCase explains a key that is name but for its case.
+func WrongCase(name string) string {
+	return "unknown field, since Kubernetes minds the case of a key; did you mean " + name + "?"
 }
 
-// Workload decodes a workload as [Into] does, and gives it the constraints. A custom kind comes back unstructured.
-func Workload(o manifest.Object, kind *workload.Kind, constraints List, skip ...string) (runtime.Object, *Fault) {
-	obj := kind.New()
-	if kind == workload.Custom {
-		skip = append(slices.Clip(skip), "strategy", "selector", "status") // they need not be a Deployment's
+// labels writes a map of strings as it was meant, whatever its values look like.
+func (w *typedWriter) labels(n *manifest.Node) {
+	const longest = 1 << 10 // an annotation may hold a whole manifest
+	w.out = append(w.out, '{')
+	for _, f := range n.Fields {
+		if value := f.Value.Scalar(); len(value) <= longest {
+			w.out = append(manifest.AppendQuoted(w.out, f.Key.Text), ':')
+			w.out = append(manifest.AppendQuoted(w.out, value), ',')
+		}
 	}
-	fault := Into(o.Node, obj, skip...)
-	pods, err := workload.PodsOf(obj)
-	if err != nil {
-		return obj, &Fault{Path: kind.Template, Message: "is required; add the pod template"}
+	w.close('}')
+}
+
+func (w *typedWriter) close(bracket byte) {
+	if last := len(w.out) - 1; w.out[last] == ',' {
+		w.out = w.out[:last]
 	}
-	pods.Spec.TopologySpreadConstraints = constraints.Constraints
-	if kind != workload.Custom {
-		return obj, fault
+	w.out = append(w.out, bracket)
+}
+
+// structFields caches fieldsOf.
+var structFields sync.Map
+
+// fieldsOf returns the types of a struct's fields by their JSON names. A type that decodes itself has none.
+func fieldsOf(t reflect.Type) map[string]reflect.Type {
+	if cached, ok := structFields.Load(t); ok {
+		return cached.(map[string]reflect.Type)
 	}
-	own, _ := Pods(o, kind)
-	u := &unstructured.Unstructured{}
-	obj.(*appsv1.Deployment).Spec.Selector = own.Selector
-	pods.Spec.Containers = append([]corev1.Container{}, pods.Spec.Containers...)
-	u.Object, _ = runtime.DefaultUnstructuredConverter.ToUnstructured(obj) // API types always convert
-	u.SetAPIVersion(o.APIVersion)
-	u.SetKind(o.Kind)
-	return u, fault
+	fields := map[string]reflect.Type{}
+	if !reflect.PointerTo(t).Implements(reflect.TypeFor[json.Unmarshaler]()) {
+		for i := range t.NumField() {
+			f := t.Field(i)
+			name, _, _ := strings.Cut(f.Tag.Get("json"), ",")
+			if name == "" && f.Anonymous {
+				maps.Copy(fields, fieldsOf(f.Type))
+			} else if name != "" {
+				fields[name] = f.Type
+			}
+		}
+	}
+	structFields.Store(t, fields)
+	return fields
 }

@@ -1,10 +1,19 @@
 package decode
 
 import (
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"slices"
 
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/topospread/topospread/internal/fieldpath"
 	"github.com/topospread/topospread/internal/manifest"
+	"github.com/topospread/topospread/internal/rule"
 	"github.com/topospread/topospread/internal/workload"
+	"github.com/topospread/topospread/spread/diag"
 )
 
 // WorkloadKind returns the kind of a workload, and nil for any other object.
@@ -35,4 +44,49 @@ func Pods(o manifest.Object, kind *workload.Kind) (workload.Pods, []Fault) {
 // Labels reads an object's own labels, whatever their spelling.
 func Labels(o manifest.Object) map[string]string {
 	return new(reader).labels(o.Node.Get("metadata", "labels"), "")
+}
+
+// Outline decodes what says which pods a workload has and where they may go. Of the
+// faults it returns only keys in the wrong case. ok is false if another stopped the decoding.
+func Outline(o manifest.Object, kind *workload.Kind, constraints List) (obj runtime.Object, miscased []Fault, ok bool) {
+	skip := []string{"containers", "initContainers", "resources", "conditions"}
+	if !o.Node.Get("spec", "replicas").AsKubectlSends().Is(manifest.Int) {
+		skip = append(skip, "replicas") // a placeholder is not 0
+	}
+	obj, faults := Workload(o, kind, constraints, skip...)
+	ok = !slices.ContainsFunc(faults, func(f Fault) bool { return f.Path == "" })
+	return obj, slices.DeleteFunc(faults, func(f Fault) bool { return f.Meant == "" }), ok
+}
+
+// Workload decodes a workload as [Into] does, and gives it the constraints. A custom kind comes back unstructured.
+func Workload(o manifest.Object, kind *workload.Kind, constraints List, skip ...string) (runtime.Object, []Fault) {
+	obj := kind.New()
+	if kind == workload.Custom {
+		skip = append(slices.Clip(skip), "strategy", "selector", "status") // they need not be a Deployment's
+	}
+	faults := Into(o.Node, obj, skip...)
+	pods, err := workload.PodsOf(obj)
+	if err != nil {
+		return obj, append(faults, Fault{Path: kind.Template, Message: "is required; add the pod template"})
+	}
+	pods.Spec.TopologySpreadConstraints = constraints.Constraints
+	if kind != workload.Custom {
+		return obj, faults
+	}
+	own, _ := Pods(o, kind)
+	u := &unstructured.Unstructured{}
+	obj.(*appsv1.Deployment).Spec.Selector = own.Selector
+	pods.Spec.Containers = append([]corev1.Container{}, pods.Spec.Containers...)
+	u.Object, _ = runtime.DefaultUnstructuredConverter.ToUnstructured(obj) // API types always convert
+	u.SetAPIVersion(o.APIVersion)
+	u.SetKind(o.Kind)
+	return u, faults
+}
+
+// Invalid returns diagnostics for faults whose paths start at base.
+func Invalid(site manifest.Site, base fieldpath.Path, faults ...Fault) (list diag.List) {
+	for _, f := range faults {
+		list = append(list, site.Diagnostic(diag.Error, rule.Invalid, base.Join(f.Path), f.AtKey, f.Message))
+	}
+	return list
 }

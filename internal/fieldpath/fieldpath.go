@@ -46,6 +46,20 @@ func (p Path) Within(outer Path) bool {
 	return ok && (outer == "" || rest == "" || rest[0] == '.' || rest[0] == '[')
 }
 
+// WithoutIndexes returns the path with [] for each index, so that it stays the same when a list is reordered.
+func (p Path) WithoutIndexes() Path {
+	steps, _ := p.Steps()
+	var out Path
+	for _, s := range steps {
+		if s.IsIndex {
+			out += "[]"
+		} else {
+			out = out.Child(s.Key)
+		}
+	}
+	return out
+}
+
 // Keys splits a path made of plain words alone.
 func (p Path) Keys() []string {
 	if p == "" {

@@ -25,14 +25,14 @@ type Batch struct {
 
 type stagedFile struct{ name, target, temporary string }
 
-// NewBatch starts a batch for inputs that are about to be read. Until Close, an
+// NewBatch starts a batch for files that are about to be read. Until Close, an
 // interrupt removes the temporary files, or waits for a Commit, and ends the process.
-func NewBatch(inputs []Input) *Batch {
+func NewBatch(names []string) *Batch {
 	b := &Batch{read: map[string]fs.FileInfo{}, signals: make(chan os.Signal, 1)}
-	for _, in := range inputs {
-		b.read[in.Name], _ = os.Stat(in.Name) // if this fails, so does reading
+	for _, name := range names {
+		b.read[name], _ = os.Stat(name) // if this fails, so does reading
 	}
-	signal.Notify(b.signals, os.Interrupt, syscall.SIGTERM)
+	signal.Notify(b.signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	go func() {
 		if received, ok := (<-b.signals).(syscall.Signal); ok {
 			b.mu.Lock()
@@ -44,9 +44,9 @@ func NewBatch(inputs []Input) *Batch {
 	return b
 }
 
-// Stage writes the new content of a file beside it, with its mode and, where allowed, its owner.
+// Stage writes the new content of a file beside it, with its mode and, where allowed, its owner and extended attributes.
 func (b *Batch) Stage(name string, content io.WriterTo) error {
-	info, target := b.read[name], realPath(name) // a link stays, and what it points to is replaced
+	info, target := b.read[name], RealPath(name) // a link stays, and what it points to is replaced
 	if info == nil || !info.Mode().IsRegular() {
 		return fmt.Errorf("cannot write %s: it is not a regular file", name)
 	}
@@ -68,6 +68,7 @@ func (b *Batch) Stage(name string, content io.WriterTo) error {
 	}
 	_, err = content.WriteTo(temporary)
 	keepOwner(temporary, info)
+	keepAttributes(temporary, target)
 	return Explain("write", name, errors.Join(err, temporary.Chmod(info.Mode()), temporary.Sync(), temporary.Close()))
 }
 
@@ -77,7 +78,8 @@ func (b *Batch) Commit() error {
 	defer b.mu.Unlock()
 	for _, f := range b.staged {
 		then := b.read[f.name]
-		if now, err := os.Stat(f.name); err != nil || now.Size() != then.Size() || !now.ModTime().Equal(then.ModTime()) {
+		now, err := os.Stat(f.name)
+		if err != nil || now.Size() != then.Size() || now.Mode() != then.Mode() || !now.ModTime().Equal(then.ModTime()) {
 			return fmt.Errorf("%s changed while it was being edited, so no file was written; run the command again", f.name)
 		}
 	}

@@ -1,7 +1,7 @@
 package files
 
 import (
-	"cmp"
+	"bytes"
 	"io"
 	"os"
 )
@@ -43,14 +43,25 @@ func (s *Spool) Truncate(n int64) {
 	s.tail = s.tail[:n-s.onDisk]
 }
 
+// Write is Append as an [io.Writer].
+func (s *Spool) Write(data []byte) (int, error) {
+	s.Append(data)
+	return len(data), s.failure()
+}
+
+func (s *Spool) failure() error { return Explain("write", "a temporary file in "+os.TempDir(), s.err) }
+
+// Reader reads what the spool holds now.
+func (s *Spool) Reader() io.Reader {
+	return io.MultiReader(io.NewSectionReader(s.file, 0, s.onDisk), bytes.NewReader(s.tail))
+}
+
 // WriteTo writes what the spool holds.
 func (s *Spool) WriteTo(w io.Writer) (int64, error) {
 	if s.err != nil {
-		return 0, Explain("write", "a temporary file in "+os.TempDir(), s.err)
+		return 0, s.failure()
 	}
-	n, err := io.Copy(w, io.NewSectionReader(s.file, 0, s.onDisk))
-	m, tailErr := w.Write(s.tail)
-	return n + int64(m), cmp.Or(err, tailErr)
+	return io.Copy(w, s.Reader())
 }
 
 // Close frees the temporary file.

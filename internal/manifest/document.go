@@ -2,9 +2,11 @@ package manifest
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -14,19 +16,22 @@ import (
 
 // The limits on input.
 const (
-	MaxSize  = 512 << 20
-	MaxDepth = 200
+	// MaxObjectSize bounds a document, or an item of a List. Kubernetes itself stores no more than a tenth of it.
+	MaxObjectSize = 16 << 20
+	// MaxValues bounds the same by its lines, commas and brackets, since a value takes far more memory than its text.
+	MaxValues = 1_000_000
+	MaxDepth  = 200
 	// MaxExpansion bounds how many values the references in one document may stand for.
 	MaxExpansion = 400_000
 )
 
-// A Document is one document of a file, with the separator and comments around it.
+// A Document is one document of a file, with the separator and comments around it, or one piece of a long List.
 type Document struct {
-	// Text is the document in UTF-8. The Texts of a file, joined, are the whole file.
+	// Text is the document in UTF-8. The Texts of a file, joined, are the whole file but for its Mark.
 	Text []byte
-	// Line is the number, in the file, of Text's first line.
-	Line     int
-	Encoding Encoding
+	// Position is where in the file Text starts.
+	Position
+	Mark Mark
 	// Root is nil if the document is empty or Err is set.
 	Root *Node
 	// Duplicates lists the keys that a map has more than once. As in kubectl, the last one wins.
@@ -34,6 +39,29 @@ type Document struct {
 	Err        *Error
 
 	isJSON, hasAnchors bool
+	// lead is how many bytes of Text come before the value: a byte order mark, or the comma between two items.
+	lead int
+	part part
+	// prefix and suffix make a frame a whole value.
+	prefix, suffix string
+	// apiVersion and kind are those of an item that states none.
+	apiVersion, kind string
+}
+
+// A part says how much of a document a Document is.
+type part uint8
+
+const (
+	whole part = iota
+	item       // of a List. In YAML it keeps its dash, and so reads as a list of one
+	frame      // what comes before or after the items
+)
+
+// WithText returns the document as it is after an edit, parsed.
+func (d *Document) WithText(text []byte) *Document {
+	edited := &Document{Text: text, Position: d.Position, Mark: d.Mark, lead: d.lead, part: d.part, apiVersion: d.apiVersion, kind: d.kind}
+	edited.Parse("")
+	return edited
 }
 
 // A Duplicate is a repeated key.
@@ -65,12 +93,12 @@ func (e *Error) Rule() string {
 	return rule.Syntax
 }
 
-// Parse reads all the documents of src. name only decides whether a syntax
+// Parse reads all the documents of src, each whole if it is within the limit. name only decides whether a syntax
 // error is reported as one of JSON.
 func Parse(name string, src []byte) []*Document {
 	var docs []*Document
 	// Reading from memory cannot fail.
-	for doc := range Split(bytes.NewReader(src)) {
+	for doc := range split(bytes.NewReader(src), MaxObjectSize) {
 		doc.Parse(name)
 		docs = append(docs, doc)
 	}
@@ -82,19 +110,23 @@ func (d *Document) Parse(name string) {
 	if d.Err != nil {
 		return
 	}
-	text := d.body()
-	if d.Err = checkText(text, d.Line); d.Err != nil {
+	text, at := d.body(), d.bodyPosition()
+	if d.prefix+d.suffix != "" {
+		text, at.Column = slices.Concat([]byte(d.prefix), text, []byte(d.suffix)), at.Column-len(d.prefix)
+	}
+	d.Err = cmp.Or(checkText(text, at), checkValues(text, at))
+	if d.Err != nil {
 		return
 	}
-	tree := &treeBuilder{firstLine: d.Line}
+	tree := &treeBuilder{start: at}
 	start := bytes.TrimLeft(text, " \t\r\n")
 	switch bracketed := len(start) > 0 && (start[0] == '{' || start[0] == '['); {
-	case bracketed && json.Valid(text):
+	case d.isJSON, bracketed && json.Valid(text):
 		d.isJSON = true
 		d.Root, d.Err = tree.fromJSON(text)
 	case bytes.HasPrefix(start, []byte("//")), bytes.HasPrefix(start, []byte("/*")),
 		bracketed && (strings.EqualFold(path.Ext(name), ".json") && !bytes.Contains(text, []byte("${")) || hasSlashComment(text)):
-		d.Err = explainJSON(text, d.Line)
+		d.Err = explainJSON(text, at)
 	default:
 		d.Root, d.Err = tree.fromYAML(text)
 	}
@@ -110,13 +142,33 @@ func (d *Document) Parse(name string) {
 
 var bom = []byte("\ufeff")
 
-// body is Text without its byte order mark. Positions count from there.
-func (d *Document) body() []byte { return bytes.TrimPrefix(d.Text, bom) }
+func (d *Document) body() []byte { return d.Text[d.lead:] }
+
+// bodyPosition does not count a byte order mark.
+func (d *Document) bodyPosition() Position {
+	lead := bytes.TrimPrefix(d.Text[:d.lead], bom)
+	return positionAt(lead, len(lead), d.Position)
+}
+
+func checkValues(text []byte, at Position) *Error {
+	if len(text) <= MaxValues {
+		return nil
+	}
+	values := 0
+	for _, separator := range []string{"\n", ",", "[", "{", "- - "} {
+		values += bytes.Count(text, []byte(separator))
+	}
+	if values <= MaxValues {
+		return nil
+	}
+	return &Error{Position: at, Limit: true, Message: fmt.Sprintf("the object that starts here has more than the limit of %d "+
+		"lines, commas and brackets; split it, or leave the file out with --exclude", MaxValues)}
+}
 
 // checkText refuses what no parser could give a helpful message for.
-func checkText(text []byte, firstLine int) *Error {
+func checkText(text []byte, start Position) *Error {
 	if i := bytes.IndexByte(text, 0); i >= 0 {
-		return &Error{Position: positionAt(text, i, firstLine), Message: "this is binary data, not text; give a YAML or JSON file"}
+		return &Error{Position: positionAt(text, i, start), Message: "this is binary data, or text in an encoding that is not read; give a YAML or JSON file in UTF-8"}
 	}
 	if utf8.Valid(text) {
 		return nil
@@ -126,13 +178,17 @@ func checkText(text []byte, firstLine int) *Error {
 		i += size
 	}
 	return &Error{
-		Position: positionAt(text, i, firstLine),
+		Position: positionAt(text, i, start),
 		Message:  fmt.Sprintf("byte 0x%02X is not valid UTF-8, so this is binary data or text in another encoding; save the file as UTF-8", text[i]),
 	}
 }
 
-func positionAt(text []byte, offset, firstLine int) Position {
-	c := cursor{Position: Position{Line: firstLine, Column: 1}}
+func positionAt(text []byte, offset int, start Position) Position {
+	c := cursor{Position: start}
+	// Whole lines are counted at once, unless a lone CR ends one.
+	if lines := text[:bytes.LastIndexByte(text[:offset], '\n')+1]; len(lines) > 0 && bytes.IndexByte(lines, '\r') < 0 {
+		c = cursor{Position{start.Line + bytes.Count(lines, []byte("\n")), 1}, len(lines)}
+	}
 	c.advance(text, offset)
 	return c.Position
 }

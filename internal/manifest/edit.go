@@ -73,8 +73,7 @@ func (d *Document) Edit(edits ...Edit) ([]Splice, *Error) {
 const unusualLayout = "this YAML is laid out in a way that cannot be edited safely; make the change by hand"
 
 func (d *Document) verify(splices []Splice, want *Node, edits []Edit) *Error {
-	after := &Document{Text: Apply(d.Text, splices), Line: d.Line}
-	after.Parse("")
+	after := d.WithText(Apply(d.Text, splices))
 	steps, differ := difference(want, after.Root)
 	if !differ && (after.isJSON || !d.isJSON) {
 		return nil
@@ -95,7 +94,7 @@ func (d *Document) verify(splices []Splice, want *Node, edits []Edit) *Error {
 }
 
 func (d *Document) refusal(edit Edit, message string) *Error {
-	return &Error{Position: cmp.Or(d.Root.Locate(edit.Path, true), Position{d.Line, 1}), Message: message}
+	return &Error{Position: cmp.Or(d.Root.Locate(edit.Path, true), d.Position), Message: message}
 }
 
 // with returns n with the edit made. It copies the nodes on the way, each once, and shares all others.

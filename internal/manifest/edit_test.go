@@ -26,7 +26,7 @@ func edited(t fixture.Failer, text string, edits ...manifest.Edit) (string, *man
 		t.Fatalf("%v in:\n%s", doc.Err, text)
 	}
 	splices, err := doc.Edit(edits...)
-	return string(manifest.Apply(doc.Text, splices)), err
+	return string(doc.Mark) + string(manifest.Apply(doc.Text, splices)), err
 }
 
 func TestEdit(t *testing.T) {

@@ -19,9 +19,9 @@ func FromValue[T any](v T) (*Node, error) {
 // FromJSON returns the Node for one JSON value.
 func FromJSON(data []byte) (*Node, error) {
 	if !json.Valid(data) {
-		return nil, explainJSON(data, 1)
+		return nil, explainJSON(data, Position{1, 1})
 	}
-	n, err := (&treeBuilder{firstLine: 1}).fromJSON(append(data[:len(data):len(data)], '\n'))
+	n, err := (&treeBuilder{start: Position{1, 1}}).fromJSON(data)
 	if err != nil {
 		return nil, err
 	}

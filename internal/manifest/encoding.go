@@ -1,118 +1,55 @@
 package manifest
 
 import (
-	"bufio"
 	"bytes"
-	"encoding/binary"
 	"io"
-	"unicode/utf16"
 
 	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/encoding/unicode/utf32"
+	"golang.org/x/text/transform"
 )
 
-// Encoding is how a file stores its characters. A byte order mark counts as
-// one of them, so it survives decoding and encoding.
-type Encoding uint8
+// decoded reads UTF-8, or UTF-16 with its byte order mark, as UTF-8 without one.
+func decoded(r io.Reader) io.Reader {
+	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
+}
 
-// The encodings that YAML allows.
+// Text returns src as UTF-8, for a language that this package does not parse.
+func Text(src []byte) ([]byte, *Error) {
+	text, _ := io.ReadAll(decoded(bytes.NewReader(src))) // reading from memory cannot fail
+	return text, checkText(text, Position{1, 1})
+}
+
+// A Mark is the byte order mark that a file starts with. An edited file is written back under the same one.
+type Mark string
+
+// The marks. Without one, a file is UTF-8.
 const (
-	UTF8 Encoding = iota
-	UTF16LE
-	UTF16BE
-	UTF32LE
-	UTF32BE
+	NoMark  Mark = ""
+	UTF8    Mark = "\xef\xbb\xbf"
+	UTF16LE Mark = "\xff\xfe"
+	UTF16BE Mark = "\xfe\xff"
 )
 
-// detectEncoding goes by the byte order mark, or else by the zero bytes of a first character that is ASCII.
-func detectEncoding(head []byte) Encoding {
-	if len(head) < 2 {
-		return UTF8
+func markOf(head []byte) Mark {
+	for _, mark := range []Mark{UTF8, UTF16LE, UTF16BE} {
+		if bytes.HasPrefix(head, []byte(mark)) {
+			return mark
+		}
 	}
-	starts := func(unit uint32) bool { return unit == 0xFEFF || '\t' <= unit && unit <= '~' }
-	switch {
-	case len(head) >= 4 && starts(binary.LittleEndian.Uint32(head)):
-		return UTF32LE
-	case len(head) >= 4 && starts(binary.BigEndian.Uint32(head)):
-		return UTF32BE
-	case starts(uint32(binary.LittleEndian.Uint16(head))):
-		return UTF16LE
-	case starts(uint32(binary.BigEndian.Uint16(head))):
-		return UTF16BE
-	}
-	return UTF8
+	return NoMark
 }
 
-func (e Encoding) decode(r io.Reader) io.Reader {
-	switch e {
-	case UTF16LE:
-		return unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewDecoder().Reader(r)
-	case UTF16BE:
-		return unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM).NewDecoder().Reader(r)
-	case UTF32LE:
-		return utf32.UTF32(utf32.LittleEndian, utf32.IgnoreBOM).NewDecoder().Reader(r)
-	case UTF32BE:
-		return utf32.UTF32(utf32.BigEndian, utf32.IgnoreBOM).NewDecoder().Reader(r)
-	default:
-		return r
-	}
-}
+func (m Mark) isUTF16() bool { return m == UTF16LE || m == UTF16BE }
 
-// Encode converts UTF-8 text to the encoding.
-func (e Encoding) Encode(text []byte) []byte {
-	if e == UTF8 {
+// Encode converts UTF-8 text to the encoding that the mark stands for. It does not write the mark.
+func (m Mark) Encode(text []byte) []byte {
+	if !m.isUTF16() {
 		return text
 	}
-	var order binary.AppendByteOrder = binary.LittleEndian
-	if e == UTF16BE || e == UTF32BE {
-		order = binary.BigEndian
+	order := unicode.LittleEndian
+	if m == UTF16BE {
+		order = unicode.BigEndian
 	}
-	var out []byte
-	if e == UTF32LE || e == UTF32BE {
-		for _, r := range string(text) {
-			out = order.AppendUint32(out, uint32(r))
-		}
-		return out
-	}
-	for _, unit := range utf16.Encode(bytes.Runes(text)) {
-		out = order.AppendUint16(out, unit)
-	}
-	return out
-}
-
-// UTF8Reader returns r's text in UTF-8, with its byte order mark if it has one, and the encoding it was in.
-// length, if it is not negative, spares a small input a big buffer.
-func UTF8Reader(r io.Reader, length int64) (*bufio.Reader, Encoding) {
-	size := 64 << 10
-	if length >= 0 {
-		size = int(min(length+1, int64(size)))
-	}
-	buffered := bufio.NewReaderSize(&stickyReader{r: r}, size)
-	head, _ := buffered.Peek(4) // an error comes again at the next read
-	encoding := detectEncoding(head)
-	if encoding != UTF8 {
-		buffered = bufio.NewReaderSize(encoding.decode(buffered), size)
-	}
-	return buffered, encoding
-}
-
-// A stickyReader repeats its first error.
-type stickyReader struct {
-	r   io.Reader
-	err error
-}
-
-func (s *stickyReader) Read(p []byte) (n int, err error) {
-	if s.err == nil {
-		n, s.err = s.r.Read(p)
-	}
-	return n, s.err
-}
-
-// Text returns src as UTF-8 without a byte order mark, for a language that this package does not parse.
-func Text(src []byte) ([]byte, *Error) {
-	r, _ := UTF8Reader(bytes.NewReader(src), int64(len(src)))
-	text, _ := io.ReadAll(r) // reading from memory cannot fail
-	text = bytes.TrimPrefix(text, bom)
-	return text, checkText(text, 1)
+	encoded, _ := unicode.UTF16(order, unicode.IgnoreBOM).NewEncoder().Bytes(text) // every character has an encoding
+	return encoded
 }

@@ -9,7 +9,7 @@ import (
 // fromJSON reads text that json.Valid has accepted. JSON does not go through
 // the YAML parser, which is slower and refuses surrogate pairs and long keys.
 func (t *treeBuilder) fromJSON(text []byte) (*Node, *Error) {
-	r := jsonReader{tree: t, text: string(text), raw: text, cursor: cursor{Position: Position{t.firstLine, 1}}}
+	r := jsonReader{tree: t, text: string(text), raw: text, cursor: cursor{Position: t.start}}
 	return r.value(1)
 }
 
@@ -44,7 +44,10 @@ func (r *jsonReader) value(depth int) (*Node, *Error) {
 		}
 		r.next = end
 	default:
-		end := r.next + bytes.IndexAny(r.raw[r.next:], ",]} \t\r\n")
+		end := len(r.raw)
+		if length := bytes.IndexAny(r.raw[r.next:], ",]} \t\r\n"); length >= 0 {
+			end = r.next + length
+		}
 		n.Text, r.next = r.text[r.next:end], end
 		switch {
 		case first == 'n':

@@ -139,11 +139,15 @@ func (n *Node) At(path fieldpath.Path) *Node {
 // nearest place that exists.
 func (n *Node) Locate(path fieldpath.Path, atKey bool) Position {
 	found, _ := n.walk(path)
-	switch value := found.Value; {
+	return found.position(atKey)
+}
+
+func (f Field) position(atKey bool) Position {
+	switch value := f.Value; {
 	case value == nil:
 		return Position{}
-	case found.Key != nil && (atKey || value.Kind == Map || value.Kind == List || value.Kind == Null):
-		return found.Key.Position
+	case f.Key != nil && (atKey || value.Kind == Map || value.Kind == List || value.Kind == Null):
+		return f.Key.Position
 	default:
 		return value.Position
 	}

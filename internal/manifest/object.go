@@ -17,11 +17,15 @@ type Object struct {
 	Path fieldpath.Path
 }
 
-// Objects yields the objects of a document whose top is root.
-func Objects(root *Node) iter.Seq[Object] {
+// Objects yields the objects of a parsed document.
+func (d *Document) Objects() iter.Seq[Object] {
 	return func(yield func(Object) bool) {
-		if root != nil {
-			Object{Node: root}.each(yield)
+		o := Object{Node: d.Root, APIVersion: d.apiVersion, Kind: d.kind}
+		if d.part == item && !d.isJSON {
+			o.Node, o.Path = d.Root.At("[0]"), "[0]"
+		}
+		if o.Node != nil && d.part != frame {
+			o.each(yield)
 		}
 	}
 }

@@ -177,7 +177,7 @@ func FuzzEdit(f *testing.F) {
 		docs := manifest.Parse("", []byte(text))
 		doc := docs[0]
 		places := mapsIn(doc.Root, "")
-		if len(docs) > 1 || len(places) == 0 || doc.Encoding != manifest.UTF8 || hasOtherKeys(doc.Root) || len(doc.Duplicates) > 0 {
+		if len(docs) > 1 || len(places) == 0 || doc.Mark != manifest.NoMark || hasOtherKeys(doc.Root) || len(doc.Duplicates) > 0 {
 			return
 		}
 		path := places[int(choice)%len(places)].Child("topologySpreadConstraints")

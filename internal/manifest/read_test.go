@@ -2,13 +2,9 @@ package manifest_test
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
-	"io"
-	"runtime"
 	"strings"
 	"testing"
-	"testing/iotest"
 
 	"github.com/google/go-cmp/cmp"
 	"sigs.k8s.io/yaml"
@@ -27,7 +23,7 @@ func TestStreamsSplitIntoDocuments(t *testing.T) {
 		"{\"a\": 1}\n{\n \"a\": 2\n}\n":                          "1:2 3:2",
 		"--- {é: 0, a: 1}\n---x: 1":                              "error",
 		"--- {é: 0, a: 1}\n":                                     "1:12",
-		"{\"a\": 1} {\"a\": 2}":                                  "error",
+		"{\"a\": 1} {\"a\": 2}{\"a\": 3}":                        "1:2 1:11 1:19",
 	} {
 		var got []string
 		var whole []byte
@@ -38,7 +34,7 @@ func TestStreamsSplitIntoDocuments(t *testing.T) {
 				got = append(got, fmt.Sprintf("%d:%d", at.Line, at.Column))
 			}
 		}
-		if diff := cmp.Diff([]string{want, text}, []string{strings.Join(got, " "), string(whole)}); diff != "" {
+		if diff := cmp.Diff([]string{want, strings.TrimPrefix(text, "\ufeff")}, []string{strings.Join(got, " "), string(whole)}); diff != "" {
 			t.Errorf("%q: %s", text, diff)
 		}
 	}
@@ -47,6 +43,7 @@ func TestStreamsSplitIntoDocuments(t *testing.T) {
 func TestValuesAreReadAsKubectlReadsThem(t *testing.T) {
 	texts := []string{
 		"a: &x {k: 1, l: 1}\nb: &y {l: 2, m: 2}\nc: {<<: [*x, *y], k: 3}\nd: {<<: *x, <<: *y}", "a: 1\na: 2",
+		"a: &x {k: 1}\nb: {k: 2, <<: *x}",
 	}
 	for bare := range strings.FieldsSeq(`no Y off 007 1_000 0x1F 0b1 -1 +1 1.5 .5 ~ Null TRUE 2001-01-01 1:20 1e3x 123e4567 = 1.2.3 "no" '1' +`) {
 		texts = append(texts, "a: "+bare)
@@ -62,7 +59,7 @@ func TestValuesAreReadAsKubectlReadsThem(t *testing.T) {
 func TestListsYieldTheirItems(t *testing.T) {
 	text := "kind: List\nitems:\n- {kind: DeploymentList, apiVersion: apps/v1, items: [{metadata: {name: a}}]}\n- {kind: AllowList, metadata: {name: b, namespace: c}}"
 	var got []string
-	for o := range manifest.Objects(manifest.Parse("", []byte(text))[0].Root) {
+	for o := range manifest.Parse("", []byte(text))[0].Objects() {
 		got = append(got, fmt.Sprint(o.Path, " ", o.APIVersion, " ", o))
 	}
 	if diff := cmp.Diff([]string{"items[0].items[0] apps/v1 Deployment/a", "items[1]  AllowList/c/b"}, got); diff != "" {
@@ -90,52 +87,6 @@ func TestLimits(t *testing.T) {
 	}
 }
 
-// repeated is a long stream that takes no memory.
-type repeated struct {
-	text       string
-	next, size int
-}
-
-func (r *repeated) Read(p []byte) (int, error) {
-	if r.next >= r.size {
-		return 0, io.EOF
-	}
-	n := copy(p, r.text[r.next%len(r.text):])
-	r.next += n
-	return n, nil
-}
-
-func TestStreamIsOrderedAndBounded(t *testing.T) {
-	text := "---\na: " + strings.Repeat("x", 10_000) + "\n"
-	const docs = 4000
-	broken := errors.New("broken")
-	files := []manifest.File{
-		{Open: func() (io.ReadCloser, error) { return io.NopCloser(&repeated{text: text, size: docs * len(text)}), nil }},
-		{Open: func() (io.ReadCloser, error) { return io.NopCloser(iotest.ErrReader(broken)), nil }},
-	}
-	var ends []error
-	line := 2
-	for r := range manifest.Stream(files, func(_ int, doc *manifest.Document) int { return doc.Root.Line }) {
-		if r.Doc == nil {
-			ends = append(ends, r.Err)
-			continue
-		}
-		if r.Value != line {
-			t.Fatalf("got line %d, want %d", r.Value, line)
-		}
-		if line += 2; line == docs {
-			var stats runtime.MemStats
-			runtime.GC()
-			if runtime.ReadMemStats(&stats); stats.HeapAlloc > 15<<20+uint64(runtime.GOMAXPROCS(0))<<18 {
-				t.Errorf("%d MiB in use halfway through a stream of 40", stats.HeapAlloc>>20)
-			}
-		}
-	}
-	if len(ends) != 2 || ends[0] != nil || !errors.Is(ends[1], broken) || line != 2*docs+2 {
-		t.Errorf("the files ended with %v at line %d", ends, line)
-	}
-}
-
 // FuzzParse checks that no byte is lost, and that the JSON reader agrees with encoding/json.
 func FuzzParse(f *testing.F) {
 	for _, seed := range []string{"a: &x [1, {b: *x}]\n---\n- |\n x", `{"a":["\ud83d\ude00",1e3,null,{}]}`, "\xff\xfea\x00:\x00", "{a: ${B}}"} {
@@ -143,11 +94,14 @@ func FuzzParse(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, src []byte) {
 		var whole []byte
-		for _, doc := range manifest.Parse("", src) {
+		for i, doc := range manifest.Parse("", src) {
 			if doc.Err != nil {
 				return
 			}
-			whole = append(whole, doc.Encoding.Encode(doc.Text)...)
+			if i == 0 {
+				whole = []byte(doc.Mark)
+			}
+			whole = append(whole, doc.Mark.Encode(doc.Text)...)
 			for _, text := range [][]byte{doc.Root.AppendJSON(nil), doc.Root.YAML()} {
 				if again := manifest.Parse("", text)[0]; again.Err == nil && doc.Root.Is(manifest.Map) && !bytes.Contains(src, []byte(".")) && !manifest.Equal(doc.Root, again.Root) {
 					t.Fatalf("written as %q, it reads differently", text)

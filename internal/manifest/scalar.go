@@ -45,3 +45,15 @@ func resolveBare(text string) (kind Kind, ambiguous bool) {
 func (n *Node) IsTrue() bool {
 	return n.Is(Bool) && (strings.ContainsRune("tTyY", rune(n.Text[0])) || strings.EqualFold(n.Text, "on"))
 }
+
+// AsKubectlSends returns a whole number that is spelt like 1.0 as the [Int] that kubectl makes of it, and any other value as it is.
+func (n *Node) AsKubectlSends() *Node {
+	if !n.Is(Float) {
+		return n
+	}
+	value, err := strconv.ParseFloat(strings.ReplaceAll(n.Text, "_", ""), 64)
+	if err != nil || value != float64(int64(value)) {
+		return n
+	}
+	return &Node{Kind: Int, Position: n.Position, Text: strconv.FormatInt(int64(value), 10)}
+}

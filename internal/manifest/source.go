@@ -41,7 +41,11 @@ func (s *source) at(offset int) byte {
 }
 
 func (s *source) offset(p Position) int {
-	line := p.Line - s.doc.Line
+	start := s.doc.bodyPosition()
+	line := p.Line - start.Line
+	if line == 0 {
+		p.Column -= start.Column - 1
+	}
 	if line < 0 || line >= len(s.lines()) {
 		return len(s.text)
 	}

@@ -3,121 +3,124 @@ package manifest
 import (
 	"bufio"
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"iter"
 )
 
-// Split cuts a stream into documents without parsing them, and holds only one
-// at a time. An error is one of reading, and ends the sequence.
-func Split(r io.Reader) iter.Seq2[*Document, error] {
+// Split cuts a stream into documents without parsing them, and a long List into
+// its items. It holds about [MaxObjectSize] at most, and ends with an object
+// that is larger. An error is one of reading, and also ends the sequence.
+func Split(r io.Reader) iter.Seq2[*Document, error] { return split(r, longList) }
+
+func split(r io.Reader, longList int) iter.Seq2[*Document, error] {
 	return func(yield func(*Document, error) bool) {
-		size := int64(-1)
-		if sized, ok := r.(interface{ Size() int64 }); ok {
-			size = sized.Size()
-		}
-		if size > MaxSize {
-			yield(&Document{Line: 1, Err: TooLarge()}, nil)
+		buffered := bufio.NewReaderSize(r, 16)
+		head, err := buffered.Peek(len(UTF8))
+		if err != nil && !errors.Is(err, io.EOF) {
+			yield(nil, err)
 			return
 		}
-		limited := &io.LimitedReader{R: r, N: MaxSize + 1}
-		text, encoding := UTF8Reader(limited, size)
-		s := splitter{line: 1, firstLine: 1, encoding: encoding}
-		for {
-			line, err := readLine(text)
-			switch {
-			case limited.N == 0:
-				yield(&Document{Line: s.firstLine, Err: TooLarge()}, nil)
-				return
-			case err != nil && !errors.Is(err, io.EOF):
-				yield(nil, err)
-				return
-			}
-			for len(line) > 0 {
-				end := lineEnd(line)
-				if doc := s.add(line[:end]); doc != nil && !yield(doc, nil) {
-					return
-				}
-				line = line[end:]
-			}
-			if err != nil {
-				break
-			}
+		s := splitter{tape: tape{r: decoded(buffered), at: Position{1, 1}}, mark: markOf(head), longList: longList, yield: yield}
+		// Even an empty stream has one document, into which an edit can write.
+		for more := true; more; more = !s.stopped && s.has(s.start) {
+			s.document()
 		}
-		yield(s.flush(), nil) // empty only if the stream is
+		if !s.stopped && !errors.Is(s.err, io.EOF) {
+			yield(nil, s.err)
+		}
 	}
 }
 
-// TooLarge is the error for a file past [MaxSize].
-func TooLarge() *Error {
-	return &Error{Position: Position{1, 1}, Limit: true, Message: fmt.Sprintf("the file is larger than the limit of %d MiB; split it", MaxSize>>20)}
-}
-
-// readLine returns a line that is valid until the next read.
-func readLine(r *bufio.Reader) ([]byte, error) {
-	line, err := r.ReadSlice('\n')
-	if !errors.Is(err, bufio.ErrBufferFull) {
-		return line, err
-	}
-	start := bytes.Clone(line)
-	rest, err := r.ReadBytes('\n')
-	return append(start, rest...), err
-}
-
-// lineEnd finds the end of the first line in text that has at most one "\n", at its end.
-func lineEnd(text []byte) int {
-	if i := bytes.IndexByte(text, '\r'); i >= 0 && !bytes.HasPrefix(text[i:], []byte("\r\n")) {
-		return i + 1
-	}
-	return len(text)
-}
-
-// A splitter relies on YAML forbidding a document marker at the start of a line anywhere else, even in a block scalar.
 type splitter struct {
-	encoding        Encoding
-	text            []byte
-	line, firstLine int
-	started         bool // text holds more than comments and directives
-	ended           bool // text ends with the marker "..."
+	tape
+	mark     Mark
+	longList int
+	yield    func(*Document, error) bool
+	stopped  bool
+	// list is set once the current document is seen to have items.
+	list *list
 }
 
-// add takes the next line, and returns the document before it if the line starts another.
-func (s *splitter) add(line []byte) (done *Document) {
-	content, hasBOM := bytes.CutPrefix(line, bom)
-	if len(s.text) > 0 && (s.ended || hasBOM || s.started && (isMarker(content, "---") || s.startsNextJSONValue(content))) {
-		done = s.flush()
+func (s *splitter) document() {
+	s.list, s.limit = nil, s.start+MaxObjectSize
+	end, isJSON := s.scanJSON()
+	if !isJSON {
+		s.list, s.limit = nil, s.start+MaxObjectSize
+		end = s.scanYAML()
 	}
-	s.text = append(s.text, line...)
-	s.line++
-	s.ended = isMarker(content, "...")
-	if !s.started {
-		trimmed := bytes.TrimSpace(content)
-		s.started = len(trimmed) > 0 && trimmed[0] != '#' && content[0] != '%'
+	switch {
+	case s.stopped:
+	case errors.Is(s.err, errTooLarge):
+		s.refuse()
+	case s.err != nil && !errors.Is(s.err, io.EOF):
+	case s.list != nil && s.endList(end):
+	default:
+		s.emit(end, &Document{isJSON: isJSON})
 	}
-	return done
 }
 
-func (s *splitter) startsNextJSONValue(line []byte) bool {
-	return bytes.HasPrefix(line, []byte("{")) && bytes.HasSuffix(bytes.TrimSpace(s.text), []byte("}")) &&
-		json.Valid(bytes.TrimPrefix(s.text, bom))
-}
-
-func (s *splitter) flush() *Document {
-	doc := &Document{Text: s.text, Line: s.firstLine, Encoding: s.encoding}
-	if i := bytes.Index(doc.Text, []byte("\ufffd")); i >= 0 && s.encoding != UTF8 {
+// emit fills in the document with what comes before end, and yields it.
+func (s *splitter) emit(end int, doc *Document) {
+	if s.stopped {
+		return
+	}
+	if end-s.start > MaxObjectSize {
+		s.refuse()
+		return
+	}
+	doc.Text, doc.Position = s.cut(end)
+	doc.Mark = s.mark
+	if bytes.HasPrefix(doc.Text, bom) { // of a file that was appended to another
+		doc.lead = len(bom)
+	}
+	if i := bytes.Index(doc.Text, []byte("\ufffd")); s.mark.isUTF16() && i >= 0 {
 		// The decoder put it in place of bytes that could not be written back.
-		doc.Err = &Error{Position: positionAt(doc.Text, i, doc.Line), Message: "this is binary data, or damaged UTF-16 or UTF-32 text; save the file as UTF-8"}
+		doc.Err = &Error{Position: positionAt(doc.Text, i, doc.Position), Message: "this is damaged UTF-16 text; save the file as UTF-8"}
 	}
-	// The next document is likely to be about as long.
-	*s = splitter{encoding: s.encoding, line: s.line, firstLine: s.line, text: make([]byte, 0, min(len(doc.Text)+16, 4<<10))}
-	return doc
+	s.stopped = !s.yield(doc, nil)
+}
+
+// refuse ends the sequence at what has not been cut off yet.
+func (s *splitter) refuse() {
+	message := fmt.Sprintf("the object that starts here is larger than the limit of %d MiB, so the rest of the file is not read; "+
+		"split it, or leave the file out with --exclude", MaxObjectSize>>20)
+	s.yield(&Document{Position: s.at, Err: &Error{Position: s.at, Limit: true, Message: message}}, nil)
+	s.stopped = true
+}
+
+// scanYAML returns where the current document ends. It relies on YAML forbidding
+// a document marker at the start of a line anywhere else, even in a block scalar.
+func (s *splitter) scanYAML() (end int) {
+	first, items := s.start, yamlItems{}
+	started := false // there has been more than comments and directives
+	for end = first; !s.stopped; {
+		line := s.line(end)
+		content, hasBOM := bytes.CutPrefix(line, bom)
+		if len(line) == 0 || end > first && hasBOM || started && isMarker(content, "---") {
+			return end
+		}
+		if items.startsPiece(content) {
+			s.endPiece(end, false)
+		}
+		end += len(line)
+		if isMarker(content, "...") {
+			return end
+		}
+		started = started || !isBlankOrComment(content) && content[0] != '%'
+	}
+	return end
 }
 
 func isMarker(line []byte, marker string) bool {
 	rest, ok := bytes.CutPrefix(line, []byte(marker))
 	return ok && (len(rest) == 0 || isSpace(rest[0]))
+}
+
+func isBlankOrComment(line []byte) bool {
+	trimmed := bytes.TrimLeft(line, " \t\r\n")
+	return len(trimmed) == 0 || trimmed[0] == '#'
 }
 
 func isSpace(b byte) bool { return b == ' ' || b == '\t' || b == '\r' || b == '\n' }

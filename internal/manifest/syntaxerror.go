@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"strings"
 	"unicode/utf8"
 
@@ -25,9 +26,10 @@ func explainYAML(err error, text []byte, firstLine int) *Error {
 	}
 	at := Position{Line: max(mark.Line, 1), Column: max(mark.Column, 1)}
 	if load.Stage == yaml.ReaderStage {
-		at = positionAt(text, min(mark.Index, len(text)), 1)
+		at = positionAt(text, min(mark.Index, len(text)), Position{1, 1})
 	}
-	line, above := string(Line(text, at.Line)), string(Line(text, at.Line-1))
+	lines := LinesOf(text)
+	line, above := lines.At(at.Line), lines.At(at.Line-1)
 	indent := line[:len(line)-len(strings.TrimLeft(line, " \t\u00a0"))]
 	at.Line += firstLine - 1
 
@@ -37,6 +39,8 @@ func explainYAML(err error, text []byte, firstLine int) *Error {
 		return TooDeep(at)
 	case load.Stage == yaml.ReaderStage:
 		message += "; remove the character, or check that this is a text file"
+	case strings.Contains(load.Message, "unknown anchor"):
+		message += fmt.Sprintf("; define it above, and in a List of more than %d MiB in the same item", MaxObjectSize>>20)
 	case strings.Contains(line, "{{"):
 		message = templateAdvice
 	case strings.Contains(indent, "\t"):
@@ -75,9 +79,9 @@ func hasSlashComment(text []byte) bool {
 	return text[offset] == '/'
 }
 
-func explainJSON(text []byte, firstLine int) *Error {
+func explainJSON(text []byte, start Position) *Error {
 	offset, err := jsonErrorOffset(text)
-	at, cause := positionAt(text, offset, firstLine), err.Error()
+	at, cause := positionAt(text, offset, start), err.Error()
 	switch here := string(text[offset:min(offset+3, len(text))]); {
 	case strings.Contains(cause, "max depth"):
 		return TooDeep(at)
@@ -90,28 +94,8 @@ func explainJSON(text []byte, firstLine int) *Error {
 	case strings.HasPrefix(here, "\u00a0"):
 		cause = "this is a no-break space (U+00A0), as in text copied from a web page; replace it with a plain space"
 	case (here[0] == '}' || here[0] == ']') && bytes.HasSuffix(bytes.TrimSpace(text[:offset]), []byte(",")):
-		at = positionAt(text, bytes.LastIndexByte(text[:offset], ','), firstLine)
+		at = positionAt(text, bytes.LastIndexByte(text[:offset], ','), start)
 		cause = "JSON allows no comma after the last entry; remove it"
 	}
 	return &Error{Position: at, Message: "not valid JSON: " + cause}
-}
-
-// Line returns the line of text with the given number, without its end.
-func Line(text []byte, number int) []byte {
-	text = bytes.TrimPrefix(text, bom)
-	for line := range bytes.Lines(text) {
-		for len(line) > 0 {
-			end := lineEnd(line)
-			if number--; number == 0 {
-				return bytes.TrimRight(line[:end], "\r\n")
-			}
-			line = line[end:]
-		}
-	}
-	return nil
-}
-
-// IsTemplate reports whether text has the marks of a Helm, Jinja or ERB template.
-func IsTemplate(text []byte) bool {
-	return bytes.Contains(text, []byte("{{")) || bytes.Contains(text, []byte("{%")) || bytes.Contains(text, []byte("<%"))
 }

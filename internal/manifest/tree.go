@@ -9,7 +9,7 @@ import (
 
 // A treeBuilder makes the Nodes of one document.
 type treeBuilder struct {
-	firstLine     int
+	start         Position
 	spare         []Node // allocated in batches, which makes reading markedly faster
 	hasDuplicates bool
 
@@ -44,31 +44,48 @@ func (t *treeBuilder) resolve(n *Node) *Error {
 		return nil
 	}
 	index := make(map[string]int, len(n.written))
-	var sources []*Node
-	for _, f := range n.written {
-		i, seen := index[f.Key.Text]
-		switch {
-		case f.isMerge() && f.Value.Kind == List:
-			sources = append(slices.Clone(f.Value.Items), sources...)
-		case f.isMerge():
-			sources = slices.Insert(sources, 0, f.Value) // as in kubectl, a later << wins over an earlier one
-		case seen:
-			n.Fields[i], t.hasDuplicates = f, true
-		default:
+	set := func(f Field) {
+		if i, seen := index[f.Key.Text]; seen {
+			n.Fields[i] = f
+		} else {
 			index[f.Key.Text], n.Fields = len(n.Fields), append(n.Fields, f)
 		}
 	}
-	for _, source := range sources {
-		if source.Kind != Map {
-			return &Error{Position: source.Position, Message: "the merge key << needs a map or a list of maps, not " + source.Describe()}
+	written := make(map[string]bool, len(n.written))
+	for _, f := range n.written {
+		if !f.isMerge() {
+			t.hasDuplicates = t.hasDuplicates || written[f.Key.Text]
+			written[f.Key.Text] = true
+			set(f)
+			continue
 		}
-		for _, f := range source.Fields {
-			if _, seen := index[f.Key.Text]; !seen {
-				index[f.Key.Text], n.Fields = len(n.Fields), append(n.Fields, f)
+		sources := []*Node{f.Value}
+		if f.Value.Kind == List {
+			sources = f.Value.Items
+		}
+		// As in kubectl, and unlike in the standard, << overrides the keys above it. Within its list, the first wins.
+		for _, source := range slices.Backward(sources) {
+			if source.Kind != Map {
+				return &Error{Position: source.Position, Message: "the merge key << needs a map or a list of maps, not " + source.Describe()}
+			}
+			for _, merged := range source.Fields {
+				set(merged)
 			}
 		}
 	}
 	return nil
+}
+
+// PreferWrittenKeys reads a map as the YAML standard and cue do: a key of its own wins over a merge key, wherever that stands.
+func (n *Node) PreferWrittenKeys() {
+	if n == nil || !slices.ContainsFunc(n.written, Field.isMerge) {
+		return
+	}
+	for _, own := range n.written {
+		if i := slices.IndexFunc(n.Fields, func(f Field) bool { return f.Key.Text == own.Key.Text }); i >= 0 {
+			n.Fields[i] = own
+		}
+	}
 }
 
 // isStraightforward reports whether a map is small and has neither merge keys nor duplicates.

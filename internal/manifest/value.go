@@ -1,7 +1,6 @@
 package manifest
 
 import (
-	"slices"
 	"strconv"
 	"strings"
 
@@ -10,6 +9,9 @@ import (
 
 // NewString returns a string value.
 func NewString(text string) *Node { return &Node{Kind: String, Text: text} }
+
+// NewInt returns a whole number.
+func NewInt(value int) *Node { return &Node{Kind: Int, Text: strconv.Itoa(value)} }
 
 // NewVerbatim returns a value that is written as text, unquoted. The text must not be a user's.
 func NewVerbatim(text string) *Node { return &Node{Kind: Unresolved, Text: text} }
@@ -96,9 +98,4 @@ func comma(out []byte, index int) []byte {
 		return out
 	}
 	return append(out, ',')
-}
-
-// Without returns a map less some of its keys.
-func (n *Node) Without(keys ...string) *Node {
-	return &Node{Kind: Map, Fields: slices.DeleteFunc(slices.Clone(n.Entries()), func(f Field) bool { return slices.Contains(keys, f.Key.Text) })}
 }

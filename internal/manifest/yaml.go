@@ -13,13 +13,6 @@ import (
 )
 
 func (t *treeBuilder) fromYAML(text []byte) (*Node, *Error) {
-	if root := t.quickYAML(text); root != nil {
-		return root, nil
-	}
-	return t.parsedYAML(text)
-}
-
-func (t *treeBuilder) parsedYAML(text []byte) (*Node, *Error) {
 	text = withoutVersionDirective(text)
 	root, err := compose(text)
 	if err != nil && bytes.Contains(text, []byte("${")) {
@@ -29,7 +22,7 @@ func (t *treeBuilder) parsedYAML(text []byte) (*Node, *Error) {
 		}
 	}
 	if err != nil {
-		return nil, explainYAML(err, text, t.firstLine)
+		return nil, explainYAML(err, text, t.start.Line)
 	}
 	if root == nil {
 		return nil, nil
@@ -85,7 +78,7 @@ type anchored struct {
 }
 
 func (t *treeBuilder) convert(y *yaml.Node, depth int) (*Node, *Error) {
-	n := t.node(Position{Line: t.firstLine + y.Line - 1, Column: y.Column})
+	n := t.node(Position{Line: t.start.Line + y.Line - 1, Column: y.Column})
 	if y.Kind == yaml.AliasNode {
 		return n, t.alias(n, y, depth)
 	}

@@ -2,6 +2,8 @@
 package nodematch
 
 import (
+	"encoding/json"
+
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 )
@@ -16,6 +18,16 @@ type Matcher struct {
 func For(spec *corev1.PodSpec) Matcher {
 	pod := &corev1.Pod{Spec: corev1.PodSpec{NodeSelector: spec.NodeSelector, Affinity: spec.Affinity}}
 	return Matcher{nodeaffinity.GetRequiredNodeAffinity(pod), spec.Tolerations}
+}
+
+// Demands spells all that [For] takes from a spec, so that pods with equal demands have equal matchers.
+func Demands(spec *corev1.PodSpec) string {
+	demands := corev1.PodSpec{NodeSelector: spec.NodeSelector, Tolerations: spec.Tolerations}
+	if spec.Affinity != nil && spec.Affinity.NodeAffinity != nil {
+		demands.Affinity = &corev1.Affinity{NodeAffinity: spec.Affinity.NodeAffinity}
+	}
+	spelt, _ := json.Marshal(demands) // API types always encode
+	return string(spelt)
 }
 
 // Selects reports whether the node meets the node selector and the required node affinity.

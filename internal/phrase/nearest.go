@@ -12,7 +12,7 @@ func Nearest[S ~string](got S, candidates []S) (nearest S, ok bool) {
 		return got, true
 	}
 	typed := fold(string(got))
-	best := min(len(typed)/4, 3) + 1
+	best := min((len(typed)+1)/4, 3) + 1 // a word of four letters may have lost one
 	for _, candidate := range candidates {
 		want := fold(string(candidate))
 		if max(len(typed)-len(want), len(want)-len(typed)) >= best {

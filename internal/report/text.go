@@ -13,14 +13,15 @@ import (
 	"github.com/topospread/topospread/spread/diag"
 )
 
-// Sort puts diagnostics in the order of the given files, and of the text in each.
+// Sort puts diagnostics in the order of the given files, after any others, and of the text in each.
 func Sort(list diag.List, files ...string) {
 	rank := make(map[string]int, len(files))
 	for i, file := range files {
-		rank[file] = i
+		rank[file] = i + 1
 	}
 	slices.SortStableFunc(list, func(a, b diag.Diagnostic) int {
-		return cmp.Or(cmp.Compare(rank[a.File], rank[b.File]), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column))
+		return cmp.Or(cmp.Compare(rank[a.File], rank[b.File]), cmp.Compare(a.File, b.File),
+			cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column))
 	})
 }
 
@@ -37,8 +38,7 @@ var severityColors = map[diag.Severity]string{diag.Error: "31", diag.Warning: "3
 
 // Write writes list to w.
 func (t Text) Write(w io.Writer, list diag.List) error {
-	var file string
-	var text []byte
+	lines := lineFinder{source: t.Source}
 	for _, d := range list {
 		line := d.Error()
 		if t.WithRule {
@@ -47,11 +47,7 @@ func (t Text) Write(w io.Writer, list diag.List) error {
 		label := string(d.Severity) + ":"
 		line = strings.Replace(line, " "+label, " "+t.paint(label, d.Severity), 1) + "\n"
 		if t.Source != nil && d.Line > 0 {
-			if d.File != file {
-				file = d.File
-				text, _ = manifest.Text(t.Source(file)) // a line with bad bytes is still worth quoting
-			}
-			line += t.quote(d, manifest.Line(text, d.Line))
+			line += t.quote(d, lines.line(d))
 		}
 		if _, err := io.WriteString(w, line); err != nil {
 			return err
@@ -67,10 +63,36 @@ func (t Text) paint(text string, severity diag.Severity) string {
 	return "\x1b[1;" + severityColors[severity] + "m" + text + "\x1b[0m"
 }
 
+// A lineFinder reads each file once, for diagnostics that are sorted by file.
+type lineFinder struct {
+	source func(file string) []byte
+	file   string
+	lines  manifest.Lines
+}
+
+func (f *lineFinder) line(d diag.Diagnostic) string {
+	if d.File != f.file {
+		text, _ := manifest.Text(f.source(d.File)) // a line with bad bytes is still worth quoting
+		f.file, f.lines = d.File, manifest.LinesOf(text)
+	}
+	// A whole file may be on one line, and walking it for each diagnostic would take quadratic time.
+	const longest = 4 << 10
+	if line := f.lines.At(d.Line); len(line) <= longest {
+		return line
+	}
+	return ""
+}
+
+// fromColumn returns the rest of a line.
+func fromColumn(line string, column int) string {
+	chars := []rune(line)
+	return string(chars[min(column-1, len(chars)):])
+}
+
 // quote shows the part of line around the diagnostic's column, with a mark under it.
-func (t Text) quote(d diag.Diagnostic, line []byte) string {
+func (t Text) quote(d diag.Diagnostic, line string) string {
 	const reach = 60
-	chars := []rune(strings.ReplaceAll(string(line), "\t", " "))
+	chars := []rune(strings.ReplaceAll(line, "\t", " "))
 	if len(chars) == 0 {
 		return ""
 	}

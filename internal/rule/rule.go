@@ -4,6 +4,8 @@ package rule
 import (
 	"strings"
 	"unicode"
+
+	"github.com/topospread/topospread/internal/phrase"
 )
 
 // What any command may report.
@@ -14,6 +16,8 @@ const (
 	Limit = "limit"
 	// Invalid is what Kubernetes or the trait would refuse.
 	Invalid = "invalid"
+	// NothingChecked is input that has nothing to judge.
+	NothingChecked = "nothing-checked"
 	// Placeholder is a value that is filled in later.
 	Placeholder = "placeholder"
 	// Edit is a change that cannot be made safely.
@@ -49,20 +53,15 @@ const (
 	ProviderVersion = "provider-version"
 )
 
-// The rules of package lint that need more than one object.
-const (
-	SelectorOverlap        = "selector-overlap"
-	SelectorOtherNamespace = "selector-other-namespace"
-	VolumeSkew             = "volume-skew"
-	DefaultsSkipped        = "defaults-skipped"
-)
-
-// ComparesObjects reports whether id is one of those.
-func ComparesObjects(id string) bool {
-	return id == SelectorOverlap || id == SelectorOtherNamespace || id == VolumeSkew || id == DefaultsSkipped
-}
-
 // Split returns the IDs in the value of an ignore annotation.
 func Split(ids string) []string {
 	return strings.FieldsFunc(ids, func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
+}
+
+// NoSuch says that id is none of the known rules.
+func NoSuch(id string, known []string) string {
+	if near, ok := phrase.Nearest(id, known); ok {
+		return "there is no rule " + phrase.Quote(id) + "; did you mean " + near + "?"
+	}
+	return "there is no rule " + phrase.Quote(id) + "; topospread lint --explain all lists them"
 }

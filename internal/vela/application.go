@@ -1,4 +1,4 @@
-// Package vela reads KubeVela Applications.
+// Package vela reads KubeVela Applications, and works out the workloads that they make.
 package vela
 
 import (
@@ -15,6 +15,9 @@ const SpreadTrait = "topologyspreadconstraints"
 type Application struct {
 	Components []Component
 	Overrides  []Override
+
+	policyNames []string
+	workflow    *manifest.Node
 }
 
 // An Entry is a component or a trait, as it is written.
@@ -37,12 +40,18 @@ type Component struct {
 	Entry
 	Name   string
 	Traits []Entry
+	// policies names the overrides that have changed it.
+	policies []string
 }
 
 // An Override is a policy that changes components where it is deployed.
 type Override struct {
 	Name       string
 	Components []Component
+
+	// selector, if it is a list, names the only components to deploy.
+	selector      *manifest.Node
+	isEnvironment bool
 }
 
 // Read returns what an Application, or a Policy that stands on its own, holds. ok is false for any other object.
@@ -52,10 +61,12 @@ func Read(o manifest.Object) (app Application, ok bool) {
 	}
 	switch o.Kind {
 	case "Application":
-		app.Components = components(o.Node, "spec.components")
+		app.Components, app.workflow = components(o.Node, "spec.components"), o.Node.Get("spec", "workflow")
 		for i, policy := range o.Node.Get("spec", "policies").Elements() {
 			path := fieldpath.Path("spec.policies").Index(i)
-			app.Overrides = append(app.Overrides, overrides(o.Node, path, policy.Get("name").Scalar())...)
+			name := policy.Get("name").Scalar()
+			app.Overrides = append(app.Overrides, overrides(o.Node, path, name)...)
+			app.policyNames = append(app.policyNames, name)
 		}
 		return app, true
 	case "Policy":
@@ -69,11 +80,16 @@ func overrides(root *manifest.Node, policy fieldpath.Path, name string) (found [
 	properties := policy.Child("properties")
 	switch entryAt(root, policy).Type {
 	case "override":
-		found = append(found, Override{Name: name, Components: components(root, properties.Child("components"))})
+		found = append(found, Override{
+			Name: name, Components: components(root, properties.Child("components")), selector: root.At(properties.Child("selector")),
+		})
 	case "env-binding": // the older form, with a patch for each environment
 		for i, env := range root.At(properties.Child("envs")).Elements() {
 			patch := properties.Child("envs").Index(i).Join("patch.components")
-			found = append(found, Override{Name: env.Get("name").Scalar(), Components: components(root, patch)})
+			found = append(found, Override{
+				Name: env.Get("name").Scalar(), Components: components(root, patch),
+				selector: env.Get("selector", "components"), isEnvironment: true,
+			})
 		}
 	}
 	return found

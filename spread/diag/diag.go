@@ -5,7 +5,6 @@
 package diag
 
 import (
-	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -37,14 +36,17 @@ type Diagnostic struct {
 	Column int `json:"column"`
 	// Object names the Kubernetes object, as Kind/name or Kind/namespace/name.
 	Object string `json:"object"`
+	// Origin names what the object was rendered from, where File does not say so: a chart's template, a
+	// kustomization, or a component of an Application. Its wording is not stable.
+	Origin string `json:"origin,omitempty"`
 	// Path leads from the top of the object or file to the value, as in constraints[0].maxSkew.
 	Path string `json:"path"`
 	// Message says what is wrong and what to do.
 	Message string `json:"message"`
 }
 
-// Error returns "file:line:column: severity: path: message" without the parts
-// that are unknown. It is one line and safe to print: characters that a
+// Error returns "file:line:column: severity: object: path: message" without the
+// parts that are unknown. It is one line and safe to print: characters that a
 // terminal would act on are escaped.
 func (d Diagnostic) Error() string {
 	place := d.File
@@ -54,7 +56,14 @@ func (d Diagnostic) Error() string {
 	if d.Column > 0 {
 		place += ":" + strconv.Itoa(d.Column)
 	}
-	parts := []string{cmp.Or(strings.TrimPrefix(place, ":"), d.Object), string(d.Severity), d.Path, d.Message}
+	object := d.Object
+	if d.Origin != "" {
+		object = strings.TrimSpace(object + " from " + d.Origin)
+	}
+	parts := []string{strings.TrimPrefix(place, ":"), string(d.Severity), object, d.Path, d.Message}
+	if place == "" {
+		parts = []string{object, string(d.Severity), d.Path, d.Message}
+	}
 	return phrase.Printable(strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), ": "))
 }
 

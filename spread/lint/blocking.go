@@ -113,7 +113,7 @@ func (s *Subject) usableDomains(key string) int {
 		return len(allowedValues(s.pods.Spec, key))
 	}
 	honoring := &corev1.TopologySpreadConstraint{TopologyKey: key, NodeTaintsPolicy: ptr.To(corev1.NodeInclusionPolicyHonor)}
-	return len(constraint{honoring, s, 0}.count().domains)
+	return len(constraint{honoring, s, 0}.sharedCensus().domains)
 }
 
 func volumeSkew(c constraint) *draft {

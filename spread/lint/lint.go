@@ -129,8 +129,8 @@ type Subject struct {
 	world  *world
 	faults []validation.Fault
 	// refused holds the indexes of the constraints with a fault that is not just a placeholder.
-	refused  map[int]bool
-	censuses []*census // by constraint
+	refused map[int]bool
+	demands string // see nodeDemands
 }
 
 func (s *Subject) check(findings []Finding) []Finding {

@@ -12,12 +12,15 @@ import (
 
 // A census is how the nodes look to one constraint.
 type census struct {
+	// keyExists says that some node has the key at all.
+	keyExists bool
 	// unlabelled names the nodes that the pods could use but for the missing key.
 	unlabelled []string
 	// domains holds each domain that is counted, with whether the pods can use one of its nodes.
 	domains map[string]bool
-	// taint is one that closes a node.
-	taint string
+	// closed lists the domains with no node that the pods can use, and taint is one that closes a node.
+	closed []string
+	taint  string
 }
 
 // census returns nil where nothing can be said of the nodes. The rules on nodes share one count.
@@ -25,13 +28,33 @@ func (c constraint) census() *census {
 	if len(c.world.Nodes) == 0 || phrase.IsPlaceholder(c.TopologyKey) {
 		return nil
 	}
-	if c.censuses == nil {
-		c.censuses = make([]*census, len(c.Constraints))
+	return c.sharedCensus()
+}
+
+// sharedCensus counts the nodes once for all the constraints that see them alike.
+func (c constraint) sharedCensus() *census {
+	key := censusKey{c.TopologyKey, nodematch.HonorsAffinity(c.TopologySpreadConstraint), nodematch.HonorsTaints(c.TopologySpreadConstraint), c.nodeDemands()}
+	if c.world.censuses == nil {
+		c.world.censuses = map[censusKey]*census{}
 	}
-	if c.censuses[c.at] == nil {
-		c.censuses[c.at] = c.count()
+	if c.world.censuses[key] == nil {
+		c.world.censuses[key] = c.count()
 	}
-	return c.censuses[c.at]
+	return c.world.censuses[key]
+}
+
+type censusKey struct {
+	topologyKey                  string
+	honorsAffinity, honorsTaints bool
+	nodeDemands                  string
+}
+
+// nodeDemands spells what the pods demand of a node. It is empty if the pods are not known.
+func (s *Subject) nodeDemands() string {
+	if s.demands == "" && s.pods != nil {
+		s.demands = nodematch.Demands(s.pods.Spec)
+	}
+	return s.demands
 }
 
 func (c constraint) count() *census {
@@ -43,6 +66,7 @@ func (c constraint) count() *census {
 		node := &c.world.Nodes[i]
 		taint := matcher.Repels(node)
 		value, labelled := node.Labels[c.TopologyKey]
+		result.keyExists = result.keyExists || labelled
 		switch {
 		case !labelled && taint == nil && matcher.Selects(node):
 			result.unlabelled = append(result.unlabelled, node.Name)
@@ -53,6 +77,7 @@ func (c constraint) count() *census {
 			}
 		}
 	}
+	result.closed = slices.DeleteFunc(slices.Sorted(maps.Keys(result.domains)), func(domain string) bool { return result.domains[domain] })
 	return result
 }
 
@@ -105,7 +130,7 @@ func taintedDomain(c constraint) *draft {
 	if nodes == nil || !c.isHard() || !c.spreadsOwnPods() {
 		return nil
 	}
-	closed := slices.DeleteFunc(slices.Sorted(maps.Keys(nodes.domains)), func(domain string) bool { return nodes.domains[domain] })
+	closed := nodes.closed
 	most := (len(nodes.domains) - len(closed)) * int(c.MaxSkew)
 	if len(closed) == 0 || most == 0 {
 		return nil

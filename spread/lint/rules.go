@@ -43,12 +43,12 @@ var rules = []Rule{{
 	Doc: "The pods do not count each other, so they are not spread, and the scheduler's defaults no longer apply. " +
 		"Change the selector or the pods' labels. If kustomize adds the labels, lint its output.",
 }, {
-	ID: rule.SelectorOverlap, Severity: diag.Warning, Check: eachWithPods(selectorOverlap),
+	ID: "selector-overlap", Severity: diag.Warning, Check: eachWithPods(selectorOverlap),
 	Summary: "The selector also counts another workload's pods",
 	Doc: "Only the sum of both workloads is spread, so each can gather in its own domain. Select a label that only these pods have. " +
 		"If they are meant to spread together, ignore the rule on the object.",
 }, {
-	ID: rule.SelectorOtherNamespace, Severity: diag.Note, Check: eachWithPods(otherNamespace),
+	ID: "selector-other-namespace", Severity: diag.Note, Check: eachWithPods(otherNamespace),
 	Summary: "A lone replica matches pods only in other namespaces",
 	Doc:     "Only pods in the same namespace are counted. To keep copies in several namespaces apart, use pod anti-affinity that lists them.",
 }, {
@@ -106,7 +106,7 @@ var rules = []Rule{{
 	Doc: "A domain whose nodes are cordoned or unreachable counts as empty, which caps every other domain at maxSkew pods. " +
 		"The fix sets nodeTaintsPolicy to Honor. An explicit Ignore is respected.",
 }, {
-	ID: rule.VolumeSkew, Severity: diag.Warning, Check: eachWithPods(volumeSkew),
+	ID: "volume-skew", Severity: diag.Warning, Check: eachWithPods(volumeSkew),
 	Summary: "A StatefulSet's volumes break its hard constraint",
 	Doc:     "A pod must run where its volume is. The rule reads PersistentVolumes with a claimRef among the inputs.",
 }, {
@@ -131,7 +131,7 @@ var rules = []Rule{{
 	Summary: "A list drops a default constraint (needs --defaults)",
 	Doc:     "The scheduler's defaults apply only to pods with no constraints at all. For a soft default it is a note.",
 }, {
-	ID: rule.DefaultsSkipped, Severity: diag.Warning, Check: whole(defaultsSkipped),
+	ID: "defaults-skipped", Severity: diag.Warning, Check: whole(defaultsSkipped),
 	Summary: "The defaults do not reach a parallel Job (needs --defaults)",
 	Doc:     "The scheduler derives a default's selector from a pod's ReplicaSet, StatefulSet or Services. A Job's pods usually have none.",
 }, {

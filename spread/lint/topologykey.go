@@ -40,7 +40,8 @@ func (c constraint) missingKeyEffect() string {
 }
 
 func (c constraint) keyIsOnANode() bool {
-	return slices.ContainsFunc(c.world.Nodes, func(n corev1.Node) bool { return hasLabel(&n, c.TopologyKey) })
+	nodes := c.census()
+	return nodes != nil && nodes.keyExists
 }
 
 func hasLabel(node *corev1.Node, key string) bool {

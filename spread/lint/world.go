@@ -21,6 +21,7 @@ type world struct {
 
 	// byLabel finds workloads by a label of their pods, so that comparing selectors takes linear time.
 	byLabel  map[label][]*workload.Workload
+	censuses map[censusKey]*census
 	known    map[identity]bool
 	services map[string][]*corev1.Service        // by namespace
 	volumes  map[string]*corev1.PersistentVolume // by the namespace/name of their claim

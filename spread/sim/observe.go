@@ -29,6 +29,9 @@ import (
 func Observe(objects iter.Seq[runtime.Object]) Snapshot {
 	cluster := scheduler.New(nil)
 	var sets podSets
+	if objects == nil {
+		objects = slices.Values([]runtime.Object{})
+	}
 	for obj := range objects {
 		if pod, ok := workload.As[corev1.Pod](obj, "Pod"); ok {
 			sets.add(pod)

@@ -16,24 +16,36 @@ import (
 	"github.com/topospread/topospread/internal/workload"
 )
 
-const requiredTerms = "required_during_scheduling_ignored_during_execution"
+const (
+	requiredTerms  = "required_during_scheduling_ignored_during_execution"
+	preferredTerms = "preferred_during_scheduling_ignored_during_execution"
+)
 
 var (
-	// singleBlocks and listBlocks are the blocks that bear on spreading, the latter with their list's name.
+	// singleBlocks and listBlocks are the blocks that bear on where pods go, the latter with their list's name.
 	singleBlocks = []string{
-		"metadata", "spec", "template", "job_template", "selector", "label_selector", "strategy", "rolling_update",
-		"affinity", "node_affinity", "pod_anti_affinity", requiredTerms,
+		"metadata", "spec", "template", "job_template", "selector", "label_selector", "strategy", "update_strategy", "rolling_update",
+		"affinity", "node_affinity", "pod_affinity", "pod_anti_affinity", requiredTerms, "pod_affinity_term", "preference",
+		"namespace_selector", "resources", "persistent_volume_claim", "scale_target_ref",
 	}
 	listBlocks = map[string]string{
 		constraintBlock: workload.ConstraintsField, "match_expressions": "matchExpressions", "match_fields": "matchFields",
-		"node_selector_term": "nodeSelectorTerms", "toleration": "tolerations", "container": "containers",
+		"node_selector_term": "nodeSelectorTerms", preferredTerms: camel(preferredTerms), "toleration": "tolerations",
+		"container": "containers", "init_container": "initContainers", "port": "ports", "volume": "volumes",
+		"volume_claim_template": "volumeClaimTemplates", "allowed_topologies": "allowedTopologies",
+		"match_label_expressions": "matchLabelExpressions",
 	}
-	// Terraform converts between numbers and strings, so the attribute says which is meant.
-	numbers = []string{"max_skew", "min_domains", "replicas", "parallelism", "completions", "max_surge", "max_unavailable"}
-	// attributes bear on spreading. In a constraint all are kept, so that a misspelt one is reported.
+	// Terraform converts between numbers, booleans and strings, so the attribute says which is meant.
+	numbers = []string{
+		"max_skew", "min_domains", "replicas", "parallelism", "completions", "max_surge", "max_unavailable", "min_available",
+		"min_replicas", "max_replicas", "partition", "weight", "toleration_seconds", "container_port", "host_port",
+	}
+	// attributes bear on where pods go. In a constraint all are kept, so that a misspelt one is reported.
 	attributes = slices.Concat(numbers, []string{
 		"name", "namespace", "labels", "annotations", "selector", "type", "image", "node_selector", "scheduler_name", "match_labels",
-		"key", "operator", "values", "value", "effect", "topology_key", "namespaces", "match_label_keys",
+		"key", "operator", "values", "value", "effect", "topology_key", "namespaces", "match_label_keys", "kind", "api_version",
+		"requests", "limits", "protocol", "host_network", "node_name", "priority_class_name", "pod_management_policy",
+		"claim_name", "access_modes", "storage_class_name", "volume_name", "volume_binding_mode", "storage_provisioner",
 	})
 )
 
@@ -47,13 +59,13 @@ func (c *converter) resource(block *hclsyntax.Block) *manifest.Node {
 	if attribute := block.Body.Attributes["manifest"]; attribute != nil && block.Labels[0] == "kubernetes_manifest" {
 		return c.value(attribute.Expr, "", cty.DynamicPseudoType)
 	}
-	kind := kindOf(block.Labels[0])
-	if kind == nil {
+	apiVersion, kind := kindOf(block.Labels[0])
+	if kind == "" {
 		return nil
 	}
 	object := c.block(block, "")
-	set(object, "apiVersion", block.TypeRange, manifest.NewString(kind.APIVersion()))
-	set(object, "kind", block.TypeRange, manifest.NewString(kind.Name))
+	set(object, "apiVersion", block.TypeRange, manifest.NewString(apiVersion))
+	set(object, "kind", block.TypeRange, manifest.NewString(kind))
 	return object
 }
 
@@ -73,6 +85,8 @@ func (c *converter) block(block *hclsyntax.Block, path fieldpath.Path) *manifest
 		want, attribute := cty.String, block.Body.Attributes[name]
 		if slices.Contains(numbers, name) {
 			want = cty.Number
+		} else if name == "host_network" {
+			want = cty.Bool
 		}
 		if value := c.value(attribute.Expr, path.Child(camel(name)), want); !value.IsUnset() {
 			set(n, camel(name), attribute.NameRange, value)
@@ -100,7 +114,7 @@ func (c *converter) nested(parent *manifest.Node, parentType string, block *hcls
 	}
 	key, isList := listBlocks[name]
 	if !isList {
-		key, isList = camel(name), name == requiredTerms && parentType == "pod_anti_affinity"
+		key, isList = camel(name), name == requiredTerms && parentType != "node_affinity"
 	}
 	switch {
 	case isList:
@@ -130,6 +144,8 @@ func (c *converter) value(expr hclsyntax.Expression, path fieldpath.Path, want c
 		return c.placeholder(strings.Trim(string(expr.Range().SliceBytes(c.text)), `"`), expr.Range(), path)
 	}
 	switch e := expr.(type) {
+	case interpolation:
+		return c.placeholder(e.Val.AsString(), e.Range(), path)
 	case *hclsyntax.TupleConsExpr:
 		n.Kind = manifest.List
 		for i, item := range e.Exprs {
@@ -200,7 +216,11 @@ func isModest(number cty.Value) bool {
 	return -1000 < exponent && exponent < 1000 && !number.AsBigFloat().IsInf()
 }
 
+// camel returns Kubernetes' name for one of the provider's.
 func camel(snake string) string {
+	if snake == "storage_provisioner" {
+		return "provisioner"
+	}
 	words := strings.Split(snake, "_")
 	for i, word := range words {
 		if i > 0 && word != "" {

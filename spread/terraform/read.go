@@ -2,6 +2,8 @@ package terraform
 
 import (
 	"fmt"
+	"path"
+	"regexp"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -11,7 +13,6 @@ import (
 
 	"github.com/topospread/topospread/internal/fieldpath"
 	"github.com/topospread/topospread/internal/manifest"
-	"github.com/topospread/topospread/internal/rule"
 	"github.com/topospread/topospread/internal/workload"
 	"github.com/topospread/topospread/spread/diag"
 )
@@ -38,28 +39,30 @@ func (r Resource) Position(path string) (line, column int) {
 	return at.Line, at.Column
 }
 
-// Read returns the workload resources, and those of type kubernetes_manifest,
-// in a .tf file. It evaluates no variables or functions. The name appears in
+// Read returns the workload resources in a Terraform or OpenTofu file, those of
+// type kubernetes_manifest, and the Services, budgets, autoscalers, claims and
+// storage classes. It evaluates no variables or functions.
+//
+// A name that ends in .json means Terraform's JSON syntax. The name appears in
 // the error, which is a [diag.List]; no file is opened.
 func Read(name string, src []byte) ([]Resource, error) {
 	text, failure := manifest.Text(src)
-	if failure == nil {
-		failure = checkLimits(text)
+	var blocks []*hclsyntax.Block
+	switch {
+	case len(src) > MaxSize:
+		message := fmt.Sprintf("the file is larger than the limit of %d MiB for Terraform; split it", MaxSize>>20)
+		failure = &manifest.Error{Position: manifest.Position{Line: 1, Column: 1}, Limit: true, Message: message}
+	case failure != nil:
+	case strings.EqualFold(path.Ext(name), ".json"):
+		blocks, failure = jsonResources(name, text)
+	default:
+		blocks, failure = nativeBlocks(text)
 	}
 	if failure != nil {
 		return nil, diag.List{failure.Diagnostic(name)}
 	}
-	file, problems := hclsyntax.ParseConfig(text, name, hcl.InitialPos)
-	if len(problems) > 0 {
-		problem := problems[0] // the later ones tend to follow from it
-		d := diag.Diagnostic{Rule: rule.Syntax, Severity: diag.Error, File: name, Message: "not valid HCL: " + problem.Summary + "; " + problem.Detail}
-		if problem.Subject != nil {
-			d.Line, d.Column = problem.Subject.Start.Line, problem.Subject.Start.Column
-		}
-		return nil, diag.List{d}
-	}
 	var resources []Resource
-	for _, block := range file.Body.(*hclsyntax.Body).Blocks {
+	for _, block := range blocks {
 		if block.Type != "resource" || len(block.Labels) != 2 {
 			continue
 		}
@@ -75,11 +78,24 @@ func Read(name string, src []byte) ([]Resource, error) {
 	return resources, nil
 }
 
-// checkLimits keeps the parser, which recurses without a bound, from overflowing the stack.
-func checkLimits(text []byte) *manifest.Error {
-	if len(text) > MaxSize {
-		return &manifest.Error{Position: manifest.Position{Line: 1, Column: 1}, Limit: true, Message: fmt.Sprintf("the file is larger than the limit of %d MiB for Terraform; split it", MaxSize>>20)}
+func nativeBlocks(text []byte) ([]*hclsyntax.Block, *manifest.Error) {
+	if failure := checkDepth(text); failure != nil {
+		return nil, failure
 	}
+	file, problems := hclsyntax.ParseConfig(text, "", hcl.InitialPos)
+	if len(problems) == 0 {
+		return file.Body.(*hclsyntax.Body).Blocks, nil
+	}
+	problem := problems[0] // the later ones tend to follow from it
+	failure := &manifest.Error{Message: "not valid HCL: " + problem.Summary + "; " + problem.Detail}
+	if problem.Subject != nil {
+		failure.Position = position(*problem.Subject)
+	}
+	return nil, failure
+}
+
+// checkDepth keeps the parser, which recurses without a bound, from overflowing the stack.
+func checkDepth(text []byte) *manifest.Error {
 	tokens, _ := hclsyntax.LexConfig(text, "", hcl.InitialPos) // the parser reports the same problems
 	depth, operators := 0, 0
 	for _, token := range tokens {
@@ -100,15 +116,31 @@ func checkLimits(text []byte) *manifest.Error {
 	return nil
 }
 
-// kindOf returns the kind of a resource type such as kubernetes_stateful_set_v1, or nil.
-func kindOf(resourceType string) *workload.Kind {
-	name, isProviders := strings.CutPrefix(strings.TrimSuffix(resourceType, "_v1"), "kubernetes_")
+// otherKinds holds the API versions of the kinds, other than workloads, that are read.
+var otherKinds = map[string]string{
+	"Service": "v1", "PersistentVolumeClaim": "v1", "StorageClass": "storage.k8s.io/v1",
+	"PodDisruptionBudget": "policy/v1", "HorizontalPodAutoscaler": "autoscaling/v1",
+}
+
+var versionSuffix = regexp.MustCompile(`_v\d\w*$`)
+
+// kindOf returns the type of object that a resource type such as kubernetes_stateful_set_v1 declares, if it is one that is read.
+func kindOf(resourceType string) (apiVersion, kind string) {
+	name, isProviders := strings.CutPrefix(versionSuffix.ReplaceAllString(resourceType, ""), "kubernetes_")
+	isNamed := func(kind string) bool {
+		return isProviders && strings.EqualFold(strings.ReplaceAll(name, "_", ""), kind)
+	}
 	for _, kind := range workload.Kinds {
-		if isProviders && strings.EqualFold(strings.ReplaceAll(name, "_", ""), kind.Name) {
-			return kind
+		if isNamed(kind.Name) {
+			return kind.APIVersion(), kind.Name
 		}
 	}
-	return nil
+	for kind, apiVersion := range otherKinds {
+		if isNamed(kind) {
+			return apiVersion, kind
+		}
+	}
+	return "", ""
 }
 
 func position(r hcl.Range) manifest.Position {

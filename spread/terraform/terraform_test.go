@@ -60,7 +60,7 @@ const module = `resource "kubernetes_cron_job_v1" "report" {
 resource "kubernetes_manifest" "custom" {
   manifest = { kind = "Rollout", spec = { replicas = 2, paused = false } }
 }
-resource "kubernetes_service" "passed_over" {}
+resource "kubernetes_secret" "passed_over" {}
 `
 
 func TestWhatIsNotALiteralIsNeverGuessed(t *testing.T) {

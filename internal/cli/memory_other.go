@@ -1,5 +1,0 @@
-//go:build !linux
-
-package cli
-
-func memoryCap() uint64 { return 0 }

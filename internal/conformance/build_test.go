@@ -1,0 +1,16 @@
+package conformance
+
+import (
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/topospread/topospread/internal/conformance/program"
+	"github.com/topospread/topospread/internal/fixture/manual"
+)
+
+func TestBuildsWithRealHelmAndKustomize(t *testing.T) {
+	manual.BuildCommand(t, root)
+	program.Require(t, "helm", "kustomize", "kubectl")
+	testscript.Run(t, testscript.Params{Dir: "testdata/build"})
+}

@@ -1,0 +1,73 @@
+package decode
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	autoscalingv1 "k8s.io/api/autoscaling/v1"
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/topospread/topospread/internal/manifest"
+)
+
+// relatedKinds are the kinds, other than workloads, that bear on where pods go. Their older versions agree in what is used of them.
+var relatedKinds = map[string]struct {
+	group string
+	empty func() runtime.Object
+}{
+	"Node":                    {"", func() runtime.Object { return &corev1.Node{} }},
+	"Namespace":               {"", func() runtime.Object { return &corev1.Namespace{} }},
+	"Service":                 {"", func() runtime.Object { return &corev1.Service{} }},
+	"PersistentVolume":        {"", func() runtime.Object { return &corev1.PersistentVolume{} }},
+	"PersistentVolumeClaim":   {"", func() runtime.Object { return &corev1.PersistentVolumeClaim{} }},
+	"StorageClass":            {"storage.k8s.io", func() runtime.Object { return &storagev1.StorageClass{} }},
+	"PodDisruptionBudget":     {"policy", func() runtime.Object { return &policyv1.PodDisruptionBudget{} }},
+	"HorizontalPodAutoscaler": {"autoscaling", func() runtime.Object { return &autoscalingv1.HorizontalPodAutoscaler{} }},
+	"PriorityClass":           {"scheduling.k8s.io", func() runtime.Object { return &schedulingv1.PriorityClass{} }},
+	"ResourceQuota":           {"", newUnstructured},
+	"LimitRange":              {"", newUnstructured},
+	"RuntimeClass":            {"node.k8s.io", newUnstructured},
+	"ScaledObject":            {"keda.sh", newUnstructured},
+	"Rollout":                 {"argoproj.io", newUnstructured},
+	"NodePool":                {"karpenter.sh", newUnstructured},
+}
+
+func newUnstructured() runtime.Object { return &unstructured.Unstructured{} }
+
+// Group returns the API group of an object, which is "" for the core group.
+func Group(o manifest.Object) string {
+	group, _, _ := strings.Cut(o.APIVersion, "/")
+	if group == o.APIVersion {
+		return ""
+	}
+	return group
+}
+
+// RelatedKinds lists the names of the kinds that [Related] decodes.
+func RelatedKinds() []string { return slices.Sorted(maps.Keys(relatedKinds)) }
+
+// Related decodes an object that is no workload but bears on where pods go. It returns nil for any other.
+func Related(o manifest.Object) (runtime.Object, []Fault) {
+	kind, isRelated := relatedKinds[o.Kind]
+	if !isRelated || o.APIVersion != "" && Group(o) != kind.group {
+		return nil, nil
+	}
+	obj := kind.empty()
+	u, isUnstructured := obj.(*unstructured.Unstructured)
+	if !isUnstructured {
+		return obj, Into(o.Node, obj, "ports")
+	}
+	if err := json.Unmarshal(o.Node.Without("status").AppendJSON(nil), &u.Object); err != nil {
+		return nil, []Fault{{Message: "Kubernetes cannot read the object: " + err.Error()}}
+	}
+	u.SetAPIVersion(o.APIVersion)
+	u.SetKind(o.Kind)
+	return u, nil
+}

@@ -1,0 +1,127 @@
+package edit
+
+import (
+	"errors"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/topospread/topospread/internal/decode"
+	"github.com/topospread/topospread/internal/manifest"
+	"github.com/topospread/topospread/internal/phrase"
+	"github.com/topospread/topospread/internal/source"
+	"github.com/topospread/topospread/internal/workload"
+	"github.com/topospread/topospread/spread/diag"
+)
+
+// listFor returns the list that the builder's Apply or Merge gives a target.
+//
+// The builder works on API types, which cannot hold all that a file may: a
+// placeholder, or an entry with a fault. So it gets a ReplicaSet with stand-ins
+// for those, and they are put back afterwards.
+func (a *Apply) listFor(t source.Target, existing *manifest.Node) (*manifest.Node, diag.List) {
+	var placeholders standIns
+	set := &appsv1.ReplicaSet{}
+	set.Spec.Selector = noWorkload
+	if t.Workload != nil && a.takesSelector {
+		pods, faults := podsOf(t)
+		if faults != nil {
+			return nil, faults
+		}
+		set.Spec.Selector, set.Spec.Template.Labels = placeholders.hideIn(pods.OwnSelector()), pods.Labels
+	}
+	list := &set.Spec.Template.Spec.TopologySpreadConstraints
+	for i, entry := range existing.Elements() {
+		*list = append(*list, corev1.TopologySpreadConstraint{
+			MaxSkew:           int32(-i), // the builder's own are above 0
+			TopologyKey:       entry.Get("topologyKey").Scalar(),
+			WhenUnsatisfiable: corev1.UnsatisfiableConstraintAction(entry.Get("whenUnsatisfiable").Scalar()),
+		})
+	}
+	put := a.Builder.Apply
+	if a.Mode == Merge {
+		put = a.Builder.Merge
+	}
+	var refusal *field.Error
+	if errors.As(put(set), &refusal) {
+		return nil, decode.Invalid(t.Site, t.List, decode.Fault{AtKey: true, Message: "with the workload's selector, " + refusal.Error()})
+	}
+
+	out := manifest.NewList()
+	for _, c := range *list {
+		if c.MaxSkew <= 0 {
+			out.Items = append(out.Items, existing.Items[-c.MaxSkew])
+			continue
+		}
+		c.LabelSelector = placeholders.restoreIn(c.LabelSelector)
+		entry, _ := manifest.FromValue(c) // API types always encode
+		out.Items = append(out.Items, entry)
+	}
+	return out, nil
+}
+
+// podsOf fails if the target has no selector to give. A fault in what is not copied is for lint to report.
+func podsOf(t source.Target) (workload.Pods, diag.List) {
+	pods, faults := decode.Pods(t.Object.Object, t.Workload)
+	if !workload.IsEmpty(pods.Selector) {
+		faults = slices.DeleteFunc(faults, func(f decode.Fault) bool { return !f.Path.Within(t.Workload.Selector) })
+	}
+	if pods.OwnSelector() == nil && len(faults) == 0 {
+		faults = []decode.Fault{{Path: t.Workload.PodLabels(), AtKey: true, Message: "the pods have no labels to select them by; " +
+			"label them, write a labelSelector in the parameters, or choose other workloads with --kind or -l"}}
+	}
+	return pods, decode.Invalid(t.Site, "", faults...)
+}
+
+const standInPrefix = "topospread-stand-in-"
+
+// noWorkload stands for the selector of a list that has no workload, and so is left without one.
+var noWorkload = &metav1.LabelSelector{MatchLabels: map[string]string{standInPrefix + "selector": ""}}
+
+// standIns holds the placeholders, such as ${APP}, that valid words stand in for.
+type standIns []string
+
+func (s *standIns) hideIn(selector *metav1.LabelSelector) *metav1.LabelSelector {
+	return respell(selector, func(word string) string {
+		if !phrase.IsPlaceholder(word) {
+			return word
+		}
+		*s = append(*s, word)
+		return standInPrefix + strconv.Itoa(len(*s)-1)
+	})
+}
+
+func (s *standIns) restoreIn(selector *metav1.LabelSelector) *metav1.LabelSelector {
+	if maps.Equal(selector.MatchLabels, noWorkload.MatchLabels) {
+		return nil
+	}
+	return respell(selector, func(word string) string {
+		number, isStandIn := strings.CutPrefix(word, standInPrefix)
+		if i, err := strconv.Atoi(number); isStandIn && err == nil && 0 <= i && i < len(*s) {
+			return (*s)[i]
+		}
+		return word
+	})
+}
+
+// respell returns a copy of a selector with each key and value replaced.
+func respell(selector *metav1.LabelSelector, replace func(string) string) *metav1.LabelSelector {
+	out := selector.DeepCopy()
+	clear(out.MatchLabels)
+	for key, value := range selector.MatchLabels {
+		out.MatchLabels[replace(key)] = replace(value)
+	}
+	for i, e := range out.MatchExpressions {
+		out.MatchExpressions[i].Key = replace(e.Key)
+		for j, value := range e.Values {
+			e.Values[j] = replace(value)
+		}
+	}
+	return out
+}

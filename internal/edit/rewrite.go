@@ -1,0 +1,107 @@
+// Package edit changes manifests, and no other byte of them: it applies
+// constraints, prunes them, and makes lint's fixes.
+package edit
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/topospread/topospread/internal/manifest"
+	"github.com/topospread/topospread/internal/rule"
+	"github.com/topospread/topospread/internal/source"
+	"github.com/topospread/topospread/spread/diag"
+)
+
+// A Destination says what becomes of edited files. With neither Write nor Diff, they go to Out.
+type Destination struct {
+	Write, Diff bool
+	Out         io.Writer
+	// OutIsTerminal makes a diff safe to show.
+	OutIsTerminal bool
+}
+
+func (d Destination) check(inputs []source.Input) error {
+	if d.Write && d.Diff {
+		return errors.New("-w and --diff exclude each other; choose one")
+	}
+	if i := slices.IndexFunc(inputs, func(in source.Input) bool { return !in.IsFile() }); d.Write && i >= 0 {
+		return fmt.Errorf("%s cannot be changed in place; name the files, or use --diff", inputs[i].Name)
+	}
+	return nil
+}
+
+// An Outcome is what an edit did, or with Diff would do. Nothing was delivered if a diagnostic is an error.
+type Outcome struct {
+	// Changes names each thing that was changed, and Kept counts those that were left, by the reason.
+	Changes     []string
+	Kept        map[string]int
+	Files       int
+	Diagnostics diag.List
+}
+
+// A plan is what is to be done to one document, and what there is to say of it.
+type plan struct {
+	edits       []manifest.Edit
+	diagnostics diag.List
+	changes     []string
+	kept        []string
+	// splices are worked out from the edits, unless the planner sets them.
+	splices []manifest.Splice
+}
+
+// rewrite edits inputs as planner says, and delivers them, or nothing if there is a fault or an error.
+func rewrite(r *source.Reader, inputs []source.Input, to Destination, planner func(*source.Document) plan) (Outcome, error) {
+	out := Outcome{Kept: map[string]int{}}
+	if err := to.check(inputs); err != nil {
+		return out, err
+	}
+	sink := newSink(to, inputs)
+	defer sink.close()
+	faults, err := source.Scan[plan]{
+		Work: func(doc *source.Document) plan { return planner(doc).spliced(doc) },
+		Each: func(doc *source.Document, p *plan) {
+			sink.add(doc.Document, p.splices)
+			p.splices = nil
+		},
+		File: func(in source.Input, plans []plan) error {
+			for _, p := range plans {
+				out.add(p)
+			}
+			if sink.changed {
+				out.Files++
+			}
+			return sink.endFile(in.Name)
+		},
+		Skip: sink.dropFile,
+	}.Run(r, inputs)
+	out.Diagnostics = append(out.Diagnostics, faults...)
+	if err != nil || out.Diagnostics.Err() != nil {
+		// Notes and warnings would speak of changes that are not made.
+		out.Diagnostics = slices.DeleteFunc(out.Diagnostics, func(d diag.Diagnostic) bool { return d.Severity != diag.Error })
+		return out, err
+	}
+	return out, sink.deliver()
+}
+
+func (p plan) spliced(doc *source.Document) plan {
+	if p.splices != nil {
+		return p
+	}
+	splices, refusal := doc.Edit(p.edits...)
+	if refusal != nil {
+		d := refusal.Diagnostic(doc.Input.Name)
+		d.Rule = rule.Edit
+		p.diagnostics = append(p.diagnostics, d)
+	}
+	p.splices, p.edits = splices, nil
+	return p
+}
+
+func (o *Outcome) add(p plan) {
+	o.Changes, o.Diagnostics = append(o.Changes, p.changes...), append(o.Diagnostics, p.diagnostics...)
+	for _, reason := range p.kept {
+		o.Kept[reason]++
+	}
+}

@@ -1,0 +1,145 @@
+package edit
+
+import (
+	"bytes"
+	"path/filepath"
+	"strings"
+
+	"github.com/aymanbagabas/go-udiff"
+
+	"github.com/topospread/topospread/internal/files"
+	"github.com/topospread/topospread/internal/manifest"
+	"github.com/topospread/topospread/internal/phrase"
+	"github.com/topospread/topospread/internal/source"
+)
+
+// A sink gathers edited documents into files, a stream or a diff.
+type sink struct {
+	to      Destination
+	several bool // files go into one stream
+	spool   files.Spool
+	batch   *files.Batch
+
+	// Of the current file:
+	start    int64 // in spool
+	changed  bool
+	endsLine bool
+	before   []byte       // for a diff
+	edits    []udiff.Edit // to before
+}
+
+func newSink(to Destination, inputs []source.Input) *sink {
+	s := &sink{to: to, several: len(inputs) > 1}
+	if to.Write {
+		names := make([]string, len(inputs))
+		for i, in := range inputs {
+			names[i] = in.Name
+		}
+		s.batch = files.NewBatch(names)
+	}
+	return s
+}
+
+// deliver writes the files, or the output that has been held back.
+func (s *sink) deliver() error {
+	if s.to.Write {
+		return s.batch.Commit()
+	}
+	_, err := s.spool.WriteTo(s.to.Out)
+	return err
+}
+
+func (s *sink) close() {
+	s.spool.Close()
+	if s.batch != nil {
+		s.batch.Close()
+	}
+}
+
+func (s *sink) add(doc *manifest.Document, splices []manifest.Splice) {
+	s.changed = s.changed || len(splices) > 0
+	switch text := manifest.Apply(doc.Text, splices); {
+	case s.to.Diff:
+		if len(s.before) == 0 && doc.Mark == manifest.UTF8 {
+			s.before = append(s.before, doc.Mark...)
+		}
+		for _, splice := range splices {
+			s.edits = append(s.edits, udiff.Edit{Start: len(s.before) + splice.Start, End: len(s.before) + splice.End, New: splice.Text})
+		}
+		s.before = append(s.before, doc.Text...)
+	case s.to.Write || !s.several:
+		if s.spool.Len() == s.start {
+			s.spool.Append([]byte(doc.Mark))
+		}
+		s.spool.Append(doc.Mark.Encode(text))
+	default:
+		// One stream can have but one encoding.
+		text = bytes.TrimPrefix(text, []byte("\ufeff"))
+		if s.start > 0 && s.spool.Len() == s.start && len(text) > 0 && !bytes.HasPrefix(text, []byte("---")) {
+			s.spool.Append([]byte("---\n"))
+		}
+		s.spool.Append(text)
+		s.endsLine = bytes.HasSuffix(text, []byte("\n"))
+	}
+}
+
+func (s *sink) endFile(name string) (err error) {
+	defer s.dropFile()
+	switch {
+	case s.to.Write && s.changed:
+		return s.batch.Stage(name, &s.spool)
+	case s.to.Write:
+		return nil
+	case s.to.Diff && s.changed:
+		err = s.appendDiff(name)
+	case !s.to.Diff && s.several && s.spool.Len() > s.start && !s.endsLine:
+		s.spool.Append([]byte("\n"))
+	}
+	s.start = s.spool.Len()
+	return err
+}
+
+func (s *sink) appendDiff(name string) error {
+	name = phrase.Printable(strings.TrimPrefix(filepath.ToSlash(filepath.Clean(name)), "/"))
+	diff, err := udiff.ToUnified("a/"+name, "b/"+name, string(s.before), wholeLines(s.before, oneToALine(s.before, s.edits)), udiff.DefaultContextLines)
+	for line := range strings.Lines(diff) {
+		if s.to.OutIsTerminal {
+			line = phrase.Printable(strings.ReplaceAll(strings.TrimRight(line, "\r\n"), "\t", "    ")) + "\n"
+		}
+		s.spool.Append([]byte(line))
+	}
+	return err
+}
+
+// oneToALine joins the edits on each line. The diff library does too, but in quadratic time, which shows on minified JSON.
+func oneToALine(text []byte, edits []udiff.Edit) (joined []udiff.Edit) {
+	for len(edits) > 0 {
+		first, replacement := edits[0], []byte(edits[0].New)
+		for edits = edits[1:]; len(edits) > 0 && !bytes.Contains(text[first.End:edits[0].Start], []byte("\n")); edits = edits[1:] {
+			replacement, first.End = append(append(replacement, text[first.End:edits[0].Start]...), edits[0].New...), edits[0].End
+		}
+		first.New = string(replacement)
+		joined = append(joined, first)
+	}
+	return joined
+}
+
+// wholeLines turns an insertion at the end of a line into one at the start of the next, so that the line does not show as changed.
+func wholeLines(text []byte, edits []udiff.Edit) []udiff.Edit {
+	for i, e := range edits {
+		for _, newline := range []string{"\n", "\r\n"} {
+			added, isLines := strings.CutPrefix(e.New, newline)
+			isLast := i == len(edits)-1 || edits[i+1].Start >= e.End+len(newline)
+			if isLines && isLast && e.Start == e.End && bytes.HasPrefix(text[e.End:], []byte(newline)) {
+				edits[i] = udiff.Edit{Start: e.End + len(newline), End: e.End + len(newline), New: added + newline}
+			}
+		}
+	}
+	return edits
+}
+
+// dropFile forgets whatever of the current file has not been delivered.
+func (s *sink) dropFile() {
+	s.spool.Truncate(s.start)
+	s.changed, s.before, s.edits = false, s.before[:0], s.edits[:0]
+}

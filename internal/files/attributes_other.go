@@ -1,0 +1,7 @@
+//go:build !linux && !darwin
+
+package files
+
+import "os"
+
+func keepAttributes(*os.File, string) {}

@@ -1,0 +1,27 @@
+package report
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/topospread/topospread/internal/phrase"
+	"github.com/topospread/topospread/internal/rule"
+	"github.com/topospread/topospread/spread/lint"
+)
+
+// Explain describes the rule with an ID, or every rule given "all".
+func Explain(out Stream, rules []lint.Rule, id string) error {
+	var ids []string
+	separator := ""
+	for _, r := range rules {
+		ids = append(ids, r.ID)
+		if id == "all" || id == r.ID {
+			out.Print(fmt.Sprintf("%s%s (%s): %s\n%s", separator, r.ID, r.Severity, r.Summary, phrase.Wrap("  ", r.Doc, 80)))
+			separator = "\n"
+		}
+	}
+	if separator == "" {
+		return errors.New("--explain: " + rule.NoSuch(id, ids))
+	}
+	return nil
+}

@@ -1,0 +1,41 @@
+package report
+
+import (
+	"io"
+	"slices"
+
+	"github.com/topospread/topospread/internal/phrase"
+	"github.com/topospread/topospread/spread/diag"
+)
+
+// Findings is the JSON form of a run's findings.
+type Findings struct {
+	Findings diag.List `json:"findings"`
+	Account  Account   `json:"account"`
+}
+
+// JSON writes {"findings":[...],"account":{...}}.
+func JSON(w io.Writer, list diag.List, account Account) error {
+	return Indented(w, Findings{append(diag.List{}, list...), account})
+}
+
+// Tally counts findings by their severity.
+func Tally(findings diag.List, notesShown bool) string {
+	counts := map[diag.Severity]int{}
+	for _, d := range findings {
+		counts[d.Severity]++
+	}
+	line := phrase.Count(counts[diag.Error], "error") + ", " + phrase.Count(counts[diag.Warning], "warning") + ", " +
+		phrase.Count(counts[diag.Note], "note")
+	if counts[diag.Note] > 0 && !notesShown {
+		line += " (see them with --notes)"
+	}
+	return line
+}
+
+// Fails reports whether a finding is at least as severe as the word says. None is as severe as any other word.
+func Fails(findings diag.List, least string) bool {
+	failing := []diag.Severity{diag.Error, diag.Warning, diag.Note}
+	failing = failing[:slices.Index(failing, diag.Severity(least))+1]
+	return slices.ContainsFunc(findings, func(d diag.Diagnostic) bool { return slices.Contains(failing, d.Severity) })
+}

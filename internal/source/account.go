@@ -1,0 +1,119 @@
+package source
+
+import (
+	"slices"
+
+	"github.com/topospread/topospread/internal/manifest"
+)
+
+// An Account says what a run has judged, and what it has not.
+type Account struct {
+	// Lists counts the lists of constraints, and the scheduler configurations, outside workloads.
+	Files, Workloads, Lists int
+	Omissions               []Omission
+}
+
+// An Omission is a file or an object that was passed over.
+type Omission struct {
+	Cause *Cause `json:"-"`
+	File  string `json:"file"`
+	// Line and Object are unset for a whole file.
+	Line   int    `json:"line,omitempty"`
+	Object string `json:"object,omitempty"`
+	// Detail says which part of the object is meant, if not all of it.
+	Detail string `json:"detail,omitempty"`
+}
+
+// A Cause is a reason for passing over something.
+type Cause struct {
+	// ID is stable; the wording is not.
+	ID string
+	// One and Many say what was passed over, after a count. Next says how to have it judged.
+	One, Many, Next string
+}
+
+const renderIt = "render it first: lint --build does so for charts and kustomizations"
+
+// The causes.
+var (
+	Unreadable = &Cause{"unreadable", "file that cannot be read", "files that cannot be read", "repair it, or leave it out with --exclude"}
+
+	TemplateWithConstraints = &Cause{"template-with-constraints", "template with constraints", "templates with constraints", renderIt}
+	Template                = &Cause{"template", "other template", "other templates", renderIt}
+	Kustomization           = &Cause{"kustomization", "kustomization, read only in pieces", "kustomizations, read only in pieces", renderIt}
+	Patch                   = &Cause{"patch", "patch or part of a workload", "patches or parts of workloads", renderIt}
+	Placeholders            = &Cause{"placeholder", "workload whose pods are not known", "workloads whose pods are not known", "fill in its placeholders first"}
+
+	Release = &Cause{
+		"release", "release of a chart", "releases of charts",
+		"pipe in the output of helm template, with the release's values",
+	}
+	OperatorResource = &Cause{
+		"operator-resource", "resource whose pods an operator makes", "resources whose pods an operator makes",
+		"pipe in the output of kubectl get deployments,statefulsets -o yaml",
+	}
+	ApplicationPart = &Cause{
+		"application-part", "part of an Application that is not built in", "parts of Applications that are not built in",
+		"pipe in the output of vela dry-run -f FILE",
+	}
+	Variant = &Cause{
+		"application-variant", "component with the overrides of a later workflow step", "components with the overrides of later workflow steps",
+		"pipe in that part of the output of vela dry-run -f FILE",
+	}
+	TerraformResource = &Cause{
+		"terraform-resource", "Terraform resource that holds manifests", "Terraform resources that hold manifests",
+		"pipe in the manifests that it deploys",
+	}
+
+	NotEditable = &Cause{"not-editable", "Application or Terraform file", "Applications or Terraform files", "make the change there by hand"}
+	DaemonSet   = &Cause{"daemonset", "DaemonSet", "DaemonSets", "use --kind DaemonSet"}
+	Hook        = &Cause{"helm-hook", "Helm hook", "Helm hooks", "name it with --kind or --name"}
+	Unlabelled  = &Cause{
+		"unlabelled", "Job or Pod without labels", "Jobs or Pods without labels",
+		"label the pods, or write a labelSelector in the parameters",
+	}
+
+	LinkedFolder = &Cause{"linked-folder", "link to a folder", "links to folders", "name the folder"}
+	Excluded     = &Cause{"excluded", "excluded file or folder", "excluded files or folders", ""}
+	OtherFile    = &Cause{"other-file", "file that holds something else", "files that hold something else", ""}
+)
+
+// Causes lists them all, the most pressing first.
+var Causes = []*Cause{
+	Unreadable, TemplateWithConstraints, Template, Kustomization, Patch, Placeholders, Release, OperatorResource, ApplicationPart,
+	Variant, TerraformResource, NotEditable, DaemonSet, Hook, Unlabelled, LinkedFolder, Excluded, OtherFile,
+}
+
+// PassOver records that an object was not judged.
+func (a *Account) PassOver(cause *Cause, site manifest.Site) {
+	file, at := site.Place("", false)
+	a.Omissions = append(a.Omissions, Omission{Cause: cause, File: file, Line: at.Line, Object: site.String()})
+}
+
+// PassOverFile records that a file was not judged.
+func (a *Account) PassOverFile(cause *Cause, file string) {
+	a.Omissions = append(a.Omissions, Omission{Cause: cause, File: file})
+}
+
+func (a *Account) add(other Account) {
+	a.Files += other.Files
+	a.Workloads += other.Workloads
+	a.Lists += other.Lists
+	a.Omissions = append(a.Omissions, other.Omissions...)
+}
+
+// Of returns the omissions with a cause, each once.
+func (a *Account) Of(cause *Cause) (found []Omission) {
+	seen := map[Omission]bool{}
+	for _, o := range a.Omissions {
+		if o.Cause == cause && !seen[o] {
+			found, seen[o] = append(found, o), true
+		}
+	}
+	return found
+}
+
+// MayHidePods reports whether anything was passed over that could hold or make pods, and that nobody asked to leave out.
+func (a *Account) MayHidePods() bool {
+	return slices.ContainsFunc(a.Omissions, func(o Omission) bool { return o.Cause != OtherFile && o.Cause != Excluded })
+}

@@ -1,0 +1,181 @@
+package source
+
+import (
+	"cmp"
+	"fmt"
+	"iter"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/topospread/topospread/internal/decode"
+	"github.com/topospread/topospread/internal/rule"
+	"github.com/topospread/topospread/internal/validation"
+	"github.com/topospread/topospread/internal/workload"
+	"github.com/topospread/topospread/spread/diag"
+)
+
+// A Dump is what kubectl get has printed of a cluster.
+type Dump struct {
+	Nodes []corev1.Node
+	Pods  []corev1.Pod
+	// Related are its volumes, budgets and other objects that bear on where pods go.
+	Related []runtime.Object
+}
+
+// Defaults are the default constraints of each scheduler profile that lists its own.
+type Defaults = map[string][]corev1.TopologySpreadConstraint
+
+// once reads the file at a path, unless that is "" or it has been read. Several clusters may share one that is a pipe.
+func once[T any](r *Reader, done map[string]T, path string, read func(Input) (T, error)) (T, error) {
+	if value, isDone := done[path]; isDone || path == "" {
+		return value, nil
+	}
+	in, err := r.File(path)
+	if err == nil {
+		done[path], err = read(in)
+	}
+	return done[path], err
+}
+
+// ReadDump reads the output of kubectl get nodes, or of kubectl get nodes,pods and more.
+// Without withPods it passes over the pods. The path "" gives an empty dump.
+func (r *Reader) ReadDump(path string, withPods bool) (Dump, error) {
+	return once(r, r.dumps, path, func(in Input) (Dump, error) { return r.readDump(in, withPods) })
+}
+
+func (r *Reader) readDump(in Input, withPods bool) (Dump, error) {
+	var dump Dump
+	var pods []*corev1.Pod // growing a list of the pods themselves would copy them many times
+	err := r.eachOfDump(in, withPods, func(obj runtime.Object) {
+		switch typed := obj.(type) {
+		case *corev1.Node:
+			dump.Nodes = append(dump.Nodes, *typed)
+		case *corev1.Pod:
+			pods = append(pods, typed)
+		default:
+			dump.Related = append(dump.Related, obj)
+		}
+	})
+	dump.Pods = make([]corev1.Pod, len(pods))
+	for i := range pods {
+		dump.Pods[i], pods[i] = *pods[i], nil
+	}
+	return dump, err
+}
+
+// eachOfDump is like [Reader.ReadDump], but holds only a few objects at a time. It fails if there is no Node.
+func (r *Reader) eachOfDump(in Input, withPods bool, each func(runtime.Object)) error {
+	var faults diag.List
+	nodes := 0
+	syntax, err := Scan[decoded]{
+		Work: func(doc *Document) (d decoded) {
+			for _, o := range doc.Objects {
+				if o.Workload == workload.Pod && withPods {
+					d.add(runningPod(o))
+				} else if o.Workload == nil {
+					d.add(related(o))
+				}
+			}
+			return d
+		},
+		Each: func(_ *Document, d *decoded) {
+			for _, obj := range d.objects {
+				if _, isNode := obj.(*corev1.Node); isNode {
+					nodes++
+				}
+				each(obj)
+			}
+			faults, *d = append(faults, d.faults...), decoded{}
+		},
+	}.runAside(r, in)
+	faults = append(syntax, faults...)
+	if err == nil && len(faults) == 0 && nodes == 0 {
+		return holdsNo(in, "Node", "give the output of kubectl get nodes -o yaml, or of kubectl get nodes,pods -A -o json")
+	}
+	return cmp.Or(err, faults.Err())
+}
+
+// runAside scans a file that describes the cluster, and so is no part of the account.
+func (s Scan[T]) runAside(r *Reader, inputs ...Input) (diag.List, error) {
+	defer func(before Account) { r.Account = before }(r.Account)
+	return s.Run(r, inputs)
+}
+
+func holdsNo(in Input, what, advice string) error {
+	return diag.List{{Rule: rule.Invalid, Severity: diag.Error, File: in.Name, Message: fmt.Sprintf("the file holds no %s; %s", what, advice)}}
+}
+
+// ReadDefaults reads a KubeSchedulerConfiguration, bare or nested in another file. The path "" gives none.
+func (r *Reader) ReadDefaults(path string) (Defaults, error) {
+	return once(r, r.defaults, path, r.readDefaults)
+}
+
+func (r *Reader) readDefaults(in Input) (Defaults, error) {
+	var configurations []decode.Place
+	faults, err := Scan[[]decode.Place]{
+		Work: func(doc *Document) (found []decode.Place) {
+			for _, o := range doc.Objects {
+				found = append(found, decode.Search(doc.Document, o.Site)...)
+			}
+			return slices.DeleteFunc(found, func(place decode.Place) bool { return !place.IsScheduler })
+		},
+		Each: func(_ *Document, found *[]decode.Place) { configurations = append(configurations, *found...) },
+	}.runAside(r, in)
+
+	defaults := Defaults{}
+	for _, place := range configurations {
+		for _, p := range decode.Profiles(place.Value) {
+			inList := append(p.Defaults.Explain(validation.CheckDefaults(p.Defaults.Constraints)), p.Defaults.ShapeFaults()...)
+			if _, again := defaults[p.SchedulerName]; again {
+				inList = append(inList, decode.Fault{Message: "the file configures " + p.SchedulerName + " twice; give the one configuration in force"})
+			}
+			faults = append(faults, decode.Invalid(place.Site, place.Path, p.Faults...)...)
+			faults = append(faults, decode.Invalid(place.Site, place.Path.Join(p.Path), inList...)...)
+			if p.Listed {
+				defaults[p.SchedulerName] = p.Defaults.Constraints
+			}
+		}
+	}
+	if err == nil && len(faults) == 0 && len(configurations) == 0 {
+		return nil, holdsNo(in, "KubeSchedulerConfiguration", "topospread export scheduler writes one")
+	}
+	return defaults, cmp.Or(err, faults.Err())
+}
+
+// ReadServices reads the inputs ahead of another scan, which reports their faults.
+func (r *Reader) ReadServices(inputs []Input) (services []corev1.Service, err error) {
+	if err := r.Keep(inputs); err != nil {
+		return nil, err
+	}
+	_, _ = Scan[decoded]{
+		Work: func(doc *Document) (d decoded) {
+			for o := range doc.Deployed() {
+				if o.Kind == "Service" {
+					d.add(related(o))
+				}
+			}
+			return d
+		},
+		Each: func(_ *Document, d *decoded) {
+			for _, obj := range d.objects {
+				services = append(services, *obj.(*corev1.Service))
+			}
+		},
+	}.runAside(r, inputs...)
+	return services, nil
+}
+
+// Running yields the objects of a dump, without the pods of other namespaces if one is given. It sets *err when it ends.
+func (r *Reader) Running(in Input, namespace string, err *error) iter.Seq[runtime.Object] {
+	return func(yield func(runtime.Object) bool) {
+		wanted := true
+		*err = r.eachOfDump(in, true, func(obj runtime.Object) {
+			pod, isPod := obj.(*corev1.Pod)
+			if !isPod || namespace == "" || namespace == cmp.Or(pod.Namespace, "default") {
+				wanted = wanted && yield(obj)
+			}
+		})
+	}
+}

@@ -1,0 +1,152 @@
+package source
+
+import (
+	"bytes"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/topospread/topospread/internal/files"
+	"github.com/topospread/topospread/internal/workload"
+)
+
+// A Query says which files to read.
+type Query struct {
+	// Paths are files, folders, or "-". Without any, piped stdin is read.
+	Paths   []string
+	Exclude Patterns
+	// Extensions are those of the files to read in a folder. They default to those of manifests and Terraform.
+	Extensions []string
+	// Own names the project's own files, which are no input.
+	Own []string
+	// SkipOthers treats named files as if they had been found in a folder.
+	SkipOthers bool
+}
+
+// ErrNoInput is the error for a query without paths when nothing is piped in.
+var ErrNoInput = errors.New("no input; name a file, or pipe one in")
+
+var (
+	manifestExtensions = []string{".yaml", ".yml", ".json", ".kyaml", ".tf", ".tofu"}
+	// templateExtensions are those of files that become manifests only through another program.
+	templateExtensions = []string{".tpl", ".tmpl", ".gotmpl", ".j2", ".jinja", ".jinja2", ".erb", ".tftpl", ".jsonnet", ".libsonnet"}
+	skippedFolders     = []string{".git", ".terraform", "cue.mod", "node_modules"}
+)
+
+// Find lists the files that a query names, each once. A folder is walked in lexical order.
+func (r *Reader) Find(q Query) ([]Input, error) {
+	if len(q.Paths) == 0 && !r.StdinIsPiped() {
+		return nil, ErrNoInput
+	} else if len(q.Paths) == 0 {
+		q.Paths = []string{"-"}
+	}
+	if q.Extensions == nil {
+		q.Extensions = slices.Concat(manifestExtensions, templateExtensions, []string{".cue"})
+	}
+	f := finder{Reader: r, Query: q, seen: map[string]int{}}
+	for _, own := range q.Own {
+		if own != "" {
+			f.seen[files.RealPath(own)] = noInput
+		}
+	}
+	var errs []error
+	for _, path := range q.Paths {
+		errs = append(errs, f.named(path))
+	}
+	for i := range f.inputs {
+		f.inputs[i].isPatch = f.inputs[i].IsFile() && r.isListedAsPatch(f.inputs[i].Name)
+	}
+	return f.inputs, errors.Join(errs...)
+}
+
+type finder struct {
+	*Reader
+	Query
+	inputs []Input
+	seen   map[string]int // by real path, the index in inputs
+}
+
+const noInput = -1
+
+func (f *finder) named(path string) error {
+	identity := files.RealPath(path)
+	if path == "-" {
+		identity = Stdin
+	}
+	if i, seen := f.seen[identity]; seen {
+		if i != noInput {
+			f.inputs[i].Walked = f.inputs[i].Walked && f.SkipOthers
+		}
+		return nil
+	}
+	info, err := os.Stat(path)
+	isFolder := err == nil && info.IsDir() && path != "-"
+	switch {
+	case path != "-" && err == nil && f.Exclude.excludeNamed(path, isFolder):
+		f.Account.PassOverFile(Excluded, path)
+		return nil
+	case isFolder:
+		return f.walk(path, identity)
+	}
+	in, err := f.File(path)
+	if err == nil {
+		in.Walked = f.SkipOthers
+		f.add(in, identity)
+	}
+	return err
+}
+
+func (f *finder) add(in Input, identity string) {
+	if _, seen := f.seen[identity]; !seen {
+		f.seen[identity] = len(f.inputs)
+		f.inputs = append(f.inputs, in)
+	}
+}
+
+// walk follows links to files but not to folders, which could form a loop.
+func (f *finder) walk(folder, folderIdentity string) error {
+	entries, err := os.ReadDir(folder)
+	errs := []error{files.Explain("open", folder, err)}
+	for _, entry := range entries {
+		path, identity, mode := filepath.Join(folder, entry.Name()), filepath.Join(folderIdentity, entry.Name()), entry.Type()
+		isLink := mode&fs.ModeSymlink != 0
+		if isLink {
+			identity, mode = files.RealPath(path), targetMode(path)
+		}
+		isWanted := slices.Contains(f.Extensions, extensionOf(path)) || entry.Name() == "Kustomization"
+		switch {
+		case mode.IsDir() && slices.Contains(skippedFolders, entry.Name()):
+		case !mode.IsDir() && (!mode.IsRegular() || !isWanted):
+		case f.Exclude.exclude(path, mode.IsDir()):
+			f.Account.PassOverFile(Excluded, path)
+		case mode.IsDir() && isLink:
+			f.Account.PassOverFile(LinkedFolder, path)
+		case mode.IsDir():
+			errs = append(errs, f.walk(path, identity))
+		default:
+			f.add(Input{Name: path, Walked: true}, identity)
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func targetMode(link string) fs.FileMode {
+	info, err := os.Stat(link)
+	if err != nil {
+		return fs.ModeIrregular
+	}
+	return info.Mode()
+}
+
+func extensionOf(name string) string { return strings.ToLower(filepath.Ext(name)) }
+
+// TemplateCause returns the cause under which a template is passed over.
+func TemplateCause(text []byte) *Cause {
+	if bytes.Contains(text, []byte(workload.ConstraintsField[1:])) {
+		return TemplateWithConstraints
+	}
+	return Template
+}

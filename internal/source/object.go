@@ -1,0 +1,168 @@
+package source
+
+import (
+	"bytes"
+	"iter"
+	"slices"
+	"strings"
+
+	"github.com/topospread/topospread/internal/decode"
+	"github.com/topospread/topospread/internal/fieldpath"
+	"github.com/topospread/topospread/internal/manifest"
+	"github.com/topospread/topospread/internal/phrase"
+	"github.com/topospread/topospread/internal/vela"
+	"github.com/topospread/topospread/internal/workload"
+	"github.com/topospread/topospread/spread/diag"
+)
+
+// An Object is a Kubernetes object, or any other document, such as a chart's values.
+type Object struct {
+	manifest.Site
+	// Workload is nil unless the object is of a kind that has pods.
+	Workload *workload.Kind
+	// IsPatch says that it is merged into a workload that is written elsewhere.
+	IsPatch bool
+	// Application is set for a KubeVela Application.
+	Application *vela.Rendering
+	// Component is set for an object that an Application makes.
+	Component *vela.Object
+}
+
+// IsWhole reports whether the object is a workload that says which pods it has.
+func (o Object) IsWhole() bool {
+	return o.Workload != nil && !o.IsPatch && decode.IsWhole(o.Object, o.Workload)
+}
+
+// Deployed yields the document's objects, with what each Application makes in place of it.
+// It enters in the account whatever makes pods in a way that is not known here.
+func (d *Document) Deployed() iter.Seq[Object] {
+	return func(yield func(Object) bool) {
+		for _, written := range d.Objects {
+			for _, o := range d.madeBy(written) {
+				if cause := unknownPods(o); cause != nil {
+					d.Account.PassOver(cause, o.Site)
+				}
+				if !yield(o) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Written is like Deployed for a command that edits: an Application stays as it is.
+func (d *Document) Written() iter.Seq[Object] {
+	return func(yield func(Object) bool) {
+		for _, o := range d.Objects {
+			if !o.IsEditable() {
+				d.Account.PassOverFile(NotEditable, o.File)
+			} else if !yield(o) {
+				return
+			}
+		}
+	}
+}
+
+// PassOverPods enters an object in the account if it has or makes pods, and a command that edits leaves it as it is.
+func (d *Document) PassOverPods(o Object) {
+	if o.Application != nil {
+		d.Account.PassOver(NotEditable, o.Site)
+	} else if cause := unknownPods(o); cause != nil {
+		d.Account.PassOver(cause, o.Site)
+	}
+}
+
+func (d *Document) madeBy(o Object) []Object {
+	if o.Application == nil {
+		return []Object{o}
+	}
+	for _, unknown := range o.Application.Unknown {
+		omission := Omission{Cause: ApplicationPart, File: o.File, Line: unknown.Line, Object: o.String(), Detail: unknown.What}
+		d.Account.Omissions = append(d.Account.Omissions, omission)
+	}
+	made := make([]Object, len(o.Application.Objects))
+	for i := range made {
+		component := &o.Application.Objects[i]
+		made[i] = Object{Site: component.Site, Workload: decode.WorkloadKind(component.Object), Component: component}
+	}
+	return made
+}
+
+func readManifest(in Input, written *manifest.Document) *Document {
+	written.Parse(in.Name)
+	return objectsOf(in, written)
+}
+
+func objectsOf(in Input, written *manifest.Document) *Document {
+	doc := &Document{Input: in, Document: written}
+	if doc.Err != nil {
+		doc.faults = diag.List{in.syntaxError(doc.Document)}
+		// What is too large to be read has no text.
+		doc.isWanted = len(doc.Text) == 0 || bytes.Contains(doc.Text, []byte("apiVersion")) && bytes.Contains(doc.Text, []byte("kind"))
+		return doc
+	}
+	for o := range written.Objects() {
+		doc.add(in.siteOf(written, o))
+	}
+	if isKustomizationFile(in.Name) && doc.Root != nil {
+		doc.isWanted = true
+	}
+	return doc
+}
+
+func (d *Document) add(site manifest.Site) {
+	o := Object{Site: site, Workload: decode.WorkloadKind(site.Object)}
+	o.IsPatch = o.Workload != nil && (d.Input.isPatch || looksLikePatch(o))
+	if app, ok := vela.Read(site.Object); ok && site.Kind == "Application" && !d.Input.isPatch {
+		rendering := app.Render(site)
+		o.Application = &rendering
+	}
+	faults := typeFaults(site)
+	d.Objects, d.faults = append(d.Objects, o), append(d.faults, faults...)
+	d.isWanted = d.isWanted || site.Kind != "" && site.APIVersion != "" || len(faults) > 0
+}
+
+// looksLikePatch recognises a workload that could not run by itself: no container has an image, and it does not say which pods it has.
+func looksLikePatch(o Object) bool {
+	containers := o.Node.At(o.Workload.PodSpec().Child("containers")).Elements()
+	if slices.ContainsFunc(containers, func(c *manifest.Node) bool { return c.Get("image") != nil }) {
+		return false
+	}
+	hasSelector := o.Workload.Selector != "" && o.Node.At(o.Workload.Selector) != nil
+	return o.Workload != workload.Pod && o.Node.At(o.Workload.PodLabels()) == nil && (!hasSelector || len(containers) > 0)
+}
+
+var knownKinds = slices.Concat(workload.KindNames(), decode.RelatedKinds())
+
+// typeFaults finds a kind or a key for it in the wrong case, which would make a workload or a node look like something else.
+func typeFaults(site manifest.Site) diag.List {
+	written := map[string]string{}
+	for _, f := range site.Node.Entries() {
+		for _, key := range []string{"kind", "apiVersion"} {
+			if strings.EqualFold(f.Key.Text, key) && site.Node.Get(key) == nil {
+				written[key] = f.Key.Text
+			}
+		}
+	}
+	var faults []decode.Fault
+	hasBoth := (site.Kind != "" || written["kind"] != "") && (site.APIVersion != "" || written["apiVersion"] != "")
+	for _, key := range []string{"apiVersion", "kind"} {
+		if hasBoth && written[key] != "" {
+			faults = append(faults, decode.Fault{Path: fieldpath.Path(written[key]), AtKey: true, Message: decode.WrongCase(key)})
+		}
+	}
+	group := decode.Group(site.Object)
+	isBuiltIn := !strings.Contains(group, ".") || strings.HasSuffix(group, ".k8s.io")
+	for _, kind := range knownKinds {
+		if isBuiltIn && site.Kind != kind && strings.EqualFold(strings.TrimSpace(site.Kind), kind) && site.Node.Get("metadata") != nil {
+			message := "Kubernetes has no kind " + phrase.Quote(site.Kind) + "; did you mean " + kind + "?"
+			faults = append(faults, decode.Fault{Path: "kind", Message: message})
+		}
+	}
+	return decode.Invalid(site, "", faults...)
+}
+
+// WithText returns the document as it is after an edit.
+func (d *Document) WithText(text []byte) *Document {
+	return objectsOf(d.Input, d.Document.WithText(text))
+}

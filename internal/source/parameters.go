@@ -1,0 +1,107 @@
+package source
+
+import (
+	"errors"
+	"regexp"
+	"slices"
+
+	"github.com/topospread/topospread/cue"
+	"github.com/topospread/topospread/internal/fieldpath"
+	"github.com/topospread/topospread/internal/manifest"
+	"github.com/topospread/topospread/internal/rule"
+	"github.com/topospread/topospread/spread/diag"
+)
+
+// ParameterExtensions are those of the files that may hold parameters.
+var ParameterExtensions = []string{".yaml", ".yml", ".json", ".cue"}
+
+// A ParameterFile is the text of one, or of an Application.
+type ParameterFile struct {
+	Name string
+	Text []byte
+}
+
+// ReadParameters reads the file at a path, which may be "-".
+func (r *Reader) ReadParameters(path string) (ParameterFile, error) {
+	in, err := r.File(path)
+	if err != nil {
+		return ParameterFile{}, err
+	}
+	text, err := r.ReadAtMost(in, cue.MaxSize)
+	return ParameterFile{in.Name, text}, err
+}
+
+// Place gives diagnostics on a builder their place in the file that it was loaded from.
+// They get a line if it is a parameter file in YAML or JSON.
+func (f ParameterFile) Place(list diag.List) {
+	root := manifest.Parse(f.Name, f.Text)[0].Root
+	for i, d := range list {
+		list[i].File = f.Name
+		if root.Get("constraints") != nil {
+			at := root.Locate(fieldpath.Path(d.Path), false)
+			list[i].Line, list[i].Column = at.Line, at.Column
+		}
+	}
+}
+
+// Vet checks the parameter files and Applications among inputs.
+func (r *Reader) Vet(inputs []Input, options ...cue.Option) (findings diag.List, err error) {
+	var errs []error
+	for _, in := range inputs {
+		src, err := r.ReadAtMost(in, cue.MaxSize)
+		found, cause := diag.List(nil), Unreadable
+		if err == nil {
+			found, cause = vet(in, src, options)
+		}
+		if cause == nil {
+			r.Account.Files++
+		} else {
+			r.Account.PassOverFile(cause, in.Name)
+		}
+		findings, errs = append(findings, found...), append(errs, err)
+	}
+	return findings, errors.Join(errs...)
+}
+
+var parameterMarks = regexp.MustCompile(`(?m)^constraints\s*:|\A\s*\{\s*"?constraints"?\s*:|\btype"?:\s*["']?topologyspreadconstraints`)
+
+// vet returns a cause if the file is not one to check. A file that was merely
+// found in a folder and cannot be read is one only if it looks like parameters.
+func vet(in Input, src []byte, options []cue.Option) (diag.List, *Cause) {
+	if !in.Walked {
+		return cue.Vet(in.Name, src, options...), nil
+	}
+	text, _ := manifest.Text(src)
+	marked, isCUE := parameterMarks.Match(text), extensionOf(in.Name) == ".cue"
+	if !marked && isCUE {
+		return nil, OtherFile // evaluating other CUE could take long
+	}
+	found := cue.Vet(in.Name, src, options...)
+	isUnreadable := slices.ContainsFunc(found, func(d diag.Diagnostic) bool { return d.Rule == rule.Syntax || d.Rule == rule.Limit })
+	holdsOther := len(found) > 0 && !slices.ContainsFunc(found, func(d diag.Diagnostic) bool { return d.Rule != rule.NotParameters })
+	switch {
+	case marked && isUnreadable && !isCUE && slices.ContainsFunc(manifest.Parse(in.Name, src), (*manifest.Document).IsTemplate):
+		return nil, TemplateWithConstraints
+	case holdsOther, isUnreadable && !marked:
+		return nil, OtherFile
+	}
+	return found, nil
+}
+
+// ReadResourceList returns what a KRM function's input holds beside its items. ok is false for any other input.
+// The input can be scanned again.
+func (r *Reader) ReadResourceList(in Input) (list manifest.Site, ok bool, err error) {
+	if err := r.Keep([]Input{in}); err != nil {
+		return list, false, err
+	}
+	list.File = in.Name
+	_, err = Scan[*manifest.Node]{
+		Work: func(doc *Document) *manifest.Node { return doc.Root.Only("kind", "functionConfig") },
+		Each: func(_ *Document, n **manifest.Node) {
+			if kind := (*n).Get("kind").Scalar(); kind == "" || kind == "ResourceList" { // a long one comes in pieces
+				list.Node = list.Node.Merged(*n)
+			}
+		},
+	}.runAside(r, in)
+	return list, list.Node.Get("kind").Scalar() == "ResourceList", err
+}

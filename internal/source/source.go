@@ -1,0 +1,213 @@
+// Package source is the one way in. It reads files, folders, pipes, Lists,
+// Terraform, KubeVela Applications and the output of helm, kustomize and
+// kubectl. It yields objects with their origin and whether they can be edited,
+// and keeps an account of what it passed over.
+package source
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/topospread/topospread/internal/files"
+)
+
+// Stdin is the name under which standard input is reported.
+const Stdin = "<stdin>"
+
+// An Input is something to read.
+type Input struct {
+	Name string
+	// Walked says that it was found in a folder rather than named, so it may hold something else.
+	Walked bool
+	// IsPipe says that it can be read only once, unless it is kept.
+	IsPipe bool
+
+	// isPatch says that a kustomization lists it as a patch.
+	isPatch bool
+	// build, if set, is what Name stands for; open is how to read a program's output.
+	build *Build
+	open  func() (io.ReadCloser, error)
+}
+
+// IsFile reports whether the input is a file that can be changed in place.
+func (in Input) IsFile() bool { return !in.IsPipe && in.open == nil }
+
+// A Reader is one run's access to its inputs.
+type Reader struct {
+	// Account grows with each [Scan].
+	Account Account
+
+	stdin io.Reader
+	// quotes says that lines of a pipe may have to be quoted later.
+	quotes bool
+	// kustomizations caches each folder's, or nil.
+	kustomizations map[string]*kustomization
+
+	pipes map[string]*pipe
+	// dumps and defaults hold the files that describe clusters, by path.
+	dumps    map[string]Dump
+	defaults map[string]Defaults
+}
+
+// A pipe is an input that gives its bytes only once.
+type pipe struct {
+	kept *files.Spool
+	// head is its start, for quoting.
+	head cappedBuffer
+}
+
+// NewReader returns a reader. stdin may be nil. With quotes, [Reader.Text] also serves pipes.
+func NewReader(stdin io.Reader, quotes bool) *Reader {
+	return &Reader{
+		stdin:          stdin,
+		quotes:         quotes,
+		kustomizations: map[string]*kustomization{},
+		pipes:          map[string]*pipe{},
+		dumps:          map[string]Dump{},
+		defaults:       map[string]Defaults{},
+	}
+}
+
+// Close lets go of the pipes that were kept.
+func (r *Reader) Close() {
+	for _, p := range r.pipes {
+		if p.kept != nil {
+			p.kept.Close()
+		}
+	}
+}
+
+// StdinIsPiped reports whether something other than a terminal is behind stdin.
+func (r *Reader) StdinIsPiped() bool {
+	file, ok := r.stdin.(*os.File)
+	if !ok {
+		return r.stdin != nil
+	}
+	info, err := file.Stat()
+	return err == nil && info.Mode()&os.ModeCharDevice == 0
+}
+
+// StdinHasData reports whether stdin is piped and not empty. In CI and under cron, it is often an empty pipe.
+func (r *Reader) StdinHasData() bool {
+	if !r.StdinIsPiped() {
+		return false
+	}
+	first := make([]byte, 1)
+	n, _ := io.ReadFull(r.stdin, first) // an error comes again at the next read
+	r.stdin = io.MultiReader(bytes.NewReader(first[:n]), r.stdin)
+	return n > 0
+}
+
+// File returns the input for a path, which may be "-" for stdin. A pipe can stand for only one input.
+func (r *Reader) File(path string) (Input, error) {
+	in := Input{Name: Stdin, IsPipe: true}
+	if path != "-" {
+		info, err := os.Stat(path)
+		if err != nil {
+			return in, files.Explain("open", path, err)
+		}
+		in = Input{Name: path, IsPipe: !info.Mode().IsRegular() && !info.IsDir()}
+	}
+	if !in.IsPipe {
+		return in, nil
+	}
+	if r.pipes[in.Name] != nil {
+		return in, fmt.Errorf("two inputs are to come from %s, which can be read only once; give one of them as a file", in.Name)
+	}
+	r.pipes[in.Name] = &pipe{}
+	return in, nil
+}
+
+// Keep reads the pipes among inputs, so that they can be scanned more than once.
+func (r *Reader) Keep(inputs []Input) error {
+	for _, in := range inputs {
+		if !in.IsPipe || r.pipes[in.Name].kept != nil {
+			continue
+		}
+		from, err := r.open(in)
+		if err != nil {
+			return err
+		}
+		r.pipes[in.Name].kept = &files.Spool{}
+		_, err = io.Copy(r.pipes[in.Name].kept, from)
+		if err := errors.Join(err, from.Close()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *Reader) open(in Input) (io.ReadCloser, error) {
+	p := r.pipes[in.Name]
+	switch {
+	case in.open != nil:
+		return in.open()
+	case in.IsPipe && p.kept != nil:
+		return io.NopCloser(p.kept.Reader()), nil
+	}
+	from := io.NopCloser(r.stdin)
+	if in.Name != Stdin {
+		var err error
+		if from, err = os.Open(in.Name); err != nil {
+			return nil, files.Explain("open", in.Name, err)
+		}
+	}
+	named := namedReader{from, from, in.Name}
+	if in.IsPipe && r.quotes {
+		named.r = io.TeeReader(from, &p.head)
+	}
+	return named, nil
+}
+
+// ReadAtMost reads just enough of an input to show that it is past a limit.
+func (r *Reader) ReadAtMost(in Input, limit int64) ([]byte, error) {
+	from, err := r.open(in)
+	if err != nil {
+		return nil, err
+	}
+	src, err := io.ReadAll(io.LimitReader(from, limit+1))
+	return src, errors.Join(err, from.Close())
+}
+
+// maxQuoted is the size of the largest input from which lines are quoted.
+const maxQuoted = 8 << 20
+
+// Text returns an input that has been read, for quoting, or nil if it cannot be had.
+func (r *Reader) Text(name string) []byte {
+	if p := r.pipes[name]; p != nil {
+		return p.head
+	}
+	if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() || info.Size() > maxQuoted {
+		return nil
+	}
+	src, _ := os.ReadFile(name)
+	return src
+}
+
+// A cappedBuffer keeps about the first maxQuoted bytes written to it.
+type cappedBuffer []byte
+
+func (b *cappedBuffer) Write(p []byte) (int, error) {
+	if len(*b) < maxQuoted {
+		*b = append(*b, p...)
+	}
+	return len(p), nil
+}
+
+// A namedReader puts the input's name into read errors.
+type namedReader struct {
+	r io.Reader
+	io.Closer
+	name string
+}
+
+func (r namedReader) Read(p []byte) (int, error) {
+	n, err := r.r.Read(p)
+	if err != nil && !errors.Is(err, io.EOF) {
+		err = files.Explain("read", r.name, err)
+	}
+	return n, err
+}

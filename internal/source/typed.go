@@ -1,0 +1,76 @@
+package source
+
+import (
+	"cmp"
+
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/topospread/topospread/internal/decode"
+	"github.com/topospread/topospread/internal/validation"
+	"github.com/topospread/topospread/internal/workload"
+	"github.com/topospread/topospread/spread/diag"
+)
+
+// decoded holds objects as their API types.
+type decoded struct {
+	objects []runtime.Object
+	faults  diag.List
+}
+
+func (d *decoded) add(obj runtime.Object, faults diag.List) {
+	if obj != nil && len(faults) == 0 {
+		d.objects = append(d.objects, obj)
+	}
+	d.faults = append(d.faults, faults...)
+}
+
+// ReadObjects returns the workloads of inputs in full, with all that bears on where their pods go.
+// The error is a [diag.List] if Kubernetes would refuse any of them.
+func (r *Reader) ReadObjects(inputs []Input) (objects []runtime.Object, err error) {
+	all, faults, err := Collect(r, inputs, func(doc *Document) (d decoded) {
+		for o := range doc.Deployed() {
+			switch {
+			case o.Component != nil && o.Component.IsVariant:
+				doc.Account.PassOver(Variant, o.Site)
+			case o.Workload == nil:
+				d.add(related(o))
+			case o.IsPatch, !o.IsWhole() && o.Node.At(o.Workload.PodLabels()) == nil && o.Workload.Group == "apps":
+				doc.Account.PassOver(Patch, o.Site)
+			default:
+				doc.Account.Workloads++
+				d.add(validWorkload(o))
+			}
+		}
+		return d
+	})
+	for _, d := range all {
+		objects, faults = append(objects, d.objects...), append(faults, d.faults...)
+	}
+	return objects, cmp.Or(err, faults.Err())
+}
+
+func related(o Object) (runtime.Object, diag.List) {
+	obj, faults := decode.Related(o.Object)
+	return obj, decode.Invalid(o.Site, "", faults...)
+}
+
+// runningPod trusts the constraints, which the API server has accepted.
+func runningPod(o Object) (runtime.Object, diag.List) {
+	obj, faults := decode.Workload(o.Object, o.Workload, decode.Constraints(o.Node.At(o.Workload.Constraints()), decode.Kubernetes))
+	return obj, decode.Invalid(o.Site, "", faults...)
+}
+
+func validWorkload(o Object) (runtime.Object, diag.List) {
+	path := o.Workload.Constraints()
+	list := decode.Constraints(o.Node.At(path), decode.Kubernetes)
+	obj, faults := decode.Workload(o.Object, o.Workload, list)
+	if o.Workload != workload.Custom {
+		faults = append(faults, decode.Strays(o.Object, o.Workload)...)
+	}
+	found := decode.Invalid(o.Site, "", faults...)
+	if w, ok, _ := workload.Of(obj); ok {
+		list.Constraints = w.Constraints()
+		found = append(found, decode.Invalid(o.Site, path, list.Faults(validation.Rules{PodHasLabel: w.PodsHave})...)...)
+	}
+	return obj, found
+}

@@ -1,0 +1,66 @@
+package vela_test
+
+import (
+	"bytes"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/topospread/topospread/internal/fieldpath"
+	"github.com/topospread/topospread/internal/fixture"
+	"github.com/topospread/topospread/internal/manifest"
+	"github.com/topospread/topospread/internal/vela"
+)
+
+// placement returns the fields of an object that bear on where its pods go.
+func placement(t *testing.T, object *manifest.Node) map[fieldpath.Path]string {
+	template := "spec.template."
+	if object.Get("kind").Text == "CronJob" {
+		template = "spec.jobTemplate.spec.template."
+	}
+	// With no cluster to ask, vela dry-run writes API versions that are long gone, so those are not compared.
+	paths := strings.Fields("kind metadata.name spec.replicas spec.parallelism spec.selector spec.strategy spec.updateStrategy " +
+		"spec.jobTemplate.spec.parallelism spec.minReplicas spec.maxReplicas spec.scaleTargetRef")
+	for field := range strings.FieldsSeq("metadata.labels spec.topologySpreadConstraints spec.affinity spec.nodeSelector spec.tolerations " +
+		"spec.containers[0].resources") {
+		paths = append(paths, template+field)
+	}
+	fields := map[fieldpath.Path]string{}
+	for _, path := range paths {
+		if value := object.At(fieldpath.Path(path)); value != nil {
+			fields[fieldpath.Path(path)] = fixture.Canonical(t, value.AppendJSON(nil))
+		}
+	}
+	return fields
+}
+
+// Each line of the recording is an Application, and the objects that vela dry-run (KubeVela 5a44b5f) made of it.
+func TestRenderGivesWhatKubeVelaGave(t *testing.T) {
+	rows := 0
+	for line := range bytes.Lines(fixture.Must(os.ReadFile("testdata/applications.jsonl"))(t)) {
+		rows++
+		row := fixture.Must(manifest.FromJSON(line))(t)
+		var got, want []map[fieldpath.Path]string
+		for _, object := range row.Get("objects").Elements() {
+			want = append(want, placement(t, object))
+		}
+		for o := range manifest.Parse("", row.Get("application").AppendJSON(nil))[0].Objects() {
+			app, _ := vela.Read(o)
+			rendering := app.Render(manifest.Site{Object: o})
+			for _, object := range rendering.Objects {
+				got = append(got, placement(t, object.Node))
+			}
+			if len(rendering.Unknown) > 0 {
+				t.Errorf("line %d: not known: %v", rows, rendering.Unknown)
+			}
+		}
+		if diff := cmp.Diff(want, got); diff != "" {
+			t.Errorf("line %d: %s", rows, diff)
+		}
+	}
+	if rows != 45 {
+		t.Errorf("read %d rows", rows)
+	}
+}
