@@ -38,6 +38,10 @@ func TestPitfalls(t *testing.T) {
 		"selector-missing": "selector-missing!", "single-domain-no-spread": "single-domain", "small-zone-caps-replicas": "",
 		"statefulset-revision-hash-skew": "statefulset-revision!", "statefulset-volume-zone-conflict": "volume-skew",
 		"tainted-control-plane-counted": "tainted-domain!", "topology-key-typo": "topology-key-typo!", "zone-outage-blocks-replacements": "outage-blocks!",
+		"autoscaler-reaches-deadlock": "", "crossed-keys-pinned-pods": "", "fault-domain-names-repeat": "", "immediate-volume-binding": "",
+		"max-skew-is-not-a-cap": "", "node-pool-phantom-zone": "", "other-pool-not-counted": "", "other-scheduler-ignores": "",
+		"parallel-ordinals-scale-down": "", "recovery-does-not-rebalance": "", "revision-key-anti-affinity-stall": "",
+		"revision-key-mid-rollout": "", "soft-does-not-preempt": "",
 	}
 	folder := fixture.Pitfalls(t)
 	for _, path := range fixture.Must(filepath.Glob(filepath.Join(folder, "*", "workload.yaml")))(t) {

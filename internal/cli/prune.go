@@ -42,10 +42,11 @@ func (a *app) prune(o *pruneOptions, paths []string) error {
 	if err != nil {
 		return err
 	}
-	o.job.Defaults, err = a.reader.ReadDefaults(o.defaults)
+	profiles, err := a.reader.ReadProfiles(o.defaults)
 	if err != nil {
 		return err
 	}
+	o.job.Defaults = profiles.Defaults
 	out, err := o.job.Run(a.reader, inputs, o.to)
 	if err := a.complain(out.Diagnostics, err); err != nil {
 		return err

@@ -3,12 +3,14 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/topospread/topospread/internal/config"
 	"github.com/topospread/topospread/internal/report"
 	"github.com/topospread/topospread/internal/rule"
+	"github.com/topospread/topospread/internal/source"
 	"github.com/topospread/topospread/spread/diag"
 	"github.com/topospread/topospread/spread/sim"
 )
@@ -26,14 +28,17 @@ func (a *app) simulateCommand() *cobra.Command {
 		Use:   "simulate PATH... (--nodes FILE | --zones 3,1,1)",
 		Short: "Show where pods will land, without a cluster",
 		Long: `Deploy the workloads on a model of the scheduler, take the steps in order, and
-show the worst of several runs. Exit with 1 if, at the end of any run, pods are
-Pending or a hard constraint's skew is above its maximum.
+show the worst of several runs. Exit with 1 if, at the end of any run, pods do
+not run, a drain has not finished, or a hard constraint's skew is too high.
 
 Steps:
   scale=N, scale=NAME:N          set the replicas of all workloads, or of one
   rollout, rollout=NAME          roll out a new revision
+  delete-pods, delete-pods=NAME  delete all pods at once
   drain=NODE                     cordon a node and evict its pods
   outage=ZONE, outage=KEY=VALUE  make nodes unreachable
+  recover                        bring back unreachable and cordoned nodes
+  remove=NODE, =ZONE, =KEY=VALUE delete nodes with their pods
   add-node=ZONE                  add a node like the zone's first`,
 		Example: `  topospread simulate deployment.yaml --zones 3,1,1 --step scale=9 --step scale=3
   kubectl get nodes,pods -A -o json | topospread simulate manifests/ --nodes - --step outage=eu-west-1a`,
@@ -49,6 +54,8 @@ Steps:
 	flags.StringArrayVar(&o.steps, "step", nil, "a `STEP` to take after deploying; repeatable")
 	flags.IntVar(&o.runs.Runs, "runs", 0, "the number `N` of runs (default: up to 100, fewer for large inputs)")
 	flags.Uint64Var(&o.runs.Seed, "seed", 1, "the `SEED` of the first run")
+	flags.StringArrayVar(&o.runs.Only, "only", nil, "only the workload `KIND/NAMESPACE/NAME`, while others just take up room; repeatable")
+	flags.IntSliceVar(&o.runs.Choices, "choices", nil, "settle the first ties and races by these `NUMBERS`, as verify gives them")
 	cmd.RunE = func(_ *cobra.Command, paths []string) error {
 		if flags.Changed("runs") && o.runs.Runs < 1 {
 			return errors.New("--runs: ask for 1 or more")
@@ -79,6 +86,9 @@ func (a *app) simulate(o *simulateOptions, paths []string) (err error) {
 	objects, err := a.reader.ReadObjects(parts[0].Inputs)
 	if err != nil {
 		return err
+	}
+	if len(cluster.Nodes) == 0 && !slices.ContainsFunc(objects, source.IsNode) {
+		return config.ErrNoCluster
 	}
 	defer a.giveAccount(&o.input, "simulated")
 	if a.reader.Account.Workloads == 0 {

@@ -39,6 +39,21 @@ func TestObservedPlacements(t *testing.T) {
 	folder := fixture.Pitfalls(t)
 	for _, tc := range []struct{ pitfall, steps, only, places, workload, fixed, reason string }{
 		{"anti-affinity-blocks-rollout", "rollout", "", zones, "1/1/1+1", "1/1/1", "3 node(s) didn't match pod anti-affinity rules"},
+		{"autoscaler-reaches-deadlock", "scale=6", "", "a1 a2 b1", "~1/2/2+1", "unobserved", ""},
+		{"autoscaler-reaches-deadlock", "scale=8", "", "a b", "3/2+3", "4/4", ""},
+		{"crossed-keys-pinned-pods", "delete-pods", "", "n", "~5+4", "9", ""},
+		{"fault-domain-names-repeat", "", "", "a1 b2 c3", "3/3/3", "1/1/1", ""},
+		{"immediate-volume-binding", "", "", zones, "~1/1/0+1", "2/2/0", ""},
+		{"max-skew-is-not-a-cap", "", "", zones, "~1/1/2", "1/1/1+1", ""},
+		{"node-pool-phantom-zone", "", "", zones, "1/1/1+3", "unobserved", "Insufficient cpu"},
+		{"other-pool-not-counted", "", "", "a b", "~2/0", "1/1", ""},
+		{"other-scheduler-ignores", "", "", zones, "4/1/1", "2/2/2", ""},
+		{"parallel-ordinals-scale-down", "scale=6 scale=3 rollout", "", zones, "~1/1/0+1", "1/1/1", ""},
+		{"recovery-does-not-rebalance", "outage=zone-b outage=zone-c recover", "", zones, "3/0/0", "1/1/1", ""},
+		{"revision-key-anti-affinity-stall", "rollout", "", zones, "~1/1/1+1", "1/1/1", ""},
+		{"revision-key-mid-rollout", "rollout", "", "a b", "1/1", "unobserved", ""},
+		{"soft-does-not-preempt", "", "web", "a b", "0/4", "unobserved", ""},
+		{"statefulset-volume-zone-conflict", "", "", zones, "1/0/0+1", "2/1/0", "2 node(s) didn't match PersistentVolume's node affinity"},
 		{"cordon-blocks-drain", "drain=c1", "", zones, "2/2/0+2", "3/3/0", "1 node(s) were unschedulable, 2 node(s) didn't match pod topology"},
 		{"cross-namespace-not-counted", "", "", zones, "3/0/0", "1/1/1", ""},
 		{"daemonset-with-constraint", "", "", "a b x", "3/1/0+1", "3/1/1", "1 node(s) didn't match pod topology spread constraints (missing required label)"},
@@ -75,6 +90,9 @@ func TestObservedPlacements(t *testing.T) {
 		if _, err := os.Stat(nodes); err == nil {
 			args = append(args[:len(args)-2], "--nodes", nodes)
 		}
+		if own, _ := filepath.Glob(filepath.Join(folder, tc.pitfall, "scheduler-config.yaml")); own != nil {
+			args = append(args, "--defaults", own[0])
+		}
 		for step := range strings.FieldsSeq(tc.steps) {
 			args = append(args, "--step", step)
 		}
@@ -87,7 +105,7 @@ func TestObservedPlacements(t *testing.T) {
 				text, only = strings.Replace(text, "  serviceName: web", partition, 1), ""
 			}
 			seen := map[string]bool{}
-			for seed := range 25 {
+			for seed := 0; seed < 25 || want[:min(len(want), 1)] == "~" && !seen[want[1:]] && seed < 300; seed++ {
 				r := run(text, append(args, "--seed", fmt.Sprint(seed))...)
 				if r.stdout == "" && r.code == 1 {
 					seen[""] = true // refused, as it was by Kubernetes
@@ -104,6 +122,40 @@ func TestObservedPlacements(t *testing.T) {
 				t.Errorf("%s/%s %s: got %v, want %s", tc.pitfall, file, tc.steps, slices.Sorted(maps.Keys(seen)), want)
 			}
 		}
+	}
+}
+
+func TestWhatIsNotModeledIsNamedOnlyWhenItCouldMatter(t *testing.T) {
+	folder := fixture.Pitfalls(t)
+	for file, want := range map[string]string{
+		"soft-does-not-preempt/workload.yaml":   "",
+		"soft-does-not-preempt/fixed.yaml":      "preemption",
+		"node-pool-phantom-zone/workload.yaml":  "a node autoscaler",
+		"other-scheduler-ignores/workload.yaml": "another scheduler",
+	} {
+		path := filepath.Join(folder, file)
+		out := run("", "simulate", "-o", "json", path, "--nodes", filepath.Join(filepath.Dir(path), "nodes.yaml")).stdout
+		if got := strings.Join(fixture.Decode[sim.Result](t, []byte(out)).NotModeled, "\n"); !strings.HasPrefix(got, want) || want == "" && got != "" {
+			t.Errorf("%s: got %q, want %q", file, got, want)
+		}
+	}
+	pools := filepath.Join(folder, "other-pool-not-counted")
+	out := run("", "simulate", filepath.Join(pools, "workload.yaml"), "--nodes", filepath.Join(pools, "nodes.yaml")).stdout
+	if !strings.Contains(out, "together: Deployment/") {
+		t.Errorf("workloads that share a selector are not drawn together:\n%s", out)
+	}
+}
+
+func TestPublicChartsAreModeled(t *testing.T) {
+	charts := fixture.Must(filepath.Glob(fixture.External(t, "charts/*.yaml")))(t)
+	for _, chart := range charts {
+		r := run("", "simulate", "-o", "json", "--runs", "2", chart, "--zones", "3,3,3", "--step", "rollout", "--step", "drain=a1", "--step", "outage=zone-b")
+		if notes := fixture.Decode[sim.Result](t, []byte(r.stdout)).NotModeled; len(notes) > 0 {
+			t.Errorf("%s: %q", chart, notes)
+		}
+	}
+	if len(charts) < 24 {
+		t.Errorf("only %d charts", len(charts))
 	}
 }
 

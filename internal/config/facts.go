@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"github.com/topospread/topospread/internal/controller"
 	"github.com/topospread/topospread/internal/source"
 	"github.com/topospread/topospread/spread/lint"
 	"github.com/topospread/topospread/spread/sim"
@@ -19,27 +20,38 @@ func (f Facts) LintOptions(r *source.Reader) (lint.Options, error) {
 	if err != nil {
 		return lint.Options{}, err
 	}
-	defaults, err := r.ReadDefaults(f.Defaults)
-	return lint.Options{KubeVersion: f.KubeVersion, Nodes: dump.Nodes, Defaults: defaults}, err
+	profiles, err := r.ReadProfiles(f.Defaults)
+	return lint.Options{KubeVersion: f.KubeVersion, Nodes: dump.Nodes, Defaults: profiles.Defaults}, err
 }
 
-// Cluster reads or makes up the cluster. It also returns the objects of a dump that are neither nodes nor pods.
+// Cluster reads or makes up the cluster, which has no nodes if the facts name none.
+// It also returns the objects of a dump that are neither nodes nor pods.
 func (f Facts) Cluster(r *source.Reader) (sim.Cluster, []runtime.Object, error) {
-	if (f.Nodes == "") == (f.Zones == nil) {
-		return sim.Cluster{}, nil, errors.New("describe the cluster with either --nodes FILE or --zones, such as --zones 3,1,1")
+	switch {
+	case f.Nodes != "" && f.Zones != nil:
+		return sim.Cluster{}, nil, ErrNoCluster
+	case len(f.NodeLabels) > 0 && f.Zones == nil:
+		return sim.Cluster{}, nil, errors.New("--node-label is for the nodes of --zones")
 	}
 	dump, err := r.ReadDump(f.Nodes, true)
 	if f.Zones != nil {
-		dump.Nodes, err = madeUpNodes(f.Zones)
+		dump.Nodes, err = madeUpNodes(f.Zones, f.NodeLabels)
 	}
 	if err != nil {
 		return sim.Cluster{}, nil, err
 	}
-	defaults, err := r.ReadDefaults(f.Defaults)
-	return sim.Cluster{Nodes: dump.Nodes, Pods: dump.Pods, Defaults: defaults}, dump.Related, err
+	profiles, err := r.ReadProfiles(f.Defaults)
+	c := sim.Cluster{Nodes: dump.Nodes, Pods: dump.Pods, Defaults: profiles.Defaults, Plugins: map[string]sim.Plugins{}}
+	for name, plugins := range profiles.Plugins {
+		c.Plugins[name] = sim.Plugins(plugins)
+	}
+	return c, dump.Related, err
 }
 
-func madeUpNodes(zones []int) ([]corev1.Node, error) {
+// ErrNoCluster says how to name the nodes.
+var ErrNoCluster = errors.New("describe the cluster with either --nodes FILE or --zones, such as --zones 3,1,1")
+
+func madeUpNodes(zones []int, labels []string) ([]corev1.Node, error) {
 	total := 0
 	for _, size := range zones {
 		total += min(size, sim.MaxNodes+1)
@@ -50,5 +62,11 @@ func madeUpNodes(zones []int) ([]corev1.Node, error) {
 	case total > sim.MaxNodes:
 		return nil, fmt.Errorf("--zones: that is more than the limit of %d nodes for a simulation", sim.MaxNodes)
 	}
-	return sim.Zones(zones...), nil
+	nodes := sim.Zones(zones...)
+	for _, label := range labels {
+		if err := controller.Label(nodes, label); err != nil {
+			return nil, fmt.Errorf("--node-label: %w", err)
+		}
+	}
+	return nodes, nil
 }

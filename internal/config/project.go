@@ -44,6 +44,7 @@ type Cluster struct {
 type Facts struct {
 	Nodes       string
 	Zones       []int
+	NodeLabels  []string
 	Defaults    string
 	KubeVersion string
 }

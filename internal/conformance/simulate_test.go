@@ -27,7 +27,32 @@ import (
 
 var record = flag.Bool("record", false, "save the scheduler's decisions for the test that replays them")
 
-const nodes = "/api/v1/nodes"
+const (
+	nodes             = "/api/v1/nodes"
+	persistentVolumes = "/api/v1/persistentvolumes"
+	storageClasses    = "/apis/storage.k8s.io/v1/storageclasses"
+)
+
+func schedulerConfig(t *testing.T, cp *controlplane.ControlPlane, more string) string {
+	return program.WriteFile(t, t.TempDir(), "config.yaml", fmt.Appendf(nil, `apiVersion: kubescheduler.config.k8s.io/v1
+kind: KubeSchedulerConfiguration
+clientConnection: {kubeconfig: %q, qps: 2000, burst: 2000}
+%s
+`, cp.Kubeconfig, more))
+}
+
+// bindClaim acts as the provisioner and the volume controller for a pod's claim, if the scheduler has asked for that.
+func bindClaim(t *testing.T, cp *controlplane.ControlPlane, pod corev1.Pod) {
+	path := "/api/v1/namespaces/" + pod.Namespace + "/persistentvolumeclaims/" + pod.Spec.Volumes[0].PersistentVolumeClaim.ClaimName
+	claim := controlplane.Get[corev1.PersistentVolumeClaim](t, cp, path)
+	if claim.Spec.VolumeName != "" || claim.Annotations[controlplane.SelectedNode] == "" {
+		return
+	}
+	node := controlplane.Get[corev1.Node](t, cp, nodes+"/"+claim.Annotations[controlplane.SelectedNode])
+	volume := trial.Volume(&claim, spread.Zone, strings.Fields(node.Labels[spread.Zone])...)
+	fixture.Must(controlplane.Create(t, cp, persistentVolumes, volume))(t)
+	cp.Patch(t, path, fmt.Sprintf(`{"metadata": {"annotations": {%q: "yes"}}, "spec": {"volumeName": %q}}`, trial.BindCompleted, volume.Name))
+}
 
 // decide creates a pod and waits for the scheduler. A pod that gets no node is deleted, so that it cannot get one later.
 func decide(t *testing.T, cp *controlplane.ControlPlane, pod corev1.Pod) trial.Decision {
@@ -35,6 +60,9 @@ func decide(t *testing.T, cp *controlplane.ControlPlane, pod corev1.Pod) trial.D
 	fixture.Must(controlplane.Create(t, cp, collection, pod))(t)
 	controlplane.Eventually(t, "the scheduler has decided", func() bool {
 		pod = controlplane.Get[corev1.Pod](t, cp, collection+"/"+pod.Name)
+		if len(pod.Spec.Volumes) > 0 {
+			bindClaim(t, cp, pod)
+		}
 		return controlplane.IsDecided(pod)
 	})
 	if pod.Spec.NodeName != "" {
@@ -57,31 +85,43 @@ func stage(t *testing.T, cp *controlplane.ControlPlane, tr trial.Trial) {
 			fixture.Must(controlplane.Create(t, cp, "/apis/apps/v1/namespaces/"+pod.Namespace+"/replicasets", set))(t)
 		}
 	}
+	for _, volume := range tr.Volumes {
+		fixture.Must(controlplane.Create(t, cp, persistentVolumes, volume))(t)
+	}
+	for _, claim := range tr.Claims {
+		fixture.Must(controlplane.Create(t, cp, "/api/v1/namespaces/"+claim.Namespace+"/persistentvolumeclaims", claim))(t)
+	}
 	for _, node := range tr.Nodes {
 		fixture.Must(controlplane.Create(t, cp, nodes, node))(t)
 	}
-	// The scheduler learns of nodes in order, so when it counts them all for a pod that fits none, it is up to date.
+	awaitNodes(t, cp, tr.Nodes[0].Name, len(tr.Nodes))
+}
+
+// awaitNodes relies on the scheduler learning of nodes in order: when it counts them all for a pod that fits none, it is up to date.
+func awaitNodes(t *testing.T, cp *controlplane.ControlPlane, name string, count int) {
 	probe := corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: "default"}, Spec: newDeployment("probe").Spec.Template.Spec}
 	probe.Spec.NodeSelector = map[string]string{"on": "no-node"}
 	attempt := 0
 	controlplane.Eventually(t, "the scheduler knows the nodes", func() bool {
 		attempt++
-		probe.Name = fmt.Sprint(tr.Nodes[0].Name, "-probe-", attempt)
-		return strings.HasPrefix(string(decide(t, cp, probe)), fmt.Sprintf("0/%d nodes", len(tr.Nodes)))
+		probe.Name = fmt.Sprint(name, "-probe-", attempt)
+		return strings.HasPrefix(string(decide(t, cp, probe)), fmt.Sprintf("0/%d nodes", count))
 	})
 }
 
 func TestEveryBindingIsAmongOurBestNodes(t *testing.T) {
 	cp := controlplane.Start(t)
 	cp.Kubectl(t, "create", "namespace", "other")
-	cp.StartScheduler(t, "--config", program.WriteFile(t, t.TempDir(), "config.yaml", fmt.Appendf(nil, `apiVersion: kubescheduler.config.k8s.io/v1
-kind: KubeSchedulerConfiguration
-clientConnection: {kubeconfig: %q, qps: 2000, burst: 2000}
-profiles:
+	for _, class := range trial.Classes {
+		fixture.Must(controlplane.Create(t, cp, storageClasses, class))(t)
+	}
+	cp.StartScheduler(t, "--config", schedulerConfig(t, cp, fmt.Sprintf(`profiles:
 - schedulerName: default-scheduler
 - schedulerName: %s
   pluginConfig: [{name: PodTopologySpread, args: {defaultingType: List, defaultConstraints: %s}}]
-`, cp.Kubeconfig, trial.Listed, fixture.Must(json.Marshal(trial.ListedDefaults))(t))))
+- schedulerName: %s
+  plugins: {multiPoint: {disabled: [{name: PodTopologySpread}]}, score: {disabled: [{name: InterPodAffinity}]}}
+`, trial.Listed, fixture.Must(json.Marshal(trial.ListedDefaults))(t), trial.Partial)))
 
 	var recording []byte
 	all, unplaced := 0, 0
@@ -117,6 +157,12 @@ func TestStatusEqualsKubectlsCounts(t *testing.T) {
 		items := controlplane.Get[corev1.PodList](t, cp, pods).Items
 		return len(items) == 13 && !slices.ContainsFunc(items, func(pod corev1.Pod) bool { return !controlplane.IsDecided(pod) })
 	})
+
+	for _, pod := range controlplane.Get[corev1.PodList](t, cp, pods).Items {
+		if pod.Spec.NodeName != "" {
+			cp.ActAsKubelet(t, pod, false)
+		}
+	}
 
 	want, got := map[string]int{}, map[string]int{}
 	for line := range strings.Lines(string(cp.Kubectl(t, "get", "pods", "--no-headers", "-o", "custom-columns=A:.metadata.labels.app,N:.spec.nodeName"))) {
@@ -164,16 +210,21 @@ func BenchmarkSimulate(b *testing.B) {
 		b.ReportMetric(peer, "ms-peer")
 		b.ReportMetric(peer/median(times), "times-faster")
 	})
-	b.Run("ceiling", func(b *testing.B) {
-		var all []byte
-		for i := range 1500 {
-			all = append(all, deployment(fmt.Sprint("web", i), 100)...)
-		}
-		file := program.WriteFile(b, dir, "all.json", all)
-		for b.Loop() {
-			b.ReportMetric(peakMiB(b, 0, "topospread", "simulate", file, "--zones", "1667,1667,1666", "-o", "json"), "MiB")
-		}
-	})
+	const repulsion = `"affinity": {"podAntiAffinity": {"preferredDuringSchedulingIgnoredDuringExecution": [{"weight": 100,
+		"podAffinityTerm": {"topologyKey": "kubernetes.io/hostname", "labelSelector": {"matchLabels": {"app": "NAME"}}}}]}},`
+	for name, affinity := range map[string]string{"ceiling": "", "ceiling with anti-affinity": repulsion} {
+		b.Run(name, func(b *testing.B) {
+			var all strings.Builder
+			for i := range 1500 {
+				name := fmt.Sprint("web", i)
+				all.WriteString(strings.Replace(string(deployment(name, 100)), `"containers":`, strings.Replace(affinity, "NAME", name, 1)+`"containers":`, 1))
+			}
+			file := program.WriteFile(b, dir, "all.json", []byte(all.String()))
+			for b.Loop() {
+				b.ReportMetric(peakMiB(b, 0, "topospread", "simulate", file, "--zones", "1667,1667,1666", "-o", "json"), "MiB")
+			}
+		})
+	}
 }
 
 // timeTheControlPlane times one real run. The clock starts once the control plane has its nodes and has placed a first pod.

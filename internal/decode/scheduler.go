@@ -10,6 +10,7 @@ import (
 	"github.com/topospread/topospread/internal/fieldpath"
 	"github.com/topospread/topospread/internal/manifest"
 	"github.com/topospread/topospread/internal/phrase"
+	"github.com/topospread/topospread/internal/scheduler"
 )
 
 // A Profile is what one profile of a KubeSchedulerConfiguration says about spreading.
@@ -60,4 +61,36 @@ func readArgs(args *manifest.Node, path fieldpath.Path, apiVersion string) Profi
 	}
 	p.Listed, p.Faults = defaulting == "List", r.faults
 	return p
+}
+
+// Plugins reads how each profile of a KubeSchedulerConfiguration differs from the default plugins, by scheduler name.
+func Plugins(config *manifest.Node) map[string]scheduler.Plugins {
+	all := map[string]scheduler.Plugins{}
+	for _, profile := range config.Get("profiles").Elements() {
+		points := profile.Get("plugins")
+		plugins := scheduler.Plugins{DisabledFilters: disabledAt(points, "filter"), DisabledScores: disabledAt(points, "score")}
+		for _, point := range points.Entries() {
+			for _, enabled := range point.Value.Get("enabled").Elements() {
+				isModeled := slices.Contains(scheduler.PluginNames(), enabled.Get("name").Scalar())
+				plugins.IsTuned = plugins.IsTuned || enabled.Get("weight") != nil || !isModeled
+			}
+		}
+		for _, plugin := range profile.Get("pluginConfig").Elements() {
+			plugins.IsTuned = plugins.IsTuned || plugin.Get("args", "scoringStrategy") != nil || plugin.Get("args", "addedAffinity") != nil
+		}
+		all[cmp.Or(profile.Get("schedulerName").Scalar(), corev1.DefaultSchedulerName)] = plugins
+	}
+	return all
+}
+
+// disabledAt returns the plugins that are off at an extension point. What is said there wins over multiPoint.
+func disabledAt(points *manifest.Node, point string) []string {
+	return slices.DeleteFunc(scheduler.PluginNames(), func(name string) bool {
+		lists := func(point, list string) bool {
+			return slices.ContainsFunc(points.Get(point, list).Elements(), func(plugin *manifest.Node) bool {
+				return plugin.Get("name").Scalar() == name || plugin.Get("name").Scalar() == "*"
+			})
+		}
+		return lists(point, "enabled") || !lists(point, "disabled") && (lists("multiPoint", "enabled") || !lists("multiPoint", "disabled"))
+	})
 }

@@ -35,9 +35,13 @@ func (t Text) Picture(s sim.Snapshot) string {
 	for _, p := range shown {
 		t.placement(&b, p)
 	}
+	for _, shared := range s.SharedSelectors[:min(len(s.SharedSelectors), mostWorkloads)] {
+		wrap(&b, "  together: ", fmt.Sprintf("%s, which share %s on %s", phrase.Some(shared.Workloads, 4), shared.Selector, shared.TopologyKey))
+		bars(&b, shared.Domains, 0)
+	}
 	if len(shown) < len(s.Workloads) {
 		troubled := func(list []sim.Placement) int { return len(slices.DeleteFunc(slices.Clone(list), sim.Placement.OK)) }
-		fmt.Fprintf(&b, "  and %s, %d of them with Pending pods or too much skew; -o json has all\n",
+		fmt.Fprintf(&b, "  and %s, %d of them with pods that do not run or too much skew; -o json has all\n",
 			phrase.Count(len(s.Workloads)-len(shown), "more workload"), troubled(s.Workloads)-troubled(shown))
 	}
 	return b.String()
@@ -48,7 +52,7 @@ func interest(p sim.Placement) int {
 	switch {
 	case !p.OK():
 		return 2*sim.MaxPods + running(p)
-	case len(p.Constraints) > 0:
+	case p.Concentration != "", len(p.Constraints) > 0:
 		return sim.MaxPods + running(p)
 	}
 	return running(p)
@@ -61,20 +65,36 @@ func running(p sim.Placement) (pods int) {
 	return pods
 }
 
-func (t Text) placement(b *strings.Builder, p sim.Placement) {
-	name := workload.ObjectName(p.Kind, p.Namespace, p.Name)
-	if p.Namespace == "default" {
-		name = workload.ObjectName(p.Kind, "", p.Name)
+// shortName leaves out the default namespace.
+func shortName(kind, namespace, name string) string {
+	if namespace == "default" {
+		namespace = ""
 	}
-	fmt.Fprintf(b, "  %s: %d running", phrase.Printable(name), running(p))
+	return workload.ObjectName(kind, namespace, name)
+}
+
+func (t Text) placement(b *strings.Builder, p sim.Placement) {
+	fmt.Fprintf(b, "  %s: %d running", phrase.Printable(shortName(p.Kind, p.Namespace, p.Name)), running(p))
 	if p.Outdated > 0 {
 		fmt.Fprintf(b, " (%d of an earlier revision)", p.Outdated)
 	}
-	if p.Pending > 0 {
-		b.WriteString(", " + t.paint(fmt.Sprint(p.Pending, " Pending"), diag.Error))
+	if p.Concentration != "" {
+		b.WriteString(", " + t.paint("all in "+phrase.Printable(p.Concentration), diag.Warning))
 	}
-	if p.Waiting > 0 {
-		fmt.Fprintf(b, ", %d not yet created", p.Waiting)
+	for _, count := range []struct {
+		pods     int
+		what     string
+		severity diag.Severity
+	}{
+		{p.Pending, "Pending", diag.Error},
+		{p.NotReady, "not ready", diag.Error},
+		{p.Undrained, "on a drained node", diag.Error},
+		{p.Terminating, "Terminating", diag.Note},
+		{p.Waiting, "not yet created", diag.Error},
+	} {
+		if count.pods > 0 {
+			b.WriteString(", " + t.paint(fmt.Sprint(count.pods, " ", count.what), count.severity))
+		}
 	}
 	b.WriteString("\n")
 	for _, s := range p.Constraints {

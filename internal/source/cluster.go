@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"iter"
+	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/topospread/topospread/internal/decode"
 	"github.com/topospread/topospread/internal/rule"
+	"github.com/topospread/topospread/internal/scheduler"
 	"github.com/topospread/topospread/internal/validation"
 	"github.com/topospread/topospread/internal/workload"
 	"github.com/topospread/topospread/spread/diag"
@@ -24,8 +26,12 @@ type Dump struct {
 	Related []runtime.Object
 }
 
-// Defaults are the default constraints of each scheduler profile that lists its own.
-type Defaults = map[string][]corev1.TopologySpreadConstraint
+// Profiles is what a scheduler's configuration says, by scheduler name.
+type Profiles struct {
+	// Defaults are the default constraints of each profile that lists its own.
+	Defaults map[string][]corev1.TopologySpreadConstraint
+	Plugins  map[string]scheduler.Plugins
+}
 
 // once reads the file at a path, unless that is "" or it has been read. Several clusters may share one that is a pipe.
 func once[T any](r *Reader, done map[string]T, path string, read func(Input) (T, error)) (T, error) {
@@ -107,12 +113,12 @@ func holdsNo(in Input, what, advice string) error {
 	return diag.List{{Rule: rule.Invalid, Severity: diag.Error, File: in.Name, Message: fmt.Sprintf("the file holds no %s; %s", what, advice)}}
 }
 
-// ReadDefaults reads a KubeSchedulerConfiguration, bare or nested in another file. The path "" gives none.
-func (r *Reader) ReadDefaults(path string) (Defaults, error) {
-	return once(r, r.defaults, path, r.readDefaults)
+// ReadProfiles reads a KubeSchedulerConfiguration, bare or nested in another file. The path "" gives none.
+func (r *Reader) ReadProfiles(path string) (Profiles, error) {
+	return once(r, r.profiles, path, r.readProfiles)
 }
 
-func (r *Reader) readDefaults(in Input) (Defaults, error) {
+func (r *Reader) readProfiles(in Input) (Profiles, error) {
 	var configurations []decode.Place
 	faults, err := Scan[[]decode.Place]{
 		Work: func(doc *Document) (found []decode.Place) {
@@ -124,8 +130,9 @@ func (r *Reader) readDefaults(in Input) (Defaults, error) {
 		Each: func(_ *Document, found *[]decode.Place) { configurations = append(configurations, *found...) },
 	}.runAside(r, in)
 
-	defaults := Defaults{}
+	defaults, plugins := map[string][]corev1.TopologySpreadConstraint{}, map[string]scheduler.Plugins{}
 	for _, place := range configurations {
+		maps.Copy(plugins, decode.Plugins(place.Value))
 		for _, p := range decode.Profiles(place.Value) {
 			inList := append(p.Defaults.Explain(validation.CheckDefaults(p.Defaults.Constraints)), p.Defaults.ShapeFaults()...)
 			if _, again := defaults[p.SchedulerName]; again {
@@ -139,9 +146,9 @@ func (r *Reader) readDefaults(in Input) (Defaults, error) {
 		}
 	}
 	if err == nil && len(faults) == 0 && len(configurations) == 0 {
-		return nil, holdsNo(in, "KubeSchedulerConfiguration", "topospread export scheduler writes one")
+		return Profiles{}, holdsNo(in, "KubeSchedulerConfiguration", "topospread export scheduler writes one")
 	}
-	return defaults, cmp.Or(err, faults.Err())
+	return Profiles{defaults, plugins}, cmp.Or(err, faults.Err())
 }
 
 // ReadServices reads the inputs ahead of another scan, which reports their faults.

@@ -47,9 +47,9 @@ type Reader struct {
 	kustomizations map[string]*kustomization
 
 	pipes map[string]*pipe
-	// dumps and defaults hold the files that describe clusters, by path.
+	// dumps and profiles hold the files that describe clusters, by path.
 	dumps    map[string]Dump
-	defaults map[string]Defaults
+	profiles map[string]Profiles
 }
 
 // A pipe is an input that gives its bytes only once.
@@ -67,7 +67,7 @@ func NewReader(stdin io.Reader, quotes bool) *Reader {
 		kustomizations: map[string]*kustomization{},
 		pipes:          map[string]*pipe{},
 		dumps:          map[string]Dump{},
-		defaults:       map[string]Defaults{},
+		profiles:       map[string]Profiles{},
 	}
 }
 

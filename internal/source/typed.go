@@ -3,6 +3,8 @@ package source
 import (
 	"cmp"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/topospread/topospread/internal/decode"
@@ -73,4 +75,10 @@ func validWorkload(o Object) (runtime.Object, diag.List) {
 		found = append(found, decode.Invalid(o.Site, path, list.Faults(validation.Rules{PodHasLabel: w.PodsHave})...)...)
 	}
 	return obj, found
+}
+
+// IsNode reports whether an object from [Reader.ReadObjects] is a Node.
+func IsNode(obj runtime.Object) bool {
+	_, isNode := obj.(*corev1.Node)
+	return isNode
 }

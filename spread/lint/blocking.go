@@ -9,7 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 
-	"github.com/topospread/topospread/internal/nodematch"
+	"github.com/topospread/topospread/internal/cluster"
 	"github.com/topospread/topospread/internal/phrase"
 	"github.com/topospread/topospread/internal/validation"
 	"github.com/topospread/topospread/internal/workload"
@@ -66,7 +66,7 @@ func selectedValues(selector *corev1.NodeSelector, key string) (values []string)
 
 func minDomainsAffinity(c constraint) *draft {
 	allowed := allowedValues(c.pods.Spec, c.TopologyKey)
-	if c.MinDomains == nil || allowed == nil || len(allowed) >= int(*c.MinDomains) || !nodematch.HonorsAffinity(c.TopologySpreadConstraint) ||
+	if c.MinDomains == nil || allowed == nil || len(allowed) >= int(*c.MinDomains) || !cluster.HonorsAffinity(c.TopologySpreadConstraint) ||
 		slices.ContainsFunc(allowed, phrase.IsPlaceholder) {
 		return nil
 	}

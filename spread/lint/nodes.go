@@ -6,7 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/topospread/topospread/internal/nodematch"
+	"github.com/topospread/topospread/internal/cluster"
 	"github.com/topospread/topospread/internal/phrase"
 )
 
@@ -33,7 +33,7 @@ func (c constraint) census() *census {
 
 // sharedCensus counts the nodes once for all the constraints that see them alike.
 func (c constraint) sharedCensus() *census {
-	key := censusKey{c.TopologyKey, nodematch.HonorsAffinity(c.TopologySpreadConstraint), nodematch.HonorsTaints(c.TopologySpreadConstraint), c.nodeDemands()}
+	key := censusKey{c.TopologyKey, cluster.HonorsAffinity(c.TopologySpreadConstraint), cluster.HonorsTaints(c.TopologySpreadConstraint), c.nodeDemands()}
 	if c.world.censuses == nil {
 		c.world.censuses = map[censusKey]*census{}
 	}
@@ -52,33 +52,46 @@ type censusKey struct {
 // nodeDemands spells what the pods demand of a node. It is empty if the pods are not known.
 func (s *Subject) nodeDemands() string {
 	if s.demands == "" && s.pods != nil {
-		s.demands = nodematch.Demands(s.pods.Spec)
+		s.demands = cluster.Demands(s.pods.Spec)
 	}
 	return s.demands
 }
 
 func (c constraint) count() *census {
-	result, matcher := &census{domains: map[string]bool{}}, nodematch.For(&corev1.PodSpec{})
+	result, matcher := &census{domains: map[string]bool{}}, cluster.MatcherFor(&corev1.PodSpec{})
+	judged := *c.TopologySpreadConstraint
 	if c.pods != nil {
-		matcher = nodematch.For(c.pods.Spec)
+		matcher = cluster.MatcherFor(c.pods.Spec)
+	} else {
+		judged.NodeTaintsPolicy = nil // unknown pods may tolerate any taint
 	}
-	for i := range c.world.Nodes {
-		node := &c.world.Nodes[i]
-		taint := matcher.Repels(node)
-		value, labelled := node.Labels[c.TopologyKey]
-		result.keyExists = result.keyExists || labelled
-		switch {
-		case !labelled && taint == nil && matcher.Selects(node):
+	nodes := c.world.indexedNodes()
+	counted := nodes.Census(&judged, matcher)
+	result.keyExists = len(counted.Values) > 0
+	for _, domain := range counted.Counted {
+		result.domains[counted.Values[domain]] = counted.IsOpen[domain]
+	}
+	for i, domain := range counted.Domain {
+		switch node, taint := nodes.At(i), matcher.Repels(nodes.At(i)); {
+		case domain == cluster.Absent && taint == nil && matcher.Selects(node):
 			result.unlabelled = append(result.unlabelled, node.Name)
-		case labelled && (c.pods == nil || matcher.Counts(c.TopologySpreadConstraint, node)):
-			result.domains[value] = result.domains[value] || taint == nil
-			if taint != nil && !result.domains[value] {
-				result.taint = taint.Key
-			}
+		case domain != cluster.Absent && counted.Counts[i] && !counted.IsOpen[domain]:
+			result.taint = taint.Key
 		}
 	}
 	result.closed = slices.DeleteFunc(slices.Sorted(maps.Keys(result.domains)), func(domain string) bool { return result.domains[domain] })
 	return result
+}
+
+func (w *world) indexedNodes() *cluster.Nodes {
+	if w.nodes == nil {
+		nodes := make([]*corev1.Node, len(w.Nodes))
+		for i := range nodes {
+			nodes[i] = &w.Nodes[i]
+		}
+		w.nodes = cluster.NewNodes(nodes)
+	}
+	return w.nodes
 }
 
 func some(names []string) string { return phrase.Some(names, 3) }

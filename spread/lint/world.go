@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"github.com/topospread/topospread/internal/cluster"
 	"github.com/topospread/topospread/internal/validation"
 	"github.com/topospread/topospread/internal/workload"
 )
@@ -21,6 +22,7 @@ type world struct {
 
 	// byLabel finds workloads by a label of their pods, so that comparing selectors takes linear time.
 	byLabel  map[label][]*workload.Workload
+	nodes    *cluster.Nodes
 	censuses map[censusKey]*census
 	known    map[identity]bool
 	services map[string][]*corev1.Service        // by namespace

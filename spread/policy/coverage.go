@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 
-	"github.com/topospread/topospread/internal/nodematch"
+	"github.com/topospread/topospread/internal/cluster"
 	"github.com/topospread/topospread/internal/phrase"
 	"github.com/topospread/topospread/internal/workload"
 )
@@ -89,15 +89,10 @@ func unreached(list []corev1.TopologySpreadConstraint, reason string) Comparison
 // defaultSelector returns the requirements that the scheduler derives for the pods, and whether there are any.
 func defaultSelector(w workload.Workload, services []corev1.Service) (sets.Set[string], bool) {
 	if w.ControllerSelects() {
-		return requirementsOf(w.OwnSelector()), true // a Service can only add what these pods meet anyway
+		services = nil // a Service can only add what these pods meet anyway
 	}
-	requirements := sets.New[string]()
-	for i, service := range services {
-		if w.SelectedBy(&services[i]) {
-			requirements = requirements.Union(requirementsOf(&metav1.LabelSelector{MatchLabels: service.Spec.Selector}))
-		}
-	}
-	return requirements, requirements.Len() > 0
+	requirements := requirementsOf(&metav1.LabelSelector{MatchExpressions: cluster.DefaultSelector(w, nil, services)})
+	return requirements, requirements.Len() > 0 || w.ControllerSelects()
 }
 
 func requirementsOf(selector *metav1.LabelSelector) sets.Set[string] {
@@ -173,6 +168,6 @@ func (c *Comparison) compareFields(own, def *corev1.TopologySpreadConstraint) {
 	change(def.WhenUnsatisfiable == corev1.ScheduleAnyway, "", string(own.WhenUnsatisfiable), string(def.WhenUnsatisfiable))
 	change(def.MaxSkew > own.MaxSkew, "maxSkew ", fmt.Sprint(own.MaxSkew), fmt.Sprint(def.MaxSkew))
 	change(minDomains(def) < minDomains(own), "minDomains ", fmt.Sprint(minDomains(own)), fmt.Sprint(minDomains(def)))
-	change(false, "nodeAffinityPolicy ", policy[nodematch.HonorsAffinity(own)], policy[nodematch.HonorsAffinity(def)])
-	change(false, "nodeTaintsPolicy ", policy[nodematch.HonorsTaints(own)], policy[nodematch.HonorsTaints(def)])
+	change(false, "nodeAffinityPolicy ", policy[cluster.HonorsAffinity(own)], policy[cluster.HonorsAffinity(def)])
+	change(false, "nodeTaintsPolicy ", policy[cluster.HonorsTaints(own)], policy[cluster.HonorsTaints(def)])
 }

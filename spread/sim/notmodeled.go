@@ -1,100 +1,74 @@
 package sim
 
 import (
-	"cmp"
-	"maps"
 	"slices"
+	"strings"
 
-	appsv1 "k8s.io/api/apps/v1"
-	batchv1 "k8s.io/api/batch/v1"
-	corev1 "k8s.io/api/core/v1"
-
+	"github.com/topospread/topospread/internal/controller"
 	"github.com/topospread/topospread/internal/phrase"
-	"github.com/topospread/topospread/internal/workload"
 )
 
-// notModeled names what bears on placement in the input and is left out.
-func (s *scenario) notModeled() []string {
-	holders := map[string][]string{}
-	removesPods := slices.ContainsFunc(s.steps, func(step Step) bool { return step.verb == drain || step.verb == outage })
-	for _, w := range s.workloads {
-		features := featuresOf(w.Spec)
-		set, isStatefulSet := w.Typed.(*appsv1.StatefulSet)
-		features["a paused or suspended controller, taken to be active"] = isHeld(w)
-		features["ordinals that do not start at 0"] = isStatefulSet && set.Spec.Ordinals != nil && set.Spec.Ordinals.Start != 0
-		_, hasProfile := s.Defaults[w.SchedulerName()]
-		maps.Copy(features, map[string]bool{
-			volumes: features[volumes] || isStatefulSet && len(set.Spec.VolumeClaimTemplates) > 0,
-			"a custom controller, taken to act as a Deployment's": w.Kind == workload.Custom,
-			"another scheduler, taken to act as the default one":  w.SchedulerName() != corev1.DefaultSchedulerName && !hasProfile,
-			"the wait until a StatefulSet's pod on an unreachable node is deleted by force": isStatefulSet &&
-				slices.ContainsFunc(s.steps, func(step Step) bool { return step.verb == outage }),
-		})
-		for feature, present := range features {
-			if present {
-				holders[feature] = append(holders[feature], w.String())
+// notes holds remarks, each with the names of what it is about.
+type notes map[remark][]string
+
+type remark struct {
+	text         string
+	isAssumption bool
+}
+
+func (n notes) add(r remark, name string) {
+	// A sentence names only a few, and says how many more there are.
+	if names := n[r]; len(names) == 0 || names[len(names)-1] != name {
+		n[r] = append(names, name)
+	}
+}
+
+func (n notes) lines(assumptions bool) []string {
+	lines := []string{}
+	for r, names := range n {
+		if r.isAssumption == assumptions {
+			lines = append(lines, strings.TrimSuffix(r.text+": "+phrase.Some(slices.Compact(slices.Sorted(slices.Values(names))), 3), ": "))
+		}
+	}
+	slices.Sort(lines)
+	return lines
+}
+
+func (n notes) addRescuers(w *controller.World) {
+	for i, wl := range w.Workloads {
+		for _, rescuer := range w.Rescuers(i) {
+			n.add(remark{text: rescuer}, wl.String())
+		}
+	}
+}
+
+// addGaps names what bears on this story and is left out.
+func (s *scenario) addGaps(n notes, w *controller.World, end Snapshot) {
+	for i, wl := range s.Workloads {
+		if wl.IsBackground {
+			continue
+		}
+		for _, gap := range w.Gaps(i) {
+			if gap.Verb == "" || slices.ContainsFunc(s.steps, func(step Step) bool { return step.event.Verb == gap.Verb && step.event.ActsOn(wl) }) {
+				n.add(remark{text: gap.What}, wl.String())
 			}
 		}
-	}
-	for _, set := range s.running {
-		if features := featuresOf(&set.first.Spec); features[podAffinity] || features[preferredRepulsion] {
-			holders["the pull of running pods' affinity on new ones"] = append(holders["the pull of running pods' affinity on new ones"], set.first.Name)
+		if w.AssumesZonal(i) {
+			n.add(remark{"a claim whose class is not in the input gets a volume in the zone of its first pod", true}, wl.String())
 		}
 	}
-	notes := []string{}
-	for feature, names := range holders {
-		notes = append(notes, feature+": "+phrase.Some(names, 3))
+	for _, name := range s.unsized {
+		n.add(remark{text: "the size of nodes that state none, taken as 32 CPUs and 128 GiB"}, name)
 	}
-	for note, present := range map[string]bool{
-		"the replacement of other workloads' evicted pods": removesPods && len(s.running) > 0,
-		"disruption budgets, which can hold up a drain":    removesPods && s.otherKinds["PodDisruptionBudget"],
-		"autoscalers; use a scale step":                    s.otherKinds["HorizontalPodAutoscaler"] || s.otherKinds["ScaledObject"],
-		"quotas and limit ranges":                          s.otherKinds["ResourceQuota"] || s.otherKinds["LimitRange"],
-		"the size of nodes that state none, taken as 32 CPUs and 128 GiB: " + phrase.Some(s.unsized, 3): len(s.unsized) > 0,
-		"the scheduler's preference for nodes that already have a pod's image":                          slices.ContainsFunc(s.Nodes, func(n corev1.Node) bool { return len(n.Status.Images) > 0 }),
+	isSkewed := slices.ContainsFunc(end.Workloads, func(p Placement) bool { return slices.ContainsFunc(p.Constraints, Spread.Violated) })
+	hasImages := slices.ContainsFunc(s.Nodes.InZoneOrder(), func(node int) bool { return len(s.Nodes.At(node).Status.Images) > 0 })
+	for text, applies := range map[string]bool{
+		"the descheduler, which may even out the skew":                         isSkewed && w.Runs("descheduler"),
+		"quotas and limit ranges":                                              s.Inventory.Kinds["ResourceQuota"] || s.Inventory.Kinds["LimitRange"],
+		"the scheduler's preference for nodes that already have a pod's image": hasImages,
 	} {
-		if present {
-			notes = append(notes, note)
+		if applies {
+			n.add(remark{text: text}, "")
 		}
-	}
-	slices.Sort(notes)
-	return notes
-}
-
-func isHeld(w workload.Workload) bool {
-	switch o := w.Typed.(type) {
-	case *appsv1.Deployment:
-		return o.Spec.Paused
-	case *batchv1.Job:
-		return o.Spec.Suspend != nil && *o.Spec.Suspend
-	case *batchv1.CronJob:
-		return o.Spec.Suspend != nil && *o.Spec.Suspend
-	}
-	return false
-}
-
-const (
-	volumes            = "volumes, which can tie a pod to a zone or node"
-	podAffinity        = "pod affinity"
-	preferredRepulsion = "preferred pod anti-affinity"
-)
-
-func featuresOf(spec *corev1.PodSpec) map[string]bool {
-	affinity := cmp.Or(spec.Affinity, &corev1.Affinity{})
-	repulsion := cmp.Or(affinity.PodAntiAffinity, &corev1.PodAntiAffinity{})
-	return map[string]bool{
-		volumes:            slices.ContainsFunc(spec.Volumes, func(v corev1.Volume) bool { return v.PersistentVolumeClaim != nil || v.Ephemeral != nil }),
-		podAffinity:        affinity.PodAffinity != nil,
-		preferredRepulsion: len(repulsion.PreferredDuringSchedulingIgnoredDuringExecution) > 0,
-		"the labels of namespaces": slices.ContainsFunc(repulsion.RequiredDuringSchedulingIgnoredDuringExecution,
-			func(term corev1.PodAffinityTerm) bool { return !workload.IsEmpty(term.NamespaceSelector) }),
-		"host ports": slices.ContainsFunc(slices.Concat(spec.Containers, spec.InitContainers), func(c corev1.Container) bool {
-			return slices.ContainsFunc(c.Ports, func(p corev1.ContainerPort) bool { return p.HostPort != 0 || spec.HostNetwork })
-		}),
-		"priority and preemption": spec.PriorityClassName != "",
-		"a runtime class":         spec.RuntimeClassName != nil,
-		"resource claims":         len(spec.ResourceClaims) > 0,
-		"scheduling gates":        len(spec.SchedulingGates) > 0,
-		"a fixed nodeName":        spec.NodeName != "",
 	}
 }

@@ -2,18 +2,16 @@ package sim
 
 import (
 	"cmp"
-	"encoding/json"
 	"iter"
 	"maps"
 	"slices"
-	"strings"
-	"time"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"github.com/topospread/topospread/internal/cluster"
+	"github.com/topospread/topospread/internal/inventory"
 	"github.com/topospread/topospread/internal/scheduler"
 	"github.com/topospread/topospread/internal/workload"
 )
@@ -21,145 +19,121 @@ import (
 // Observe returns how running pods are spread, under the step name "now", from
 // Nodes and Pods in any order. It groups pods by their controller, a
 // ReplicaSet's by its Deployment, and takes the constraints of the newest.
-// Finished and terminating pods do not count.
+// Only ready pods on live nodes count as running, and finished ones do not count at all.
 //
 // Of pods that are alike it keeps one, and the names of the others, so objects can be a stream.
 // Since it cannot know the scheduler's configuration, it measures pods without
 // constraints against the system's defaults.
 func Observe(objects iter.Seq[runtime.Object]) Snapshot {
-	cluster := scheduler.New(nil)
-	var sets podSets
-	if objects == nil {
-		objects = slices.Values([]runtime.Object{})
+	nodes, sets := gather(objects)
+	byOwner := map[inventory.Owner][]*inventory.PodSet{}
+	for _, set := range sets {
+		byOwner[set.Owner] = append(byOwner[set.Owner], set)
 	}
-	for obj := range objects {
-		if pod, ok := workload.As[corev1.Pod](obj, "Pod"); ok {
-			sets.add(pod)
-		} else if node, ok := workload.As[corev1.Node](obj, "Node"); ok {
-			if _, known := cluster.Find(node.Name); !known {
-				cluster.AddNode(node.DeepCopy())
-			}
+	owners := slices.SortedFunc(maps.Keys(byOwner), func(a, b inventory.Owner) int {
+		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Kind, b.Kind))
+	})
+	state, newest := cluster.NewState(nodes, len(owners)), make([]*cluster.Template, len(owners))
+	snapshot := Snapshot{Step: "now", Workloads: make([]Placement, len(owners))}
+	for i, owner := range owners {
+		snapshot.Workloads[i], newest[i] = seat(state, i, byOwner[owner])
+	}
+	measurer := scheduler.New(nil)
+	for i := range owners {
+		p := &snapshot.Workloads[i]
+		var spreads []scheduler.Spread
+		if p.Kind != workload.DaemonSet.Name {
+			spreads = measurer.Spreads(state, newest[i], i)
+			p.Concentration = concentration(p.Nodes, nodes)
 		}
-	}
-	groups, byOwner := map[*podSet]*scheduler.Group{}, map[owner][]*podSet{}
-	for _, set := range sets.all {
-		groups[set], byOwner[set.owner] = cluster.NewGroup(set.template()), append(byOwner[set.owner], set)
-		for _, member := range set.members {
-			if index, known := cluster.Find(member.node); known {
-				cluster.Bind(groups[set], index)
-			}
+		p.measure(spreads)
+		if refusals := scheduler.RefusalsIn(p.Reason); len(refusals) > 0 {
+			p.Advice = scheduler.Advise(refusals, spreads)
 		}
-	}
-	snapshot := Snapshot{Step: "now", Workloads: []Placement{}}
-	for _, o := range slices.SortedFunc(maps.Keys(byOwner), owner.compare) {
-		snapshot.Workloads = append(snapshot.Workloads, observed(cluster, byOwner[o], groups))
 	}
 	return snapshot
 }
 
-func observed(cluster *scheduler.Cluster, sets []*podSet, groups map[*podSet]*scheduler.Group) Placement {
-	newest := slices.MaxFunc(sets, func(a, b *podSet) int { return a.created.Compare(b.created) })
-	out := Placement{Kind: newest.owner.kind, Namespace: newest.owner.namespace, Name: newest.owner.name, Nodes: map[string]int{}}
-	var own []*scheduler.Group
+func gather(objects iter.Seq[runtime.Object]) (*cluster.Nodes, []*inventory.PodSet) {
+	if objects == nil {
+		return cluster.NewNodes(nil), nil
+	}
+	var sets inventory.PodSets
+	var nodes []*corev1.Node
+	seen := map[string]bool{}
+	for obj := range objects {
+		if pod, ok := workload.As[corev1.Pod](obj, "Pod"); ok {
+			sets.Add(pod)
+		} else if node, ok := workload.As[corev1.Node](obj, "Node"); ok && !seen[node.Name] {
+			seen[node.Name], nodes = true, append(nodes, node.DeepCopy())
+		}
+	}
+	return cluster.NewNodes(nodes), sets.All
+}
+
+// seat puts one owner's pods into the state, and counts them. It also returns the template of the newest.
+func seat(state *cluster.State, owner int, sets []*inventory.PodSet) (p Placement, newestTemplate *cluster.Template) {
+	newest := inventory.Newest(sets)
+	p = Placement{Kind: newest.Owner.Kind, Namespace: newest.Owner.Namespace, Name: newest.Owner.Name, Nodes: map[string]int{}}
 	for _, set := range sets {
-		own, out.Reason = append(own, groups[set]), cmp.Or(out.Reason, set.reason)
-		for _, member := range set.members {
-			if member.node == "" {
-				out.Pending++
-			} else if out.Nodes[member.node]++; set.revision() != newest.revision() {
-				out.Outdated++
+		template := templateOf(set)
+		if set == newest {
+			newestTemplate = template
+		}
+		p.Reason = cmp.Or(p.Reason, set.Reason)
+		for _, member := range set.Members {
+			node, isKnown := state.Nodes.Find(member.Node)
+			switch {
+			case member.IsTerminating:
+				p.Terminating++
+				continue
+			case member.Node == "":
+				p.Pending++
+			case !member.IsReady, isKnown && state.Nodes.Is(node, cluster.Down):
+				p.NotReady++
+			default:
+				p.Nodes[member.Node]++
+				p.FewestReady++
+				if set.Revision() != newest.Revision() {
+					p.Outdated++
+				}
+			}
+			p.Replicas++
+			if isKnown {
+				state.Bind(owner, cluster.Pod{Template: template, Node: int32(node)})
 			}
 		}
 	}
-	var spreads []scheduler.Spread
-	if out.Kind != workload.DaemonSet.Name {
-		spreads = cluster.Spreads(groups[newest], own)
+	return p, newestTemplate
+}
+
+func templateOf(set *inventory.PodSet) *cluster.Template {
+	t := cluster.Template{Identity: cluster.Identity{Namespace: set.Owner.Namespace, Labels: set.Labels}, Spec: set.Spec}
+	if slices.Contains([]string{"Deployment", "Rollout", "ReplicaSet", "StatefulSet", "ReplicationController"}, set.Owner.Kind) {
+		t.DefaultSelector = workload.Requirements(&metav1.LabelSelector{MatchLabels: set.Labels})
 	}
-	out.measure(spreads, len(newest.first.Spec.TopologySpreadConstraints) == 0)
-	if refusals := scheduler.RefusalsIn(out.Reason); len(refusals) > 0 {
-		out.Advice = advise(refusals, spreads)
-	}
-	return out
+	return t.Complete()
 }
 
-type owner struct{ kind, namespace, name string }
-
-func (o owner) compare(other owner) int {
-	return cmp.Or(cmp.Compare(o.namespace, other.namespace), cmp.Compare(o.name, other.name), cmp.Compare(o.kind, other.kind))
-}
-
-func ownerOf(pod *corev1.Pod) owner {
-	namespace, controller := cmp.Or(pod.Namespace, metav1.NamespaceDefault), metav1.GetControllerOfNoCopy(pod)
-	if controller == nil || controller.Kind == "Node" { // a static pod
-		return owner{workload.Pod.Name, namespace, pod.Name}
-	}
-	// A Deployment names a ReplicaSet after itself and the hash.
-	name, isRevision := strings.CutSuffix(controller.Name, "-"+pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey])
-	if isRevision && controller.Kind == workload.ReplicaSet.Name {
-		return owner{workload.Deployment.Name, namespace, name}
-	}
-	return owner{controller.Kind, namespace, controller.Name}
-}
-
-// A podSet is running pods of one owner that have the same labels, apart from those that differ for each pod.
-type podSet struct {
-	owner   owner
-	first   *corev1.Pod
-	labels  map[string]string
-	members []member
-	created time.Time // of the newest
-	reason  string    // why one is Pending
-}
-
-type member struct{ name, node string }
-
-type podSets struct {
-	all   []*podSet
-	index map[podSetKey]*podSet
-}
-
-type podSetKey struct {
-	owner  owner
-	labels string
-}
-
-func (s *podSets) add(pod *corev1.Pod) {
-	if pod.DeletionTimestamp != nil || pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed {
-		return
-	}
-	labels := workload.SharedLabels(pod.Labels)
-	spelt, _ := json.Marshal(labels) // strings always encode, and the keys come sorted
-	key := podSetKey{ownerOf(pod), string(spelt)}
-	set := s.index[key]
-	if set == nil {
-		if s.index == nil {
-			s.index = map[podSetKey]*podSet{}
+// concentration names the one node or zone that has all of several pods, in a cluster that has others.
+func concentration(pods map[string]int, nodes *cluster.Nodes) string {
+	total, zones, topology := 0, map[int32]bool{}, nodes.Topology(corev1.LabelTopologyZone)
+	var name string
+	var zone int32
+	for name = range pods {
+		total += pods[name]
+		zone = cluster.Absent
+		if node, isKnown := nodes.Find(name); isKnown {
+			zone = topology.Domain[node]
 		}
-		set = &podSet{owner: key.owner, first: pod.DeepCopy(), labels: labels}
-		s.index[key], s.all = set, append(s.all, set)
+		zones[zone] = true
 	}
-	if set.members = append(set.members, member{pod.Name, pod.Spec.NodeName}); pod.CreationTimestamp.After(set.created) {
-		set.created = pod.CreationTimestamp.Time
+	switch {
+	case total < 2:
+	case len(pods) == 1 && nodes.Len() > 1:
+		return "node " + name
+	case len(zones) == 1 && zone != cluster.Absent && len(topology.Values) > 1:
+		return "zone " + topology.Values[zone]
 	}
-	for _, condition := range pod.Status.Conditions {
-		if condition.Type == corev1.PodScheduled && pod.Spec.NodeName == "" {
-			set.reason, _, _ = strings.Cut(condition.Message, " no new claims")
-			set.reason, _, _ = strings.Cut(set.reason, " preemption:")
-		}
-	}
-}
-
-func (s *podSet) revision() string {
-	return s.labels[appsv1.DefaultDeploymentUniqueLabelKey] + s.labels[appsv1.ControllerRevisionHashLabelKey]
-}
-
-func (s *podSet) template() scheduler.Template {
-	w, _, _ := workload.Of(s.first)
-	spec := s.first.Spec
-	spec.TopologySpreadConstraints = w.Constraints()
-	t := scheduler.Template{Namespace: s.owner.namespace, Labels: s.labels, Spec: &spec}
-	if w.ControllerSelects() {
-		t.DefaultSelector = workload.Requirements(&metav1.LabelSelector{MatchLabels: s.labels})
-	}
-	return t
+	return ""
 }

@@ -1,14 +1,9 @@
 package sim
 
 import (
-	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/utils/ptr"
-
-	"github.com/topospread/topospread/internal/phrase"
-	"github.com/topospread/topospread/internal/scheduler"
 )
 
 // A Result is the worst of some runs. Its JSON form is the command line's.
@@ -23,15 +18,18 @@ type Result struct {
 	FailedRuns int `json:"failedRuns"`
 	// NotModeled names what in the input bears on placement and was left out. The wording is not stable.
 	NotModeled []string `json:"notModeled"`
+	// Assumed says what was taken for granted, for want of an object in the input. The wording is not stable.
+	Assumed []string `json:"assumed"`
 }
 
-// OK reports whether every run ended with all pods running and no hard constraint violated.
+// OK reports whether every run ended with every [Placement] OK.
 func (r Result) OK() bool { return r.FailedRuns == 0 }
 
 // A Snapshot is where the pods are at one time.
 type Snapshot struct {
-	Step      string      `json:"step"`
-	Workloads []Placement `json:"workloads"`
+	Step            string           `json:"step"`
+	Workloads       []Placement      `json:"workloads"`
+	SharedSelectors []SharedSelector `json:"sharedSelectors,omitempty"`
 }
 
 // OK reports whether every workload is.
@@ -44,24 +42,37 @@ type Placement struct {
 	Kind      string `json:"kind"`
 	Namespace string `json:"namespace"`
 	Name      string `json:"name"`
-	// Pending pods have no node that can run them. Waiting ones are not yet created, being behind a Pending one in a StatefulSet.
+	// Replicas is how many pods it should have.
+	Replicas int `json:"replicas"`
+	// Pending pods have no node that can run them. Waiting ones are not yet created, because their controller waits for another pod.
 	Pending int `json:"pending"`
 	Waiting int `json:"waiting"`
+	// NotReady pods have a node, but that is unreachable, or cannot attach their volume.
+	NotReady int `json:"notReady"`
+	// Terminating pods were deleted, and their node has not confirmed it.
+	Terminating int `json:"terminating"`
+	// Undrained pods are on a node that was drained: a budget holds them there, or they came back.
+	Undrained int `json:"undrained"`
+	// FewestReady is the fewest ready pods at any moment of the step.
+	FewestReady int `json:"fewestReady"`
 	// Outdated pods run an earlier revision, because a rollout has stalled or is partitioned.
 	Outdated int `json:"outdated"`
-	// Nodes counts the pods on each node that has any.
+	// Nodes counts the ready pods on each node that has any.
 	Nodes map[string]int `json:"nodes"`
 	// Constraints are the workload's own. If it has none, Defaults are the scheduler's that apply.
 	Constraints []Spread `json:"constraints"`
 	Defaults    []Spread `json:"defaults,omitempty"`
-	// Reason is the scheduler's message for the Pending pods, and Advice says what would free them.
+	// Concentration is set by [Observe] if several pods run and all are in one place, such as "zone eu-1a" or "node n7".
+	Concentration string `json:"concentration,omitempty"`
+	// Reason is the scheduler's message for the Pending pods, or else says what holds up the others. Advice says what would free them.
 	Reason string   `json:"reason,omitempty"`
 	Advice []string `json:"advice,omitempty"`
 }
 
-// OK reports whether no pod is Pending and no hard constraint is violated.
+// OK reports whether all pods run, every drain has finished, and no hard constraint is violated.
 func (p Placement) OK() bool {
-	return p.Pending == 0 && !slices.ContainsFunc(p.Constraints, Spread.Violated) && !slices.ContainsFunc(p.Defaults, Spread.Violated)
+	return p.Pending+p.Waiting+p.NotReady+p.Undrained == 0 &&
+		!slices.ContainsFunc(p.Constraints, Spread.Violated) && !slices.ContainsFunc(p.Defaults, Spread.Violated)
 }
 
 // A Spread is how pods lie over the domains of one constraint. It counts the
@@ -82,63 +93,12 @@ func (s Spread) Violated() bool {
 	return s.WhenUnsatisfiable == corev1.DoNotSchedule && s.Skew > int(s.MaxSkew)
 }
 
-// measure fills in Constraints and Defaults.
-func (p *Placement) measure(spreads []scheduler.Spread, areDefaults bool) {
-	const mostListed = 100
-	p.Constraints = []Spread{}
-	for _, s := range spreads {
-		out := Spread{TopologyKey: s.TopologyKey, WhenUnsatisfiable: s.WhenUnsatisfiable, MaxSkew: s.MaxSkew, Skew: s.Skew, Domains: map[string]int{}}
-		for i, domain := range s.Domains {
-			if s.Pods[i] == 0 && len(s.Domains) > mostListed {
-				out.OmittedEmpty++
-			} else {
-				out.Domains[domain] = s.Pods[i]
-			}
-		}
-		if !areDefaults {
-			p.Constraints = append(p.Constraints, out)
-		} else if len(s.Domains) > 0 || s.IsHard() {
-			p.Defaults = append(p.Defaults, out)
-		}
-	}
-}
-
-// advise says what would free pods that met the given refusals.
-func advise(refusals []scheduler.Refusal, spreads []scheduler.Spread) (advice []string) {
-	met := func(wanted ...scheduler.Refusal) bool {
-		return slices.ContainsFunc(wanted, func(r scheduler.Refusal) bool { return slices.Contains(refusals, r) })
-	}
-	var keys []string
-	for _, s := range spreads {
-		if !s.IsHard() {
-			continue
-		}
-		if keys = append(keys, s.TopologyKey); met(scheduler.Skewed) && s.Skew >= int(s.MaxSkew) {
-			advice = append(advice, adviseOn(s))
-		}
-	}
-	if met(scheduler.MissingLabel) {
-		advice = append(advice, "label every node with "+phrase.And(keys)+", or correct the key")
-	}
-	if met(scheduler.RepelsOthers, scheduler.RepelledByOthers) {
-		advice = append(advice, "add a node, make the anti-affinity preferred, or roll with maxSurge: 0 and maxUnavailable: 1")
-	}
-	if len(advice) > 0 {
-		return advice
-	}
-	if met(scheduler.Full) {
-		return []string{"add nodes, or lower the pods' requests"}
-	}
-	return []string{"add or uncordon a node that the pods' selector, affinity and tolerations allow"}
-}
-
-func adviseOn(s scheduler.Spread) string {
-	switch {
-	case len(s.Domains) < int(ptr.Deref(s.MinDomains, 1)):
-		return fmt.Sprintf("there are fewer values of %s than minDomains: add a node with a new one, or lower minDomains to %d", s.TopologyKey, len(s.Domains))
-	case s.Closed != "":
-		return fmt.Sprintf("%s takes no pods but still counts: set nodeTaintsPolicy: Honor on %s", s.Closed, s.TopologyKey)
-	}
-	emptiest := s.Domains[slices.Index(s.Pods, slices.Min(s.Pods))]
-	return fmt.Sprintf("make room in %s, the emptiest domain, or relax %s with a higher maxSkew or ScheduleAnyway", emptiest, s.TopologyKey)
+// A SharedSelector is the sum of the workloads whose constraints have one selector and key.
+// Unlike a constraint, it counts the ready pods on every node.
+type SharedSelector struct {
+	Namespace   string         `json:"namespace"`
+	Selector    string         `json:"selector"`
+	TopologyKey string         `json:"topologyKey"`
+	Workloads   []string       `json:"workloads"`
+	Domains     map[string]int `json:"domains"`
 }

@@ -4,16 +4,17 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"math"
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	k8svalidation "k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/topospread/topospread/internal/cluster"
+	"github.com/topospread/topospread/internal/controller"
+	"github.com/topospread/topospread/internal/explore"
+	"github.com/topospread/topospread/internal/inventory"
 	"github.com/topospread/topospread/internal/phrase"
-	"github.com/topospread/topospread/internal/rule"
 	"github.com/topospread/topospread/internal/validation"
 	"github.com/topospread/topospread/internal/workload"
 	"github.com/topospread/topospread/spread/diag"
@@ -21,148 +22,145 @@ import (
 
 // A scenario is the checked input that all runs share.
 type scenario struct {
-	Cluster
-	workloads []workload.Workload
-	services  []corev1.Service
-	steps     []Step
-	// running groups the cluster's pods, and pods is the most that there are at any time.
-	running []*podSet
-	pods    int
-	// unsized names the nodes that were given the usual size, and otherKinds the kinds that were not used.
-	unsized    []string
-	otherKinds map[string]bool
+	controller.Config
+	steps []Step
+	// pods is the most that there are at any time.
+	pods int
+	// unsized names the nodes that were given the usual size.
+	unsized []string
 }
 
-func newScenario(cluster Cluster, objects []runtime.Object, steps []Step) (*scenario, error) {
-	s := &scenario{Cluster: cluster, steps: steps, otherKinds: map[string]bool{}}
-	if err := s.checkNodes(); err != nil {
+func newScenario(c Cluster, objects []runtime.Object, steps []Step, only []string) (*scenario, error) {
+	inv, err := inventory.New(objects, c.Pods)
+	if err != nil {
+		return nil, err
+	}
+	s := &scenario{steps: steps, Config: controller.Config{Inventory: inv, Workloads: inv.Workloads}}
+	s.Nodes, s.unsized, err = controller.CheckNodes(c.Nodes, inv)
+	if err != nil {
+		return nil, err
+	}
+	if s.Nodes.Len() == 0 {
+		return nil, errors.New("the cluster has no nodes")
+	}
+	if err := s.limitTo(only); err != nil {
 		return nil, err
 	}
 	var faults diag.List
-	seen := map[string]bool{}
-	for i, obj := range objects {
-		w, isWorkload, err := workload.Of(obj)
-		switch service, isService := workload.As[corev1.Service](obj, "Service"); {
-		case err != nil:
-			return nil, fmt.Errorf("object %d: %w", i, err)
-		case isService:
-			s.services = append(s.services, *service)
-		case isWorkload && w.Kind != workload.PodTemplate:
-			name := workload.ObjectName(w.KindName, w.Namespace(), w.Meta.GetName())
-			faults = append(faults, faultsOf(w, seen[name] && w.Meta.GetName() != "")...)
-			s.workloads, seen[name] = append(s.workloads, w), true
-		case !isWorkload:
-			s.otherKinds[obj.GetObjectKind().GroupVersionKind().Kind] = true
-		}
-	}
-	for _, name := range slices.Sorted(maps.Keys(cluster.Defaults)) {
-		for _, fault := range validation.CheckDefaults(cluster.Defaults[name]) {
-			faults = append(faults, diag.Diagnostic{Rule: rule.Invalid, Severity: diag.Error, Path: "defaults of " + name + string(fault.Path), Message: fault.Message})
-		}
+	s.Profiles, faults = controller.Profiles(c.Defaults, c.Plugins)
+	for _, w := range s.Workloads {
+		faults = append(faults, w.Faults...)
 	}
 	if len(faults) > 0 {
 		return nil, faults
 	}
-	var sets podSets
-	for i := range cluster.Pods {
-		sets.add(&cluster.Pods[i])
+	if err := s.checkSteps(); err != nil {
+		return nil, err
 	}
-	s.running = sets.all
-	return s, s.checkSteps()
+	return s, s.checkSize()
 }
 
-func faultsOf(w workload.Workload, isRepeat bool) (faults diag.List) {
-	add := func(path, message string) {
-		faults = append(faults, diag.Diagnostic{Rule: rule.Invalid, Severity: diag.Error, Object: w.String(), Path: path, Message: message})
+// limitTo leaves the running pods of all other workloads where they are, to take up room.
+func (s *scenario) limitTo(ids []string) error {
+	if len(ids) == 0 {
+		return nil
 	}
-	for _, fault := range (validation.Rules{PodHasLabel: w.PodsHave}).Check(w.Constraints(), nil) {
-		if fault.Message != "" {
-			add(string(w.Kind.Constraints().Join(fault.Path)), fault.Message)
+	var known []string
+	var others []*inventory.Workload
+	s.Workloads = nil
+	for _, w := range s.Inventory.Workloads {
+		if slices.Contains(ids, w.ID()) && !slices.Contains(known, w.ID()) {
+			w.IsBackground, s.Workloads = false, append(s.Workloads, w)
+		} else {
+			others = append(others, w)
+		}
+		known = append(known, w.ID())
+	}
+	for _, id := range ids {
+		if !slices.Contains(known, id) {
+			return fmt.Errorf("there is no workload %s; the input has %s", phrase.Quote(id), cmp.Or(phrase.Some(known, 8), "none"))
 		}
 	}
-	if replicas, _ := w.Replicas(); replicas < 0 {
-		add("spec.replicas", "is negative; write 0 or more")
-	}
-	if isRepeat {
-		add("metadata.name", "the input has this workload twice; give one version of it, such as the output of kustomize build")
-	}
-	return faults
-}
-
-func (s *scenario) checkNodes() error {
-	added := 0
-	for _, step := range s.steps {
-		if step.verb == addNode {
-			added++
-		}
-	}
-	switch total := len(s.Nodes) + added; {
-	case len(s.Nodes) == 0:
-		return errors.New("the cluster has no nodes")
-	case total > MaxNodes:
-		return tooMany(total, MaxNodes, "nodes")
-	}
-	s.Nodes = slices.Clone(s.Nodes)
-	seen := map[string]bool{}
-	for i := range s.Nodes {
-		node := &s.Nodes[i]
-		if seen[node.Name] {
-			return diag.List{{Rule: rule.Invalid, Severity: diag.Error, Object: "Node/" + node.Name, Message: "there are two nodes with this name; keep one"}}
-		}
-		if seen[node.Name] = true; len(node.Status.Allocatable) == 0 {
-			node.Status.Allocatable = node.Status.Capacity
-		}
-		if len(node.Status.Allocatable) == 0 {
-			node.Status.Allocatable, s.unsized = usualSize(), append(s.unsized, node.Name)
-		}
-	}
+	s.Occupied = make([]cluster.Usage, s.Nodes.Len())
+	controller.Occupy(s.Occupied, s.Nodes, others, 1)
 	return nil
 }
 
-func tooMany(n, limit int, what string) error {
-	return diag.List{{Rule: rule.Limit, Severity: diag.Error, Message: fmt.Sprintf("%d %s are more than the limit of %d for a simulation", n, what, limit)}}
-}
-
-// actsOn reports whether a scale or rollout is for a workload.
-func (s Step) actsOn(w workload.Workload) bool {
-	rolls := w.Kind == workload.Deployment || w.Kind == workload.StatefulSet || w.Kind == workload.Custom
-	scales := rolls || w.Kind == workload.ReplicaSet || w.Kind == workload.ReplicationController
-	return (s.verb == rollout && rolls || s.verb == scale && scales) && (s.workload == "" || s.workload == w.Meta.GetName())
-}
-
-// checkSteps also counts the pods.
 func (s *scenario) checkSteps() error {
 	for _, step := range s.steps {
-		switch {
-		case step.verb == "", step.replicas < 0:
-			return errors.New("a step is malformed; make it with Scale, Rollout, Drain, Outage, AddNode or ParseStep")
-		case step.verb == addNode && len(k8svalidation.IsValidLabelValue(step.value)) > 0:
-			return fmt.Errorf("step %s: %s", step, validation.NotALabelValue(step.value))
-		case step.workload != "" && step.verb != scale && step.verb != rollout:
+		switch e := step.event; {
+		case e.Verb == "", e.Replicas < 0:
+			return errors.New("a step is malformed; make it with a function such as Scale or ParseStep")
+		case e.Verb == controller.AddNode && len(k8svalidation.IsValidLabelValue(e.Value)) > 0:
+			return fmt.Errorf("step %s: %s", step, validation.NotALabelValue(e.Value))
+		case e.Workload != "" && !e.IsForWorkloads():
 			return fmt.Errorf("step %s is about nodes, so it cannot be for one workload", step)
-		case (step.verb == scale || step.verb == rollout) && !slices.ContainsFunc(s.workloads, step.actsOn):
+		case e.IsForWorkloads() && !slices.ContainsFunc(s.Workloads, e.ActsOn):
 			var names []string
-			for _, w := range s.workloads {
+			for _, w := range s.Workloads {
 				names = append(names, w.String())
 			}
 			return fmt.Errorf("step %s applies to no workload; the input has %s", step, cmp.Or(phrase.Some(names, 8), "none"))
 		}
 	}
-	s.pods = len(s.Pods)
-	for _, w := range s.workloads {
-		most, _ := w.Replicas()
+	return nil
+}
+
+func (s *scenario) checkSize() error {
+	nodes := s.Nodes.Len()
+	for _, step := range s.steps {
+		if step.event.Verb == controller.AddNode {
+			nodes++
+		}
+	}
+	if nodes > MaxNodes {
+		return controller.TooMany(nodes, MaxNodes, "nodes")
+	}
+	for _, w := range s.Workloads {
+		most := w.Replicas
 		if w.Kind == workload.DaemonSet {
-			most = len(s.Nodes)
+			most = nodes
 		}
 		for _, step := range s.steps {
-			if step.verb == scale && step.actsOn(w) {
-				most = max(most, min(step.replicas, math.MaxInt32))
+			if step.event.Verb == controller.Scale && step.event.ActsOn(w) {
+				most = max(most, min(step.event.Replicas, math.MaxInt32))
 			}
 		}
 		s.pods += most
 	}
 	if s.pods > MaxPods {
-		return tooMany(s.pods, MaxPods, "pods")
+		return controller.TooMany(s.pods, MaxPods, "pods")
 	}
 	return nil
+}
+
+// run plays the scenario once. It adds to notes what was left out and could have changed this run.
+func (s *scenario) run(by *explore.Seeded, notes notes, progress func(share float64)) ([]Snapshot, error) {
+	w := controller.New(s.Config)
+	var snapshots []Snapshot
+	placements := 0 // in this step
+	w.OnBind = func() {
+		placements++
+		if placements%1024 == 0 {
+			progress((float64(len(snapshots)) + min(float64(placements)/float64(s.pods), 1)) / float64(len(s.steps)+1))
+		}
+	}
+	settle := func(name string) {
+		w.Settle(by)
+		snapshots, placements = append(snapshots, snapshotOf(w, name)), 0
+		notes.addRescuers(w)
+	}
+	settle("deploy")
+	for _, step := range s.steps {
+		if err := w.Begin(step.event, by); err != nil {
+			return nil, err
+		}
+		settle(step.String())
+	}
+	if !by.FollowedPath() {
+		return nil, errors.New("the choices do not fit this input and these steps; get them anew from verify")
+	}
+	s.addGaps(notes, w, snapshots[len(snapshots)-1])
+	progress(1)
+	return snapshots, nil
 }

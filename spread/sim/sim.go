@@ -2,9 +2,9 @@
 // pods, through scaling, rollouts, drains and outages, without a cluster.
 //
 // It follows Kubernetes v1.34 with the default plugins. It models topology
-// spread, node selectors and affinity, taints, cordons, resources and required
-// pod anti-affinity. What else in the input bears on placement is listed in
-// [Result.NotModeled].
+// spread, node and pod affinity, taints, resources, host ports, volumes,
+// budgets and the life of nodes. What else in the input could change the
+// answer is listed in [Result.NotModeled].
 //
 // The functions are pure: the same arguments give the same result, nothing
 // passed in is changed, and calls may run concurrently.
@@ -17,6 +17,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/topospread/topospread/internal/explore"
 )
 
 // The limits on a simulation.
@@ -27,12 +29,24 @@ const (
 
 // A Cluster is where the workloads are deployed.
 type Cluster struct {
+	// Nodes may be left out if they are among the objects.
 	Nodes []corev1.Node
 	// Pods already run on the nodes. Those of a workload that is deployed become its first pods.
+	// The others are replaced too when they are evicted, but are not shown.
 	Pods []corev1.Pod
 	// Defaults holds the default constraints of each scheduler profile that lists
 	// some, by scheduler name. The other profiles have the system's.
 	Defaults map[string][]corev1.TopologySpreadConstraint
+	// Plugins has an entry for each scheduler profile that is known to exist, by scheduler name.
+	Plugins map[string]Plugins
+}
+
+// Plugins says how the plugins of a scheduler profile differ from the default ones.
+type Plugins struct {
+	// DisabledFilters and DisabledScores name plugins, such as PodTopologySpread.
+	DisabledFilters, DisabledScores []string
+	// IsTuned says that the profile also has weights, plugins or a scoring strategy of its own, which are not modeled.
+	IsTuned bool
 }
 
 // Options control the runs. The scheduler breaks ties at random, so one run can mislead.
@@ -41,13 +55,17 @@ type Options struct {
 	Runs int
 	// Seed is that of the first run; each further run has the next.
 	Seed uint64
+	// Choices settles the first ties and races of a single run, as in a replay from package verify.
+	Choices []int
+	// Only, if set, lists the workloads that take part, as Kind/namespace/name. The running pods of the others only take up room.
+	Only []string
 	// Progress, if set, is called now and then with the share of the work that is done.
 	Progress func(share float64)
 }
 
 // Run deploys the workloads among objects, typed or unstructured, in order,
-// and then takes the steps. It uses the Services among them for the scheduler's
-// defaults. Of several runs it returns the first that ended worst.
+// and then takes the steps. It also uses the Services, autoscalers, budgets,
+// storage classes, claims and volumes among them. Of several runs it returns the first that ended worst.
 //
 // A fault in the objects, or too many pods, is reported as a
 // [github.com/topospread/topospread/spread/diag.List].
@@ -55,19 +73,23 @@ func Run(cluster Cluster, objects []runtime.Object, steps []Step, opts Options) 
 	if opts.Runs < 0 {
 		return Result{}, fmt.Errorf("%d runs are too few; ask for 1 or more", opts.Runs)
 	}
-	s, err := newScenario(cluster, objects, steps)
+	s, err := newScenario(cluster, objects, steps, opts.Only)
 	if err != nil {
 		return Result{}, err
 	}
 	// A run costs about a look at each node for each pod, and then a little for each pod.
 	const budget, mostRuns = 2_000_000, 100
-	runs := cmp.Or(opts.Runs, min(max(budget/((s.pods+1)*(len(s.Nodes)+20)*(len(steps)+1)), 1), mostRuns))
+	runs := cmp.Or(opts.Runs, min(max(budget/((s.pods+1)*(s.Nodes.Len()+20)*(len(steps)+1)), 1), mostRuns))
 
-	result := Result{Runs: runs, NotModeled: s.notModeled()}
+	if len(opts.Choices) > 0 {
+		runs = 1
+	}
+
+	result, remarks := Result{Runs: runs}, notes{}
 	var worst badness
 	for i := range runs {
 		seed := opts.Seed + uint64(i)
-		snapshots, err := s.run(seed, func(share float64) {
+		snapshots, err := s.run(explore.NewSeeded(seed, opts.Choices), remarks, func(share float64) {
 			if opts.Progress != nil {
 				opts.Progress((float64(i) + share) / float64(runs))
 			}
@@ -85,25 +107,30 @@ func Run(cluster Cluster, objects []runtime.Object, steps []Step, opts Options) 
 			result.WorstRuns++
 		}
 	}
+	result.NotModeled, result.Assumed = remarks.lines(false), remarks.lines(true)
 	return result, nil
 }
 
-// badness ranks a run: by the pods that do not run at the end, the excess over
-// hard constraints there, the pods that did not run on the way, and the skew at the end.
-type badness [4]int
+// badness ranks a run: by the pods that do not run at the end, the excess over hard constraints there,
+// how often a workload lost all its ready pods, the pods that were not ready at each step's worst moment, and the skew at the end.
+type badness [5]int
 
 func badnessOf(snapshots []Snapshot) (b badness) {
 	for _, w := range snapshots[len(snapshots)-1].Workloads {
-		b[0] += w.Pending + w.Waiting
+		b[0] += w.Pending + w.Waiting + w.NotReady + w.Undrained
 		for _, spread := range slices.Concat(w.Constraints, w.Defaults) {
-			if b[3] += spread.Skew; spread.Violated() {
+			b[4] += spread.Skew
+			if spread.Violated() {
 				b[1] += spread.Skew - int(spread.MaxSkew)
 			}
 		}
 	}
 	for _, snapshot := range snapshots {
 		for _, w := range snapshot.Workloads {
-			b[2] += w.Pending + w.Waiting
+			b[3] += w.Pending + w.Waiting + max(w.Replicas-w.FewestReady, 0)
+			if w.FewestReady == 0 {
+				b[2]++
+			}
 		}
 	}
 	return b

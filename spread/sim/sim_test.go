@@ -103,7 +103,7 @@ func TestABigClusterIsSampledInEveryZone(t *testing.T) {
 func TestAPodOnADeadNodeDoesNotRun(t *testing.T) {
 	d := web(3, spread.Across(spread.Zone))
 	d.Spec.Template.Spec.Tolerations = []corev1.Toleration{{Operator: corev1.TolerationOpExists}}
-	if got := last(t, sim.Zones(1, 1, 1), []runtime.Object{d}, sim.Outage(spread.Zone, "zone-a")); got.Pending != 1 || got.Nodes["a1"] != 0 {
+	if got := last(t, sim.Zones(1, 1, 1), []runtime.Object{d}, sim.Outage(spread.Zone, "zone-a")); got.NotReady != 1 || got.Nodes["a1"] != 0 || got.OK() {
 		t.Errorf("got %+v", got)
 	}
 }

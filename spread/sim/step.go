@@ -2,93 +2,95 @@ package sim
 
 import (
 	"errors"
-	"fmt"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/topospread/topospread/internal/controller"
 	"github.com/topospread/topospread/internal/phrase"
 )
 
 // A Step is something that happens to the cluster. After each, Pending pods are tried again.
-type Step struct {
-	verb       verb
-	key, value string // of the nodes that it is about
-	replicas   int
-	workload   string
-}
-
-type verb string
-
-const (
-	scale   verb = "scale"
-	rollout verb = "rollout"
-	drain   verb = "drain"
-	outage  verb = "outage"
-	addNode verb = "add-node"
-)
+type Step struct{ event controller.Event }
 
 // Scale sets the replicas of every Deployment, StatefulSet, ReplicaSet and ReplicationController.
-func Scale(replicas int) Step { return Step{verb: scale, replicas: replicas} }
+func Scale(replicas int) Step {
+	return Step{controller.Event{Verb: controller.Scale, Replicas: replicas}}
+}
 
 // Rollout gives every Deployment and StatefulSet a new revision, as kubectl rollout restart does.
-func Rollout() Step { return Step{verb: rollout} }
+func Rollout() Step { return Step{controller.Event{Verb: controller.Rollout}} }
 
-// For limits a [Scale] or [Rollout] to the workloads with a name.
+// DeletePods deletes all pods at once. Their controllers replace them.
+func DeletePods() Step { return Step{controller.Event{Verb: controller.DeletePods}} }
+
+// For limits a [Scale], [Rollout] or [DeletePods] to the workloads with a name.
 func (s Step) For(workload string) Step {
-	s.workload = workload
+	s.event.Workload = workload
 	return s
 }
 
-// Drain cordons a node and evicts its pods.
-func Drain(node string) Step { return Step{verb: drain, value: node} }
+// Drain cordons a node and evicts its pods, as far as their budgets allow.
+func Drain(node string) Step { return Step{controller.Event{Verb: controller.Drain, Value: node}} }
 
-// Outage makes the nodes with a label unreachable, and removes their pods. The nodes stay in the cluster.
-func Outage(key, value string) Step { return Step{verb: outage, key: key, value: value} }
+// Outage makes the nodes with a label unreachable. They stay in the cluster, and the pods that are evicted from them stay Terminating.
+func Outage(key, value string) Step {
+	return Step{controller.Event{Verb: controller.Outage, Key: key, Value: value}}
+}
+
+// Recover brings back every node that is unreachable or cordoned.
+func Recover() Step { return Step{controller.Event{Verb: controller.Recover}} }
+
+// Remove deletes the nodes with a label, and their pods. If key is empty, value names a node, or else a zone.
+func Remove(key, value string) Step {
+	return Step{controller.Event{Verb: controller.Remove, Key: key, Value: value}}
+}
 
 // AddNode adds a node to a zone, which may be new. It is a copy, without taints, of the zone's first node or else the cluster's.
-func AddNode(zone string) Step { return Step{verb: addNode, value: zone} }
+func AddNode(zone string) Step { return Step{controller.Event{Verb: controller.AddNode, Value: zone}} }
 
-// ParseStep reads scale=N, scale=NAME:N, rollout, rollout=NAME, drain=NODE, outage=ZONE, outage=KEY=VALUE or add-node=ZONE.
+var usages = map[controller.Verb]string{
+	controller.Scale:      "scale=3 or scale=NAME:3",
+	controller.Rollout:    "rollout or rollout=NAME",
+	controller.DeletePods: "delete-pods or delete-pods=NAME",
+	controller.Drain:      "drain=NODE",
+	controller.Outage:     "outage=ZONE or outage=KEY=VALUE",
+	controller.Recover:    "recover",
+	controller.Remove:     "remove=NODE, remove=ZONE or remove=KEY=VALUE",
+	controller.AddNode:    "add-node=ZONE",
+}
+
+// ParseStep reads scale=N, scale=NAME:N, rollout, rollout=NAME, delete-pods, delete-pods=NAME, drain=NODE, outage=ZONE,
+// outage=KEY=VALUE, recover, remove=NODE, remove=ZONE, remove=KEY=VALUE or add-node=ZONE.
 func ParseStep(text string) (Step, error) {
 	name, argument, _ := strings.Cut(text, "=")
-	usage := map[verb]string{scale: "scale=3 or scale=NAME:3", drain: "drain=NODE", outage: "outage=ZONE or outage=KEY=VALUE", addNode: "add-node=ZONE"}[verb(name)]
-	malformed := errors.New(phrase.Quote(text) + " is not a step; write " + usage)
+	verb := controller.Verb(name)
+	key, value, isLabel := strings.Cut(argument, "=")
+	malformed := errors.New(phrase.Quote(text) + " is not a step; write " + usages[verb])
 	switch {
-	case verb(name) == rollout:
-		return Rollout().For(argument), nil
-	case usage == "":
-		return Step{}, errors.New("unknown step: " + phrase.NotOneOf(verb(name), []verb{scale, rollout, drain, outage, addNode}))
-	case argument == "":
+	case usages[verb] == "":
+		return Step{}, errors.New("unknown step: " + phrase.NotOneOf(verb, slices.Sorted(maps.Keys(usages))))
+	case verb == controller.Rollout, verb == controller.DeletePods:
+		return Step{controller.Event{Verb: verb, Workload: argument}}, nil
+	case (argument == "") != (verb == controller.Recover):
 		return Step{}, malformed
-	case verb(name) == scale:
+	case verb == controller.Scale:
 		cut := strings.LastIndex(argument, ":")
 		replicas, err := strconv.Atoi(argument[cut+1:])
 		if err != nil || replicas < 0 {
 			return Step{}, malformed
 		}
 		return Scale(replicas).For(argument[:max(cut, 0)]), nil
-	case verb(name) == outage:
-		if key, value, isLabel := strings.Cut(argument, "="); isLabel {
-			return Outage(key, value), nil
-		}
+	case isLabel && (verb == controller.Outage || verb == controller.Remove):
+		return Step{controller.Event{Verb: verb, Key: key, Value: value}}, nil
+	case verb == controller.Outage:
 		return Outage(corev1.LabelTopologyZone, argument), nil
 	}
-	return Step{verb: verb(name), value: argument}, nil
+	return Step{controller.Event{Verb: verb, Value: argument}}, nil
 }
 
 // String returns the step as [ParseStep] reads it.
-func (s Step) String() string {
-	switch {
-	case s.verb == scale && s.workload != "":
-		return fmt.Sprintf("scale=%s:%d", s.workload, s.replicas)
-	case s.verb == scale:
-		return fmt.Sprintf("scale=%d", s.replicas)
-	case s.verb == rollout:
-		return strings.TrimSuffix("rollout="+s.workload, "=")
-	case s.verb == outage && s.key != corev1.LabelTopologyZone:
-		return "outage=" + s.key + "=" + s.value
-	}
-	return string(s.verb) + "=" + s.value
-}
+func (s Step) String() string { return s.event.String() }

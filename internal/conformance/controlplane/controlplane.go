@@ -14,6 +14,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"testing"
 	"time"
@@ -77,11 +78,11 @@ func (cp *ControlPlane) StartScheduler(t testing.TB, flags ...string) {
 	cp.start(t, "kube-scheduler", append(cp.clientFlags(), flags...)...)
 }
 
-// StartControllers starts the workload controllers until the end of t.
-func (cp *ControlPlane) StartControllers(t testing.TB) {
+// StartControllers starts the workload controllers, with any extra flags, until the end of t. --controllers adds to them.
+func (cp *ControlPlane) StartControllers(t testing.TB, flags ...string) {
 	t.Helper()
-	cp.start(t, "kube-controller-manager",
-		append(cp.clientFlags(), "--controllers=deployment,replicaset,statefulset,daemonset,job,garbagecollector")...)
+	workloads := []string{"--controllers=deployment,replicaset,statefulset,daemonset,job,garbagecollector"}
+	cp.start(t, "kube-controller-manager", slices.Concat(cp.clientFlags(), workloads, flags)...)
 }
 
 func (cp *ControlPlane) clientFlags() []string {

@@ -1,0 +1,139 @@
+package controller
+
+import (
+	"math"
+	"slices"
+
+	policyv1 "k8s.io/api/policy/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
+
+	"github.com/topospread/topospread/internal/cluster"
+	"github.com/topospread/topospread/internal/inventory"
+	"github.com/topospread/topospread/internal/workload"
+)
+
+// A budget is a PodDisruptionBudget with the owners whose pods it selects.
+type budget struct {
+	*policyv1.PodDisruptionBudget
+	owners []*owner
+}
+
+// Selects reports whether a budget is about a workload's pods.
+func Selects(b *policyv1.PodDisruptionBudget, w *inventory.Workload) bool {
+	return b.Spec.Selector != nil && workload.Meets(w.Labels, workload.Requirements(b.Spec.Selector)...)
+}
+
+func (m *model) findBudgets() {
+	budgets := map[*policyv1.PodDisruptionBudget]*budget{}
+	for _, o := range m.owners {
+		for _, object := range m.Inventory.Budgets[o.Namespace()] {
+			if !Selects(object, o.Workload) {
+				continue
+			}
+			if budgets[object] == nil {
+				budgets[object] = &budget{PodDisruptionBudget: object}
+			}
+			b := budgets[object]
+			b.owners, o.budgets = append(b.owners, o), append(o.budgets, b)
+		}
+	}
+}
+
+// health returns how many of a budget's pods are ready, and how many it wants to be.
+func (w *World) health(b *budget) (healthy, desired int) {
+	expected, canScale := 0, true
+	for _, o := range b.owners {
+		healthy += w.states[o.index].ready
+		if Scales(o.Kind) {
+			expected += w.states[o.index].replicas
+		} else if o.Kind != workload.Pod && len(w.State.Pods(o.index)) > 0 {
+			canScale = false
+		}
+	}
+	least, most := b.Spec.MinAvailable, b.Spec.MaxUnavailable
+	switch {
+	case least != nil && least.Type == intstr.Int:
+		return healthy, least.IntValue()
+	case !canScale, expected == 0, least == nil && most == nil: // the controller then allows nothing
+		return healthy, math.MaxInt32
+	case most != nil:
+		unavailable, _ := intstr.GetScaledValueFromIntOrPercent(most, expected, true) // the API server refuses a malformed one
+		return healthy, max(expected-unavailable, 0)
+	}
+	desired, _ = intstr.GetScaledValueFromIntOrPercent(least, expected, true)
+	return healthy, desired
+}
+
+// mayEvict reports whether the eviction API lets a pod go.
+func (w *World) mayEvict(o *owner, pod cluster.Pod) bool {
+	switch {
+	case len(o.budgets) == 0, pod.Phase == cluster.Unattached: // its phase is still Pending
+		return true
+	case len(o.budgets) > 1:
+		return false
+	}
+	b := o.budgets[0]
+	healthy, desired := w.health(b)
+	if pod.Phase != cluster.Ready {
+		return ptr.Deref(b.Spec.UnhealthyPodEvictionPolicy, "") == policyv1.AlwaysAllow || healthy >= desired && desired > 0 || healthy > desired
+	}
+	return healthy > desired
+}
+
+func (w *World) isDue(o *owner, pod cluster.Pod) bool {
+	return pod.Mark&cluster.ToExpire != 0 || pod.Mark&cluster.ToEvict != 0 && w.mayEvict(o, pod)
+}
+
+func (w *World) addEvictions(o *owner) {
+	pods, first := w.State.Pods(o.index), len(w.moves)
+	for i, pod := range pods {
+		if pod.Mark == cluster.Unmarked || !w.isDue(o, pod) {
+			continue
+		}
+		isAlike := func(m move) bool {
+			other := pods[m.index]
+			return other.Node == pod.Node && other.Template == pod.Template && other.Ordinal == pod.Ordinal
+		}
+		if !slices.ContainsFunc(w.moves[first:], isAlike) {
+			w.moves = append(w.moves, move{evict, o.index, i})
+		}
+		if w.isLarge(o) {
+			return
+		}
+	}
+}
+
+// evict deletes one pod. A large owner goes on with all the others that may go.
+func (w *World) evict(o *owner, index int) {
+	evictAt := func(i int) {
+		pod := w.State.Pods(o.index)[i]
+		if pod.Phase == cluster.Ready {
+			w.states[o.index].ready--
+		}
+		w.deletePod(o, i)
+		w.replace(o, pod)
+	}
+	evictAt(index)
+	if !w.isLarge(o) {
+		return
+	}
+	for i := len(w.State.Pods(o.index)) - 1; i >= 0; i-- {
+		if w.isDue(o, w.State.Pods(o.index)[i]) {
+			evictAt(i)
+		}
+	}
+}
+
+// drain cordons a node and asks for the eviction of its pods, until they are gone or the node is back.
+func (w *World) drain(node int) {
+	w.State.Nodes = w.State.Nodes.With([]int{node}, cluster.Cordoned|cluster.Drained, 0)
+	for _, o := range w.owners {
+		pods := w.State.Pods(o.index)
+		for i, pod := range pods {
+			if int(pod.Node) == node && pod.Phase != cluster.Terminating && o.Kind != workload.DaemonSet {
+				pods[i].Mark |= cluster.ToEvict
+			}
+		}
+	}
+}

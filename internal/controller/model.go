@@ -1,0 +1,218 @@
+// Package controller is a model of Kubernetes' controllers: a file for each kind, and for eviction, budgets and the
+// life of nodes. A [World] moves on in small steps, and wherever a real cluster could go several ways it asks a chooser.
+//
+// A pod that gets a live node is ready at once, and one that is deleted there is gone at once. What the real delays
+// allow is among the choices: a controller may act later than it could.
+package controller
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/topospread/topospread/internal/cluster"
+	"github.com/topospread/topospread/internal/inventory"
+	"github.com/topospread/topospread/internal/scheduler"
+	"github.com/topospread/topospread/internal/workload"
+)
+
+// MaxPods is the most pods that a model takes.
+const MaxPods = 300_000
+
+// A Config says what to model.
+type Config struct {
+	Inventory *inventory.Inventory
+	// Workloads are those that take part, in the order in which they are deployed.
+	Workloads []*inventory.Workload
+	Nodes     *cluster.Nodes
+	// Occupied, if set, is what other pods take of each node. They stay where they are.
+	Occupied []cluster.Usage
+	Profiles map[string]scheduler.Profile
+}
+
+// A model is what all the forks of a world share. It serves one goroutine.
+type model struct {
+	Config
+	owners    []*owner
+	scheduler *scheduler.Scheduler
+	claims    *cluster.Claims
+	symmetry  symmetry
+	moves     []move
+	// OnBind, if set, is called for each pod that gets a node.
+	OnBind func()
+}
+
+// An owner is one workload's controller, as far as that never changes.
+type owner struct {
+	*inventory.Workload
+	model     *model
+	index     int
+	set       *appsv1.StatefulSet
+	templates map[templateKey]*cluster.Template
+	// hasPerPodLabels says that a selector looks at a label that differs for each pod.
+	hasPerPodLabels bool
+	// firstLabels are those of the running pods whose template is the workload's.
+	firstLabels map[string]string
+	budgets     []*budget
+}
+
+type templateKey struct{ revision, ordinal int }
+
+// New returns a world with the running pods in their places, before any controller has acted.
+func New(config Config) *World {
+	config.Nodes = config.Nodes.Detached()
+	m := &model{Config: config, scheduler: scheduler.New(config.Profiles), claims: cluster.NewClaims(config.Inventory.Storage)}
+	w := &World{model: m, State: cluster.NewState(config.Nodes, len(config.Workloads)), states: make([]ownerState, len(config.Workloads))}
+	for node := range config.Occupied {
+		*w.State.Usage(node) = config.Occupied[node]
+	}
+	for i, wl := range config.Workloads {
+		o := &owner{Workload: wl, model: m, index: i, templates: map[templateKey]*cluster.Template{}}
+		o.set, _ = wl.Typed.(*appsv1.StatefulSet)
+		o.hasPerPodLabels = o.set != nil && looksAtPerPodLabels(wl.Spec)
+		m.owners = append(m.owners, o)
+		w.states[i] = ownerState{replicas: wl.Replicas}
+		w.seat(o)
+	}
+	m.findBudgets()
+	w.startEvent()
+	return w
+}
+
+func looksAtPerPodLabels(spec *corev1.PodSpec) bool {
+	for _, constraint := range spec.TopologySpreadConstraints {
+		keys := slices.Clone(constraint.MatchLabelKeys)
+		for _, e := range workload.Requirements(constraint.LabelSelector) {
+			keys = append(keys, e.Key)
+		}
+		if slices.ContainsFunc(keys, func(key string) bool { return slices.Contains(workload.StatefulSet.PerPodLabels, key) }) {
+			return true
+		}
+	}
+	return false
+}
+
+// template returns that of a revision's pod with an ordinal.
+func (o *owner) template(revision, ordinal int) *cluster.Template {
+	key := templateKey{revision, 0}
+	if o.hasPerPodLabels {
+		key.ordinal = ordinal
+	}
+	if known := o.templates[key]; known != nil {
+		return known
+	}
+	labels := map[string]string{}
+	maps.Copy(labels, o.Labels)
+	for _, label := range cluster.RevisionLabels(o.Kind) {
+		switch {
+		case revision == 0 && o.firstLabels[label] != "":
+			labels[label] = o.firstLabels[label]
+		case strings.HasSuffix(label, "job-name"):
+			labels[label] = o.Meta.GetName()
+		default: // it differs from one workload and revision to the next
+			labels[label] = fmt.Sprint(o.KindName, "-", o.Meta.GetName(), "-", revision)
+		}
+	}
+	if o.hasPerPodLabels {
+		labels[appsv1.StatefulSetPodNameLabel] = fmt.Sprint(o.Meta.GetName(), "-", ordinal)
+		labels[appsv1.PodIndexLabel] = strconv.Itoa(ordinal)
+	}
+	spec := *o.Spec
+	spec.TopologySpreadConstraints = o.Constraints()
+	o.templates[key] = o.newTemplate(labels, &spec, revision, 0)
+	return o.templates[key]
+}
+
+func (o *owner) newTemplate(labels map[string]string, spec *corev1.PodSpec, revision, variant int) *cluster.Template {
+	inv, namespace := o.model.Inventory, o.Namespace()
+	namespaceLabels, _ := inv.NamespaceLabels(namespace)
+	if o.Kind == workload.DaemonSet {
+		spec = asDaemonPod(*spec)
+	}
+	return cluster.Template{
+		Identity:        cluster.Identity{Namespace: namespace, Labels: labels, NamespaceLabels: namespaceLabels},
+		Spec:            spec,
+		DefaultSelector: cluster.DefaultSelector(o.Workload.Workload, labels, inv.Services[namespace]),
+		Revision:        revision,
+		Variant:         variant,
+		ClaimsOf:        o.model.claims.Of(namespace, spec, o.set),
+		IsDaemon:        o.Kind == workload.DaemonSet,
+	}.Complete()
+}
+
+// seat puts an owner's running pods on their nodes. Those made from another template are of an earlier revision.
+func (w *World) seat(o *owner) {
+	if len(o.Running) == 0 {
+		return
+	}
+	w.states[o.index].isDeployed = true
+	isOutdated := func(set *inventory.PodSet) bool {
+		return o.Index >= 0 && Rolls(o.Kind) && set.Differs(o.Workload.Workload)
+	}
+	var current *inventory.PodSet
+	if candidates := slices.DeleteFunc(slices.Clone(o.Running), isOutdated); len(candidates) > 0 {
+		current = inventory.Newest(candidates)
+		o.firstLabels = current.Labels
+	}
+	taken := map[int32]bool{}
+	for i, set := range o.Running {
+		var template *cluster.Template
+		if isOutdated(set) {
+			template = o.newTemplate(set.Labels, set.Spec, -1, i+1)
+		} else if set != current && o.Index < 0 {
+			template = o.newTemplate(set.Labels, set.Spec, 0, i+1)
+		}
+		for _, member := range set.Members {
+			w.seatPod(o, template, member, taken)
+		}
+	}
+}
+
+func (w *World) seatPod(o *owner, template *cluster.Template, member inventory.Member, taken map[int32]bool) {
+	nodes := w.State.Nodes
+	node, isKnown := nodes.Find(member.Node)
+	if !isKnown || member.IsTerminating && !nodes.Is(node, cluster.Down) {
+		return
+	}
+	pod := cluster.Pod{Node: int32(node), Born: -1}
+	if o.set != nil || o.Kind == workload.DaemonSet {
+		ordinal := node
+		if o.set != nil {
+			ordinal = member.Ordinal() - o.firstOrdinal()
+		}
+		if ordinal < 0 || ordinal >= MaxPods || taken[int32(ordinal)] {
+			return
+		}
+		pod.Ordinal, taken[int32(ordinal)] = int32(ordinal), true
+	}
+	pod.Template = template
+	if template == nil {
+		pod.Template = o.template(0, int(pod.Ordinal))
+	}
+	switch {
+	case member.IsTerminating:
+		pod.Phase = cluster.Terminating
+	case nodes.Is(node, cluster.Down):
+		pod.Phase = cluster.Unreachable
+		if nodes.Is(node, cluster.Evicting) && !pod.Template.Matcher.OutlastsOutage() {
+			pod.Mark = cluster.ToExpire
+		}
+	}
+	w.State.BindClaims(pod.Template.Claims(pod.Ordinal), node)
+	w.State.Bind(o.index, pod)
+}
+
+// Rolls reports whether a kind has rollouts.
+func Rolls(kind *workload.Kind) bool {
+	return kind == workload.Deployment || kind == workload.StatefulSet || kind == workload.Custom
+}
+
+// Scales reports whether a kind has replicas.
+func Scales(kind *workload.Kind) bool {
+	return Rolls(kind) || kind == workload.ReplicaSet || kind == workload.ReplicationController
+}

@@ -1,0 +1,162 @@
+package controller
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/topospread/topospread/internal/cluster"
+	"github.com/topospread/topospread/internal/explore"
+)
+
+// fail makes nodes unreachable. Their pods are no longer ready, and go only if the node gets the NoExecute taint.
+func (w *World) fail(nodes []int, by explore.Chooser) {
+	w.State.Nodes = w.State.Nodes.With(nodes, cluster.Down, 0)
+	for _, o := range w.owners {
+		for i, pod := range w.State.Pods(o.index) {
+			if w.State.Nodes.Is(int(pod.Node), cluster.Down) && pod.Phase != cluster.Terminating {
+				w.State.SetPhase(o.index, i, cluster.Unreachable)
+			}
+		}
+	}
+	w.taint(nodes, by)
+}
+
+// A zone is, to the node lifecycle controller, a pair of region and zone labels.
+type zone struct {
+	nodes, down int
+	// untainted lists the nodes that are down and wait for the NoExecute taint.
+	untainted []int
+}
+
+// isPartlyDisrupted reports whether so many nodes are down that the controller suspects the network, and taints no more.
+func (z *zone) isPartlyDisrupted() bool {
+	const smallZone = 50
+	return z.down >= 3 && z.down < z.nodes && z.down*100 >= z.nodes*55 && z.nodes <= smallZone
+}
+
+const excludeFromDisruption = "node.kubernetes.io/exclude-disruption"
+
+func lifecycleZone(node *corev1.Node) string {
+	return cmp.Or(node.Labels[corev1.LabelFailureDomainBetaRegion], node.Labels[corev1.LabelTopologyRegion]) + "/" +
+		cmp.Or(node.Labels[corev1.LabelFailureDomainBetaZone], node.Labels[corev1.LabelTopologyZone])
+}
+
+func (w *World) zones() (zones []*zone) {
+	nodes, byName := w.State.Nodes, map[string]*zone{}
+	for _, i := range nodes.InZoneOrder() {
+		name := lifecycleZone(nodes.At(i))
+		if byName[name] == nil {
+			byName[name] = &zone{}
+			zones = append(zones, byName[name])
+		}
+		z := byName[name]
+		if nodes.Is(i, cluster.Down) && !nodes.Is(i, cluster.Evicting) {
+			z.untainted = append(z.untainted, i)
+		}
+		if _, isExcluded := nodes.At(i).Labels[excludeFromDisruption]; isExcluded {
+			continue
+		}
+		z.nodes++
+		if nodes.Is(i, cluster.Down) {
+			z.down++
+		}
+	}
+	return zones
+}
+
+// taint gives the NoExecute taint to the nodes that the controller gets round to. justFailed are those of this event.
+func (w *World) taint(justFailed []int, by explore.Chooser) {
+	zones := w.zones()
+	if !slices.ContainsFunc(zones, func(z *zone) bool { return z.down < z.nodes }) {
+		return // with no node left, it suspects itself
+	}
+	var tainted []int
+	for _, z := range zones {
+		if !z.isPartlyDisrupted() {
+			tainted = append(tainted, z.untainted...)
+			continue
+		}
+		// One node can be tainted before the controller has seen them all fail.
+		early := slices.DeleteFunc(z.untainted, func(node int) bool { return !slices.Contains(justFailed, node) })
+		if chosen := explore.Choose(by, explore.Choice{Options: len(early) + 1}); chosen > 0 {
+			tainted = append(tainted, early[chosen-1])
+		}
+	}
+	if len(tainted) == 0 {
+		return
+	}
+	w.State.Nodes = w.State.Nodes.With(tainted, cluster.Evicting, 0)
+	for _, o := range w.owners {
+		pods := w.State.Pods(o.index)
+		for i, pod := range pods {
+			if pod.Phase == cluster.Unreachable && w.State.Nodes.Is(int(pod.Node), cluster.Evicting) && !pod.Template.Matcher.OutlastsOutage() {
+				pods[i].Mark |= cluster.ToExpire
+			}
+		}
+	}
+}
+
+// recover brings back every node that is down or cordoned. Its kubelet confirms the deletions, and starts the other pods.
+func (w *World) recover() {
+	const trouble = cluster.Cordoned | cluster.Drained | cluster.Down | cluster.Evicting
+	nodes := w.State.Nodes
+	troubled := slices.DeleteFunc(slices.Clone(nodes.InZoneOrder()), func(node int) bool { return !nodes.Is(node, trouble) })
+	w.State.Nodes = nodes.With(troubled, 0, trouble)
+	for _, o := range w.owners {
+		w.unmark(o, cluster.ToEvict|cluster.ToExpire)
+		for i := len(w.State.Pods(o.index)) - 1; i >= 0; i-- {
+			switch pod := w.State.Pods(o.index)[i]; pod.Phase {
+			case cluster.Terminating:
+				w.State.Unbind(o.index, i)
+			case cluster.Unreachable:
+				w.State.SetPhase(o.index, i, w.phaseOf(pod))
+			default:
+			}
+		}
+	}
+}
+
+// remove deletes nodes, after which the garbage collector deletes their pods by force.
+func (w *World) remove(nodes []int, by explore.Chooser) {
+	w.State.Nodes = w.State.Nodes.With(nodes, cluster.Removed, 0)
+	for _, o := range w.owners {
+		for i := len(w.State.Pods(o.index)) - 1; i >= 0; i-- {
+			pod := w.State.Pods(o.index)[i]
+			if !w.State.Nodes.Is(int(pod.Node), cluster.Removed) {
+				continue
+			}
+			w.State.Unbind(o.index, i)
+			if pod.Phase != cluster.Terminating {
+				w.replace(o, pod)
+			}
+		}
+	}
+	w.taint(nil, by) // a zone may no longer be partly disrupted
+}
+
+// addNode adds a node like the first of a zone, or of the cluster, without its taints.
+func (w *World) addNode(zone string) {
+	nodes, model := w.State.Nodes, w.State.Nodes.At(0)
+	names := map[string]bool{}
+	for i := nodes.Len() - 1; i >= 0; i-- {
+		names[nodes.At(i).Name] = true
+		if nodes.At(i).Labels[corev1.LabelTopologyZone] == zone {
+			model = nodes.At(i)
+		}
+	}
+	node := &corev1.Node{Status: corev1.NodeStatus{Allocatable: model.Status.Allocatable}}
+	for i := 1; node.Name == "" || names[node.Name]; i++ {
+		node.Name = fmt.Sprint("new", i)
+	}
+	// Providers repeat the zone and the name in labels of their own.
+	renamed := map[string]string{model.Labels[corev1.LabelTopologyZone]: zone, model.Labels[corev1.LabelHostname]: node.Name, "": ""}
+	node.Labels = map[string]string{}
+	for key, value := range model.Labels {
+		node.Labels[key] = cmp.Or(renamed[value], value)
+	}
+	node.Labels[corev1.LabelTopologyZone], node.Labels[corev1.LabelHostname] = zone, node.Name
+	w.State.AddNode(node)
+}

@@ -1,0 +1,124 @@
+package scheduler
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/topospread/topospread/internal/cluster"
+)
+
+type interPodAffinity struct {
+	*framework
+	// attracted has a counter for each required affinity term, of the pods that match all of those terms.
+	attracted []*counter
+	// The rest have one counter for each topology key. avoided counts the pods that these keep away from,
+	// avoiding those that keep away from these, and preferred sums weights.
+	avoided, avoiding, preferred []*counter
+	// isFirst says that no pod attracts these yet, and that they attract each other.
+	isFirst, attractsItself bool
+}
+
+// hardPodAffinityWeight is what a running pod's required affinity adds to the score.
+const hardPodAffinityWeight = 1
+
+func isRequiredAffinity(term *cluster.Term) bool { return term.Weight == 0 && !term.IsAnti }
+
+func newInterPodAffinity(f *framework) plugin {
+	p := &interPodAffinity{framework: f}
+	for i, term := range f.template.Terms {
+		if isRequiredAffinity(&f.template.Terms[i]) {
+			p.attracted = append(p.attracted, f.newCounter(term.TopologyKey))
+		}
+	}
+	p.attractsItself = p.isAttractedBy(f.template)
+	return p
+}
+
+func (p *interPodAffinity) isAttractedBy(other *cluster.Template) bool {
+	for i := range p.template.Terms {
+		if term := &p.template.Terms[i]; isRequiredAffinity(term) && !term.Matches(&other.Identity) {
+			return false
+		}
+	}
+	return true
+}
+
+func (p *interPodAffinity) effectsOf(other *cluster.Template) (effects []effect) {
+	if p.isAttractedBy(other) {
+		for _, c := range p.attracted {
+			effects = append(effects, effect{c, 1})
+		}
+	}
+	add := func(owner, target *cluster.Template, repelled *[]*counter, requiredWeight int32) {
+		for i := range owner.Terms {
+			switch term := &owner.Terms[i]; {
+			case !term.Matches(&target.Identity):
+			case term.IsAnti && term.Weight == 0:
+				effects = append(effects, effect{p.counterIn(repelled, term.TopologyKey), 1})
+			case term.IsAnti:
+				effects = append(effects, effect{p.counterIn(&p.preferred, term.TopologyKey), -term.Weight})
+			default:
+				effects = append(effects, effect{p.counterIn(&p.preferred, term.TopologyKey), cmp.Or(term.Weight, requiredWeight)})
+			}
+		}
+	}
+	add(p.template, other, &p.avoided, 0)
+	add(other, p.template, &p.avoiding, hardPodAffinityWeight)
+	return effects
+}
+
+func (p *interPodAffinity) counterIn(counters *[]*counter, key string) *counter {
+	topology := p.nodes.Topology(key)
+	for _, c := range *counters {
+		if c.Topology == topology {
+			return c
+		}
+	}
+	*counters = append(*counters, p.newCounter(key))
+	return (*counters)[len(*counters)-1]
+}
+
+func (p *interPodAffinity) prepare(*cluster.State, Request) {
+	p.isFirst = p.attractsItself && !slices.ContainsFunc(p.attracted, func(c *counter) bool {
+		return slices.ContainsFunc(c.pods[1:], func(pods int32) bool { return pods > 0 })
+	})
+}
+
+func (p *interPodAffinity) filter(node int) Refusal {
+	for _, c := range p.attracted {
+		if c.Domain[node] == cluster.Absent || c.at(node) == 0 && !p.isFirst {
+			return NotAttracted
+		}
+	}
+	if sumAt(p.avoided, node) > 0 {
+		return RepelsOthers
+	}
+	if sumAt(p.avoiding, node) > 0 {
+		return RepelledByOthers
+	}
+	return None
+}
+
+func sumAt(counters []*counter, node int) (sum int64) {
+	for _, c := range counters {
+		sum += int64(c.at(node))
+	}
+	return sum
+}
+
+func (p *interPodAffinity) score(nodes []int, scores []int64) bool {
+	if len(p.preferred) == 0 {
+		return false
+	}
+	for i, node := range nodes {
+		scores[i] = sumAt(p.preferred, node)
+	}
+	lowest, highest := slices.Min(scores), slices.Max(scores)
+	if lowest == highest {
+		return false
+	}
+	for i, sum := range scores {
+		scores[i] = int64(maxScore * (float64(sum-lowest) / float64(highest-lowest)))
+	}
+	return true
+}

@@ -1,0 +1,14 @@
+package scheduler
+
+import (
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/topospread/topospread/internal/cluster"
+)
+
+func newNodeUnschedulable(f *framework) plugin {
+	if f.template.Matcher.Tolerates(&cluster.Cordon) {
+		return nil
+	}
+	return byNode{refusal: Unschedulable}.fill(f.nodes, func(node *corev1.Node) (bool, int64) { return node.Spec.Unschedulable, 0 })
+}

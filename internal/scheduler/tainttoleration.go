@@ -1,0 +1,17 @@
+package scheduler
+
+import (
+	corev1 "k8s.io/api/core/v1"
+)
+
+func newTaintToleration(f *framework) plugin {
+	matcher := f.template.Matcher
+	return byNode{refusal: Tainted, isPenalty: true}.fill(f.nodes, func(node *corev1.Node) (_ bool, disliked int64) {
+		for i, taint := range node.Spec.Taints {
+			if taint.Effect == corev1.TaintEffectPreferNoSchedule && !matcher.Tolerates(&node.Spec.Taints[i]) {
+				disliked++
+			}
+		}
+		return matcher.Repels(node) != nil, disliked
+	})
+}

@@ -1,0 +1,32 @@
+package scheduler
+
+import (
+	"slices"
+
+	"github.com/topospread/topospread/internal/cluster"
+)
+
+type volumeRestrictions struct {
+	passive
+	isInUse bool
+}
+
+func newVolumeRestrictions(f *framework) plugin {
+	if f.template.ClaimsOf == nil {
+		return nil
+	}
+	return &volumeRestrictions{}
+}
+
+func (p *volumeRestrictions) prepare(state *cluster.State, pod Request) {
+	p.isInUse = slices.ContainsFunc(pod.Template.Claims(pod.Ordinal), func(claim *cluster.Claim) bool {
+		return claim.IsForOnePod && len(state.Holders(claim, cluster.Ready, cluster.Unattached, cluster.Unreachable, cluster.Terminating)) > 0
+	})
+}
+
+func (p *volumeRestrictions) filter(int) Refusal {
+	if p.isInUse {
+		return ClaimInUse
+	}
+	return None
+}

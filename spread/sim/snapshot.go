@@ -1,0 +1,104 @@
+package sim
+
+import (
+	"slices"
+
+	"github.com/topospread/topospread/internal/cluster"
+	"github.com/topospread/topospread/internal/controller"
+	"github.com/topospread/topospread/internal/scheduler"
+	"github.com/topospread/topospread/internal/workload"
+)
+
+func snapshotOf(w *controller.World, step string) Snapshot {
+	s := Snapshot{Step: step, Workloads: []Placement{}}
+	var shown []int
+	for i, wl := range w.Workloads {
+		if !wl.IsBackground {
+			s.Workloads, shown = append(s.Workloads, placementOf(w, i)), append(shown, i)
+		}
+	}
+	s.SharedSelectors = sharedSelectors(w, shown)
+	return s
+}
+
+func placementOf(w *controller.World, index int) Placement {
+	wl, status := w.Workloads[index], w.Status(index)
+	p := Placement{
+		Kind:        wl.KindName,
+		Namespace:   wl.Namespace(),
+		Name:        wl.Meta.GetName(),
+		Replicas:    status.Replicas,
+		Pending:     status.Pending,
+		Waiting:     status.Waiting,
+		NotReady:    status.Unreachable + status.Unattached,
+		Terminating: status.Terminating,
+		Undrained:   status.Unevicted + status.Returned,
+		Outdated:    status.Outdated,
+		FewestReady: status.FewestReady,
+		Nodes:       w.ReadyOn(index, cluster.EachNode),
+	}
+	if wl.Kind == workload.DaemonSet {
+		p.Replicas = status.Ready + status.Pending
+	}
+	p.measure(w.Spreads(index))
+	p.Reason, p.Advice = w.Obstacle(index)
+	return p
+}
+
+// measure fills in Constraints and Defaults.
+func (p *Placement) measure(spreads []scheduler.Spread) {
+	const mostListed = 100
+	p.Constraints = []Spread{}
+	for _, s := range spreads {
+		out := Spread{TopologyKey: s.TopologyKey, WhenUnsatisfiable: s.WhenUnsatisfiable, MaxSkew: s.MaxSkew, Skew: s.Skew, Domains: map[string]int{}}
+		for i, domain := range s.Domains {
+			if s.Pods[i] == 0 && len(s.Domains) > mostListed {
+				out.OmittedEmpty++
+			} else {
+				out.Domains[domain] = s.Pods[i]
+			}
+		}
+		if !s.IsDefault {
+			p.Constraints = append(p.Constraints, out)
+		} else if len(s.Domains) > 0 || s.IsHard() {
+			p.Defaults = append(p.Defaults, out)
+		}
+	}
+}
+
+// sharedSelectors sums the workloads that have a constraint with the same selector and key, and are matched by it.
+func sharedSelectors(w *controller.World, shown []int) (shared []SharedSelector) {
+	type id struct{ namespace, selector, key string }
+	var order []id
+	members := map[id][]int{}
+	for _, i := range shown {
+		wl := w.Workloads[i]
+		for _, c := range wl.Constraints() {
+			requirements := workload.Requirements(c.LabelSelector)
+			key := id{wl.Namespace(), workload.Describe(requirements...), c.TopologyKey}
+			if len(requirements) == 0 || !workload.Meets(wl.Labels, requirements...) || slices.Contains(members[key], i) {
+				continue
+			}
+			members[key] = append(members[key], i)
+			if len(members[key]) == 2 {
+				order = append(order, key)
+			}
+		}
+	}
+	for _, key := range order {
+		sum := SharedSelector{Namespace: key.namespace, Selector: key.selector, TopologyKey: key.key, Domains: map[string]int{}}
+		if values := w.State.Nodes.Topology(key.key).Values; len(values) <= 100 {
+			for _, domain := range values {
+				sum.Domains[domain] = 0
+			}
+		}
+		for _, i := range members[key] {
+			sum.Workloads = append(sum.Workloads, w.Workloads[i].KindName+"/"+w.Workloads[i].Meta.GetName())
+			for domain, pods := range w.ReadyOn(i, key.key) {
+				sum.Domains[domain] += pods
+			}
+		}
+		shared = append(shared, sum)
+	}
+	return shared
+}
