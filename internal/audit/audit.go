@@ -115,9 +115,12 @@ func RulesWithout(disabled []string) []lint.Rule {
 	return slices.DeleteFunc(Rules(), func(r lint.Rule) bool { return slices.Contains(disabled, r.ID) })
 }
 
-// RuleIDs returns the IDs of all the rules.
+// AllRules returns [Rules], and then verify's checks.
+func AllRules() []lint.Rule { return append(Rules(), verifyRules()...) }
+
+// RuleIDs returns the IDs of [AllRules].
 func RuleIDs() (ids []string) {
-	for _, r := range Rules() {
+	for _, r := range AllRules() {
 		ids = append(ids, r.ID)
 	}
 	return ids

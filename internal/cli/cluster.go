@@ -4,6 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/topospread/topospread/internal/config"
+	"github.com/topospread/topospread/internal/source"
 )
 
 func nodesFlag(cmd *cobra.Command, facts *config.Facts, usage string) {
@@ -14,6 +15,7 @@ func zonesFlag(cmd *cobra.Command, facts *config.Facts) {
 	cmd.Flags().IntSliceVar(&facts.Zones, "zones", nil, "make up nodes: the `COUNTS` for zone-a, zone-b and so on, named a1, a2, b1")
 	cmd.Flags().StringArrayVar(&facts.NodeLabels, "node-label", nil,
 		"give those nodes the label `KEY=VALUE`, where {zone} and {node} stand for their own; repeatable")
+	cmd.Flags().StringArrayVar(&facts.NodeSizes, "node-size", nil, "give those nodes `RESOURCE=AMOUNT`, such as cpu=4; repeatable")
 }
 
 func defaultsFlag(cmd *cobra.Command, path *string) {
@@ -22,4 +24,14 @@ func defaultsFlag(cmd *cobra.Command, path *string) {
 
 func kubeVersionFlag(cmd *cobra.Command, version *string) {
 	cmd.Flags().StringVar(version, "kube-version", "", "the cluster's `VERSION`, such as 1.33 (default: the newest)")
+}
+
+type liveOptions struct {
+	isOn bool
+	source.Live
+}
+
+func (a *app) optionalLiveFlags(cmd *cobra.Command, live *liveOptions) {
+	cmd.Flags().BoolVar(&live.isOn, "live", false, "read the cluster with your kubectl; without a PATH, take its workloads too")
+	a.liveFlags(cmd, &live.Live)
 }

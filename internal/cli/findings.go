@@ -76,7 +76,7 @@ func (a *app) printFindings(o *findingOptions, findings diag.List) error {
 	shown := slices.DeleteFunc(slices.Clone(findings), func(d diag.Diagnostic) bool { return !o.shows(d) })
 	switch o.format {
 	case "sarif":
-		return report.SARIF{Version: version(), Rules: audit.Rules(), Root: config.RepositoryRoot(), Source: a.reader.Text}.Write(a.stdout, shown)
+		return report.SARIF{Version: version(), Rules: audit.AllRules(), Root: config.RepositoryRoot(), Source: a.reader.Text}.Write(a.stdout, shown)
 	case "github":
 		return report.GitHub(a.stdout, shown, config.RepositoryRoot())
 	}

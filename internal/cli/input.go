@@ -48,12 +48,17 @@ func (o *inputOptions) addBuildFlags(cmd *cobra.Command) {
 	flags.StringVar(&o.request.Cluster, "cluster", "", "only the cluster with this `NAME` in the project file")
 }
 
+func (o *inputOptions) loadProject() (err error) {
+	if name := cmp.Or(o.config, config.Find()); name != "" {
+		o.project, err = config.Load(name, audit.RuleIDs())
+	}
+	return err
+}
+
 // find loads the project file, and lists the inputs. own names files that the command reads for other reasons.
 func (a *app) find(o *inputOptions, paths, extensions []string, own ...string) (inputs []source.Input, err error) {
-	if name := cmp.Or(o.config, config.Find()); name != "" {
-		if o.project, err = config.Load(name, audit.RuleIDs()); err != nil {
-			return nil, err
-		}
+	if err := o.loadProject(); err != nil {
+		return nil, err
 	}
 	exclude, err := source.ParseExcludes(o.exclude, paths)
 	if err != nil {
@@ -78,6 +83,21 @@ func (a *app) partition(o *inputOptions, paths []string, own ...string) ([]confi
 		return nil, errors.New("--values and --set are for charts that are built; add --build")
 	}
 	return o.project.Partition(a.reader, inputs, o.request)
+}
+
+// partitionOrLive is partition for a command that may read the cluster with kubectl: for its nodes, or without paths for all.
+func (a *app) partitionOrLive(o *inputOptions, facts *config.Facts, live *liveOptions, paths []string, own ...string) ([]config.Part, error) {
+	switch {
+	case live.isOn && (facts.Nodes != "" || facts.Zones != nil):
+		return nil, errors.New("--live reads the nodes itself; leave out --nodes and --zones")
+	case !live.isOn && live.Context+live.Kubeconfig+live.Namespace != "":
+		return nil, errors.New("--context, --kubeconfig and -n are for kubectl; add --live")
+	case live.isOn && len(paths) == 0:
+		return []config.Part{{Inputs: []source.Input{live.Everything()}}}, o.loadProject()
+	case live.isOn:
+		facts.Nodes = a.reader.Register(live.Cluster())
+	}
+	return a.partition(o, paths, own...)
 }
 
 func (a *app) account() report.Account { return report.AccountOf(&a.reader.Account) }

@@ -58,7 +58,7 @@ its annotation ` + lint.IgnoreAnnotation + `.`,
 	completeWith(cmd, "explain", audit.RuleIDs())
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		if o.explain != "" {
-			return report.Explain(a.stdout, audit.Rules(), o.explain)
+			return report.Explain(a.stdout, audit.AllRules(), o.explain)
 		}
 		parts, err := a.partition(&o.input, paths, o.findings.baseline, o.findings.writeBaseline)
 		if err != nil {

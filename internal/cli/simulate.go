@@ -1,16 +1,15 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/topospread/topospread/internal/config"
 	"github.com/topospread/topospread/internal/report"
 	"github.com/topospread/topospread/internal/rule"
-	"github.com/topospread/topospread/internal/source"
 	"github.com/topospread/topospread/spread/diag"
 	"github.com/topospread/topospread/spread/sim"
 )
@@ -18,6 +17,7 @@ import (
 type simulateOptions struct {
 	input  inputOptions
 	facts  config.Facts
+	live   liveOptions
 	steps  []string
 	runs   sim.Options
 	format string
@@ -50,6 +50,7 @@ Steps:
 	nodesFlag(cmd, &o.facts, "the nodes, and any running pods,")
 	zonesFlag(cmd, &o.facts)
 	defaultsFlag(cmd, &o.facts.Defaults)
+	a.optionalLiveFlags(cmd, &o.live)
 	flags := cmd.Flags()
 	flags.StringArrayVar(&o.steps, "step", nil, "a `STEP` to take after deploying; repeatable")
 	flags.IntVar(&o.runs.Runs, "runs", 0, "the number `N` of runs (default: up to 100, fewer for large inputs)")
@@ -72,7 +73,7 @@ func (a *app) simulate(o *simulateOptions, paths []string) (err error) {
 			return fmt.Errorf("--step: %w", err)
 		}
 	}
-	parts, err := a.partition(&o.input, paths)
+	parts, err := a.partitionOrLive(&o.input, &o.facts, &o.live, paths)
 	if err != nil {
 		return err
 	}
@@ -83,11 +84,14 @@ func (a *app) simulate(o *simulateOptions, paths []string) (err error) {
 	if err != nil {
 		return err
 	}
-	objects, err := a.reader.ReadObjects(parts[0].Inputs)
-	if err != nil {
-		return err
+	read, err := a.reader.ReadObjects(parts[0].Inputs)
+	if len(o.runs.Only) > 0 { // the faults of other workloads do not matter
+		read.Faults = nil
 	}
-	if len(cluster.Nodes) == 0 && !slices.ContainsFunc(objects, source.IsNode) {
+	if err != nil || len(read.Faults) > 0 {
+		return cmp.Or(err, read.Faults.Err())
+	}
+	if len(cluster.Nodes) == 0 && !read.HasNodes() {
 		return config.ErrNoCluster
 	}
 	defer a.giveAccount(&o.input, "simulated")
@@ -96,7 +100,7 @@ func (a *app) simulate(o *simulateOptions, paths []string) (err error) {
 	}
 	progress := report.NewProgress(a.rawStderr, a.stderr.IsTerminal, "simulating")
 	o.runs.Progress = progress.Show
-	result, err := sim.Run(cluster, append(objects, related...), steps, o.runs)
+	result, err := sim.Run(cluster, append(read.Objects, related...), steps, o.runs)
 	progress.Finish()
 	switch {
 	case err != nil:

@@ -80,6 +80,11 @@ type Claim struct {
 	provisioner *provisioner
 }
 
+// NamesNodes reports whether the claim's volume is one of the input, or must be on nodes with certain labels.
+func (c *Claim) NamesNodes() bool {
+	return c.volume != nil || len(c.candidates) > 0 || c.provisioner == nil || len(c.provisioner.allowed) > 0
+}
+
 // Reach spells how the claim's possible volumes look from a node. Nodes with the same answer are alike to it.
 func (c *Claim) Reach(node *corev1.Node) string {
 	var reach []byte

@@ -30,12 +30,12 @@ func (f Facts) Cluster(r *source.Reader) (sim.Cluster, []runtime.Object, error) 
 	switch {
 	case f.Nodes != "" && f.Zones != nil:
 		return sim.Cluster{}, nil, ErrNoCluster
-	case len(f.NodeLabels) > 0 && f.Zones == nil:
-		return sim.Cluster{}, nil, errors.New("--node-label is for the nodes of --zones")
+	case len(f.NodeLabels)+len(f.NodeSizes) > 0 && f.Zones == nil:
+		return sim.Cluster{}, nil, errors.New("--node-label and --node-size are for the nodes of --zones")
 	}
 	dump, err := r.ReadDump(f.Nodes, true)
 	if f.Zones != nil {
-		dump.Nodes, err = madeUpNodes(f.Zones, f.NodeLabels)
+		dump.Nodes, err = madeUpNodes(f.Zones, f.NodeLabels, f.NodeSizes)
 	}
 	if err != nil {
 		return sim.Cluster{}, nil, err
@@ -51,7 +51,7 @@ func (f Facts) Cluster(r *source.Reader) (sim.Cluster, []runtime.Object, error) 
 // ErrNoCluster says how to name the nodes.
 var ErrNoCluster = errors.New("describe the cluster with either --nodes FILE or --zones, such as --zones 3,1,1")
 
-func madeUpNodes(zones []int, labels []string) ([]corev1.Node, error) {
+func madeUpNodes(zones []int, labels, sizes []string) ([]corev1.Node, error) {
 	total := 0
 	for _, size := range zones {
 		total += min(size, sim.MaxNodes+1)
@@ -66,6 +66,11 @@ func madeUpNodes(zones []int, labels []string) ([]corev1.Node, error) {
 	for _, label := range labels {
 		if err := controller.Label(nodes, label); err != nil {
 			return nil, fmt.Errorf("--node-label: %w", err)
+		}
+	}
+	for _, size := range sizes {
+		if err := controller.Resize(nodes, size); err != nil {
+			return nil, fmt.Errorf("--node-size: %w", err)
 		}
 	}
 	return nodes, nil

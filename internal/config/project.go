@@ -45,6 +45,7 @@ type Facts struct {
 	Nodes       string
 	Zones       []int
 	NodeLabels  []string
+	NodeSizes   []string
 	Defaults    string
 	KubeVersion string
 }

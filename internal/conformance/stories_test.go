@@ -79,6 +79,9 @@ func TestControllersEndWhereTheModelCan(t *testing.T) {
 			break
 		}
 	}
+	for _, p := range plays {
+		story.CompareVerdicts(t, p.Story, p.outcomes)
+	}
 	if *record {
 		var recording []byte
 		for _, p := range plays {

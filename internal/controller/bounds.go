@@ -127,6 +127,9 @@ func (w *World) Runs(word string) bool {
 	return slices.ContainsFunc(w.Inventory.Workloads, func(other *inventory.Workload) bool { return strings.Contains(other.Meta.GetName(), word) })
 }
 
+// ZonalAssumption says what [World.AssumesZonal] stands for.
+const ZonalAssumption = "a claim whose class is not in the input gets a volume in the zone of its first pod"
+
 // AssumesZonal reports whether the workload at an index has a claim whose class is not in the input.
 func (w *World) AssumesZonal(index int) bool {
 	return slices.ContainsFunc(w.Template(index).Claims(0), func(claim *cluster.Claim) bool { return claim.IsAssumed })

@@ -150,7 +150,7 @@ func (w *World) seat(o *owner) {
 	if len(o.Running) == 0 {
 		return
 	}
-	w.states[o.index].isDeployed = true
+	w.states[o.index].isDeployed = w.State.Nodes.Len() > 0
 	isOutdated := func(set *inventory.PodSet) bool {
 		return o.Index >= 0 && Rolls(o.Kind) && set.Differs(o.Workload.Workload)
 	}

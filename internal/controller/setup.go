@@ -106,17 +106,36 @@ func Profiles[T ~struct {
 }
 
 // Label gives made-up nodes a label, written as KEY=VALUE. In the value, {zone} and {node} stand for each node's own.
+// Several values, separated by commas, go to the zones in turn.
 func Label(nodes []corev1.Node, label string) error {
-	key, pattern, isPair := strings.Cut(label, "=")
+	key, list, isPair := strings.Cut(label, "=")
 	if !isPair || len(k8svalidation.IsQualifiedName(key)) > 0 {
 		return errors.New(phrase.Quote(label) + " is not a label; write KEY=VALUE, such as pool=general")
 	}
+	patterns, turns := strings.Split(list, ","), map[string]int{}
 	for _, node := range nodes {
-		value := strings.NewReplacer("{zone}", node.Labels[corev1.LabelTopologyZone], "{node}", node.Name).Replace(pattern)
+		zone := node.Labels[corev1.LabelTopologyZone]
+		if _, hasTurn := turns[zone]; !hasTurn {
+			turns[zone] = len(turns)
+		}
+		value := strings.NewReplacer("{zone}", zone, "{node}", node.Name).Replace(patterns[turns[zone]%len(patterns)])
 		if len(k8svalidation.IsValidLabelValue(value)) > 0 {
 			return errors.New(validation.NotALabelValue(value))
 		}
 		node.Labels[key] = value
+	}
+	return nil
+}
+
+// Resize gives made-up nodes an amount of a resource, written as RESOURCE=AMOUNT.
+func Resize(nodes []corev1.Node, size string) error {
+	name, text, _ := strings.Cut(size, "=")
+	amount, err := resource.ParseQuantity(text)
+	if err != nil || amount.Sign() < 0 || len(k8svalidation.IsQualifiedName(name)) > 0 {
+		return errors.New(phrase.Quote(size) + " is not a size; write RESOURCE=AMOUNT, such as cpu=4 or memory=16Gi")
+	}
+	for _, node := range nodes {
+		node.Status.Allocatable[corev1.ResourceName(name)] = amount
 	}
 	return nil
 }

@@ -101,3 +101,6 @@ func NotOneOf[S ~string](got S, allowed []S) string {
 	}
 	return message + "; write one of those"
 }
+
+// Sentence gives words that start with an ASCII letter a capital and a full stop.
+func Sentence(words string) string { return strings.ToUpper(words[:1]) + words[1:] + "." }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/topospread/topospread/internal/phrase"
 	"github.com/topospread/topospread/spread/diag"
+	"github.com/topospread/topospread/spread/verify"
 )
 
 // Findings is the JSON form of a run's findings.
@@ -38,4 +39,13 @@ func Fails(findings diag.List, least string) bool {
 	failing := []diag.Severity{diag.Error, diag.Warning, diag.Note}
 	failing = failing[:slices.Index(failing, diag.Severity(least))+1]
 	return slices.ContainsFunc(findings, func(d diag.Diagnostic) bool { return slices.Contains(failing, d.Severity) })
+}
+
+// VerdictsJSON writes verify's result, with the findings as they were placed and sifted.
+func VerdictsJSON(w io.Writer, result verify.Result, list diag.List, account Account) error {
+	return Indented(w, struct {
+		Workloads []verify.Workload `json:"workloads"`
+		Zones     []verify.ZoneLoss `json:"zones,omitempty"`
+		Findings
+	}{result.Workloads, result.Zones, Findings{append(diag.List{}, list...), account}})
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os/exec"
+	"slices"
 	"strings"
 )
 
@@ -70,4 +71,18 @@ func (k *kubectl) Close() error {
 		return fmt.Errorf("kubectl get %s failed: %w", k.cmd.Args[2], err)
 	}
 	return nil
+}
+
+// clusterResources are those that bear on where the pods of any workload go.
+var clusterResources = []string{
+	"nodes", "namespaces", "pods", "services", "poddisruptionbudgets", "horizontalpodautoscalers",
+	"persistentvolumes", "persistentvolumeclaims", "storageclasses", "priorityclasses",
+}
+
+// Cluster returns the input with all that manifests would meet if they were deployed.
+func (l Live) Cluster() Input { return l.Get(clusterResources...) }
+
+// Everything returns the input with the cluster and its workloads.
+func (l Live) Everything() Input {
+	return l.Get(append(slices.Clip(clusterResources), "deployments", "statefulsets", "daemonsets")...)
 }

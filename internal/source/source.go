@@ -47,6 +47,8 @@ type Reader struct {
 	kustomizations map[string]*kustomization
 
 	pipes map[string]*pipe
+	// registered is a program's output that stands in for a file.
+	registered Input
 	// dumps and profiles hold the files that describe clusters, by path.
 	dumps    map[string]Dump
 	profiles map[string]Profiles
@@ -101,8 +103,17 @@ func (r *Reader) StdinHasData() bool {
 	return n > 0
 }
 
+// Register returns a path under which [Reader.File] finds a program's output.
+func (r *Reader) Register(in Input) string {
+	r.registered = in
+	return in.Name
+}
+
 // File returns the input for a path, which may be "-" for stdin. A pipe can stand for only one input.
 func (r *Reader) File(path string) (Input, error) {
+	if r.registered.open != nil && path == r.registered.Name {
+		return r.registered, nil
+	}
 	in := Input{Name: Stdin, IsPipe: true}
 	if path != "-" {
 		info, err := os.Stat(path)

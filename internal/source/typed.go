@@ -1,10 +1,6 @@
 package source
 
 import (
-	"cmp"
-
-	corev1 "k8s.io/api/core/v1"
-
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/topospread/topospread/internal/decode"
@@ -24,31 +20,6 @@ func (d *decoded) add(obj runtime.Object, faults diag.List) {
 		d.objects = append(d.objects, obj)
 	}
 	d.faults = append(d.faults, faults...)
-}
-
-// ReadObjects returns the workloads of inputs in full, with all that bears on where their pods go.
-// The error is a [diag.List] if Kubernetes would refuse any of them.
-func (r *Reader) ReadObjects(inputs []Input) (objects []runtime.Object, err error) {
-	all, faults, err := Collect(r, inputs, func(doc *Document) (d decoded) {
-		for o := range doc.Deployed() {
-			switch {
-			case o.Component != nil && o.Component.IsVariant:
-				doc.Account.PassOver(Variant, o.Site)
-			case o.Workload == nil:
-				d.add(related(o))
-			case o.IsPatch, !o.IsWhole() && o.Node.At(o.Workload.PodLabels()) == nil && o.Workload.Group == "apps":
-				doc.Account.PassOver(Patch, o.Site)
-			default:
-				doc.Account.Workloads++
-				d.add(validWorkload(o))
-			}
-		}
-		return d
-	})
-	for _, d := range all {
-		objects, faults = append(objects, d.objects...), append(faults, d.faults...)
-	}
-	return objects, cmp.Or(err, faults.Err())
 }
 
 func related(o Object) (runtime.Object, diag.List) {
@@ -75,10 +46,4 @@ func validWorkload(o Object) (runtime.Object, diag.List) {
 		found = append(found, decode.Invalid(o.Site, path, list.Faults(validation.Rules{PodHasLabel: w.PodsHave})...)...)
 	}
 	return obj, found
-}
-
-// IsNode reports whether an object from [Reader.ReadObjects] is a Node.
-func IsNode(obj runtime.Object) bool {
-	_, isNode := obj.(*corev1.Node)
-	return isNode
 }

@@ -54,7 +54,7 @@ func (s *scenario) addGaps(n notes, w *controller.World, end Snapshot) {
 			}
 		}
 		if w.AssumesZonal(i) {
-			n.add(remark{"a claim whose class is not in the input gets a volume in the zone of its first pod", true}, wl.String())
+			n.add(remark{controller.ZonalAssumption, true}, wl.String())
 		}
 	}
 	for _, name := range s.unsized {

@@ -70,7 +70,7 @@ func (s *scenario) limitTo(ids []string) error {
 	s.Workloads = nil
 	for _, w := range s.Inventory.Workloads {
 		if slices.Contains(ids, w.ID()) && !slices.Contains(known, w.ID()) {
-			w.IsBackground, s.Workloads = false, append(s.Workloads, w)
+			s.Workloads = append(s.Workloads, w)
 		} else {
 			others = append(others, w)
 		}

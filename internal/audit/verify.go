@@ -1,0 +1,84 @@
+package audit
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/topospread/topospread/internal/source"
+	"github.com/topospread/topospread/internal/workload"
+	"github.com/topospread/topospread/spread/diag"
+	"github.com/topospread/topospread/spread/lint"
+	"github.com/topospread/topospread/spread/sim"
+	"github.com/topospread/topospread/spread/verify"
+)
+
+// verifyRules describes verify's checks as rules, for the places that list or explain rules.
+func verifyRules() []lint.Rule {
+	describe := func(check verify.Check, severity diag.Severity, summary, doc string) lint.Rule {
+		return lint.Rule{ID: string(check), Severity: severity, Summary: summary, Doc: doc}
+	}
+	const loss = "At the moment that it fails, fewer ready pods are left than --min-available. " +
+		"It is a warning for one replica, or where it needs a scale-down."
+	return []lint.Rule{
+		describe(verify.Schedules, diag.Error, "A pod gets no node", "At some replica count that the autoscaler allows, a pod stays Pending."),
+		describe(verify.RollsOut, diag.Error, "A rollout can stall", "A new pod gets no node, and no old pod may go before it does."),
+		describe(verify.Drains, diag.Error, "A drain can stall", "A budget holds a pod on the node, or an evicted pod lands there again."),
+		describe(verify.SurvivesNode, diag.Error, "One node can take the workload down", loss),
+		describe(verify.SurvivesZone, diag.Error, "One zone can take the workload down", loss),
+		describe(verify.Recovers, diag.Warning, "Lost pods are not replaced during an outage", "While a node or zone stays down, fewer than all replicas run."),
+	}
+}
+
+// Verified is verify's result on one cluster, with its findings placed in the files.
+type Verified struct {
+	verify.Result
+	Placed diag.List
+}
+
+// Verify judges what has been read. input is the arguments that give a simulation the same objects and cluster.
+func Verify(c sim.Cluster, read source.Placed, related []runtime.Object, opts verify.Options, input []string) (Verified, error) {
+	result, err := verify.Run(c, slices.Concat(read.Objects, related), opts)
+	v := Verified{Result: result, Placed: read.Faults}
+	for _, f := range result.Findings {
+		v.Placed = append(v.Placed, read.Place(f.Index, f.Diagnostic))
+	}
+	for _, w := range result.Workloads {
+		for i, o := range w.Checks {
+			if len(o.Replay) > 0 {
+				w.Checks[i].Replay = slices.Concat(o.Replay[:1], input, o.Replay[1:])
+			}
+		}
+	}
+	return v, err
+}
+
+// Only returns the result without the severities of the findings that are not among some, such as those in a baseline.
+// It also returns the file and line of each workload with a finding.
+func Only(result verify.Result, findings diag.List) (_ verify.Result, places map[string]string) {
+	places = map[string]string{}
+	kept := map[[2]string]diag.Diagnostic{}
+	for _, d := range findings {
+		kept[[2]string{d.Object, d.Rule}] = d
+	}
+	result.Workloads = slices.Clone(result.Workloads)
+	for i, w := range result.Workloads {
+		id := workload.ObjectName(w.Kind, w.Namespace, w.Name)
+		result.Workloads[i].Checks = slices.Clone(w.Checks)
+		for j, o := range w.Checks {
+			d := kept[[2]string{id, string(o.Check)}]
+			if w.Namespace == metav1.NamespaceDefault { // which a finding names only if the object does
+				d = cmp.Or(d, kept[[2]string{workload.ObjectName(w.Kind, "", w.Name), string(o.Check)}])
+			}
+			result.Workloads[i].Checks[j].Severity = d.Severity
+			if d.Line > 0 {
+				places[id] = strings.TrimSuffix(fmt.Sprintf("%s:%d, from %s", d.File, d.Line, d.Origin), ", from ")
+			}
+		}
+	}
+	return result, places
+}

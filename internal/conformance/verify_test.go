@@ -1,0 +1,95 @@
+package conformance
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	apiresource "k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/topospread/topospread/internal/conformance/controlplane"
+	"github.com/topospread/topospread/internal/conformance/program"
+	"github.com/topospread/topospread/internal/fixture"
+	"github.com/topospread/topospread/internal/fixture/manual"
+	"github.com/topospread/topospread/spread"
+	"github.com/topospread/topospread/spread/sim"
+	"github.com/topospread/topospread/spread/verify"
+)
+
+func TestVerifyReadsALiveCluster(t *testing.T) {
+	manual.BuildCommand(t, root)
+	cp := controlplane.Start(t)
+	cp.StartControllers(t)
+	for _, node := range sim.Zones(2, 1) {
+		fixture.Must(controlplane.Create(t, cp, nodes, node))(t)
+	}
+	pinned := newDeployment("pinned")
+	pinned.Spec.Replicas, pinned.Spec.Template.Spec.NodeSelector = new(int32(2)), map[string]string{spread.Zone: "zone-a"}
+	fixture.Must(controlplane.Create(t, cp, deployments, pinned))(t)
+	cp.StartScheduler(t)
+	for _, pod := range cp.AwaitBound(t, 2) {
+		cp.ActAsKubelet(t, pod, false)
+	}
+
+	t.Setenv("KUBECACHEDIR", t.TempDir())
+	out := program.Run(t, "", "topospread", "verify", "--live", "--kubeconfig", cp.Kubeconfig, "--fail-on", "never", "-o", "json")
+	result := fixture.Decode[verify.Result](t, out)
+	o, _ := result.Workloads[0].Outcome(verify.SurvivesZone)
+	if o.Verdict != verify.Fails || o.Story[0] != "Its pods run where they do now." || !slices.Equal(result.Zones[0].Down, []string{"Deployment/default/pinned"}) {
+		t.Fatalf("got %s", out)
+	}
+	if replayed, _ := exec.CommandContext(t.Context(), "topospread", o.Replay...).Output(); !bytes.Contains(replayed, []byte("had no ready pod")) {
+		t.Errorf("%q gives:\n%s", o.Replay, replayed)
+	}
+}
+
+// unlikeDeployments returns workloads of up to 12 replicas, of which no two share an answer.
+func unlikeDeployments(b *testing.B, n int) (all []byte) {
+	for i := range n {
+		d := newDeployment(fmt.Sprint("web", i))
+		d.Spec.Replicas = new(int32(1 + i%12))
+		d.Spec.Template.Spec.Containers[0].Resources.Requests = corev1.ResourceList{"cpu": apiresource.MustParse(fmt.Sprint(50+i, "m"))}
+		zone := spread.Across(spread.Zone).WithMatchLabelKeys(spread.PodTemplateHash)
+		soft := spread.Across(spread.Hostname).WithWhenUnsatisfiable(spread.ScheduleAnyway)
+		lists := [][]spread.Constraint{nil, {zone}, {zone, soft}, {soft}, {zone.WithWhenUnsatisfiable(spread.ScheduleAnyway)}}
+		fixture.Must(0, spread.New(lists[i%len(lists)]...).Apply(d))(b)
+		all = append(all, fixture.Must(json.Marshal(d))(b)...)
+	}
+	return all
+}
+
+func BenchmarkVerify(b *testing.B) {
+	manual.BuildCommand(b, root)
+	dir, deadlock := b.TempDir(), filepath.Join(fixture.Pitfalls(b), "autoscaler-reaches-deadlock")
+	for name, input := range map[string]func(*testing.B) []string{
+		"deadlock": func(*testing.B) []string {
+			return []string{filepath.Join(deadlock, "workload.yaml"), "--nodes", filepath.Join(deadlock, "nodes.yaml")}
+		},
+		"charts": func(b *testing.B) []string { return []string{fixture.External(b, "charts")} },
+		"unlike workloads": func(b *testing.B) []string {
+			return []string{program.WriteFile(b, dir, "all.json", unlikeDeployments(b, 1000))}
+		},
+		"dump": func(b *testing.B) []string {
+			writeDump(b, filepath.Join(dir, "dump.json"), 1000, 30_000)
+			return []string{filepath.Join(dir, "dump.json")}
+		},
+	} {
+		b.Run(name, func(b *testing.B) {
+			peak := filepath.Join(dir, "peak")
+			args := append([]string{"-f", "%M", "-o", peak, "topospread", "verify", "--fail-on", "never", "-o", "json"}, input(b)...)
+			var out []byte
+			for b.Loop() {
+				out = program.Run(b, "", "time", args...)
+			}
+			checks := bytes.Count(out, []byte(`"exhaustive"`))
+			b.ReportMetric(100*float64(bytes.Count(out, []byte(`"exhaustive": true`)))/float64(checks), "%-exhaustive")
+			b.ReportMetric(fixture.Decode[float64](b, fixture.Must(os.ReadFile(peak))(b))/1024, "MiB")
+		})
+	}
+}

@@ -1,0 +1,220 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/topospread/topospread/internal/phrase"
+	"github.com/topospread/topospread/internal/workload"
+	"github.com/topospread/topospread/spread/diag"
+	"github.com/topospread/topospread/spread/verify"
+)
+
+// mostStories bounds the failures that are told in full.
+const mostStories = 20
+
+// Verdicts writes a table of the workloads that are in trouble, worst first, and then how each check fails.
+// places gives each workload's file and line, by its kind, namespace and name. Notes are told only if they are asked for.
+func (t Text) Verdicts(result verify.Result, places map[string]string, withNotes bool) string {
+	var b strings.Builder
+	troubled := slices.DeleteFunc(slices.Clone(result.Workloads), func(w verify.Workload) bool { return trouble(w, withNotes) == 0 })
+	slices.SortStableFunc(troubled, func(x, y verify.Workload) int { return cmp.Compare(trouble(y, withNotes), trouble(x, withNotes)) })
+	shown := troubled
+	if len(result.Workloads) <= 3 { // so few are not worth folding
+		shown = slices.Concat(troubled, slices.DeleteFunc(slices.Clone(result.Workloads), func(w verify.Workload) bool { return trouble(w, withNotes) > 0 }))
+	}
+	t.table(&b, shown[:min(len(shown), mostWorkloads)])
+	if len(shown) > mostWorkloads {
+		fmt.Fprintf(&b, "and %s in trouble; -o json has all\n", phrase.Count(len(shown)-mostWorkloads, "more workload"))
+	}
+	if sound := len(result.Workloads) - len(shown); sound > 0 {
+		fmt.Fprintf(&b, "No error or warning: %s.\n", phrase.Count(sound, "workload"))
+	}
+	premises(&b, result.Workloads)
+	zoneLosses(&b, result.Zones)
+
+	var single []string
+	told := 0
+	for _, w := range troubled {
+		name := shortName(w.Kind, w.Namespace, w.Name)
+		outcomes, isSingle := worthTelling(w, withNotes)
+		if isSingle {
+			single = append(single, name)
+		}
+		for _, o := range outcomes {
+			told++
+			if told <= mostStories {
+				t.failure(&b, name, places[workload.ObjectName(w.Kind, w.Namespace, w.Name)], o)
+			}
+		}
+	}
+	if told > mostStories {
+		fmt.Fprintf(&b, "\nand %s; -o json has all\n", phrase.Count(told-mostStories, "more failure"))
+	}
+	if len(single) > 0 {
+		b.WriteString("\n")
+		wrap(&b, "One replica, which goes with its node or zone: ", phrase.Some(single, mostWorkloads)+".")
+	}
+	return b.String()
+}
+
+func trouble(w verify.Workload, withNotes bool) (sum int) {
+	for _, o := range w.Checks {
+		if o.Severity != diag.Note || withNotes {
+			sum += map[diag.Severity]int{diag.Error: 100, diag.Warning: 10, diag.Note: 1}[o.Severity]
+		}
+	}
+	return sum
+}
+
+// worthTelling leaves out the losses of a single replica, which need no story, and a cause of "unknown" that was given before.
+func worthTelling(w verify.Workload, withNotes bool) (outcomes []verify.Outcome, isSingle bool) {
+	for _, o := range w.Checks {
+		isLoss := o.Check == verify.SurvivesNode || o.Check == verify.SurvivesZone
+		isRepeat := slices.ContainsFunc(outcomes, func(earlier verify.Outcome) bool { return earlier.Reason == o.Reason })
+		switch {
+		case o.Severity == "", o.Severity == diag.Note && !withNotes, isRepeat:
+		case isLoss && o.Verdict == verify.Fails && w.Replicas == 1 && o.Severity == diag.Warning:
+			isSingle = true
+		default:
+			outcomes = append(outcomes, o)
+		}
+	}
+	return outcomes, isSingle
+}
+
+func (t Text) table(b *strings.Builder, workloads []verify.Workload) {
+	const cell, longestName = 11, 34
+	if len(workloads) == 0 {
+		return
+	}
+	names, width := make([]string, len(workloads)), 0
+	for i, w := range workloads {
+		name := []rune(phrase.Printable(shortName(w.Kind, w.Namespace, w.Name)))
+		if len(name) > longestName {
+			name = slices.Concat([]rune("…"), name[len(name)-longestName+1:])
+		}
+		names[i], width = string(name), max(width, len(name))
+	}
+	fmt.Fprintf(b, "%*s%s\n", width+1+3*cell, "", "survives   survives")
+	fmt.Fprintf(b, "%*s schedules  rolls-out  drains     node       zone       recovers\n", width, "")
+	isSampled := false
+	for i, w := range workloads {
+		line := fmt.Sprintf("%-*s ", width, names[i])
+		var cells []string
+		for _, check := range verify.Checks() {
+			o, applies := w.Outcome(check)
+			word := verdictWord(o)
+			isSampled = isSampled || applies && strings.HasSuffix(word, "*")
+			padding := strings.Repeat(" ", cell-len(word))
+			if o.Severity != "" {
+				word = t.paint(word, o.Severity)
+			}
+			cells = append(cells, word+padding)
+		}
+		b.WriteString(strings.TrimRight(line+strings.Join(cells, ""), " ") + "\n")
+	}
+	if isSampled {
+		b.WriteString("* in all that was sampled; the search was not complete\n")
+	}
+}
+
+func verdictWord(o verify.Outcome) string {
+	switch {
+	case o.Verdict == "":
+		return "-"
+	case o.Verdict == verify.Likely && !o.Exhaustive:
+		return "likely*"
+	case o.Severity == diag.Error:
+		return "FAILS"
+	}
+	return string(o.Verdict)
+}
+
+// premises says what was made up or assumed.
+func premises(b *strings.Builder, workloads []verify.Workload) {
+	var order []string
+	names := map[string][]string{}
+	for _, w := range workloads {
+		for _, premise := range []string{"Made-up cluster: " + w.Cluster, "Assumed: " + w.Assumed} {
+			if strings.HasSuffix(premise, ": ") {
+				continue
+			}
+			if names[premise] == nil {
+				order = append(order, premise)
+			}
+			names[premise] = append(names[premise], w.Name)
+		}
+	}
+	for _, premise := range order[:min(len(order), mostBars)] {
+		lead, text, _ := strings.Cut(premise, ": ")
+		if len(names[premise]) < len(workloads) {
+			text += " (" + phrase.Some(names[premise], 2) + ")"
+		}
+		wrap(b, lead+": ", text+".")
+	}
+}
+
+func zoneLosses(b *strings.Builder, zones []verify.ZoneLoss) {
+	for i, zone := range zones {
+		if i == 0 {
+			b.WriteString("\n")
+		}
+		down, room := "every workload keeps a pod", "the other zones have room"
+		if len(zone.Down) > 0 {
+			down = "none is left of " + phrase.Some(zone.Down, 3)
+		}
+		if zone.WithoutRoom > 0 {
+			room = "the other zones lack room for " + phrase.Count(zone.WithoutRoom, "pod")
+		}
+		wrap(b, "Losing "+phrase.Printable(zone.Zone)+" ", fmt.Sprintf("takes %s; %s; %s.", phrase.Count(zone.Pods, "pod"), down, room))
+	}
+}
+
+func (t Text) failure(b *strings.Builder, name, place string, o verify.Outcome) {
+	heading := fmt.Sprintf("%s: %s", phrase.Printable(name), o.Check)
+	if o.Verdict == verify.Unknown {
+		heading = phrase.Printable(name)
+	}
+	fmt.Fprintf(b, "\n%s %s\n", t.paint(string(o.Severity)+":", o.Severity), heading)
+	wrap(b, "  at ", place)
+	if o.Verdict == verify.Unknown {
+		wrap(b, "  ", "Not everything can be judged without "+o.Reason+".")
+		return
+	}
+	for i, sentence := range append(slices.Clip(o.Story), phrase.Sentence(o.Reason)) {
+		wrap(b, fmt.Sprintf("  %d. ", i+1), sentence)
+	}
+	bars(b, o.Ready, 0)
+	if o.FailedRuns == 0 {
+		fmt.Fprintf(b, "  It came in none of %s: it needs rare ties or a delay. To replay it:\n", phrase.Count(o.Runs, "seeded run"))
+	} else {
+		fmt.Fprintf(b, "  It came in %d of %s. To replay it:\n", o.FailedRuns, phrase.Count(o.Runs, "seeded run"))
+	}
+	b.WriteString(shellCall(append([]string{"topospread"}, o.Replay...)))
+}
+
+var needsNoQuotes = regexp.MustCompile(`^[\w./=:,@%+-]+$`)
+
+// shellCall writes a command that can be pasted into a shell, in lines that fit.
+func shellCall(words []string) string {
+	var lines []string
+	line := "   "
+	for i, word := range words {
+		if !needsNoQuotes.MatchString(word) {
+			word = "'" + strings.ReplaceAll(phrase.Printable(word), "'", `'\''`) + "'"
+		}
+		needed := len(word)
+		if strings.HasPrefix(word, "--") && i+1 < len(words) {
+			needed += 1 + len(words[i+1])
+		}
+		if len(line)+needed+3 > lineWidth && !strings.HasPrefix(words[i-1], "--") {
+			lines, line = append(lines, line), "     "
+		}
+		line += " " + word
+	}
+	return strings.Join(append(lines, line), " \\\n") + "\n"
+}

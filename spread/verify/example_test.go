@@ -1,0 +1,42 @@
+package verify_test
+
+import (
+	"fmt"
+	"testing"
+
+	appsv1 "k8s.io/api/apps/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/topospread/topospread/spread"
+	"github.com/topospread/topospread/spread/sim"
+	"github.com/topospread/topospread/spread/verify"
+)
+
+func web(replicas int32, constraints ...spread.Constraint) *appsv1.Deployment {
+	deployment := &appsv1.Deployment{}
+	deployment.Name, deployment.Spec.Replicas = "web", &replicas
+	deployment.Spec.Template.Labels = map[string]string{"app": "web"}
+	if err := spread.New(constraints...).Apply(deployment); err != nil {
+		panic(err)
+	}
+	return deployment
+}
+
+func TestWebSurvives(t *testing.T) {
+	deployment := web(3, spread.Across(spread.Zone).WithMatchLabelKeys(spread.PodTemplateHash))
+	if err := verify.Survives(deployment); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func ExampleRun() {
+	deployment := web(3, spread.Across(spread.Hostname))
+	result, err := verify.Run(sim.Cluster{}, []runtime.Object{deployment}, verify.Options{})
+	if err != nil {
+		fmt.Println(err)
+		return
+	}
+	outcome, _ := result.Workloads[0].Outcome(verify.SurvivesZone)
+	fmt.Println(outcome.Verdict, outcome.Steps, outcome.Reason)
+	// Output: fails [outage=zone-a] losing zone zone-a takes every ready pod
+}

@@ -1,0 +1,159 @@
+package verify
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/topospread/topospread/internal/controller"
+	"github.com/topospread/topospread/internal/explore"
+	"github.com/topospread/topospread/internal/scheduler"
+)
+
+// An answer is what the searches have found for a unit, or for any that is like it.
+type answer struct {
+	broken     map[subject]failure
+	guaranteed map[subject]bool
+	// isComplete says that no order of events and ties breaks the other checks while scores go as modeled.
+	isComplete bool
+}
+
+func (s *stage) answer() answer {
+	likeness, hasOne := s.start.Likeness()
+	if !hasOne {
+		return s.search()
+	}
+	likeness = fmt.Sprint(likeness, s.wanted, s.unit[0].Meta.GetAnnotations()[MinAvailableAnnotation], s.services)
+	if s.madeUp != nil {
+		likeness += fmt.Sprint(s.madeUp.flags)
+	}
+	once, _ := s.answers.LoadOrStore(likeness, sync.OnceValue(s.search))
+	return once.(func() answer)()
+}
+
+func (s *stage) search() answer {
+	scored := s.newSearch(s.wanted)
+	scored.isCutShort = s.start.State.Nodes.Len() > scheduler.SamplesFrom
+	scored.run(false)
+	a := answer{broken: scored.broken, isComplete: !scored.isCutShort}
+	if !a.isComplete {
+		scored.runSamples(s.runs())
+	} else if len(scored.open) > 0 {
+		unscored := s.newSearch(slices.Collect(maps.Keys(scored.open)))
+		unscored.run(true)
+		if !unscored.isCutShort {
+			a.guaranteed = unscored.open
+		}
+	}
+	for sub, f := range a.broken {
+		f.runs, f.failedRuns = s.frequency(sub, f)
+		a.broken[sub] = f
+	}
+	return a
+}
+
+// runs returns how many seeded runs the stage can afford.
+func (s *stage) runs() int {
+	const work, fewest, most = 2000, 2, 100
+	pods := 1
+	for _, w := range s.unit {
+		pods += max(w.Replicas, w.Most)
+	}
+	return min(max(work/(pods*s.start.State.Nodes.Len()), fewest), most)
+}
+
+// frequency plays a failure's events with ordinary timing. The last may be for any node or zone.
+func (s *stage) frequency(sub subject, f failure) (runs, failed int) {
+	before := f.events
+	if sub.check != Schedules {
+		before = before[:len(before)-1]
+	}
+	for seed := range uint64(s.runs()) {
+		run := s.newSearch([]subject{sub})
+		run.sampler = explore.NewSeeded(seed, nil)
+		at := run.sample(state{world: s.start}, nil)
+		for i := range before {
+			at = run.sample(at, &before[i])
+		}
+		run.checkAtRest(at)
+		if sub.check != Schedules {
+			run.probe(at, false)
+		}
+		failed += len(run.broken)
+	}
+	return s.runs(), failed
+}
+
+func (v *verifier) judge(u unit) (judged []Workload) {
+	s := v.stage(u)
+	a := s.answer()
+	for i, w := range u {
+		out := Workload{Kind: w.KindName, Namespace: w.Namespace(), Name: w.Meta.GetName(), Replicas: w.Replicas, Checks: []Outcome{}, source: w}
+		if s.madeUp != nil {
+			out.Cluster = s.madeUp.description
+		}
+		if s.start.AssumesZonal(i) {
+			out.Assumed = controller.ZonalAssumption
+		}
+		for _, sub := range s.wanted {
+			if sub.workload == i {
+				out.Checks = append(out.Checks, s.outcome(sub, a))
+			}
+		}
+		judged = append(judged, out)
+	}
+	return judged
+}
+
+func (s *stage) outcome(sub subject, a answer) Outcome {
+	o := Outcome{Check: sub.check, Verdict: Likely, Exhaustive: a.isComplete, Steps: []string{}, Replay: []string{}}
+	gaps, isCertain := s.gaps(sub), false
+	if f, isBroken := a.broken[sub]; isBroken {
+		var rescuers []string
+		o, rescuers, isCertain = s.tell(sub, f)
+		for _, rescuer := range rescuers {
+			gaps = append(gaps, controller.Gap{What: rescuer})
+		}
+	} else if s.isCrowded && len(s.unit) < len(s.workloads) {
+		o.Exhaustive = false // the other workloads' pods were taken to stay where they are
+	} else if a.guaranteed[sub] {
+		o.Verdict = Guaranteed
+	}
+
+	var unknowns []string
+	for _, gap := range gaps {
+		switch {
+		case isCertain, gap.IsScore && o.Verdict == Guaranteed:
+		case gap.Verb == "", sub.check == RollsOut:
+			unknowns = append(unknowns, gap.What)
+		case o.Verdict != Fails: // it changes only the states after a rollout
+			o.Verdict, o.Exhaustive = Likely, false
+		}
+	}
+	if len(unknowns) > 0 {
+		return unknown(sub.check, unknowns)
+	}
+	return o
+}
+
+// gaps returns what is left out and bears on any workload of the unit.
+func (s *stage) gaps(sub subject) (gaps []controller.Gap) {
+	for i := range s.unit {
+		for _, gap := range s.start.Gaps(i) {
+			if gap.Verb == "" || i == sub.workload {
+				gaps = append(gaps, gap)
+			}
+		}
+		if s.madeUp == nil {
+			continue
+		}
+		for _, lack := range s.lacksFor(i) {
+			gaps = append(gaps, controller.Gap{What: lack})
+		}
+	}
+	if s.inventory.Kinds["ResourceQuota"] {
+		gaps = append(gaps, controller.Gap{What: "the room that the quotas leave", Verb: controller.Rollout})
+	}
+	return gaps
+}

@@ -1,0 +1,143 @@
+package verify
+
+import (
+	"slices"
+
+	"github.com/topospread/topospread/internal/inventory"
+	"github.com/topospread/topospread/spread/diag"
+)
+
+// A Check is something that must hold in every state at rest. Its name is also the rule of its findings.
+type Check string
+
+// The checks.
+const (
+	// Schedules holds if every pod gets a node, at every replica count that the autoscaler allows.
+	Schedules Check = "schedules"
+	// RollsOut holds if a rollout finishes.
+	RollsOut Check = "rolls-out"
+	// Drains holds if a drain of any one node finishes: budgets let the pods go, and none lands on that node again.
+	Drains Check = "drains"
+	// SurvivesNode and SurvivesZone hold if, at the moment that any one node or zone fails, enough ready pods are left.
+	SurvivesNode Check = "survives-node"
+	SurvivesZone Check = "survives-zone"
+	// Recovers holds if, while that node or zone stays down, all replicas run again.
+	Recovers Check = "recovers"
+)
+
+// Checks lists all the checks.
+func Checks() []Check {
+	return []Check{Schedules, RollsOut, Drains, SurvivesNode, SurvivesZone, Recovers}
+}
+
+// A Verdict is what came of a check.
+type Verdict string
+
+// The verdicts.
+const (
+	// Guaranteed holds whichever of the nodes that pass the filters the scheduler picks, so no score can upset it.
+	Guaranteed Verdict = "guaranteed"
+	// Likely holds while scores go as modeled, however ties fall; or, unless it is exhaustive, in all that was sampled.
+	Likely Verdict = "likely"
+	// Fails is broken by some order of events and ties.
+	Fails Verdict = "fails"
+	// Unknown depends on something that is not modeled or not given.
+	Unknown Verdict = "unknown"
+)
+
+// A Result has the verdicts. Its JSON form is the command line's.
+type Result struct {
+	Workloads []Workload `json:"workloads"`
+	// Findings has one for each check that fails or is unknown, and for each fault in a workload.
+	Findings []Finding `json:"findings"`
+	// Zones says what losing each costs, if the nodes were given.
+	Zones []ZoneLoss `json:"zones,omitempty"`
+}
+
+// OK reports whether no finding is an error.
+func (r Result) OK() bool {
+	return !slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Severity == diag.Error })
+}
+
+// A Finding is a diagnostic on an object.
+type Finding struct {
+	diag.Diagnostic
+	// Index is that of the object in the input, or -1 for a workload that is known only from its pods.
+	Index int `json:"-"`
+}
+
+// A Workload has the checks that apply to its kind.
+type Workload struct {
+	Kind      string `json:"kind"`
+	Namespace string `json:"namespace"`
+	Name      string `json:"name"`
+	// Replicas is how many pods it starts with.
+	Replicas int       `json:"replicas"`
+	Checks   []Outcome `json:"checks"`
+	// Cluster describes the nodes that were made up for it, if any were. The wording is not stable.
+	Cluster string `json:"cluster,omitempty"`
+	// Assumed says what else was taken for granted, for want of an object in the input. The wording is not stable.
+	Assumed string `json:"assumed,omitempty"`
+
+	source *inventory.Workload
+}
+
+// Outcome returns that of a check. ok is false if the check does not apply, or was left out.
+func (w Workload) Outcome(check Check) (outcome Outcome, ok bool) {
+	i := slices.IndexFunc(w.Checks, func(o Outcome) bool { return o.Check == check })
+	if i < 0 {
+		return Outcome{}, false
+	}
+	return w.Checks[i], true
+}
+
+// An Outcome is a verdict and, for a failure, how it comes about.
+type Outcome struct {
+	Check   Check   `json:"check"`
+	Verdict Verdict `json:"verdict"`
+	// Exhaustive says that the verdict does not rest on a sample.
+	Exhaustive bool `json:"exhaustive"`
+	// Severity is that of the finding, for a check that fails or is unknown, and Reason says why it does or is.
+	Severity diag.Severity `json:"severity,omitempty"`
+	Reason   string        `json:"reason,omitempty"`
+
+	// Steps lead from the deployment to the failure, as [sim.ParseStep] reads them. Story tells them in sentences.
+	Steps []string `json:"steps"`
+	Story []string `json:"story,omitempty"`
+	// Ready counts the ready pods in each domain at the moment that it breaks. For a loss, that is just before.
+	Ready map[string]int `json:"ready,omitempty"`
+	// Of so many Runs of those steps with ordinary timing and random ties, FailedRuns broke the check.
+	Runs       int `json:"runs,omitempty"`
+	FailedRuns int `json:"failedRuns,omitempty"`
+	// Replay is the arguments of topospread that show the failure. Here they lack those that name the input and a given cluster.
+	Replay []string `json:"replay"`
+}
+
+// A ZoneLoss is what it costs to lose one zone, where all workloads share the nodes.
+type ZoneLoss struct {
+	Zone string `json:"zone"`
+	// Pods are the ready ones that go with it, and Down names the workloads that are left with none.
+	Pods int      `json:"pods"`
+	Down []string `json:"down"`
+	// WithoutRoom is how many replacements find no room in the other zones.
+	WithoutRoom int `json:"withoutRoom"`
+}
+
+// conclude makes the findings.
+func (r *Result) conclude() {
+	r.Findings = append([]Finding{}, r.Findings...)
+	for _, w := range r.Workloads {
+		for _, o := range w.Checks {
+			if o.Severity == "" {
+				continue
+			}
+			message := o.Reason
+			if o.Verdict == Unknown {
+				message = "cannot be judged without " + o.Reason
+			}
+			path := string(w.source.Kind.Constraints())
+			d := diag.Diagnostic{Rule: string(o.Check), Severity: o.Severity, Object: w.source.String(), Path: path, Message: message}
+			r.Findings = append(r.Findings, Finding{d, w.source.Index})
+		}
+	}
+}

@@ -1,0 +1,112 @@
+package verify
+
+import (
+	"slices"
+
+	"github.com/topospread/topospread/internal/cluster"
+	"github.com/topospread/topospread/internal/controller"
+	"github.com/topospread/topospread/internal/inventory"
+	"github.com/topospread/topospread/internal/workload"
+)
+
+// A unit is workloads that are searched together, because the pods of one bear on where another's go or when they may leave.
+type unit []*inventory.Workload
+
+// units returns those that have a workload to judge.
+func (v *verifier) units() (units []unit) {
+	world := controller.New(controller.Config{Inventory: v.inventory, Workloads: v.workloads, Nodes: cluster.NewNodes(nil), Profiles: v.profiles})
+	leaders := make([]int, len(v.workloads))
+	for i := range leaders {
+		leaders[i] = i
+	}
+	leaderOf := func(i int) int {
+		for leaders[i] != i {
+			leaders[i] = leaders[leaders[i]]
+			i = leaders[i]
+		}
+		return i
+	}
+	for a, b := range world.Ties(v.nodes != nil) {
+		leaders[leaderOf(b)] = leaderOf(a)
+	}
+	positions := map[int]int{}
+	for i, w := range v.workloads {
+		leader := leaderOf(i)
+		if _, known := positions[leader]; !known {
+			positions[leader], units = len(units), append(units, nil)
+		}
+		units[positions[leader]] = append(units[positions[leader]], w)
+	}
+	return slices.DeleteFunc(units, func(u unit) bool {
+		return !slices.ContainsFunc(u, func(w *inventory.Workload) bool { return !w.IsBackground })
+	})
+}
+
+// A stage is a unit on its nodes.
+type stage struct {
+	*verifier
+	unit  unit
+	start *controller.World
+	// madeUp is nil if the nodes were given.
+	madeUp *madeUpCluster
+	// wanted are the checks to make, and services lists for each workload those that it survives with, itself included.
+	wanted   []subject
+	services [][]int
+}
+
+// A subject is one check of one workload of the unit.
+type subject struct {
+	workload int
+	check    Check
+}
+
+func (v *verifier) stage(u unit) *stage {
+	s := &stage{verifier: v, unit: u}
+	config := controller.Config{Inventory: v.inventory, Workloads: u, Nodes: v.nodes, Profiles: v.profiles}
+	if v.nodes == nil {
+		s.madeUp = v.makeUpCluster(u)
+		config.Nodes = s.madeUp.nodes
+	} else {
+		config.Occupied = slices.Clone(v.occupied)
+		controller.Occupy(config.Occupied, v.nodes, u, -1)
+	}
+	s.start = controller.New(config)
+	s.start.Distinguish(v.DomainKey)
+	for i, w := range u {
+		for _, check := range v.checksFor(w) {
+			s.wanted = append(s.wanted, subject{i, check})
+		}
+		s.services = append(s.services, serviceOf(u, i))
+	}
+	return s
+}
+
+// serviceOf returns the workloads whose constraints share a selector with one's, and are matched by it.
+func serviceOf(u unit, index int) (members []int) {
+	own := selectorsOf(u[index])
+	for i, w := range u {
+		isShared := func(selector string) bool { return slices.Contains(own, selector) }
+		if i == index || w.Namespace() == u[index].Namespace() && controller.Scales(w.Kind) && slices.ContainsFunc(selectorsOf(w), isShared) {
+			members = append(members, i)
+		}
+	}
+	return members
+}
+
+func selectorsOf(w *inventory.Workload) (selectors []string) {
+	for _, c := range w.Constraints() {
+		if requirements := workload.Requirements(c.LabelSelector); len(requirements) > 0 && workload.Meets(w.Labels, requirements...) {
+			selectors = append(selectors, workload.Describe(requirements...))
+		}
+	}
+	return selectors
+}
+
+// demandOf returns the most that the workloads could ask of one node: all their pods, twice for a rollout.
+func demandOf(workloads []*inventory.Workload) (demand cluster.Usage) {
+	for _, w := range workloads {
+		one := cluster.UsageOf(w.Spec)
+		demand.Add(&one, 2*int64(max(w.Replicas, w.Most)))
+	}
+	return demand
+}

@@ -1,0 +1,180 @@
+package verify_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	appsv1 "k8s.io/api/apps/v1"
+	autoscalingv1 "k8s.io/api/autoscaling/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/utils/ptr"
+
+	"github.com/topospread/topospread/internal/fixture"
+	"github.com/topospread/topospread/internal/fixture/story"
+	"github.com/topospread/topospread/spread"
+	"github.com/topospread/topospread/spread/sim"
+	"github.com/topospread/topospread/spread/verify"
+)
+
+func verdicts(r verify.Result) (all []string) {
+	for _, w := range r.Workloads {
+		for _, o := range w.Checks {
+			all = append(all, fmt.Sprint(w.Name, " ", o.Check, " ", o.Verdict, " ", o.Exhaustive, " ", o.Severity))
+		}
+	}
+	return all
+}
+
+// small returns a story's workload with few enough pods for a plain search. Every third has an autoscaler.
+func small(seed int) (sim.Cluster, []runtime.Object) {
+	s := story.New(1000 + seed)
+	objects := s.Objects()
+	if deployment, ok := s.Workload.(*appsv1.Deployment); ok {
+		*deployment.Spec.Replicas = min(*deployment.Spec.Replicas, 3)
+		if seed%3 == 0 {
+			*deployment.Spec.Replicas = 2
+			objects = append(objects, &autoscalingv1.HorizontalPodAutoscaler{ObjectMeta: deployment.ObjectMeta, Spec: autoscalingv1.HorizontalPodAutoscalerSpec{
+				ScaleTargetRef: autoscalingv1.CrossVersionObjectReference{Kind: "Deployment", Name: "web"}, MinReplicas: ptr.To[int32](2), MaxReplicas: 3,
+			}})
+		}
+	}
+	if set, ok := s.Workload.(*appsv1.StatefulSet); ok {
+		*set.Spec.Replicas = min(*set.Spec.Replicas, 3)
+	}
+	return sim.Cluster{Nodes: s.Nodes}, objects
+}
+
+func TestMergingStatesChangesNoVerdict(t *testing.T) {
+	seen := map[verify.Verdict]int{}
+	for seed := range 60 {
+		c, objects := small(seed)
+		merged, plain := fixture.Must(verify.Run(c, objects, verify.Options{}))(t), fixture.Must(verify.RunPlainly(c, objects, verify.Options{}))(t)
+		if diff := cmp.Diff(verdicts(plain), verdicts(merged)); diff != "" {
+			t.Errorf("seed %d: %s", seed, diff)
+		}
+		for _, o := range merged.Workloads[0].Checks {
+			seen[o.Verdict]++
+		}
+	}
+	if min(seen[verify.Guaranteed], seen[verify.Likely], seen[verify.Fails]) < 10 {
+		t.Errorf("the cases are lopsided: %v", seen)
+	}
+}
+
+func isIncomplete(p sim.Placement) bool { return p.Pending+p.Waiting+p.NotReady > 0 }
+
+// broken says for each check whether the end of a simulation shows its failure.
+var broken = map[verify.Check]func(sim.Placement) bool{
+	verify.Schedules:    isIncomplete,
+	verify.RollsOut:     func(p sim.Placement) bool { return isIncomplete(p) || p.Outdated > 0 },
+	verify.Drains:       func(p sim.Placement) bool { return p.Undrained > 0 },
+	verify.SurvivesNode: func(p sim.Placement) bool { return p.FewestReady == 0 },
+	verify.SurvivesZone: func(p sim.Placement) bool { return p.FewestReady == 0 },
+	verify.Recovers:     isIncomplete,
+}
+
+func TestNoSimulationBreaksWhatHolds(t *testing.T) {
+	compared := 0
+	for seed := range 60 {
+		c, objects := small(seed)
+		w := fixture.Must(verify.Run(c, objects, verify.Options{}))(t).Workloads[0]
+		node := c.Nodes[seed%len(c.Nodes)]
+		lose, loseZone := sim.Outage(spread.Hostname, node.Name), sim.Outage(spread.Zone, node.Labels[spread.Zone])
+		trials := map[verify.Check]sim.Step{
+			verify.Schedules: sim.Recover(), verify.RollsOut: sim.Rollout(), verify.Drains: sim.Drain(node.Name),
+			verify.SurvivesNode: lose, verify.SurvivesZone: loseZone, verify.Recovers: loseZone,
+		}
+		for _, o := range w.Checks {
+			if o.Verdict == verify.Fails || !o.Exhaustive {
+				continue
+			}
+			for _, before := range [][]sim.Step{{sim.DeletePods()}, {sim.Rollout()}, {sim.Drain(node.Name), sim.Recover()}} {
+				for run := range uint64(3) {
+					result, err := sim.Run(c, objects, append(before, trials[o.Check]), sim.Options{Runs: 1, Seed: run})
+					if err != nil || broken[verify.RollsOut](result.Steps[1].Workloads[0]) || result.Steps[1].Workloads[0].Undrained > 0 {
+						continue // a Job has no rollout, and nothing is promised after a stall
+					}
+					compared++
+					if end := result.Steps[len(before)+1].Workloads[0]; broken[o.Check](end) {
+						t.Errorf("seed %d: %s is %s, but after %v: %+v", seed, o.Check, o.Verdict, before, end)
+					}
+				}
+			}
+		}
+	}
+	if compared < 1000 {
+		t.Errorf("only %d runs were compared", compared)
+	}
+}
+
+func TestEveryFailureReplays(t *testing.T) {
+	replayed := 0
+	for seed := range 120 {
+		c, objects := small(seed)
+		for _, o := range fixture.Must(verify.Run(c, objects, verify.Options{}))(t).Workloads[0].Checks {
+			if o.Verdict != verify.Fails {
+				continue
+			}
+			var steps []sim.Step
+			for _, text := range o.Steps {
+				steps = append(steps, fixture.Must(sim.ParseStep(text))(t))
+			}
+			opts := sim.Options{Runs: 1, Seed: uint64(seed)}
+			if i := slices.Index(o.Replay, "--choices"); i >= 0 {
+				opts.Choices = fixture.Decode[[]int](t, []byte("["+o.Replay[i+1]+"]"))
+			}
+			replayed++
+			if end := fixture.Must(sim.Run(c, objects, steps, opts))(t).Steps[len(steps)].Workloads[0]; !broken[o.Check](end) {
+				t.Errorf("seed %d: %q does not break %s: %+v", seed, o.Replay, o.Check, end)
+			}
+		}
+	}
+	if replayed < 100 {
+		t.Errorf("only %d failures", replayed)
+	}
+}
+
+func TestALargeSearchIsSampledAndSaysSo(t *testing.T) {
+	objects := []runtime.Object{web(60, spread.Across(spread.Zone))}
+	first := fixture.Must(verify.Run(sim.Cluster{}, objects, verify.Options{}))(t)
+	for _, o := range first.Workloads[0].Checks {
+		if o.Verdict == verify.Guaranteed || o.Exhaustive != (o.Verdict == verify.Fails) || (o.Verdict == verify.Fails) != (o.Check == verify.Recovers) {
+			t.Errorf("got %+v", o)
+		}
+	}
+	again := fixture.Must(verify.Run(sim.Cluster{}, objects, verify.Options{}))(t)
+	if diff := cmp.Diff(fixture.Must(json.Marshal(first))(t), fixture.Must(json.Marshal(again))(t)); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestAlikeWorkloadsShareOnlyWhatIsAlike(t *testing.T) {
+	var objects []runtime.Object
+	var want []string
+	for i := range 24 {
+		c := spread.Across([]string{spread.Zone, spread.Hostname}[i%2]).WithMaxSkew(int32(1 + i/2%2))
+		deployment := web(int32(2+i/4%2), c)
+		deployment.Name, deployment.Namespace = fmt.Sprint("web", i), fmt.Sprint("n", i)
+		if i >= 16 {
+			deployment.Annotations = map[string]string{verify.MinAvailableAnnotation: "majority"}
+		}
+		objects = append(objects, deployment)
+		want = append(want, verdicts(fixture.Must(verify.Run(sim.Cluster{}, []runtime.Object{deployment}, verify.Options{}))(t))...)
+	}
+	if diff := cmp.Diff(want, verdicts(fixture.Must(verify.Run(sim.Cluster{}, objects, verify.Options{}))(t))); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestSurvivesRefusesWhatDoesNot(t *testing.T) {
+	for says, obj := range map[string]runtime.Object{"one replica": web(1), "no workload": &corev1.Service{}, "is negative": web(-1)} {
+		if err := verify.Survives(obj); err == nil || !strings.Contains(err.Error(), says) {
+			t.Errorf("got %v, want %q", err, says)
+		}
+	}
+}
