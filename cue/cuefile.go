@@ -137,7 +137,8 @@ func (r *cueReader) node(v cue.Value, parent manifest.Position, depth int) (*man
 	if field, ok := v.Source().(*ast.Field); ok {
 		n.Position = r.position(field.Value.Pos(), parent)
 	}
-	if r.values++; r.values > manifest.MaxExpansion {
+	r.values++
+	if r.values > manifest.MaxExpansion {
 		return nil, &manifest.Error{Position: n.Position, Limit: true, Message: fmt.Sprintf("the file expands past the limit of %d values", manifest.MaxExpansion)}
 	}
 	v, _ = v.Default()

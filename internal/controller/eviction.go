@@ -118,8 +118,8 @@ func (w *World) evict(o *owner, index int) {
 	if !w.isLarge(o) {
 		return
 	}
-	for i := len(w.State.Pods(o.index)) - 1; i >= 0; i-- {
-		if w.isDue(o, w.State.Pods(o.index)[i]) {
+	for i, pod := range slices.Backward(w.State.Pods(o.index)) {
+		if w.isDue(o, pod) {
 			evictAt(i)
 		}
 	}

@@ -107,8 +107,8 @@ func (w *World) recover() {
 	w.State.Nodes = nodes.With(troubled, 0, trouble)
 	for _, o := range w.owners {
 		w.unmark(o, cluster.ToEvict|cluster.ToExpire)
-		for i := len(w.State.Pods(o.index)) - 1; i >= 0; i-- {
-			switch pod := w.State.Pods(o.index)[i]; pod.Phase {
+		for i, pod := range slices.Backward(w.State.Pods(o.index)) {
+			switch pod.Phase {
 			case cluster.Terminating:
 				w.State.Unbind(o.index, i)
 			case cluster.Unreachable:
@@ -123,8 +123,7 @@ func (w *World) recover() {
 func (w *World) remove(nodes []int, by explore.Chooser) {
 	w.State.Nodes = w.State.Nodes.With(nodes, cluster.Removed, 0)
 	for _, o := range w.owners {
-		for i := len(w.State.Pods(o.index)) - 1; i >= 0; i-- {
-			pod := w.State.Pods(o.index)[i]
+		for i, pod := range slices.Backward(w.State.Pods(o.index)) {
 			if !w.State.Nodes.Is(int(pod.Node), cluster.Removed) {
 				continue
 			}

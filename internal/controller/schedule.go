@@ -35,7 +35,8 @@ func (w *World) schedule(o *owner, first int, by explore.Chooser) {
 		return
 	}
 	for i := first; i < len(s.pending); i++ {
-		for s.pending[i].count > 0 && w.scheduleOne(o, &s.pending[i], by) {
+		for fits := true; fits && s.pending[i].count > 0; {
+			fits = w.scheduleOne(o, &s.pending[i], by)
 		}
 	}
 }

@@ -251,8 +251,8 @@ func (w *World) deletePod(o *owner, index int) {
 
 // deleteWhere deletes an owner's pods that are chosen and not yet Terminating.
 func (w *World) deleteWhere(o *owner, isChosen func(cluster.Pod) bool) {
-	for i := len(w.State.Pods(o.index)) - 1; i >= 0; i-- {
-		if pod := w.State.Pods(o.index)[i]; pod.Phase != cluster.Terminating && isChosen(pod) {
+	for i, pod := range slices.Backward(w.State.Pods(o.index)) {
+		if pod.Phase != cluster.Terminating && isChosen(pod) {
 			w.deletePod(o, i)
 		}
 	}
@@ -260,10 +260,11 @@ func (w *World) deleteWhere(o *owner, isChosen func(cluster.Pod) bool) {
 
 // replace does what the owner does about a pod that something else has deleted.
 func (w *World) replace(o *owner, lost cluster.Pod) {
-	switch s := &w.states[o.index]; {
-	case o.Kind == workload.Pod:
+	s := &w.states[o.index]
+	switch o.Kind {
+	case workload.Pod:
 		s.replicas = 0
-	case o.Kind == workload.Deployment, o.Kind == workload.Custom:
+	case workload.Deployment, workload.Custom:
 		s.enqueue(lost.Template, 0, 1) // each ReplicaSet replaces its own, an outgoing one too
 	}
 }

@@ -110,7 +110,8 @@ func withEmptiedParents(root *manifest.Node, removals []fieldpath.Path) []fieldp
 	for i := 0; i < len(removals); i++ {
 		steps, _ := removals[i].Steps()
 		parent := fieldpath.Of(steps[:len(steps)-1])
-		if removed[parent]++; len(steps) > 1 && !steps[len(steps)-2].IsIndex && removed[parent] == len(root.At(parent).Fields) {
+		removed[parent]++
+		if len(steps) > 1 && !steps[len(steps)-2].IsIndex && removed[parent] == len(root.At(parent).Fields) {
 			removals = append(removals, parent) // removing what is gone already does nothing
 		}
 	}

@@ -112,9 +112,9 @@ func (e *Every) Taken() Path {
 // Next moves on to another way, and reports whether there is one.
 func (e *Every) Next() bool {
 	e.depth = 0
-	for last := len(e.points) - 1; last >= 0; last-- {
-		if len(e.points[last]) > 1 {
-			e.points[last] = e.points[last][1:]
+	for last, options := range slices.Backward(e.points) {
+		if len(options) > 1 {
+			e.points[last] = options[1:]
 			return true
 		}
 		e.points = e.points[:last]

@@ -84,7 +84,8 @@ func (n *Node) AppendJSON(out []byte) []byte {
 		return n.Integer().Append(out, 10)
 	case n.Kind == Float:
 		if value, err := strconv.ParseFloat(strings.ReplaceAll(n.Text, "_", ""), 64); err == nil {
-			if out = strconv.AppendFloat(out, value, 'f', -1, 64); value == float64(int64(value)) {
+			out = strconv.AppendFloat(out, value, 'f', -1, 64)
+			if value == float64(int64(value)) {
 				out = append(out, ".0"...) // it stays a float
 			}
 			return out

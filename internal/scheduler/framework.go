@@ -177,7 +177,8 @@ type effect struct {
 
 func count(effects []effect, pod cluster.Pod, delta int32) {
 	for _, e := range effects {
-		if (e.counts == nil || e.counts[pod.Node]) && !(e.skipsTerminating && pod.Phase == cluster.Terminating) {
+		isSkipped := e.skipsTerminating && pod.Phase == cluster.Terminating
+		if !isSkipped && (e.counts == nil || e.counts[pod.Node]) {
 			e.pods[e.Domain[pod.Node]+1] += e.amount * delta
 		}
 	}

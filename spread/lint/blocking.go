@@ -138,7 +138,8 @@ func volumeSkew(c constraint) *draft {
 		pinned = append(pinned, domain)
 	}
 	for ordinal, domain := range pinned {
-		if counts[domain]++; counts[domain]-slices.Min(slices.Collect(maps.Values(counts))) > int(c.MaxSkew) {
+		counts[domain]++
+		if counts[domain]-slices.Min(slices.Collect(maps.Values(counts))) > int(c.MaxSkew) {
 			return found(c.field("whenUnsatisfiable"), "the volume of pod %s-%d is in %s, where the pod would exceed maxSkew, so it stays Pending; "+
 				"move the volume, or use ScheduleAnyway", set.Name, ordinal, domain)
 		}

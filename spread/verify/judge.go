@@ -39,7 +39,8 @@ func (s *stage) search() answer {
 	a := answer{broken: scored.broken, isComplete: !scored.isCutShort}
 	if !a.isComplete {
 		scored.runSamples(s.runs())
-	} else if len(scored.open) > 0 {
+	} else if used := s.limits.steps - scored.stepsLeft; len(scored.open) > 0 && used < s.limits.steps/4 {
+		// Without scores there are many times the states, so this is not begun where it could not finish.
 		unscored := s.newSearch(slices.Collect(maps.Keys(scored.open)))
 		unscored.run(true)
 		if !unscored.isCutShort {
