@@ -8,6 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"github.com/topospread/topospread/internal/inventory"
 	"github.com/topospread/topospread/internal/manifest"
 	"github.com/topospread/topospread/internal/rule"
 	"github.com/topospread/topospread/internal/source"
@@ -36,14 +37,17 @@ var inputRules = []lint.Rule{{
 // An Auditor decodes documents in parallel, and then checks their objects together.
 type Auditor struct {
 	options lint.Options
-	enabled map[string]bool
+	// rules holds those that are enabled, by ID.
+	rules map[string]lint.Rule
+	// referring holds the autoscalers and Rollouts of other documents, by the name of the workload that they refer to.
+	referring map[string][]runtime.Object
 }
 
 // New returns an auditor for options whose Rules are some of [Rules].
 func New(opts lint.Options) (*Auditor, error) {
-	a := &Auditor{options: opts, enabled: map[string]bool{}}
+	a := &Auditor{options: opts, rules: map[string]lint.Rule{}}
 	for _, r := range opts.Rules {
-		a.enabled[r.ID] = true
+		a.rules[r.ID] = r
 	}
 	_, err := lint.Check(nil, opts) // from here on, the options cannot fail
 	return a, err
@@ -53,6 +57,8 @@ func New(opts lint.Options) (*Auditor, error) {
 type Finding struct {
 	diag.Diagnostic
 	Fix []manifest.Edit
+	// Ref is that of the object, if there is a fix.
+	Ref source.Ref
 }
 
 // A report is what is known of a document once it is decoded.
@@ -77,9 +83,27 @@ func (a *Auditor) Check(r *source.Reader, inputs []source.Input) (diag.List, err
 	return append(all, faults...), err
 }
 
+// Beside returns an auditor whose [Auditor.Fixable] knows of some objects in other documents.
+func (a *Auditor) Beside(related []runtime.Object) *Auditor {
+	beside := *a
+	beside.referring = map[string][]runtime.Object{}
+	for _, obj := range related {
+		if name := inventory.ReferredName(obj); name != "" {
+			beside.referring[name] = append(beside.referring[name], obj)
+		}
+	}
+	return &beside
+}
+
 // Fixable returns the findings on one document that have a fix.
 func (a *Auditor) Fixable(doc *source.Document) []Finding {
-	findings := slices.Collect(a.conclude([]report{a.decode(doc)}, true))
+	r := a.decode(doc)
+	for _, o := range doc.Objects {
+		for _, obj := range a.referring[o.Name()] {
+			r.objects = append(r.objects, object{typed: obj})
+		}
+	}
+	findings := slices.Collect(a.conclude([]report{r}, true))
 	return slices.DeleteFunc(findings, func(f Finding) bool { return f.Fix == nil })
 }
 
@@ -103,7 +127,7 @@ func (a *Auditor) conclude(reports []report, withFixes bool) iter.Seq[Finding] {
 			if !withFixes {
 				f.Fix = nil
 			}
-			if placed, ok := objects[f.Index].place(f, ""); ok && !yield(placed) {
+			if placed, ok := objects[f.Index].place(f, a.rules[f.Rule].Scope, ""); ok && !yield(placed) {
 				return
 			}
 		}

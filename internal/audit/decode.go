@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/utils/ptr"
 
 	"github.com/topospread/topospread/internal/decode"
 	"github.com/topospread/topospread/internal/fieldpath"
@@ -24,22 +25,24 @@ type object struct {
 	list    decode.List
 	// listPath leads from the object to its list, and path from the document to the object.
 	listPath, path fieldpath.Path
-	editable       bool
+	// ref is nil if the object cannot be edited.
+	ref *source.Ref
 }
 
 // place gives a finding of lint, whose paths start at base, its position. ok is false for one on a stand-in for what could not be decoded.
-func (o *object) place(f lint.Finding, base fieldpath.Path) (placed Finding, ok bool) {
+func (o *object) place(f lint.Finding, scope lint.Scope, base fieldpath.Path) (placed Finding, ok bool) {
 	path := base.Join(fieldpath.Path(f.Path))
-	aboutOneValue := f.Rule == rule.Invalid || f.Rule == rule.Placeholder || strings.HasPrefix(f.Rule, "topology-key-")
-	if path.Within(o.listPath) && o.list.Hides(path[len(o.listPath):], aboutOneValue) {
+	if path.Within(o.listPath) && o.list.Hides(path[len(o.listPath):], scope == lint.ValueScope) {
 		return placed, false
 	}
 	placed.Diagnostic = o.address.Diagnostic(f.Severity, f.Rule, path, false, f.Message)
+	if o.ref == nil {
+		return placed, true
+	}
+	placed.Ref = *o.ref
 	for _, edit := range f.Fix {
 		value, _ := manifest.FromJSON(edit.Value) // nil for a removal
-		if o.editable {
-			placed.Fix = append(placed.Fix, manifest.Edit{Path: o.path.Join(base).Join(fieldpath.Path(edit.Path)), Value: value})
-		}
+		placed.Fix = append(placed.Fix, manifest.Edit{Path: o.path.Join(base).Join(fieldpath.Path(edit.Path)), Value: value})
 	}
 	return placed, true
 }
@@ -62,6 +65,13 @@ type decoder struct {
 	report *report
 	doc    *source.Document
 	site   manifest.Site
+}
+
+func (d decoder) editableRef() *source.Ref {
+	if !d.site.IsEditable() {
+		return nil
+	}
+	return ptr.To(d.doc.RefOf(source.Object{Site: d.site}))
 }
 
 func (d decoder) remarks(remarks diag.List) {
@@ -117,8 +127,8 @@ func (d decoder) workload(kind *workload.Kind) {
 	d.faults("", miscased)
 	d.listFaults(path, list)
 	d.doc.Account.Workloads++
-	address := d.site.Address(path, kind.PodSpec().Child("affinity"))
-	d.report.objects = append(d.report.objects, object{typed, address, list, path, d.site.Path, d.site.IsEditable()})
+	address := d.site.Address(path, kind.PodSpec().Child("affinity"), kind.PodSpec().Child("volumes"))
+	d.report.objects = append(d.report.objects, object{typed, address, list, path, d.site.Path, d.editableRef()})
 }
 
 // listAlone checks the list of a workload whose pods are not known.
@@ -138,11 +148,6 @@ func (d decoder) list(path fieldpath.Path, inPatch bool) {
 	list := decode.Constraints(d.site.Node.At(path), dialect)
 	d.listFaults(path, list)
 	found, _ := lint.CheckList(list.Constraints, d.options)
-	for i, f := range found {
-		if inPatch && f.Rule == rule.SelectorMissing {
-			found[i].Message = "is missing; unless the entry that this patches has one, the constraint counts no pods and spreads nothing"
-		}
-	}
 	d.findings(path, list, found)
 }
 
@@ -158,9 +163,9 @@ func (d decoder) scheduler(place decode.Place) {
 
 // findings adds those on a list that stands alone.
 func (d decoder) findings(path fieldpath.Path, list decode.List, found []lint.Finding) {
-	o := object{address: d.site.WholeAddress(), list: list, listPath: path, path: d.site.Path, editable: d.site.IsEditable()}
+	o := object{address: d.site.WholeAddress(), list: list, listPath: path, path: d.site.Path, ref: d.editableRef()}
 	for _, f := range found {
-		if placed, ok := o.place(f, path); ok {
+		if placed, ok := o.place(f, d.rules[f.Rule].Scope, path); ok {
 			d.add(placed)
 		}
 	}
@@ -197,7 +202,7 @@ func (d decoder) faults(base fieldpath.Path, faults []decode.Fault) {
 
 func (d decoder) add(f Finding) {
 	ignored := rule.Split(d.site.Node.Get("metadata", "annotations", lint.IgnoreAnnotation).Scalar())
-	if d.enabled[f.Rule] && !slices.Contains(ignored, f.Rule) {
+	if _, isEnabled := d.rules[f.Rule]; isEnabled && !slices.Contains(ignored, f.Rule) {
 		d.report.findings = append(d.report.findings, f)
 	}
 }

@@ -40,17 +40,26 @@ type Verified struct {
 	Placed diag.List
 }
 
-// Verify judges what has been read. input is the arguments that give a simulation the same objects and cluster.
-func Verify(c sim.Cluster, read source.Placed, related []runtime.Object, opts verify.Options, input []string) (Verified, error) {
-	result, err := verify.Run(c, slices.Concat(read.Objects, related), opts)
-	v := Verified{Result: result, Placed: read.Faults}
+// An Input is one cluster, with what has been read for it.
+type Input struct {
+	source.Placed
+	Cluster sim.Cluster
+	// Related are the objects that came with the nodes.
+	Related []runtime.Object
+	Options verify.Options
+}
+
+// Verify judges an input. args are those that give a simulation the same objects and cluster.
+func Verify(in Input, args []string) (Verified, error) {
+	result, err := verify.Run(in.Cluster, slices.Concat(in.Objects, in.Related), in.Options)
+	v := Verified{Result: result, Placed: in.Faults}
 	for _, f := range result.Findings {
-		v.Placed = append(v.Placed, read.Place(f.Index, f.Diagnostic))
+		v.Placed = append(v.Placed, in.Place(f.Index, f.Diagnostic))
 	}
 	for _, w := range result.Workloads {
 		for i, o := range w.Checks {
 			if len(o.Replay) > 0 {
-				w.Checks[i].Replay = slices.Concat(o.Replay[:1], input, o.Replay[1:])
+				w.Checks[i].Replay = slices.Concat(o.Replay[:1], args, o.Replay[1:])
 			}
 		}
 	}

@@ -87,7 +87,7 @@ cannot be opened or written.`,
 	root.AddCommand(
 		a.renderCommand(), a.vetCommand(), a.definitionCommand(), a.schemaCommand(),
 		a.applyCommand(), a.importCommand(), a.lintCommand(), a.exportCommand(), a.pruneCommand(),
-		a.verifyCommand(), a.simulateCommand(), a.statusCommand(),
+		a.verifyCommand(), a.suggestCommand(), a.simulateCommand(), a.statusCommand(),
 	)
 	return root
 }

@@ -2,11 +2,14 @@ package cli
 
 import (
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/topospread/topospread/internal/edit"
+	"github.com/topospread/topospread/internal/rule"
 	"github.com/topospread/topospread/internal/source"
 	"github.com/topospread/topospread/internal/validation"
 	"github.com/topospread/topospread/spread"
@@ -19,7 +22,7 @@ func (a *app) exportCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "export SYSTEM -p PARAMS",
 		Short: "Write the same constraints for another system",
-		Example: `  topospread export kyverno -p params.yaml -l tier=frontend | kubectl apply -f -
+		Example: `  topospread export kyverno-cel -p params.yaml --exclude-namespace kube-system | kubectl apply -f -
   topospread export scheduler -p params.yaml`,
 		Args: noSuchCommand,
 		RunE: func(*cobra.Command, []string) error {
@@ -32,7 +35,7 @@ func (a *app) exportCommand() *cobra.Command {
 	})
 	scheduler.Flags().StringVar(&profile.SchedulerName, "scheduler-name", "", "the profile's `NAME` (default default-scheduler)")
 	cmd.AddCommand(
-		a.policyExporter("kyverno", "A Kyverno ClusterPolicy", policy.Kyverno),
+		a.policyExporter("kyverno", "A Kyverno ClusterPolicy (deprecated from Kyverno 1.19)", policy.Kyverno),
 		a.policyExporter("kyverno-cel", "A Kyverno MutatingPolicy", policy.KyvernoCEL),
 		a.policyExporter("admission", "A MutatingAdmissionPolicy and its binding", a.admission),
 		scheduler,
@@ -74,7 +77,10 @@ func (a *app) policyExporter(system, what string, export func(spread.Builder, po
 		}
 		opts.Kinds, opts.Namespaces, opts.Mode = chosen.Kinds, chosen.Namespaces, policy.Mode(mode)
 		out, err = export(b, opts)
-		return out, nil, err
+		if err != nil {
+			return nil, nil, err
+		}
+		return out, systemNamespaceWarning(system, opts), nil
 	})
 	cmd.Long = what + ` that gives workloads the constraints as they are admitted.
 An omitted selector becomes each workload's own. Without --kind, it acts on
@@ -82,8 +88,22 @@ Deployments, StatefulSets, Jobs and CronJobs.`
 	choiceFlag(cmd, &mode, "mode", "", "what to do where a list exists", edit.IfAbsent, edit.Replace)
 	selectionFlags(cmd, &chosen)
 	kubeVersionFlag(cmd, &opts.KubeVersion)
+	cmd.Flags().StringSliceVar(&opts.ExcludeNamespaces, "exclude-namespace", nil,
+		"never act in this `NAMESPACE`, such as kube-system; repeatable")
 	cmd.Flags().StringVar(&opts.Name, "name", "", "the policy's `NAME` (default topospread)")
 	return cmd
+}
+
+func systemNamespaceWarning(system string, opts policy.Options) diag.List {
+	if len(opts.Namespaces) > 0 || slices.Contains(opts.ExcludeNamespaces, metav1.NamespaceSystem) {
+		return nil
+	}
+	message := "the policy reaches kube-system, where it would change and roll out workloads such as CoreDNS"
+	if system != "admission" {
+		message += ", unless Kyverno's own filters skip that namespace"
+	}
+	message += "; add --exclude-namespace kube-system, or name the namespaces with -n"
+	return diag.List{{Rule: rule.SystemNamespace, Severity: diag.Warning, Message: message}}
 }
 
 func (a *app) admission(b spread.Builder, opts policy.Options) ([]byte, error) {

@@ -27,10 +27,14 @@ func (o *findingOptions) addFlags(cmd *cobra.Command) {
 	outputFlag(cmd, &o.format, "text", "json", "sarif", "github")
 	choiceFlag(cmd, &o.failOn, "fail-on", "", "the least severity that makes the exit code 1", config.FailOnChoices...)
 	flags := cmd.Flags()
-	flags.StringSliceVar(&o.disable, "disable", nil, "skip `RULE`; repeatable")
 	flags.BoolVar(&o.notes, "notes", false, "show notes too")
 	flags.StringVar(&o.baseline, "baseline", "", "report only the findings that are not in the baseline `FILE`")
 	flags.StringVar(&o.writeBaseline, "write-baseline", "", "write the findings to `FILE` as a baseline, instead of reporting them")
+	disableFlag(cmd, &o.disable)
+}
+
+func disableFlag(cmd *cobra.Command, ids *[]string) {
+	cmd.Flags().StringSliceVar(ids, "disable", nil, "skip `RULE`; repeatable")
 	completeWith(cmd, "disable", audit.RuleIDs())
 }
 
@@ -46,7 +50,11 @@ func (o *findingOptions) complete(cmd *cobra.Command, project config.Project) er
 		o.baseline = project.Baseline
 	}
 	o.notes = o.notes || o.failOn == string(diag.Note)
-	for _, id := range o.disable {
+	return checkRuleIDs(o.disable)
+}
+
+func checkRuleIDs(disabled []string) error {
+	for _, id := range disabled {
 		if !slices.Contains(audit.RuleIDs(), id) {
 			return errors.New("--disable: " + rule.NoSuch(id, audit.RuleIDs()))
 		}

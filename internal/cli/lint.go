@@ -12,6 +12,7 @@ import (
 	"github.com/topospread/topospread/internal/report"
 	"github.com/topospread/topospread/spread/diag"
 	"github.com/topospread/topospread/spread/lint"
+	"github.com/topospread/topospread/spread/sim"
 )
 
 type lintOptions struct {
@@ -77,6 +78,7 @@ its annotation ` + lint.IgnoreAnnotation + `.`,
 
 func (a *app) lint(o *lintOptions, parts []config.Part) error {
 	auditors := make([]*audit.Auditor, len(parts))
+	job := edit.Fix{WithNotes: o.findings.notes}
 	for i, part := range parts {
 		opts, err := o.facts.Or(part.Facts).LintOptions(a.reader)
 		if err != nil {
@@ -87,9 +89,10 @@ func (a *app) lint(o *lintOptions, parts []config.Part) error {
 		if err != nil {
 			return fmt.Errorf("--kube-version: %w", err)
 		}
+		job.Add(auditors[i], sim.Cluster{Nodes: opts.Nodes, Defaults: opts.Defaults}, part.Inputs)
 	}
 	if o.fix || o.diff {
-		if err := a.fix(o, parts, auditors); err != nil || o.diff {
+		if err := a.fix(o, &job); err != nil || o.diff {
 			return err
 		}
 	}
@@ -116,11 +119,7 @@ func (a *app) lint(o *lintOptions, parts []config.Part) error {
 	return failIf(report.Fails(findings, o.findings.failOn), readErr, err)
 }
 
-func (a *app) fix(o *lintOptions, parts []config.Part, auditors []*audit.Auditor) error {
-	job := edit.Fix{Wanted: o.findings.shows}
-	for i, part := range parts {
-		job.Add(auditors[i], part.Inputs)
-	}
+func (a *app) fix(o *lintOptions, job *edit.Fix) error {
 	to := edit.Destination{Write: !o.diff, Diff: o.diff, Out: a.stdout, OutIsTerminal: a.stdout.IsTerminal}
 	before := a.reader.Account
 	out, err := job.Run(a.reader, to)

@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -12,17 +10,13 @@ import (
 	"github.com/topospread/topospread/internal/audit"
 	"github.com/topospread/topospread/internal/config"
 	"github.com/topospread/topospread/internal/report"
-	"github.com/topospread/topospread/spread"
 	"github.com/topospread/topospread/spread/diag"
 	"github.com/topospread/topospread/spread/verify"
 )
 
 type verifyOptions struct {
-	input    inputOptions
+	searchOptions
 	findings findingOptions
-	facts    config.Facts
-	live     liveOptions
-	demands  verify.Options
 }
 
 func (a *app) verifyCommand() *cobra.Command {
@@ -38,24 +32,10 @@ recovers. Without nodes, each workload gets a made-up cluster of three zones.`,
   topospread verify --live --context prod`,
 	}
 	var o verifyOptions
-	o.input.addFlags(cmd)
-	o.input.addSkipFlag(cmd)
-	o.input.addBuildFlags(cmd)
+	a.searchFlags(cmd, &o.searchOptions)
 	o.findings.addFlags(cmd)
-	nodesFlag(cmd, &o.facts, "the nodes, and any running pods,")
-	zonesFlag(cmd, &o.facts)
-	defaultsFlag(cmd, &o.facts.Defaults)
-	a.optionalLiveFlags(cmd, &o.live)
-	flags := cmd.Flags()
-	flags.IntVar(&o.demands.Depth, "depth", 1, "let up to `N` everyday events come in a row")
-	flags.StringVar(&o.demands.MinAvailable, "min-available", "1", "the ready pods that must survive a loss: `N`, P% or majority")
-	flags.StringVar(&o.demands.DomainKey, "domain-key", spread.Zone, "the node label `KEY` that stands for a zone")
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
-		if o.demands.Depth < 0 || o.demands.Depth > verify.MaxDepth {
-			return fmt.Errorf("--depth: %d makes no sense; give one from 0 to %d", o.demands.Depth, verify.MaxDepth)
-		}
-		o.demands.Depth = cmp.Or(o.demands.Depth, verify.NoEvents)
-		parts, err := a.partitionOrLive(&o.input, &o.facts, &o.live, paths, o.findings.baseline, o.findings.writeBaseline)
+		parts, err := a.searchParts(&o.searchOptions, paths, o.findings.baseline, o.findings.writeBaseline)
 		if err == nil {
 			err = o.findings.complete(cmd, o.input.project)
 		}
@@ -89,17 +69,24 @@ func replayInput(cmd *cobra.Command, paths []string) []string {
 }
 
 func (a *app) verify(o *verifyOptions, parts []config.Part, input []string) error {
-	for _, id := range o.findings.disable {
-		o.demands.Disable = append(o.demands.Disable, verify.Check(id))
-	}
+	o.demands.Disable = checksAmong(o.findings.disable)
 	all := verify.Result{Workloads: []verify.Workload{}}
 	found := make([]diag.List, len(parts))
 	for i, part := range parts {
-		verified, err := a.verifyPart(o, part, input)
+		args := input
+		if part.Name != "" {
+			args = append(slices.Clip(input), "--cluster="+part.Name)
+		}
+		err := a.search(&o.searchOptions, part, "verifying", func(in audit.Input) error {
+			verified, err := audit.Verify(in, args)
+			found[i] = verified.Placed
+			all.Workloads = append(all.Workloads, verified.Workloads...)
+			all.Zones = append(all.Zones, verified.Zones...)
+			return err
+		})
 		if err != nil {
 			return err
 		}
-		found[i], all.Workloads, all.Zones = verified.Placed, append(all.Workloads, verified.Workloads...), append(all.Zones, verified.Zones...)
 	}
 	defer a.giveAccount(&o.input, "verified")
 	findings := config.Merge(parts, found)
@@ -121,22 +108,4 @@ func (a *app) verify(o *verifyOptions, parts []config.Part, input []string) erro
 		err = a.printFindings(&o.findings, findings)
 	}
 	return failIf(report.Fails(findings, o.findings.failOn), err)
-}
-
-func (a *app) verifyPart(o *verifyOptions, part config.Part, input []string) (audit.Verified, error) {
-	c, related, err := o.facts.Or(part.Facts).Cluster(a.reader)
-	if err != nil {
-		return audit.Verified{}, err
-	}
-	read, err := a.reader.ReadObjects(part.Inputs)
-	if err != nil {
-		return audit.Verified{}, err
-	}
-	if part.Name != "" {
-		input = append(slices.Clip(input), "--cluster="+part.Name)
-	}
-	progress := report.NewProgress(a.rawStderr, a.stderr.IsTerminal, "verifying")
-	defer progress.Finish()
-	o.demands.Progress = progress.Show
-	return audit.Verify(c, read, related, o.demands, input)
 }

@@ -101,13 +101,10 @@ func DefaultSelector(w workload.Workload, labels map[string]string, services []c
 	return all
 }
 
-// RolloutHashLabel is to an Argo Rollout what pod-template-hash is to a Deployment.
-const RolloutHashLabel = "rollouts-pod-template-hash"
-
 // RevisionLabels returns the labels that a kind's controller gives all pods of one revision.
 func RevisionLabels(kind *workload.Kind) []string {
 	if kind == workload.Custom {
-		return []string{RolloutHashLabel}
+		return []string{workload.RolloutHashLabel}
 	}
 	return kind.SharedLabels
 }

@@ -60,6 +60,17 @@ func NewStorage(classes []*storagev1.StorageClass, claims []*corev1.PersistentVo
 	return s
 }
 
+// WithLateBinding returns a copy in which every class waits for a claim's first pod.
+func (s *Storage) WithLateBinding() *Storage {
+	late := *s
+	late.classes = map[string]*storagev1.StorageClass{}
+	for name, class := range s.classes {
+		late.classes[name] = class.DeepCopy()
+		late.classes[name].VolumeBindingMode = ptr.To(storagev1.VolumeBindingWaitForFirstConsumer)
+	}
+	return &late
+}
+
 func claimID(namespace, name string) string {
 	return cmp.Or(namespace, metav1.NamespaceDefault) + "/" + name
 }
@@ -79,6 +90,9 @@ type Claim struct {
 	candidates  []*Volume
 	provisioner *provisioner
 }
+
+// Volume returns the volume of the input that the claim is bound to, or nil.
+func (c *Claim) Volume() *Volume { return c.volume }
 
 // NamesNodes reports whether the claim's volume is one of the input, or must be on nodes with certain labels.
 func (c *Claim) NamesNodes() bool {

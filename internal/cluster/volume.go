@@ -16,6 +16,9 @@ type Volume struct {
 	Name       string
 	Key, Value string
 
+	// Required is the node affinity of one in the input, if it has any.
+	Required *corev1.NodeSelector
+
 	affinity *nodeaffinity.LazyErrorNodeSelector
 	labels   map[string]string
 }
@@ -23,7 +26,8 @@ type Volume struct {
 func volumeOf(pv *corev1.PersistentVolume) *Volume {
 	v := &Volume{Name: pv.Name, labels: pv.Labels}
 	if pv.Spec.NodeAffinity != nil && pv.Spec.NodeAffinity.Required != nil {
-		v.affinity = nodeaffinity.NewLazyErrorNodeSelector(pv.Spec.NodeAffinity.Required)
+		v.Required = pv.Spec.NodeAffinity.Required
+		v.affinity = nodeaffinity.NewLazyErrorNodeSelector(v.Required)
 	}
 	return v
 }

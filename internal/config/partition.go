@@ -122,3 +122,17 @@ func Merge(parts []Part, findings []diag.List) (merged diag.List) {
 	}
 	return merged
 }
+
+// Inputs returns those of all the parts, each once.
+func Inputs(parts []Part) (inputs []source.Input) {
+	seen := map[string]bool{}
+	for _, part := range parts {
+		for _, in := range part.Inputs {
+			if !seen[in.Name] {
+				seen[in.Name] = true
+				inputs = append(inputs, in)
+			}
+		}
+	}
+	return inputs
+}

@@ -231,8 +231,11 @@ func (r *reader) onlyFields(n *manifest.Node, path fieldpath.Path, class Class, 
 		case isNear:
 			fault.Message += "did you mean " + near + "?"
 			if n.Get(near) == nil {
-				fault.Meant, fault.Fix = near, []manifest.Edit{{Path: fault.Path, NewKey: near}}
+				fault.Meant = near
 				r.markUnread(path.Child(near)) // one slip, one message
+			}
+			if phrase.IsSlip(key, fault.Meant) {
+				fault.Fix = []manifest.Edit{{Path: fault.Path, NewKey: near}}
 			}
 		default:
 			fault.Message += "the fields here are " + phrase.And(known)

@@ -151,7 +151,7 @@ func Strays(o manifest.Object, kind *workload.Kind) (faults []Fault) {
 		} else if o.Node.At(kind.PodSpec()) != nil {
 			fault.Fix = []manifest.Edit{{Path: path}, {Path: home, Value: n}}
 		}
-		if o.Node.At(home) != nil {
+		if o.Node.At(home) != nil || !phrase.IsSlip(key, workload.ConstraintsField) {
 			fault.Fix = nil
 		}
 		if path != home {

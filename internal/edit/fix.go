@@ -11,42 +11,109 @@ import (
 	"github.com/topospread/topospread/internal/rule"
 	"github.com/topospread/topospread/internal/source"
 	"github.com/topospread/topospread/spread/diag"
+	"github.com/topospread/topospread/spread/sim"
 )
 
-// A Fix makes the repairs that lint's findings come with.
+// A Fix makes the repairs that lint's findings come with, unless they would make a verdict of verify worse.
 type Fix struct {
-	Wanted func(diag.Diagnostic) bool
+	// WithNotes also makes the repairs of notes.
+	WithNotes bool
 
-	inputs []source.Input
-	// auditors holds the one for each input, by its name.
-	auditors map[string]*audit.Auditor
+	clusters []*clusterFix
+	// byInput holds the cluster of each input, by its name.
+	byInput map[string]*clusterFix
 }
 
-// Add adds the inputs of a cluster. One that several clusters share is fixed for the first. Built output has no file to fix.
-func (f *Fix) Add(auditor *audit.Auditor, inputs []source.Input) {
-	if f.auditors == nil {
-		f.auditors = map[string]*audit.Auditor{}
+// A clusterFix is the repairs to the inputs of one cluster.
+type clusterFix struct {
+	auditor *audit.Auditor
+	cluster sim.Cluster
+	inputs  []source.Input
+	// usual is how far a workload's repairs go, unless exceptions has it.
+	usual      extent
+	exceptions map[source.Ref]extent
+	// harms says why a workload gets none.
+	harms map[source.Ref]string
+}
+
+// An extent says which findings are repaired.
+type extent uint8
+
+const (
+	none extent = iota
+	withoutNotes
+	withNotes
+)
+
+func (e extent) covers(d diag.Diagnostic) bool {
+	return e == withNotes || e == withoutNotes && d.Severity != diag.Note
+}
+
+// Add adds the inputs of a cluster. One that several clusters share is fixed for the first.
+func (f *Fix) Add(auditor *audit.Auditor, cluster sim.Cluster, inputs []source.Input) {
+	c := &clusterFix{
+		auditor: auditor, cluster: cluster, usual: withoutNotes,
+		exceptions: map[source.Ref]extent{}, harms: map[source.Ref]string{},
 	}
-	for _, in := range inputs {
-		if f.auditors[in.Name] == nil && (in.IsFile() || in.IsPipe) {
-			f.inputs, f.auditors[in.Name] = append(f.inputs, in), auditor
+	if f.WithNotes {
+		c.usual = withNotes
+	}
+	if f.byInput == nil {
+		f.byInput = map[string]*clusterFix{}
+	}
+	for _, in := range withoutBuilt(inputs) {
+		if f.byInput[in.Name] == nil {
+			c.inputs, f.byInput[in.Name] = append(c.inputs, in), c
 		}
 	}
+	f.clusters = append(f.clusters, c)
 }
 
 // Run edits the inputs. It warns of each repair that cannot be made safely.
 func (f *Fix) Run(r *source.Reader, to Destination) (Outcome, error) {
-	return rewrite(r, f.inputs, to, f.plan)
+	var inputs []source.Input
+	for _, c := range f.clusters {
+		inputs = append(inputs, c.inputs...)
+	}
+	if err := to.check(inputs); err != nil {
+		return Outcome{}, err
+	}
+	account := r.Account
+	for _, c := range f.clusters {
+		if err := c.avoidHarm(r); err != nil {
+			return Outcome{}, err
+		}
+	}
+	r.Account = account // the input is counted once
+	return rewrite(r, inputs, to, func(doc *source.Document) plan { return f.byInput[doc.Input.Name].plan(doc) })
+}
+
+func (c *clusterFix) plan(original *source.Document) plan {
+	fixed, p := c.repair(original, func(ref source.Ref) extent {
+		if e, isException := c.exceptions[ref]; isException {
+			return e
+		}
+		return c.usual
+	})
+	for _, o := range original.Objects {
+		if harm := c.harms[original.RefOf(o)]; harm != "" {
+			p.diagnostics = append(p.diagnostics, o.Diagnostic(diag.Warning, rule.Edit, o.Workload.Constraints(), true, harm))
+		}
+	}
+	for _, edit := range udiff.Lines(string(original.Text), string(fixed.Text)) {
+		p.splices = append(p.splices, manifest.Splice{Start: edit.Start, End: edit.End, Text: edit.New})
+	}
+	return p
 }
 
 // mostRounds bounds the repairs of one document. A repair can bring to light what it was hiding.
 const mostRounds = 20
 
-func (f *Fix) plan(original *source.Document) (p plan) {
-	doc := original
+// repair returns the document after its repairs, and a plan that lacks the splices.
+func (c *clusterFix) repair(doc *source.Document, extentOf func(source.Ref) extent) (_ *source.Document, p plan) {
 	for range mostRounds {
-		fixable := f.auditors[doc.Input.Name].Fixable(doc)
-		round := independent(slices.DeleteFunc(fixable, func(found audit.Finding) bool { return !f.Wanted(found.Diagnostic) }))
+		isUnwanted := func(found audit.Finding) bool { return !extentOf(found.Ref).covers(found.Diagnostic) }
+		round := independent(slices.DeleteFunc(c.auditor.Fixable(doc), isUnwanted))
 		round, p.diagnostics = editable(doc.Document, round)
 		splices, _ := doc.Edit(editsOf(round)...)
 		if len(splices) == 0 {
@@ -57,10 +124,7 @@ func (f *Fix) plan(original *source.Document) (p plan) {
 		}
 		doc = doc.WithText(manifest.Apply(doc.Text, splices))
 	}
-	for _, edit := range udiff.Lines(string(original.Text), string(doc.Text)) {
-		p.splices = append(p.splices, manifest.Splice{Start: edit.Start, End: edit.End, Text: edit.New})
-	}
-	return p
+	return doc, p
 }
 
 // independent keeps the findings whose fixes do not touch what an earlier one does.

@@ -32,6 +32,9 @@ type Inventory struct {
 
 	namespaces map[string]map[string]string
 	priorities map[string]int32
+	// autoscalers and rollouts are by the ID of the workload that they refer to.
+	autoscalers map[string]replicaRange
+	rollouts    map[string]*unstructured.Unstructured
 }
 
 // A Workload is one of the input, or one that is known only from its running pods.
@@ -58,23 +61,37 @@ func (w *Workload) ID() string {
 // sorter holds the objects while they are gone through.
 type sorter struct {
 	*Inventory
-	classes     []*storagev1.StorageClass
-	claims      []*corev1.PersistentVolumeClaim
-	volumes     []*corev1.PersistentVolume
-	autoscalers map[string][2]int
-	rollouts    []rollout
-	pods        PodSets
+	classes []*storagev1.StorageClass
+	claims  []*corev1.PersistentVolumeClaim
+	volumes []*corev1.PersistentVolume
+	pods    PodSets
+}
+
+func newSorter() *sorter {
+	return &sorter{Inventory: &Inventory{
+		Services:    map[string][]corev1.Service{},
+		Budgets:     map[string][]*policyv1.PodDisruptionBudget{},
+		Kinds:       map[string]bool{},
+		namespaces:  map[string]map[string]string{},
+		priorities:  map[string]int32{"system-cluster-critical": 2_000_000_000, "system-node-critical": 2_000_001_000},
+		autoscalers: map[string]replicaRange{},
+		rollouts:    map[string]*unstructured.Unstructured{},
+	}}
+}
+
+// OfRelated is [New] for objects that are no workloads. It leaves out those that do not decode.
+func OfRelated(objects []runtime.Object) *Inventory {
+	s := newSorter()
+	for _, obj := range objects {
+		_ = s.addRelated(obj)
+	}
+	s.Storage = cluster.NewStorage(s.classes, s.claims, s.volumes)
+	return s.Inventory
 }
 
 // New sorts objects, typed or unstructured. running are further pods, whose workloads stay in the background.
 func New(objects []runtime.Object, running []corev1.Pod) (*Inventory, error) {
-	s := sorter{autoscalers: map[string][2]int{}, Inventory: &Inventory{
-		Services:   map[string][]corev1.Service{},
-		Budgets:    map[string][]*policyv1.PodDisruptionBudget{},
-		Kinds:      map[string]bool{},
-		namespaces: map[string]map[string]string{},
-		priorities: map[string]int32{"system-cluster-critical": 2_000_000_000, "system-node-critical": 2_000_001_000},
-	}}
+	s := newSorter()
 	for i, obj := range objects {
 		if err := s.add(i, obj); err != nil {
 			return nil, fmt.Errorf("object %d: %w", i, err)
@@ -85,12 +102,10 @@ func New(objects []runtime.Object, running []corev1.Pod) (*Inventory, error) {
 		s.pods.Add(&running[i])
 	}
 	s.Storage = cluster.NewStorage(s.classes, s.claims, s.volumes)
-	if err := s.resolveRollouts(); err != nil {
-		return nil, err
-	}
+	s.resolveRollouts()
 	s.adopt(inForeground)
 	for _, w := range s.Workloads {
-		w.setReplicas(s.autoscalers[w.ID()])
+		s.SetReplicas(w)
 	}
 	return s.Inventory, nil
 }
@@ -99,9 +114,6 @@ func (s *sorter) add(index int, obj runtime.Object) error {
 	w, isWorkload, err := workload.Of(obj)
 	if err != nil {
 		return err
-	}
-	if u, ok := obj.(*unstructured.Unstructured); ok && u.GetKind() == rolloutKind {
-		s.rollouts = append(s.rollouts, rollout{u, index})
 	}
 	switch {
 	case !isWorkload:
@@ -162,9 +174,11 @@ func (s *sorter) adopt(inForeground int) {
 	}
 }
 
-func (w *Workload) setReplicas(autoscaler [2]int) {
+// SetReplicas gives a workload its autoscaler's bounds, and the number of pods that it starts with.
+func (inv *Inventory) SetReplicas(w *Workload) {
 	replicas, isStated := w.Workload.Replicas()
-	w.Least, w.Most = autoscaler[0], autoscaler[1]
+	autoscaler := inv.autoscalers[w.ID()]
+	w.Least, w.Most = autoscaler.least, autoscaler.most
 	if w.Most > 0 && !isStated {
 		replicas = countLive(w.Running)
 	}

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	appsv1 "k8s.io/api/apps/v1"
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
@@ -55,6 +54,9 @@ func namespaceOf(meta metav1.Object) string {
 
 func (s *sorter) addRelated(obj runtime.Object) error {
 	obj, err := typed(obj)
+	if err != nil {
+		return err
+	}
 	switch o := obj.(type) {
 	case *corev1.Node:
 		s.Nodes = append(s.Nodes, o)
@@ -86,16 +88,25 @@ func (s *sorter) addRelated(obj runtime.Object) error {
 	default:
 		s.addOther(obj)
 	}
-	return err
+	return nil
 }
 
 func (s *sorter) addOther(obj runtime.Object) {
 	kind := obj.GetObjectKind().GroupVersionKind().Kind
 	s.Kinds[kind] = true
 	u, isUnstructured := obj.(*unstructured.Unstructured)
-	if !isUnstructured || kind != "ScaledObject" {
-		return
+	switch {
+	case isUnstructured && kind == "ScaledObject":
+		s.addScaledObject(u)
+	case isUnstructured && kind == workload.RolloutKind:
+		name, _, _ := unstructured.NestedString(u.Object, "spec", "workloadRef", "name")
+		if name != "" {
+			s.rollouts[workload.ObjectName(workload.Deployment.Name, namespaceOf(u), name)] = u
+		}
 	}
+}
+
+func (s *sorter) addScaledObject(u *unstructured.Unstructured) {
 	var keda struct {
 		Spec struct {
 			ScaleTargetRef  autoscalingv1.CrossVersionObjectReference `json:"scaleTargetRef"`
@@ -113,45 +124,17 @@ func (s *sorter) addOther(obj runtime.Object) {
 func (s *sorter) addAutoscaler(autoscaler metav1.Object, kind, name string, least, most int) {
 	id := workload.ObjectName(kind, namespaceOf(autoscaler), name)
 	if _, known := s.autoscalers[id]; !known {
-		s.autoscalers[id] = [2]int{max(least, 1), max(least, most, 1)}
+		s.autoscalers[id] = replicaRange{max(least, 1), max(least, most, 1)}
 	}
 }
 
-const rolloutKind = "Rollout"
-
-type rollout struct {
-	*unstructured.Unstructured
-	index int
-}
-
-// resolveRollouts gives each Argo Rollout that has a workloadRef the template of that Deployment.
-func (s *sorter) resolveRollouts() error {
-	for _, r := range s.rollouts {
-		name, _, _ := unstructured.NestedString(r.Object, "spec", "workloadRef", "name")
-		id := workload.ObjectName(workload.Deployment.Name, namespaceOf(r), name)
-		i := slices.IndexFunc(s.Workloads, func(w *Workload) bool { return w.ID() == id })
-		if name == "" || i < 0 {
-			continue
-		}
-		referred := s.Workloads[i]
-		deployment := referred.Typed.(*appsv1.Deployment).DeepCopy()
-		deployment.ObjectMeta = metav1.ObjectMeta{Name: r.GetName(), Namespace: r.GetNamespace(), Annotations: r.GetAnnotations()}
-		deployment.Spec.Replicas, deployment.Spec.Strategy = nil, appsv1.DeploymentStrategy{}
-		if replicas, isStated, _ := unstructured.NestedNumberAsFloat64(r.Object, "spec", "replicas"); isStated {
-			deployment.Spec.Replicas = ptr.To(int32(replicas))
-		}
-		w, _, err := workload.Of(deployment)
-		if err != nil {
-			return err
-		}
-		w.Kind, w.KindName = workload.Custom, rolloutKind
-		resolved := &Workload{Workload: w, Index: referred.Index, Faults: referred.Faults}
-		scaleDown, _, _ := unstructured.NestedString(r.Object, "spec", "workloadRef", "scaleDown")
-		if replicas, _ := referred.Workload.Replicas(); replicas > 0 && cmp.Or(scaleDown, "never") == "never" {
-			s.Workloads = append(s.Workloads, resolved) // the Deployment keeps its own pods
-		} else {
-			s.Workloads[i] = resolved
-		}
+// ReferredName returns the name of the workload that an autoscaler or a Rollout refers to, or "".
+func ReferredName(obj runtime.Object) string {
+	inv := OfRelated([]runtime.Object{obj})
+	for _, id := range slices.Concat(slices.Collect(maps.Keys(inv.autoscalers)), slices.Collect(maps.Keys(inv.rollouts))) {
+		return id[strings.LastIndex(id, "/")+1:]
 	}
-	return nil
+	return ""
 }
+
+type replicaRange struct{ least, most int }

@@ -29,7 +29,7 @@ func ownerOf(pod *corev1.Pod) Owner {
 		return Owner{workload.Pod.Name, namespace, pod.Name}
 	}
 	// A ReplicaSet is named after its owner and the hash.
-	for kind, label := range map[string]string{workload.Deployment.Name: appsv1.DefaultDeploymentUniqueLabelKey, rolloutKind: cluster.RolloutHashLabel} {
+	for kind, label := range map[string]string{workload.Deployment.Name: appsv1.DefaultDeploymentUniqueLabelKey, workload.RolloutKind: workload.RolloutHashLabel} {
 		name, isRevision := strings.CutSuffix(controller.Name, "-"+pod.Labels[label])
 		if isRevision && controller.Kind == workload.ReplicaSet.Name {
 			return Owner{kind, namespace, name}
@@ -154,7 +154,7 @@ func unmerge(required []corev1.PodAffinityTerm, preferred []corev1.WeightedPodAf
 
 // Revision returns the hash that the pods' controller gave their template.
 func (s *PodSet) Revision() string {
-	return s.Labels[appsv1.DefaultDeploymentUniqueLabelKey] + s.Labels[appsv1.ControllerRevisionHashLabelKey] + s.Labels[cluster.RolloutHashLabel]
+	return s.Labels[appsv1.DefaultDeploymentUniqueLabelKey] + s.Labels[appsv1.ControllerRevisionHashLabelKey] + s.Labels[workload.RolloutHashLabel]
 }
 
 // Newest returns the set with the pod that was created last.

@@ -25,6 +25,12 @@ func Nearest[S ~string](got S, candidates []S) (nearest S, ok bool) {
 	return nearest, ok
 }
 
+// IsSlip reports whether got differs from want by no more than case, word separators and one letter or swap.
+// More than that, as from maxDomains to minDomains, may be another word altogether.
+func IsSlip[S ~string](got, want S) bool {
+	return want != "" && distance(fold(string(got)), fold(string(want))) <= 1
+}
+
 var separators = strings.NewReplacer("_", "", "-", "", " ", "", "\u00a0", "", "\u200b", "")
 
 func fold(s string) string { return strings.ToLower(separators.Replace(s)) }

@@ -26,7 +26,11 @@ func (t Text) Verdicts(result verify.Result, places map[string]string, withNotes
 	if len(result.Workloads) <= 3 { // so few are not worth folding
 		shown = slices.Concat(troubled, slices.DeleteFunc(slices.Clone(result.Workloads), func(w verify.Workload) bool { return trouble(w, withNotes) > 0 }))
 	}
-	t.table(&b, shown[:min(len(shown), mostWorkloads)])
+	var rows []row
+	for _, w := range shown[:min(len(shown), mostWorkloads)] {
+		rows = append(rows, row{shortName(w.Kind, w.Namespace, w.Name), w.Checks})
+	}
+	t.table(&b, rows)
 	if len(shown) > mostWorkloads {
 		fmt.Fprintf(&b, "and %s in trouble; -o json has all\n", phrase.Count(len(shown)-mostWorkloads, "more workload"))
 	}
@@ -86,14 +90,20 @@ func worthTelling(w verify.Workload, withNotes bool) (outcomes []verify.Outcome,
 	return outcomes, isSingle
 }
 
-func (t Text) table(b *strings.Builder, workloads []verify.Workload) {
+// A row is one line of a table of verdicts.
+type row struct {
+	name     string
+	outcomes []verify.Outcome
+}
+
+func (t Text) table(b *strings.Builder, rows []row) {
 	const cell, longestName = 11, 34
-	if len(workloads) == 0 {
+	if len(rows) == 0 {
 		return
 	}
-	names, width := make([]string, len(workloads)), 0
-	for i, w := range workloads {
-		name := []rune(phrase.Printable(shortName(w.Kind, w.Namespace, w.Name)))
+	names, width := make([]string, len(rows)), 0
+	for i, r := range rows {
+		name := []rune(phrase.Printable(r.name))
 		if len(name) > longestName {
 			name = slices.Concat([]rune("…"), name[len(name)-longestName+1:])
 		}
@@ -102,11 +112,11 @@ func (t Text) table(b *strings.Builder, workloads []verify.Workload) {
 	fmt.Fprintf(b, "%*s%s\n", width+1+3*cell, "", "survives   survives")
 	fmt.Fprintf(b, "%*s schedules  rolls-out  drains     node       zone       recovers\n", width, "")
 	isSampled := false
-	for i, w := range workloads {
+	for i, r := range rows {
 		line := fmt.Sprintf("%-*s ", width, names[i])
 		var cells []string
 		for _, check := range verify.Checks() {
-			o, applies := w.Outcome(check)
+			o, applies := verify.Workload{Checks: r.outcomes}.Outcome(check)
 			word := verdictWord(o)
 			isSampled = isSampled || applies && strings.HasSuffix(word, "*")
 			padding := strings.Repeat(" ", cell-len(word))

@@ -49,6 +49,8 @@ const (
 const (
 	// LeftOut is a field that the other system cannot express.
 	LeftOut = "left-out"
+	// SystemNamespace is a policy that reaches kube-system without being asked to.
+	SystemNamespace = "system-namespace"
 	// ProviderVersion is a field that not every Terraform provider takes.
 	ProviderVersion = "provider-version"
 )

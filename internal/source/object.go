@@ -38,7 +38,8 @@ func (o Object) IsWhole() bool {
 func (d *Document) Deployed() iter.Seq[Object] {
 	return func(yield func(Object) bool) {
 		for _, written := range d.Objects {
-			for _, o := range d.madeBy(written) {
+			d.passOverUnknownParts(written)
+			for _, o := range written.Made() {
 				if cause := unknownPods(o); cause != nil {
 					d.Account.PassOver(cause, o.Site)
 				}
@@ -72,13 +73,20 @@ func (d *Document) PassOverPods(o Object) {
 	}
 }
 
-func (d *Document) madeBy(o Object) []Object {
+func (d *Document) passOverUnknownParts(o Object) {
 	if o.Application == nil {
-		return []Object{o}
+		return
 	}
 	for _, unknown := range o.Application.Unknown {
 		omission := Omission{Cause: ApplicationPart, File: o.File, Line: unknown.Line, Object: o.String(), Detail: unknown.What}
 		d.Account.Omissions = append(d.Account.Omissions, omission)
+	}
+}
+
+// Made returns the objects that an Application makes, and any other object as it is.
+func (o Object) Made() []Object {
+	if o.Application == nil {
+		return []Object{o}
 	}
 	made := make([]Object, len(o.Application.Objects))
 	for i := range made {

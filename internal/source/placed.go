@@ -2,6 +2,7 @@ package source
 
 import (
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -15,15 +16,39 @@ import (
 // Placed is objects, each with where it is written.
 type Placed struct {
 	Objects []runtime.Object
-	// Addresses has one for each object. Only a workload's knows any places.
+	// Addresses and Refs have one for each object. Only a workload's are set.
 	Addresses []manifest.Address
+	Refs      []Ref
 	// Faults are those of the objects that Kubernetes would refuse, which are left out, and of unreadable documents.
 	Faults diag.List
 }
 
+// A Ref finds an object again when its input is read anew, or its document has been edited.
+type Ref struct {
+	input, object string
+	line          int
+	path          fieldpath.Path
+}
+
+// RefOf returns the Ref of an object of the document, or of one that an Application in it makes.
+func (d *Document) RefOf(o Object) Ref {
+	return Ref{input: d.Input.Name, object: strings.Clone(o.String() + " " + o.Origin), line: d.Line, path: o.Path}
+}
+
+// Workloads returns those among the objects, other than running pods.
+func (p Placed) Workloads() map[Ref]runtime.Object {
+	workloads := map[Ref]runtime.Object{}
+	for i, ref := range p.Refs {
+		if ref != (Ref{}) {
+			workloads[ref] = p.Objects[i]
+		}
+	}
+	return workloads
+}
+
 // Place gives a diagnostic on the object at an index its file and position.
 func (p Placed) Place(index int, d diag.Diagnostic) diag.Diagnostic {
-	if index < 0 || p.Addresses[index].Object == "" {
+	if index < 0 || index >= len(p.Addresses) || p.Addresses[index].Object == "" {
 		return d
 	}
 	placed := p.Addresses[index].Diagnostic(d.Severity, d.Rule, fieldpath.Path(d.Path), true, d.Message)
@@ -41,40 +66,58 @@ func (p Placed) HasNodes() bool {
 
 // ReadObjects returns the workloads of inputs in full, with all that bears on where their pods go.
 func (r *Reader) ReadObjects(inputs []Input) (Placed, error) {
-	all, faults, err := Collect(r, inputs, readObjects)
+	all, faults, err := Collect(r, inputs, (*Document).Read)
 	joined := Placed{Faults: faults}
 	for _, p := range all {
 		joined.Objects = append(joined.Objects, p.Objects...)
 		joined.Addresses = append(joined.Addresses, p.Addresses...)
+		joined.Refs = append(joined.Refs, p.Refs...)
 		joined.Faults = append(joined.Faults, p.Faults...)
 	}
 	return joined, err
 }
 
-func readObjects(doc *Document) (p Placed) {
-	for o := range doc.Deployed() {
+// Read is [Reader.ReadObjects] for one document.
+func (d *Document) Read() (p Placed) {
+	for o := range d.Deployed() {
 		var obj runtime.Object
 		var faults diag.List
 		var address manifest.Address
+		var ref Ref
 		switch {
 		case o.Component != nil && o.Component.IsVariant:
-			doc.Account.PassOver(Variant, o.Site)
+			d.Account.PassOver(Variant, o.Site)
 		case o.Workload == nil:
 			obj, faults = related(o)
 		case o.IsPatch, !o.IsWhole() && o.Node.At(o.Workload.PodLabels()) == nil && o.Workload.Group == "apps":
-			doc.Account.PassOver(Patch, o.Site)
+			d.Account.PassOver(Patch, o.Site)
 		case o.Workload == workload.Pod && o.Node.Get("status", "phase") != nil:
-			doc.Account.Workloads++
+			d.Account.Workloads++
 			obj, faults = runningPod(o)
 		default:
-			doc.Account.Workloads++
+			d.Account.Workloads++
 			obj, faults = validWorkload(o)
-			address = o.Address(o.Workload.Constraints())
+			address, ref = o.Address(o.Workload.Constraints()), d.RefOf(o)
 		}
 		if obj != nil && len(faults) == 0 {
-			p.Objects, p.Addresses = append(p.Objects, obj), append(p.Addresses, address)
+			p.Objects = append(p.Objects, obj)
+			p.Addresses = append(p.Addresses, address)
+			p.Refs = append(p.Refs, ref)
 		}
 		p.Faults = append(p.Faults, faults...)
 	}
 	return p
+}
+
+// Related returns the document's objects that bear on where pods go, other than workloads and nodes.
+func (d *Document) Related() (objects []runtime.Object) {
+	for o := range d.Deployed() {
+		if o.Workload != nil || o.Kind == "Node" {
+			continue
+		}
+		if obj, faults := related(o); obj != nil && len(faults) == 0 {
+			objects = append(objects, obj)
+		}
+	}
+	return objects
 }

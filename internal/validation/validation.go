@@ -147,8 +147,11 @@ func oneOf[S ~string](v *validator, name string, got *S, allowed []S) {
 }
 
 func enumFault[S ~string](path fieldpath.Path, got S, allowed []S) Fault {
-	meant, _ := phrase.Nearest(got, allowed)
-	return Fault{Path: path, Value: string(got), Meant: string(meant), Enum: true, Message: phrase.NotOneOf(got, allowed)}
+	fault := Fault{Path: path, Value: string(got), Enum: true, Message: phrase.NotOneOf(got, allowed)}
+	if near, _ := phrase.Nearest(got, allowed); phrase.IsSlip(got, near) {
+		fault.Meant = string(near)
+	}
+	return fault
 }
 
 // add records a fault whose path starts at the current constraint.

@@ -40,6 +40,9 @@ func ParseVersion(text string) (Version, error) {
 
 func (v Version) String() string { return fmt.Sprint("1.", uint(v)) }
 
+// EmptySelectorCountsAll reports whether the selector {} counts every pod in the namespace, rather than none.
+func (v Version) EmptySelectorCountsAll() bool { return v <= 26 || v >= 38 }
+
 // AdmissionPolicyAPI returns the API version of MutatingAdmissionPolicy, or "" if there is none yet.
 func (v Version) AdmissionPolicyAPI() string {
 	const group = "admissionregistration.k8s.io/"

@@ -29,6 +29,8 @@ type Object struct {
 	IsVariant bool
 	// Component and Trait lead from the Application to the component, and to the trait that gave the constraints, if any.
 	Component, Trait fieldpath.Path
+	// Literal leads to the object itself, if the component spells it out.
+	Literal fieldpath.Path
 }
 
 // An Unknown is a component, trait or policy that is not known here.
@@ -88,6 +90,12 @@ func (r *renderer) render() (objects []Object) {
 			continue
 		}
 		o := Object{Site: r.siteOf(n)}
+		switch properties := r.component.Path.Child("properties"); r.component.Type {
+		case "raw":
+			o.Literal = properties
+		case "k8s-objects":
+			o.Literal = properties.Child("objects").Index(i)
+		}
 		if i == 0 {
 			o.Lacks, o.Component, o.Trait = r.lacks, r.component.Path, r.trait
 		}

@@ -21,6 +21,37 @@ type Pods struct {
 	Selector *metav1.LabelSelector
 	Labels   map[string]string
 	Spec     *corev1.PodSpec
+	// IsRollout says that an Argo Rollout makes the pods.
+	IsRollout bool
+}
+
+// RolloutKind is the kind of an Argo Rollout, and RolloutHashLabel is to it what pod-template-hash is to a Deployment.
+const (
+	RolloutKind      = "Rollout"
+	RolloutHashLabel = "rollouts-pod-template-hash"
+)
+
+// RevisionKey returns the label that tells new pods from the old ones that run beside them during a rollout, or "".
+func (p Pods) RevisionKey() string {
+	switch {
+	case p.IsRollout:
+		return RolloutHashLabel
+	case p.Kind == Deployment:
+		return appsv1.DefaultDeploymentUniqueLabelKey
+	}
+	return ""
+}
+
+// SelectsOnlyOwn reports whether a selector demands all that the workload's own does,
+// so that it counts no other workload's pods.
+func (p Pods) SelectsOnlyOwn(selector *metav1.LabelSelector, matchLabelKeys []string) bool {
+	var demanded []string
+	for _, requirement := range Merged(selector, matchLabelKeys, p.Labels) {
+		demanded = append(demanded, Describe(requirement))
+	}
+	return !slices.ContainsFunc(Requirements(p.OwnSelector()), func(own metav1.LabelSelectorRequirement) bool {
+		return !slices.Contains(demanded, Describe(own))
+	})
 }
 
 var errNil = errors.New("the object is nil")
@@ -111,7 +142,8 @@ func (p Pods) PodsHave(key string) bool {
 
 // ControllerAdds reports whether the controller gives the pods a label.
 func (p Pods) ControllerAdds(key string) bool {
-	return slices.Contains(p.Kind.SharedLabels, key) || slices.Contains(p.Kind.PerPodLabels, key)
+	return slices.Contains(p.Kind.SharedLabels, key) || slices.Contains(p.Kind.PerPodLabels, key) ||
+		p.IsRollout && key == RolloutHashLabel
 }
 
 // IsEmpty reports whether a selector is absent or has no requirements.

@@ -62,10 +62,28 @@ func Of(obj runtime.Object) (w Workload, ok bool, err error) {
 	}
 	if custom != nil {
 		w.Kind, w.Selector = Custom, custom.Selector
+		w.IsRollout = w.KindName == RolloutKind
 	}
 	w.Meta, _ = w.Typed.(metav1.Object)
 	w.KindName = cmp.Or(w.KindName, w.Kind.Name)
 	return w, true, nil
+}
+
+// Clone returns a copy that may be changed through Typed or Spec.
+func (w Workload) Clone() Workload {
+	w.Typed = w.Typed.DeepCopyObject()
+	w.Meta, _ = w.Typed.(metav1.Object)
+	pods, _ := PodsOf(w.Typed) // it had pods before
+	w.Labels, w.Spec = pods.Labels, pods.Spec
+	return w
+}
+
+// HasClaims reports whether the pods have a PersistentVolumeClaim, which may tie them to a place.
+func (w Workload) HasClaims() bool {
+	if set, isSet := w.Typed.(*appsv1.StatefulSet); isSet && len(set.Spec.VolumeClaimTemplates) > 0 {
+		return true
+	}
+	return slices.ContainsFunc(w.Spec.Volumes, func(v corev1.Volume) bool { return v.PersistentVolumeClaim != nil })
 }
 
 // New returns an empty object of the kind's API type, and a Deployment for [Custom].

@@ -78,22 +78,9 @@ func each(check func(constraint) *draft) func(*Subject) []Finding {
 	}
 }
 
-// eachWithPods is [each] for a check that needs the workload.
-func eachWithPods(check func(constraint) *draft) func(*Subject) []Finding {
-	return each(func(c constraint) *draft {
-		if c.pods == nil {
-			return nil
-		}
-		return check(c)
-	})
-}
-
 // whole makes a rule of a check on a workload.
 func whole(check func(*Subject) *draft) func(*Subject) []Finding {
 	return func(s *Subject) []Finding {
-		if s.pods == nil {
-			return nil
-		}
 		if f := check(s); f != nil {
 			return []Finding{f.finding()}
 		}

@@ -14,6 +14,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"github.com/topospread/topospread/internal/inventory"
 	"github.com/topospread/topospread/internal/rule"
 	"github.com/topospread/topospread/internal/validation"
 	"github.com/topospread/topospread/internal/workload"
@@ -46,6 +47,24 @@ type Rule struct {
 	Summary, Doc string
 	// Check returns findings with at least Path and Message set.
 	Check func(*Subject) []Finding
+	Scope Scope
+}
+
+// A Scope says what a rule must know to be right.
+type Scope uint8
+
+const (
+	// ConstraintScope is for a rule on whole constraints, in any list.
+	// The command line drops its findings on a constraint that it could read only in part.
+	ConstraintScope Scope = iota
+	// ValueScope is for a rule whose findings each rest on the one value at their path.
+	ValueScope
+	// WorkloadScope is like ConstraintScope, but the rule runs only on a subject that has an Object.
+	WorkloadScope
+)
+
+func (r Rule) appliesTo(s *Subject) bool {
+	return r.Check != nil && (r.Scope != WorkloadScope || s.pods != nil)
 }
 
 // A Finding is a diagnostic without a file position.
@@ -63,8 +82,8 @@ type Edit struct {
 	Value json.RawMessage `json:"value,omitempty"`
 }
 
-// Check checks workloads, typed or unstructured. It uses the Services and
-// PersistentVolumes among objects, and passes over other kinds. An object
+// Check checks workloads, typed or unstructured. It uses the Services,
+// autoscalers, claims and volumes among objects, and follows an Argo Rollout's workloadRef. An object
 // without a namespace is taken to be in "default". The findings are in the
 // order of objects, and their paths start at the object.
 //
@@ -75,19 +94,28 @@ func Check(objects []runtime.Object, opts Options) ([]Finding, error) {
 		return nil, err
 	}
 	subjects := make([]Subject, 0, len(objects))
+	var related []runtime.Object
 	for i, obj := range objects {
 		w, isWorkload, err := workload.Of(obj)
 		switch {
 		case err != nil:
 			return nil, fmt.Errorf("object %d: %w", i, err)
 		case isWorkload:
-			subjects = append(subjects, Subject{Object: obj, Constraints: w.Constraints(), Path: string(w.Kind.Constraints()), index: i, pods: &w, world: world})
-			if len(objects) > 1 { // else there is nothing to compare it with
-				world.addWorkload(&w)
-			}
+			subjects = append(subjects, Subject{
+				Object: obj, Constraints: w.Constraints(), Path: string(w.Kind.Constraints()),
+				Nodes: opts.Nodes, Objects: objects,
+				index: i, pods: &inventory.Workload{Workload: w}, world: world,
+			})
 		default:
-			world.addOther(obj)
+			related = append(related, obj)
 		}
+	}
+	world.related = inventory.OfRelated(related)
+	for i := range subjects {
+		if len(subjects) > 1 { // else there is nothing to compare it with
+			world.addWorkload(&subjects[i].pods.Workload)
+		}
+		subjects[i].followReferences()
 	}
 	var findings []Finding
 	for i := range subjects {
@@ -108,9 +136,11 @@ func CheckDefaults(constraints []corev1.TopologySpreadConstraint, opts Options) 
 }
 
 func checkAlone(s *Subject, opts Options) (findings []Finding, err error) {
-	if s.world, err = newWorld(opts); err != nil {
+	s.world, err = newWorld(opts)
+	if err != nil {
 		return nil, err
 	}
+	s.Nodes = opts.Nodes
 	return s.check(nil), nil
 }
 
@@ -123,14 +153,33 @@ type Subject struct {
 	Path string
 	// IsDefaults says that the list is a scheduler's default constraints.
 	IsDefaults bool
+	// Nodes are those of the options, and Objects are all that were given to [Check]. A rule must not change them.
+	Nodes   []corev1.Node
+	Objects []runtime.Object
 
-	index  int
-	pods   *workload.Workload
+	index int
+	// pods is nil if the list stands alone.
+	pods   *inventory.Workload
 	world  *world
 	faults []validation.Fault
 	// refused holds the indexes of the constraints with a fault that is not just a placeholder.
 	refused map[int]bool
 	demands string // see nodeDemands
+}
+
+// followReferences takes in what an Argo Rollout or an autoscaler says of the workload.
+func (s *Subject) followReferences() {
+	rollout, keepsPods := s.world.related.RolloutOf(s.pods)
+	if rollout == nil {
+		s.world.related.SetReplicas(s.pods)
+		return
+	}
+	s.world.related.SetReplicas(rollout)
+	rollout.Meta, rollout.KindName = s.pods.Meta, s.pods.KindName // findings are on the object that has the list
+	if keepsPods {
+		rollout.Kind = s.pods.Kind
+	}
+	s.pods = rollout
 }
 
 func (s *Subject) check(findings []Finding) []Finding {
@@ -141,7 +190,7 @@ func (s *Subject) check(findings []Finding) []Finding {
 	}
 	s.validate()
 	for _, r := range s.world.rules {
-		if r.Check == nil || slices.Contains(ignored, r.ID) {
+		if !r.appliesTo(s) || slices.Contains(ignored, r.ID) {
 			continue
 		}
 		for _, f := range r.Check(s) {
@@ -161,9 +210,10 @@ func (s *Subject) complete() *Subject {
 		return s
 	}
 	made := *s
-	made.world = &world{version: validation.Newest}
+	made.world, _ = newWorld(Options{Nodes: s.Nodes}) // only a version can be malformed
 	if w, ok, _ := workload.Of(s.Object); ok {
-		made.pods = &w
+		made.world.related, made.pods = inventory.OfRelated(s.Objects), &inventory.Workload{Workload: w}
+		made.followReferences()
 	}
 	made.validate()
 	return &made

@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/topospread/topospread/internal/cluster"
+	"github.com/topospread/topospread/internal/nodelabel"
 	"github.com/topospread/topospread/internal/phrase"
 )
 
@@ -106,7 +107,7 @@ func keyNotOnNodes(c constraint) *draft {
 			return nil
 		}
 		f := found(c.field("topologyKey"), "no node has the label %s, so %s; label the nodes", c.TopologyKey, c.missingKeyEffect())
-		if standard, ok := wellKnownKeys[c.TopologyKey]; ok {
+		if standard := nodelabel.Named(c.TopologyKey); standard != "" {
 			f.message += ", or write " + standard
 		} else if near, ok := phrase.Nearest(c.TopologyKey, slices.Sorted(maps.Keys(c.world.Nodes[0].Labels))); ok {
 			f.message += ", or did you mean " + near + "?"
@@ -148,9 +149,14 @@ func taintedDomain(c constraint) *draft {
 	if len(closed) == 0 || most == 0 {
 		return nil
 	}
-	f := c.honoringTaints(found(c.field("nodeTaintsPolicy"), "the pods cannot run in %s (taint %s), which still counts as an empty domain, "+
-		"so no more than %s can run; set nodeTaintsPolicy: Honor", some(closed), nodes.taint, phrase.Count(most, "pod")))
-	if replicas, stated := c.pods.Replicas(); stated && replicas <= most {
+	f := found(c.field("nodeTaintsPolicy"), "the pods cannot run in %s (taint %s), which still counts as an empty domain, "+
+		"so no more than %s can run; set nodeTaintsPolicy: Honor", some(closed), nodes.taint, phrase.Count(most, "pod"))
+	if len(nodes.domains)-len(closed) > 1 {
+		c.honoringTaints(f)
+	} else {
+		f.message += " if they may all run in one domain"
+	}
+	if c.staysWithin(most) {
 		return f.asNote()
 	}
 	return f

@@ -20,15 +20,30 @@ func requiredKey(s *Subject) *draft {
 	if len(s.world.RequireKeys) == 0 || !isReplicated || s.isSingle() || len(s.pods.Meta.GetOwnerReferences()) > 0 {
 		return nil
 	}
-	inForce := s.Constraints
-	if len(inForce) == 0 {
-		inForce = s.world.Defaults[s.pods.SchedulerName()]
-	}
-	missing := slices.DeleteFunc(slices.Clone(s.world.RequireKeys), func(key string) bool { return spreadsOver(inForce, key) })
+	missing := slices.DeleteFunc(slices.Clone(s.world.RequireKeys), s.isSpreadOver)
 	if len(missing) == 0 {
 		return nil
 	}
 	return found(fieldpath.Path(s.Path), "the pods are not spread over %s, as is required; add a constraint, for example with topospread apply --mode merge", phrase.And(missing))
+}
+
+// isSpreadOver reports whether something keeps the pods from gathering in one domain of a key.
+func (s *Subject) isSpreadOver(key string) bool {
+	if s.isRepelledOn(key) {
+		return true
+	}
+	if len(s.Constraints) == 0 {
+		return slices.ContainsFunc(s.world.Defaults[s.pods.SchedulerName()], func(c corev1.TopologySpreadConstraint) bool {
+			return c.TopologyKey == key && (c.WhenUnsatisfiable != corev1.DoNotSchedule || !s.staysWithin(int(c.MaxSkew)))
+		})
+	}
+	for i := range s.Constraints {
+		c := constraint{&s.Constraints[i], s, i}
+		if c.TopologyKey == key && c.spreadsOwnPods() && !c.allowsAllInOneDomain() && !c.isPinned() {
+			return true
+		}
+	}
+	return false
 }
 
 func defaultsReplaced(s *Subject) *draft {
@@ -51,9 +66,10 @@ func defaultsReplaced(s *Subject) *draft {
 }
 
 func defaultsSkipped(s *Subject) *draft {
+	selectsPods := func(service corev1.Service) bool { return s.pods.SelectedBy(&service) }
 	isJob := s.pods.Kind == workload.Job || s.pods.Kind == workload.CronJob
 	if !isJob || len(s.Constraints) > 0 || s.isSingle() || len(s.world.Defaults[s.pods.SchedulerName()]) == 0 ||
-		slices.ContainsFunc(s.world.services[s.pods.Namespace()], s.pods.SelectedBy) {
+		slices.ContainsFunc(s.world.related.Services[s.pods.Namespace()], selectsPods) {
 		return nil
 	}
 	return found(fieldpath.Path(s.Path), "the scheduler's defaults reach a Job's pods only through a Service, and none selects these, so they are not spread; give them constraints")

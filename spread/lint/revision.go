@@ -13,11 +13,19 @@ import (
 
 const podTemplateHash = appsv1.DefaultDeploymentUniqueLabelKey
 
-// isSingle reports whether the workload says that it has at most one pod.
-func (s *Subject) isSingle() bool {
-	n, stated := s.pods.Replicas()
-	return stated && n <= 1
+// mostReplicas returns how many pods run at most, and whether the workload or its autoscaler says so.
+func (s *Subject) mostReplicas() (n int, isStated bool) {
+	_, isStated = s.pods.Workload.Replicas()
+	return max(s.pods.Replicas, s.pods.Most), isStated || s.pods.Most > 0
 }
+
+// staysWithin reports whether the workload is known never to have more than n pods.
+func (s *Subject) staysWithin(n int) bool {
+	most, isStated := s.mostReplicas()
+	return isStated && most <= n
+}
+
+func (s *Subject) isSingle() bool { return s.staysWithin(1) }
 
 func (c constraint) withoutKey(f *draft, index int) *draft {
 	return c.settingKeys(f, slices.Delete(slices.Clone(c.MatchLabelKeys), index, index+1))
@@ -29,22 +37,31 @@ func labelKeyAbsent(c constraint) *draft {
 		return nil
 	}
 	key, path := c.MatchLabelKeys[i], c.field("matchLabelKeys").Index(i)
-	if c.pods.Kind == workload.Custom {
-		if key == "rollouts-"+podTemplateHash && c.pods.KindName == "Rollout" {
-			return nil
-		}
+	if c.pods.Kind == workload.Custom && !c.pods.IsRollout {
 		return found(path, "the pod template has no label %s, so unless the controller adds it, the key is ignored", key).asNote()
 	}
-	f := found(path, "the pods of this %s never get the label %s, so the key is ignored", c.pods.KindName, key)
-	if near, ok := phrase.Nearest(key, c.pods.Kind.SharedLabels); ok && !slices.Contains(c.MatchLabelKeys, near) {
-		f.message += "; did you mean " + near + "?"
-		return setting(f, path, near)
+	kind, added := c.pods.KindName, c.pods.Kind.SharedLabels
+	if c.pods.IsRollout {
+		kind, added = workload.RolloutKind, []string{workload.RolloutHashLabel}
 	}
-	if key == podTemplateHash {
+	f := found(path, "the pods of this %s never get the label %s, so the key is ignored", kind, key)
+	meant, _ := phrase.Nearest(key, added)
+	isCertain := phrase.IsSlip(key, meant)
+	if key == podTemplateHash || key == workload.RolloutHashLabel {
+		meant, isCertain = c.pods.RevisionKey(), true
+	}
+	switch {
+	case meant != "" && !slices.Contains(c.MatchLabelKeys, meant):
+		f.message += "; did you mean " + meant + "?"
+		if isCertain && c.revisionKeyCost() == "" {
+			setting(f, path, meant)
+		}
+	case key == podTemplateHash:
 		f.message += "; only a Deployment's do, so remove it"
-		return c.withoutKey(f, i)
+		c.withoutKey(f, i)
+	default:
+		f.message += "; remove it, or give the pods that label"
 	}
-	f.message += "; remove it, or give the pods that label"
 	return f
 }
 
@@ -72,23 +89,38 @@ func statefulSetRevision(c constraint) *draft {
 }
 
 func rolloutSkew(c constraint) *draft {
-	replicas, _ := c.pods.Replicas()
+	key := c.pods.RevisionKey()
+	replicas, _ := c.mostReplicas()
 	surge, _, rolls := c.pods.RollingUpdate(replicas)
+	if key == "" || !rolls || surge == 0 || c.isSingle() || !c.spreadsOwnPods() {
+		return nil
+	}
 	// Another key that the pods have may be a version of the user's own.
-	if c.pods.Kind != workload.Deployment || !rolls || surge == 0 || c.isSingle() || !c.spreadsOwnPods() ||
-		slices.ContainsFunc(c.MatchLabelKeys, c.pods.PodsHave) || c.world.version < validation.HasMatchLabelKeys {
+	namesKey := func(e metav1.LabelSelectorRequirement) bool { return e.Key == key }
+	if slices.ContainsFunc(c.MatchLabelKeys, c.pods.PodsHave) || c.world.version < validation.HasMatchLabelKeys ||
+		slices.ContainsFunc(workload.Requirements(c.LabelSelector), namesKey) {
 		return nil
 	}
-	if slices.ContainsFunc(workload.Requirements(c.LabelSelector), func(e metav1.LabelSelectorRequirement) bool { return e.Key == podTemplateHash }) {
-		return nil
-	}
-	f := found(c.field("matchLabelKeys"), "during a rollout the outgoing pods are counted too, so the new ones can end up skewed, "+
-		"even with a domain left empty; add matchLabelKeys: [%s]", podTemplateHash)
-	if labelKeyAbsent(c) == nil { // else that may be this very key, misspelt
-		setting(f, c.field("matchLabelKeys"), append(slices.Clone(c.MatchLabelKeys), podTemplateHash))
+	f := found(c.field("matchLabelKeys"), "during a rollout the outgoing pods are counted too, "+
+		"so the new ones can end up skewed, even with a domain left empty; add matchLabelKeys: [%s]", key)
+	if cost := c.revisionKeyCost(); cost != "" {
+		f.message += ", although " + cost
+	} else if labelKeyAbsent(c) == nil { // else that may be this very key, misspelt
+		setting(f, c.field("matchLabelKeys"), append(slices.Clone(c.MatchLabelKeys), key))
 	}
 	if !c.isHard() {
 		return f.asNote()
 	}
 	return f
+}
+
+// revisionKeyCost says what harm it could do to count only the pods of one revision, or is "".
+func (c constraint) revisionKeyCost() string {
+	switch {
+	case !workload.IsEmpty(c.LabelSelector) && !c.pods.SelectsOnlyOwn(c.LabelSelector, c.MatchLabelKeys):
+		return "other workloads' pods that the selector matches then no longer count"
+	case c.isHard() && len(c.repellingTerms()) > 0:
+		return "with the required anti-affinity a rollout can then stall"
+	}
+	return ""
 }

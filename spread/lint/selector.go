@@ -37,22 +37,32 @@ func selectorMissing(c constraint) *draft {
 	case c.LabelSelector != nil, c.IsDefaults:
 		return nil
 	case c.pods == nil:
-		return found(c.field("labelSelector"), "is missing; unless the chart or operator fills it in, the constraint counts no pods and spreads nothing").asNote()
+		return found(c.field("labelSelector"), "is missing; unless a chart, an operator or a patched entry gives it one, the constraint counts no pods and spreads nothing").asNote()
 	}
 	return c.withOwnSelector(found(c.field("labelSelector"), "is missing: the constraint counts no pods, "+spreadsNothing))
 }
 
 func selectorEmpty(c constraint) *draft {
-	if c.LabelSelector == nil || c.countsPods() {
+	switch {
+	case c.LabelSelector == nil, c.hasRequirement():
 		return nil
+	case c.countsPods():
+		return c.withOwnSelector(found(c.field("labelSelector"), "in Kubernetes %s an empty selector counts every pod "+
+			"in the namespace, so only their sum is spread, and from 1.27 to 1.37 it counts none", c.world.version))
 	}
 	return c.withOwnSelector(found(c.field("labelSelector"), "an empty selector counts no pods, "+spreadsNothing))
 }
 
-// countsPods reports whether the selector has a requirement once matchLabelKeys are merged into it.
+// hasRequirement reports whether the selector has one once matchLabelKeys are merged into it.
+func (c constraint) hasRequirement() bool {
+	merges := func(key string) bool {
+		return c.pods == nil || c.pods.Kind == workload.Custom && !c.pods.IsRollout || c.pods.PodsHave(key)
+	}
+	return !workload.IsEmpty(c.LabelSelector) || slices.ContainsFunc(c.MatchLabelKeys, merges)
+}
+
 func (c constraint) countsPods() bool {
-	merges := func(key string) bool { return c.pods == nil || c.pods.Kind == workload.Custom || c.pods.PodsHave(key) }
-	return c.LabelSelector != nil && (!workload.IsEmpty(c.LabelSelector) || slices.ContainsFunc(c.MatchLabelKeys, merges))
+	return c.LabelSelector != nil && (c.hasRequirement() || c.world.version.EmptySelectorCountsAll())
 }
 
 // spreadsOwnPods is false where a selector rule has already said all that matters.
@@ -99,7 +109,7 @@ func selectorOverlap(c constraint) *draft {
 	if c.pods.Kind == workload.Pod || c.pods.Kind == workload.PodTemplate || len(c.pods.Meta.GetOwnerReferences()) > 0 {
 		return nil
 	}
-	other := c.alsoMatched(c.pods.Namespace(), func(w *workload.Workload) bool { return identityOf(w) != identityOf(c.pods) })
+	other := c.alsoMatched(c.pods.Namespace(), func(w *workload.Workload) bool { return identityOf(w) != identityOf(&c.pods.Workload) })
 	if other == nil {
 		return nil
 	}

@@ -1,34 +1,15 @@
 package lint
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	k8svalidation "k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/topospread/topospread/internal/nodelabel"
 	"github.com/topospread/topospread/internal/phrase"
-)
-
-var (
-	deprecatedKeys = map[string]string{
-		corev1.LabelFailureDomainBetaZone:   corev1.LabelTopologyZone,
-		corev1.LabelFailureDomainBetaRegion: corev1.LabelTopologyRegion,
-		corev1.LabelInstanceType:            corev1.LabelInstanceTypeStable,
-		"beta.kubernetes.io/arch":           corev1.LabelArchStable,
-		"beta.kubernetes.io/os":             corev1.LabelOSStable,
-	}
-	// wellKnownKeys is indexed by what people write after the slash.
-	wellKnownKeys = map[string]string{
-		"zone": corev1.LabelTopologyZone, "region": corev1.LabelTopologyRegion,
-		"hostname": corev1.LabelHostname, "host": corev1.LabelHostname, "node": corev1.LabelHostname,
-	}
-	wellKnownNames = []string{"zone", "region", "hostname", "host", "node"}
-	// Under these prefixes only Kubernetes names labels, so one that it does not know is a slip.
-	reservedPrefixes = []string{
-		"topology.kubernetes.io", "kubernetes.io", "topology.k8s.io", "k8s.io", "node.kubernetes.io",
-		"failure-domain.kubernetes.io", "failure-domain.beta.kubernetes.io", "beta.kubernetes.io",
-	}
 )
 
 // missingKeyEffect says what happens where no node has the constraint's key.
@@ -49,60 +30,61 @@ func hasLabel(node *corev1.Node, key string) bool {
 	return has
 }
 
-func (c constraint) replacingKey(f *draft, key string) *draft {
-	if slices.ContainsFunc(c.Constraints, func(o corev1.TopologySpreadConstraint) bool {
-		return o.TopologyKey == key && o.WhenUnsatisfiable == c.WhenUnsatisfiable
-	}) {
-		return f // that would be a duplicate
+// certainKey returns the key that is meant beyond doubt: one that is deprecated, or differs in case alone, has one.
+func certainKey(key string) string {
+	if meant := nodelabel.Meant(key); strings.EqualFold(key, meant) {
+		return meant
+	}
+	return cmp.Or(nodelabel.Successor(key), key)
+}
+
+// replacingKey gives a finding the fix of writing the certain key, unless that would make a duplicate.
+func (c constraint) replacingKey(f *draft) *draft {
+	key := certainKey(c.TopologyKey)
+	for i, other := range c.Constraints {
+		takesKey := other.TopologyKey == key || i < c.at && certainKey(other.TopologyKey) == key
+		if takesKey && other.WhenUnsatisfiable == c.WhenUnsatisfiable {
+			return f
+		}
+	}
+	if key == c.TopologyKey {
+		return f
 	}
 	return setting(f, c.field("topologyKey"), key)
 }
 
 func keyDeprecated(c constraint) *draft {
-	current, deprecated := deprecatedKeys[c.TopologyKey]
-	if !deprecated {
+	current := nodelabel.Successor(c.TopologyKey)
+	if current == "" {
 		return nil
 	}
-	f := found(c.field("topologyKey"), "%s is deprecated, and on nodes without it %s; write %s", c.TopologyKey, c.missingKeyEffect(), current)
-	if c.keyIsOnANode() && slices.ContainsFunc(c.world.Nodes, func(n corev1.Node) bool { return hasLabel(&n, c.TopologyKey) && !hasLabel(&n, current) }) {
+	f := found(c.field("topologyKey"), "%s is deprecated, and on nodes without it %s; write %s",
+		c.TopologyKey, c.missingKeyEffect(), current)
+	hasOnlyOld := func(n corev1.Node) bool { return hasLabel(&n, c.TopologyKey) && !hasLabel(&n, current) }
+	if c.keyIsOnANode() && slices.ContainsFunc(c.world.Nodes, hasOnlyOld) {
 		f.message += " once the nodes have it"
 		return f
 	}
-	return c.replacingKey(f, current)
-}
-
-// meantKey returns the well-known key that key is a slip for.
-func meantKey(key string) (string, bool) {
-	if _, deprecated := deprecatedKeys[key]; deprecated || key == corev1.LabelTopologyZone || key == corev1.LabelHostname || key == corev1.LabelTopologyRegion {
-		return "", false
-	}
-	cut := strings.LastIndexAny(key, "/.")
-	if cut < 0 {
-		return "", false
-	}
-	name, isKnown := phrase.Nearest(key[cut+1:], wellKnownNames)
-	_, isReserved := phrase.Nearest(key[:cut], reservedPrefixes)
-	// A vendor's prefix, such as topology.gke.io, is only a few letters from a reserved one.
-	isReserved = isReserved && (slices.Contains(reservedPrefixes, strings.ToLower(key[:cut])) || strings.Contains(strings.ToLower(key), "kub") && strings.Contains(key, "te"))
-	return wellKnownKeys[name], isKnown && isReserved
+	return c.replacingKey(f)
 }
 
 func keyTypo(c constraint) *draft {
-	meant, isSlip := meantKey(c.TopologyKey)
-	switch bare, isBare := wellKnownKeys[strings.ToLower(c.TopologyKey)]; {
-	case !isSlip && !isBare, c.keyIsOnANode():
+	switch meant, named := nodelabel.Meant(c.TopologyKey), nodelabel.Named(c.TopologyKey); {
+	case meant == "" && named == "", c.keyIsOnANode():
 		return nil
-	case isSlip:
+	case meant != "":
 		return c.replacingKey(found(c.field("topologyKey"), "Kubernetes gives no node the label %s, so %s; did you mean %s?",
-			phrase.Quote(c.TopologyKey), c.missingKeyEffect(), meant), meant)
+			phrase.Quote(c.TopologyKey), c.missingKeyEffect(), meant))
 	case len(c.world.Nodes) == 0:
-		return found(c.field("topologyKey"), "%s works only if you label the nodes with it yourself; the standard label is %s", phrase.Quote(c.TopologyKey), bare).asNote()
+		return found(c.field("topologyKey"), "%s works only if you label the nodes with it yourself; the standard label is %s",
+			phrase.Quote(c.TopologyKey), named).asNote()
 	}
 	return nil
 }
 
 func keyMalformed(c constraint) *draft {
-	if _, isSlip := meantKey(c.TopologyKey); isSlip || phrase.IsPlaceholder(c.TopologyKey) || len(k8svalidation.IsQualifiedName(c.TopologyKey)) == 0 {
+	isWellFormed := len(k8svalidation.IsQualifiedName(c.TopologyKey)) == 0
+	if isWellFormed || nodelabel.Meant(c.TopologyKey) != "" || phrase.IsPlaceholder(c.TopologyKey) {
 		return nil
 	}
 	return found(c.field("topologyKey"), "%s cannot be the key of a node's label, so %s; write one such as %s",

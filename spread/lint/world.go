@@ -1,15 +1,13 @@
 package lint
 
 import (
-	"cmp"
 	"iter"
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/topospread/topospread/internal/cluster"
+	"github.com/topospread/topospread/internal/inventory"
 	"github.com/topospread/topospread/internal/validation"
 	"github.com/topospread/topospread/internal/workload"
 )
@@ -25,8 +23,8 @@ type world struct {
 	nodes    *cluster.Nodes
 	censuses map[censusKey]*census
 	known    map[identity]bool
-	services map[string][]*corev1.Service        // by namespace
-	volumes  map[string]*corev1.PersistentVolume // by the namespace/name of their claim
+	// related is nil for a list that stands alone.
+	related *inventory.Inventory
 }
 
 // A label with no key stands for any pod, and one with no namespace for all namespaces.
@@ -65,18 +63,6 @@ func (w *world) addWorkload(pods *workload.Workload) {
 		for key, value := range pods.Labels {
 			w.byLabel[label{namespace, key, value}] = append(w.byLabel[label{namespace, key, value}], pods)
 		}
-	}
-}
-
-func (w *world) addOther(obj runtime.Object) {
-	if w.services == nil {
-		w.services, w.volumes = map[string][]*corev1.Service{}, map[string]*corev1.PersistentVolume{}
-	}
-	if service, ok := workload.As[corev1.Service](obj, "Service"); ok {
-		namespace := cmp.Or(service.Namespace, metav1.NamespaceDefault)
-		w.services[namespace] = append(w.services[namespace], service)
-	} else if volume, ok := workload.As[corev1.PersistentVolume](obj, "PersistentVolume"); ok && volume.Spec.ClaimRef != nil {
-		w.volumes[volume.Spec.ClaimRef.Namespace+"/"+volume.Spec.ClaimRef.Name] = volume
 	}
 }
 

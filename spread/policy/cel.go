@@ -91,6 +91,9 @@ func (d design) celPolicy() celPolicy {
 	if len(d.Namespaces) > 0 {
 		require("in-namespace", "request.namespace in "+string(toNode(d.Namespaces).AppendJSON(nil)))
 	}
+	if len(d.ExcludeNamespaces) > 0 {
+		require("not-excluded", "!(request.namespace in "+string(toNode(d.ExcludeNamespaces).AppendJSON(nil))+")")
+	}
 	if d.Mode != Replace {
 		require("has-no-constraints", d.byKind(func(k *workload.Kind) string { return optional(k.Constraints()) + ".orValue([]).size() == 0" }))
 	}

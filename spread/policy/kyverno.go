@@ -49,17 +49,9 @@ type clusterPolicy struct {
 }
 
 type kyvernoRule struct {
-	Name  string `json:"name"`
-	Match struct {
-		Any [1]struct {
-			Resources struct {
-				Kinds      []string              `json:"kinds"`
-				Operations []string              `json:"operations"`
-				Namespaces []string              `json:"namespaces,omitempty"`
-				Selector   *metav1.LabelSelector `json:"selector,omitempty"`
-			} `json:"resources"`
-		} `json:"any"`
-	} `json:"match"`
+	Name          string            `json:"name"`
+	Match         kyvernoFilter     `json:"match"`
+	Exclude       kyvernoFilter     `json:"exclude,omitzero"`
 	Context       []kyvernoVariable `json:"context,omitempty"`
 	Preconditions struct {
 		All []kyvernoCondition `json:"all"`
@@ -68,6 +60,17 @@ type kyvernoRule struct {
 		// A strategic merge would run a hard and a soft entry on one key together.
 		PatchesJSON6902 string `json:"patchesJson6902"`
 	} `json:"mutate"`
+}
+
+type kyvernoFilter struct {
+	Any [1]struct {
+		Resources struct {
+			Kinds      []string              `json:"kinds,omitempty"`
+			Operations []string              `json:"operations,omitempty"`
+			Namespaces []string              `json:"namespaces,omitempty"`
+			Selector   *metav1.LabelSelector `json:"selector,omitempty"`
+		} `json:"resources"`
+	} `json:"any"`
 }
 
 type kyvernoVariable struct {
@@ -86,7 +89,11 @@ type kyvernoCondition struct {
 func (d design) kyvernoRule(kind *workload.Kind) kyvernoRule {
 	r := kyvernoRule{Name: "spread-" + kind.Resource}
 	match := &r.Match.Any[0].Resources
-	match.Kinds, match.Operations, match.Namespaces, match.Selector = []string{kind.APIVersion() + "/" + kind.Name}, operations(kind), d.Namespaces, d.Selector
+	match.Kinds, match.Operations = []string{kind.APIVersion() + "/" + kind.Name}, operations(kind)
+	match.Namespaces, match.Selector = d.Namespaces, d.Selector
+	if len(d.ExcludeNamespaces) > 0 {
+		r.Exclude.Any[0].Resources.Namespaces = d.ExcludeNamespaces
+	}
 	requireCount := func(operator, format string, args ...any) {
 		r.Preconditions.All = append(r.Preconditions.All, kyvernoCondition{Key: "{{ length(" + fmt.Sprintf(format, args...) + ") }}", Operator: operator})
 	}

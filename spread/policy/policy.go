@@ -45,6 +45,9 @@ type Options struct {
 	Selector *metav1.LabelSelector
 	// Namespaces, unless empty, are the only ones to act in.
 	Namespaces []string
+	// ExcludeNamespaces are never acted in. Unless Namespaces is set, list kube-system here:
+	// a policy would otherwise change and roll out the cluster's own workloads, such as CoreDNS.
+	ExcludeNamespaces []string
 	// Mode defaults to [IfAbsent].
 	Mode Mode
 	// KubeVersion, such as "1.34", is the cluster's. It defaults to the newest.
@@ -108,7 +111,12 @@ func (d *design) readOptions() error {
 	if modes := []Mode{IfAbsent, Replace}; d.Mode != "" && !slices.Contains(modes, d.Mode) {
 		errs = append(errs, errors.New("mode: "+phrase.NotOneOf(d.Mode, modes)))
 	}
-	for _, namespace := range d.Namespaces {
+	for _, namespace := range d.ExcludeNamespaces {
+		if slices.Contains(d.Namespaces, namespace) {
+			errs = append(errs, errors.New("namespace: "+phrase.Quote(namespace)+" is both chosen and excluded"))
+		}
+	}
+	for _, namespace := range slices.Concat(d.Namespaces, d.ExcludeNamespaces) {
 		if len(k8svalidation.IsDNS1123Label(namespace)) > 0 {
 			errs = append(errs, errors.New("namespace: "+validation.NotAName(namespace)))
 		}

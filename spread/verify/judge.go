@@ -9,12 +9,16 @@ import (
 	"github.com/topospread/topospread/internal/controller"
 	"github.com/topospread/topospread/internal/explore"
 	"github.com/topospread/topospread/internal/scheduler"
+	"github.com/topospread/topospread/internal/workload"
+	"github.com/topospread/topospread/spread/diag"
 )
 
 // An answer is what the searches have found for a unit, or for any that is like it.
 type answer struct {
 	broken     map[subject]failure
 	guaranteed map[subject]bool
+	// upset holds the checks that break once scores are ignored.
+	upset map[subject]failure
 	// isComplete says that no order of events and ties breaks the other checks while scores go as modeled.
 	isComplete bool
 }
@@ -39,19 +43,34 @@ func (s *stage) search() answer {
 	a := answer{broken: scored.broken, isComplete: !scored.isCutShort}
 	if !a.isComplete {
 		scored.runSamples(s.runs())
-	} else if used := s.limits.steps - scored.stepsLeft; len(scored.open) > 0 && used < s.limits.steps/4 {
-		// Without scores there are many times the states, so this is not begun where it could not finish.
+	} else if s.canGuarantee(scored) {
 		unscored := s.newSearch(slices.Collect(maps.Keys(scored.open)))
 		unscored.run(true)
+		a.upset = unscored.broken
 		if !unscored.isCutShort {
 			a.guaranteed = unscored.open
 		}
+	}
+	if s.skipsFrequency {
+		return a
 	}
 	for sub, f := range a.broken {
 		f.runs, f.failedRuns = s.frequency(sub, f)
 		a.broken[sub] = f
 	}
 	return a
+}
+
+// canGuarantee reports whether a search without scores is worth making, after a complete one with them.
+func (s *stage) canGuarantee(scored *search) bool {
+	for sub, f := range scored.broken {
+		if sub.check == Schedules && len(f.events) == 0 {
+			return false // pods that never ran were never put to the other checks
+		}
+	}
+	// Without scores there are many times the states, so it is not begun where it could not finish.
+	used := s.limits.steps - scored.stepsLeft
+	return len(scored.open) > 0 && used < s.limits.steps/4
 }
 
 // runs returns how many seeded runs the stage can afford.
@@ -109,10 +128,11 @@ func (v *verifier) judge(u unit) (judged []Workload) {
 
 func (s *stage) outcome(sub subject, a answer) Outcome {
 	o := Outcome{Check: sub.check, Verdict: Likely, Exhaustive: a.isComplete, Steps: []string{}, Replay: []string{}}
-	gaps, isCertain := s.gaps(sub), false
+	_, o.isUpsetWithoutScores = a.upset[sub]
+	gaps := s.gaps(sub)
 	if f, isBroken := a.broken[sub]; isBroken {
 		var rescuers []string
-		o, rescuers, isCertain = s.tell(sub, f)
+		o, rescuers = s.tell(sub, f)
 		for _, rescuer := range rescuers {
 			gaps = append(gaps, controller.Gap{What: rescuer})
 		}
@@ -125,17 +145,22 @@ func (s *stage) outcome(sub subject, a answer) Outcome {
 	var unknowns []string
 	for _, gap := range gaps {
 		switch {
-		case isCertain, gap.IsScore && o.Verdict == Guaranteed:
+		case o.hasTooFewReplicas, gap.IsScore && o.Verdict == Guaranteed:
 		case gap.Verb == "", sub.check == RollsOut:
 			unknowns = append(unknowns, gap.What)
 		case o.Verdict != Fails: // it changes only the states after a rollout
 			o.Verdict, o.Exhaustive = Likely, false
 		}
 	}
-	if len(unknowns) > 0 {
-		return unknown(sub.check, unknowns)
+	switch {
+	case len(unknowns) == 0:
+		return o
+	case o.Verdict == Fails && sub.check == Recovers && s.unit[sub.workload].Kind == workload.StatefulSet:
+		// That much is so wherever its pods are.
+		o.Severity, o.Reason, o.missingPods = diag.Note, "a StatefulSet does not replace a pod until its node is back", 0
+		return o
 	}
-	return o
+	return unknown(sub.check, unknowns)
 }
 
 // gaps returns what is left out and bears on any workload of the unit.

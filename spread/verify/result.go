@@ -111,6 +111,12 @@ type Outcome struct {
 	FailedRuns int `json:"failedRuns,omitempty"`
 	// Replay is the arguments of topospread that show the failure. Here they lack those that name the input and a given cluster.
 	Replay []string `json:"replay"`
+
+	// hasTooFewReplicas says that a loss breaks the check wherever the pods are.
+	hasTooFewReplicas    bool
+	isUpsetWithoutScores bool
+	// missingPods is how many replicas do not run when the check breaks.
+	missingPods int
 }
 
 // A ZoneLoss is what it costs to lose one zone, where all workloads share the nodes.

@@ -24,8 +24,7 @@ func (v *verifier) shareNodes(result *Result) {
 	zones := slices.Sorted(slices.Values(v.nodes.Topology(v.DomainKey).Values))
 	zones = zones[:min(len(zones), mostZones)]
 	plays := make([]sharedPlay, len(zones)+1)
-	quiet := &verifier{}
-	quiet.inParallel(len(plays), func(i int) {
+	inParallel(len(plays), nil, func(i int) {
 		if i == 0 {
 			plays[i] = v.playTogether(nil)
 		} else {

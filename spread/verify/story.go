@@ -17,9 +17,8 @@ import (
 	"github.com/topospread/topospread/spread/diag"
 )
 
-// tell replays a failure and puts it into words. It also returns what is not modeled and could avert it,
-// and whether the failure is certain whatever else is unknown.
-func (s *stage) tell(sub subject, f failure) (o Outcome, rescuers []string, isCertain bool) {
+// tell replays a failure and puts it into words. It also returns what is not modeled and could avert it.
+func (s *stage) tell(sub subject, f failure) (o Outcome, rescuers []string) {
 	o = Outcome{Check: sub.check, Verdict: Fails, Exhaustive: true, Severity: diag.Error, Steps: []string{}, Runs: f.runs, FailedRuns: f.failedRuns}
 	isLoss := sub.check == SurvivesNode || sub.check == SurvivesZone
 	w, by := s.start.Fork(), explore.NewSeeded(0, f.choices)
@@ -44,21 +43,21 @@ func (s *stage) tell(sub subject, f failure) (o Outcome, rescuers []string, isCe
 	switch {
 	case isLoss:
 		l := s.worstLoss(w, sub)
-		o.Reason, o.Ready, isCertain = l.describe(), l.ready, l.replicas <= l.needed
+		o.Reason, o.Ready, o.hasTooFewReplicas = l.describe(), l.ready, l.replicas <= l.needed
 		if sub.check == SurvivesZone {
 			o.Ready = s.withEmptyDomains(l.ready)
 		}
-		if isCertain || scalesDown {
+		if o.hasTooFewReplicas || scalesDown {
 			o.Severity = diag.Warning
 		}
-		return o, w.Rescuers(sub.workload), isCertain
+		return o, w.Rescuers(sub.workload)
 	case sub.check == Recovers && s.unit[sub.workload].Kind == workload.StatefulSet && status.Pending+status.Unreachable == 0:
 		o.Severity = diag.Note
 	case sub.check == Recovers, sub.check == Drains && status.Replicas == 1:
 		o.Severity = diag.Warning
 	}
-	o.Reason = describeStall(w, sub)
-	return o, w.Rescuers(sub.workload), false
+	o.Reason, o.missingPods = describeStall(w, sub), status.Replicas-status.Ready
+	return o, w.Rescuers(sub.workload)
 }
 
 func (s *stage) withEmptyDomains(ready map[string]int) map[string]int {

@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"iter"
 	"slices"
 
 	"github.com/topospread/topospread/internal/cluster"
@@ -12,10 +13,18 @@ import (
 // A unit is workloads that are searched together, because the pods of one bear on where another's go or when they may leave.
 type unit []*inventory.Workload
 
-// units returns those that have a workload to judge.
-func (v *verifier) units() (units []unit) {
-	world := controller.New(controller.Config{Inventory: v.inventory, Workloads: v.workloads, Nodes: cluster.NewNodes(nil), Profiles: v.profiles})
-	leaders := make([]int, len(v.workloads))
+func (v *verifier) units(workloads []*inventory.Workload) []unit {
+	return partition(workloads, v.ties(workloads))
+}
+
+func (v *verifier) ties(workloads []*inventory.Workload) iter.Seq2[int, int] {
+	config := controller.Config{Inventory: v.inventory, Workloads: workloads, Nodes: cluster.NewNodes(nil), Profiles: v.profiles}
+	return controller.New(config).Ties(v.nodes != nil)
+}
+
+// partition puts together the workloads that are tied, by pairs of indexes. It leaves out those with nothing to judge.
+func partition(workloads []*inventory.Workload, ties ...iter.Seq2[int, int]) (units []unit) {
+	leaders := make([]int, len(workloads))
 	for i := range leaders {
 		leaders[i] = i
 	}
@@ -26,11 +35,13 @@ func (v *verifier) units() (units []unit) {
 		}
 		return i
 	}
-	for a, b := range world.Ties(v.nodes != nil) {
-		leaders[leaderOf(b)] = leaderOf(a)
+	for _, pairs := range ties {
+		for a, b := range pairs {
+			leaders[leaderOf(b)] = leaderOf(a)
+		}
 	}
 	positions := map[int]int{}
-	for i, w := range v.workloads {
+	for i, w := range workloads {
 		leader := leaderOf(i)
 		if _, known := positions[leader]; !known {
 			positions[leader], units = len(units), append(units, nil)

@@ -27,6 +27,7 @@ import (
 	"github.com/topospread/topospread/internal/phrase"
 	"github.com/topospread/topospread/internal/rule"
 	"github.com/topospread/topospread/internal/scheduler"
+	"github.com/topospread/topospread/internal/validation"
 	"github.com/topospread/topospread/spread/diag"
 	"github.com/topospread/topospread/spread/sim"
 )
@@ -50,6 +51,8 @@ type Options struct {
 	DomainKey string
 	// Disable lists the checks to leave out.
 	Disable []Check
+	// KubeVersion, such as "1.26", keeps [Suggest] to the fields that the cluster has. It defaults to the newest.
+	KubeVersion string
 	// Progress, if set, is called now and then with the share of the work that is done.
 	Progress func(share float64)
 }
@@ -68,9 +71,9 @@ func Run(c sim.Cluster, objects []runtime.Object, opts Options) (Result, error) 
 
 func (v *verifier) run() Result {
 	result := Result{Workloads: []Workload{}, Findings: v.invalid}
-	units := v.units()
+	units := v.units(v.workloads)
 	judged := make([][]Workload, len(units))
-	v.inParallel(len(units), func(i int) { judged[i] = v.judge(units[i]) })
+	inParallel(len(units), v.Progress, func(i int) { judged[i] = v.judge(units[i]) })
 	bySource := map[*inventory.Workload]Workload{}
 	for _, w := range slices.Concat(judged...) {
 		bySource[w.source] = w
@@ -111,6 +114,7 @@ type verifier struct {
 	invalid   []Finding
 	profiles  map[string]scheduler.Profile
 	minimum   minimum
+	version   validation.Version
 
 	// nodes is nil if they are to be made up. occupied is what all running pods take of them.
 	nodes    *cluster.Nodes
@@ -119,12 +123,14 @@ type verifier struct {
 	isCrowded bool
 
 	// answers holds a func() answer for each likeness of workloads.
-	answers sync.Map
+	answers *sync.Map
 	limits  limits
+	// skipsFrequency leaves out the runs that count how often a failure comes.
+	skipsFrequency bool
 }
 
 func newVerifier(c sim.Cluster, objects []runtime.Object, opts Options) (*verifier, error) {
-	v := &verifier{Options: opts, limits: usualLimits}
+	v := &verifier{Options: opts, answers: &sync.Map{}, limits: usualLimits}
 	if err := v.checkOptions(); err != nil {
 		return nil, err
 	}
@@ -140,8 +146,13 @@ func newVerifier(c sim.Cluster, objects []runtime.Object, opts Options) (*verifi
 	}
 	pods := 0
 	for _, w := range v.inventory.Workloads {
-		if v.accept(w) {
-			v.workloads, pods = append(v.workloads, w), pods+max(w.Replicas, w.Most)
+		faults := v.faultsOf(w)
+		for _, fault := range faults {
+			v.invalid = append(v.invalid, Finding{fault, w.Index})
+		}
+		if len(faults) == 0 {
+			v.workloads = append(v.workloads, w)
+			pods += max(w.Replicas, w.Most)
 		}
 	}
 	if pods > sim.MaxPods {
@@ -159,22 +170,24 @@ func (v *verifier) checkOptions() (err error) {
 	if len(k8svalidation.IsQualifiedName(v.DomainKey)) > 0 {
 		return fmt.Errorf("the domain key %s cannot be a node's label; give one such as %s", phrase.Quote(v.DomainKey), corev1.LabelTopologyZone)
 	}
+	v.version, err = validation.ParseVersion(v.KubeVersion)
+	if err != nil {
+		return err
+	}
 	v.minimum, err = parseMinimum(cmp.Or(v.MinAvailable, "1"))
 	return err
 }
 
-// accept reports whether a workload can be judged, and otherwise records why not.
-func (v *verifier) accept(w *inventory.Workload) bool {
-	faults := w.Faults
-	if _, err := v.minimumFor(w); err != nil {
-		path := fieldpath.Path("metadata.annotations").Child(MinAvailableAnnotation)
-		fault := diag.Diagnostic{Rule: rule.Invalid, Severity: diag.Error, Object: w.String(), Path: string(path), Message: err.Error()}
-		faults = append(slices.Clip(faults), fault)
+// faultsOf says why a workload cannot be judged.
+func (v *verifier) faultsOf(w *inventory.Workload) diag.List {
+	_, err := v.minimumFor(w)
+	if err == nil {
+		return w.Faults
 	}
-	for _, fault := range faults {
-		v.invalid = append(v.invalid, Finding{fault, w.Index})
-	}
-	return len(faults) == 0
+	path := fieldpath.Path("metadata.annotations").Child(MinAvailableAnnotation)
+	return append(slices.Clip(w.Faults), diag.Diagnostic{
+		Rule: rule.Invalid, Severity: diag.Error, Object: w.String(), Path: string(path), Message: err.Error(),
+	})
 }
 
 func (v *verifier) takeNodes(given []corev1.Node) error {
@@ -197,8 +210,8 @@ func (v *verifier) takeNodes(given []corev1.Node) error {
 	return nil
 }
 
-// inParallel calls work for each index below n, on all cores.
-func (v *verifier) inParallel(n int, work func(int)) {
+// inParallel calls work for each index below n, on all cores. progress may be nil.
+func inParallel(n int, progress func(share float64), work func(int)) {
 	var next atomic.Int64
 	var workers sync.WaitGroup
 	finished := make(chan struct{})
@@ -212,8 +225,8 @@ func (v *verifier) inParallel(n int, work func(int)) {
 	}
 	for done := range n {
 		<-finished
-		if v.Progress != nil {
-			v.Progress(float64(done+1) / float64(n))
+		if progress != nil {
+			progress(float64(done+1) / float64(n))
 		}
 	}
 	workers.Wait()

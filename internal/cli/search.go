@@ -1,0 +1,70 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/topospread/topospread/internal/audit"
+	"github.com/topospread/topospread/internal/config"
+	"github.com/topospread/topospread/internal/report"
+	"github.com/topospread/topospread/spread"
+	"github.com/topospread/topospread/spread/verify"
+)
+
+// searchOptions are those that verify and suggest share.
+type searchOptions struct {
+	input   inputOptions
+	facts   config.Facts
+	live    liveOptions
+	demands verify.Options
+}
+
+func (a *app) searchFlags(cmd *cobra.Command, o *searchOptions) {
+	o.input.addFlags(cmd)
+	o.input.addSkipFlag(cmd)
+	o.input.addBuildFlags(cmd)
+	nodesFlag(cmd, &o.facts, "the nodes, and any running pods,")
+	zonesFlag(cmd, &o.facts)
+	defaultsFlag(cmd, &o.facts.Defaults)
+	a.optionalLiveFlags(cmd, &o.live)
+	flags := cmd.Flags()
+	flags.IntVar(&o.demands.Depth, "depth", 1, "let up to `N` everyday events come in a row")
+	flags.StringVar(&o.demands.MinAvailable, "min-available", "1",
+		"the ready pods that must survive a loss: `N`, P% or majority")
+	flags.StringVar(&o.demands.DomainKey, "domain-key", spread.Zone, "the node label `KEY` that stands for a zone")
+}
+
+// searchParts checks the options, and lists the inputs of each cluster.
+func (a *app) searchParts(o *searchOptions, paths []string, own ...string) ([]config.Part, error) {
+	if o.demands.Depth < 0 || o.demands.Depth > verify.MaxDepth {
+		return nil, fmt.Errorf("--depth: %d makes no sense; give one from 0 to %d", o.demands.Depth, verify.MaxDepth)
+	}
+	o.demands.Depth = cmp.Or(o.demands.Depth, verify.NoEvents)
+	return a.partitionOrLive(&o.input, &o.facts, &o.live, paths, own...)
+}
+
+// search reads one cluster with its inputs, and shows the progress of the work on them.
+func (a *app) search(o *searchOptions, part config.Part, doing string, work func(audit.Input) error) (err error) {
+	facts, in := o.facts.Or(part.Facts), audit.Input{Options: o.demands}
+	in.Cluster, in.Related, err = facts.Cluster(a.reader)
+	if err != nil {
+		return err
+	}
+	in.Placed, err = a.reader.ReadObjects(part.Inputs)
+	if err != nil {
+		return err
+	}
+	progress := report.NewProgress(a.rawStderr, a.stderr.IsTerminal, doing)
+	defer progress.Finish()
+	in.Options.Progress, in.Options.KubeVersion = progress.Show, facts.KubeVersion
+	return work(in)
+}
+
+func checksAmong(ruleIDs []string) (checks []verify.Check) {
+	for _, id := range ruleIDs {
+		checks = append(checks, verify.Check(id))
+	}
+	return checks
+}

@@ -1,0 +1,70 @@
+package verify
+
+import (
+	"slices"
+
+	apiequality "k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/topospread/topospread/internal/inventory"
+	"github.com/topospread/topospread/spread/sim"
+)
+
+// A Regression is a check whose verdict a change makes worse.
+type Regression struct {
+	// Workload is the one whose check it is, and Changed are those whose changes bear on it, as Kind/namespace/name.
+	Workload      string
+	Changed       []string
+	Before, After Outcome
+}
+
+// Compare returns what gets worse when the objects before are replaced by those after. It judges only the workloads
+// whose constraints differ, and those that they are tied to, and says nothing of a verdict that was unknown before.
+func Compare(c sim.Cluster, before, after []runtime.Object, opts Options) ([]Regression, error) {
+	older, err := newVerifier(c, before, opts)
+	if err != nil {
+		return nil, err
+	}
+	newer, err := newVerifier(c, after, opts)
+	if err != nil {
+		return nil, err
+	}
+	older.skipsFrequency, newer.skipsFrequency = true, true
+	byID := map[string]*inventory.Workload{}
+	for _, w := range older.workloads {
+		byID[w.ID()] = w
+	}
+
+	groups := newer.groups()
+	found := make([][]Regression, len(groups))
+	inParallel(len(groups), opts.Progress, func(i int) {
+		var was, is group
+		var changed []string
+		for _, w := range groups[i] {
+			earlier := byID[w.ID()]
+			if earlier == nil {
+				continue
+			}
+			was, is = append(was, earlier), append(is, w)
+			if !apiequality.Semantic.DeepEqual(earlier.Constraints(), w.Constraints()) {
+				changed = append(changed, w.ID())
+			}
+		}
+		if len(changed) > 0 {
+			found[i] = regressions(older.judgeGroup(was), newer.judgeGroup(is), changed)
+		}
+	})
+	return slices.Concat(found...), nil
+}
+
+func regressions(before, after judgement, changed []string) (found []Regression) {
+	for i, w := range after {
+		for _, o := range w.Checks {
+			earlier, wasMade := before[i].Outcome(o.Check)
+			if wasMade && earlier.Verdict != Unknown && o.isWorseThan(earlier) {
+				found = append(found, Regression{Workload: w.source.ID(), Changed: changed, Before: earlier, After: o})
+			}
+		}
+	}
+	return found
+}

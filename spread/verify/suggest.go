@@ -1,0 +1,148 @@
+package verify
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	apiequality "k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/topospread/topospread/internal/cluster"
+	"github.com/topospread/topospread/internal/inventory"
+	"github.com/topospread/topospread/spread"
+	"github.com/topospread/topospread/spread/diag"
+	"github.com/topospread/topospread/spread/sim"
+)
+
+// A Suggestion says which constraints one workload should have. Its JSON form is the command line's.
+// The wording of its sentences is not stable.
+type Suggestion struct {
+	Kind      string `json:"kind"`
+	Namespace string `json:"namespace"`
+	Name      string `json:"name"`
+	// Index is that of the object that has the pod template, or -1 for a workload that is known only from its pods.
+	Index int `json:"-"`
+	// Faults say why Kubernetes would refuse the workload. If there are any, the fields below are unset.
+	Faults diag.List `json:"faults,omitempty"`
+
+	// Builder holds the constraints that it should have. Changed says that it has others, and Changes how they differ.
+	Builder spread.Builder `json:"parameters"`
+	Changed bool           `json:"changed"`
+	Changes []string       `json:"changes,omitempty"`
+	// Before and After are the outcomes without and with the change. They have no replay and no count of runs.
+	Before []Outcome `json:"before"`
+	After  []Outcome `json:"after"`
+	// Cluster describes the nodes that were made up for it, if any were.
+	Cluster string `json:"cluster,omitempty"`
+	// Price says what the change costs.
+	Price string `json:"price,omitempty"`
+	// Obstacle says why the workload has no guarantee to survive the loss of a zone, even after the change.
+	Obstacle string   `json:"obstacle,omitempty"`
+	Advice   []Advice `json:"advice,omitempty"`
+}
+
+// Suggest finds for each workload that [Run] would judge the smallest change to its constraints that gives the best
+// verdicts. No verdict of any workload gets worse, and once the changes are made it finds none.
+func Suggest(c sim.Cluster, objects []runtime.Object, opts Options) ([]Suggestion, error) {
+	v, err := newVerifier(c, objects, opts)
+	if err != nil {
+		return nil, err
+	}
+	v.skipsFrequency = true
+	groups := v.groups()
+	improvers := make([]*improver, len(groups))
+	inParallel(len(groups), opts.Progress, func(i int) {
+		improvers[i] = v.newImprover(groups[i])
+		improvers[i].run()
+	})
+	v.settleRoom(improvers)
+
+	made := make([]map[*inventory.Workload]Suggestion, len(groups))
+	inParallel(len(groups), nil, func(i int) { made[i] = improvers[i].suggestions() })
+	byWorkload := map[*inventory.Workload]Suggestion{}
+	for _, some := range made {
+		maps.Copy(byWorkload, some)
+	}
+	suggestions := []Suggestion{}
+	for _, w := range v.inventory.Workloads {
+		if w.IsBackground {
+			continue
+		}
+		s := byWorkload[w]
+		s.Kind, s.Namespace, s.Name, s.Index = w.KindName, w.Namespace(), w.Meta.GetName(), w.Index
+		s.Faults = v.faultsOf(w)
+		suggestions = append(suggestions, s)
+	}
+	return suggestions, nil
+}
+
+func (im *improver) suggestions() map[*inventory.Workload]Suggestion {
+	all := map[*inventory.Workload]Suggestion{}
+	for i, w := range im.original {
+		if w.IsBackground {
+			continue
+		}
+		now := im.now[i]
+		s := Suggestion{Before: withoutReplay(im.before[i]), After: withoutReplay(now), Cluster: now.Cluster}
+		list := im.current[i].Constraints()
+		s.Builder, s.Changed = spread.From(list...), !apiequality.Semantic.DeepEqual(list, w.Constraints())
+		if s.Changed {
+			s.Changes = im.changes[i]
+			s.Price = price(w.Constraints(), list, now)
+		}
+		switch o, applies := now.Outcome(SurvivesZone); {
+		case !applies, o.Verdict == Guaranteed:
+		case o.hasTooFewReplicas:
+			s.Obstacle = "it has too few replicas to spare any"
+		default:
+			s.Obstacle = im.obstacles[i]
+		}
+		s.Advice = im.advise(i)
+		all[w] = s
+	}
+	return all
+}
+
+// withoutReplay is for outcomes of objects that are in no file.
+func withoutReplay(w Workload) []Outcome {
+	outcomes := slices.Clone(w.Checks)
+	for i := range outcomes {
+		outcomes[i].Replay = []string{}
+	}
+	return outcomes
+}
+
+// price says what the new list costs that the old one did not.
+func price(before, after []corev1.TopologySpreadConstraint, judged Workload) string {
+	count := func(list []corev1.TopologySpreadConstraint, has func(*corev1.TopologySpreadConstraint) bool) (n int) {
+		for i := range list {
+			if has(&list[i]) {
+				n++
+			}
+		}
+		return n
+	}
+	isHard := func(c *corev1.TopologySpreadConstraint) bool { return c.WhenUnsatisfiable == corev1.DoNotSchedule }
+	var costs []string
+	if o, _ := judged.Outcome(Recovers); o.missingPods == 1 {
+		costs = append(costs, "while a zone is down, 1 pod waits")
+	} else if o.missingPods > 1 {
+		costs = append(costs, fmt.Sprintf("while a zone is down, %d pods wait", o.missingPods))
+	}
+	switch hard := count(after, isHard); {
+	case hard < count(before, isHard):
+		costs = append(costs, "where nodes are full or down, the pods can end up uneven, and they stay so")
+	case hard > 0:
+		costs = append(costs, "a pod whose domain has no room waits rather than going elsewhere")
+	}
+	if count(after, cluster.HonorsTaints) > count(before, cluster.HonorsTaints) {
+		costs = append(costs, "pods that start while a domain's nodes are all tainted go to the others, and stay there")
+	}
+	if len(costs) == 0 {
+		return "the pods are replaced once"
+	}
+	return strings.Join(costs, "; ")
+}
