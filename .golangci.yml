@@ -43,7 +43,7 @@ linters:
           deny:
             - { pkg: github.com/hashicorp/hcl, desc: only package terraform links HCL }
         flags-stay-in-cli:
-          files: ["$all", "!**/internal/{cli,fixture}/**"]
+          files: ["$all", "!**/internal/{cli,compatibility}/**"]
           deny:
             - { pkg: github.com/spf13/, desc: flags belong to internal/cli }
         no-cluster-clients:
@@ -69,7 +69,7 @@ linters:
             - github.com/topospread/topospread/internal/validation
             - github.com/topospread/topospread/internal/workload
         libraries-stay-pure:
-          files: ["$all", "!$test", "!**/cmd/**", "!**/examples/**", "!**/internal/{cli,config,source,edit,report,files,fixture,conformance}/**"]
+          files: ["$all", "!$test", "!**/cmd/**", "!**/examples/**", "!**/internal/{cli,config,source,edit,report,files,fixture,manual,traitcase,conformance}/**", "!**/{story,trial}/*.go"]
           deny:
             - { pkg: os, desc: "libraries never print, exit or open files" }
             - { pkg: log, desc: libraries never print }

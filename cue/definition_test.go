@@ -13,7 +13,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/topospread/topospread/internal/fixture"
-	"github.com/topospread/topospread/internal/fixture/traitcase"
+	"github.com/topospread/topospread/internal/traitcase"
 	"github.com/topospread/topospread/schema"
 	"github.com/topospread/topospread/spread"
 )

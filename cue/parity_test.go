@@ -18,8 +18,8 @@ import (
 
 	"github.com/topospread/topospread/internal/decode"
 	"github.com/topospread/topospread/internal/fixture"
-	"github.com/topospread/topospread/internal/fixture/traitcase"
 	"github.com/topospread/topospread/internal/manifest"
+	"github.com/topospread/topospread/internal/traitcase"
 	"github.com/topospread/topospread/spread"
 )
 

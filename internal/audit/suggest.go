@@ -21,6 +21,9 @@ type Suggestion struct {
 	Origin string `json:"origin,omitempty"`
 
 	Ref source.Ref `json:"-"`
+
+	// object is its name in a diagnostic.
+	object string
 }
 
 // Suggest returns the suggestions for what was read, and the faults of the workloads that get none.
@@ -35,11 +38,12 @@ func Suggest(in Input) ([]Suggestion, diag.List, error) {
 		if len(s.Faults) > 0 {
 			continue
 		}
-		placed := Suggestion{Suggestion: s}
+		placed := Suggestion{Suggestion: s, object: workload.ObjectName(s.Kind, s.Namespace, s.Name)}
 		if 0 <= s.Index && s.Index < len(in.Objects) {
 			w, _, _ := workload.Of(in.Objects[s.Index])
 			at := in.Place(s.Index, diag.Diagnostic{Path: string(w.Kind.Constraints())})
-			placed.File, placed.Line, placed.Origin, placed.Ref = at.File, at.Line, at.Origin, in.Refs[s.Index]
+			placed.File, placed.Line, placed.Origin = at.File, at.Line, at.Origin
+			placed.Ref, placed.object = in.Refs[s.Index], w.String()
 		}
 		suggestions = append(suggestions, placed)
 	}
@@ -56,7 +60,7 @@ func (s Suggestion) List() []corev1.TopologySpreadConstraint {
 func (s Suggestion) Warning(ruleID, message string) diag.Diagnostic {
 	return diag.Diagnostic{
 		Rule: ruleID, Severity: diag.Warning, File: s.File, Line: s.Line, Origin: s.Origin,
-		Object: workload.ObjectName(s.Kind, s.Namespace, s.Name), Message: message,
+		Object: s.object, Message: message,
 	}
 }
 

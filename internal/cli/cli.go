@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
+	"path/filepath"
 	"runtime/debug"
 	"strings"
 
@@ -29,6 +31,8 @@ var errFault = errors.New("the input has a fault")
 
 // An app is one run of the command line.
 type app struct {
+	// name is what the user types to run it.
+	name           string
 	reader         *source.Reader
 	stdout, stderr report.Stream
 	// rawStderr is stderr without the buffer, for another process.
@@ -39,7 +43,7 @@ type app struct {
 
 // Run runs the command line and returns its exit code.
 func Run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	a := &app{stdout: report.NewStream(stdout), stderr: report.NewStream(stderr), rawStderr: stderr}
+	a := &app{name: commandName(os.Args[0]), stdout: report.NewStream(stdout), stderr: report.NewStream(stderr), rawStderr: stderr}
 	a.reader = source.NewReader(stdin, a.stdout.IsTerminal || a.stderr.IsTerminal)
 	defer a.reader.Close()
 	root := a.rootCommand()
@@ -74,8 +78,9 @@ func (a *app) rootCommand() *cobra.Command {
 A parameter file is "constraints: [...]" in YAML, JSON or CUE.
 Exit codes: 0 fine, 1 the input has a fault, 2 a wrong call or a file that
 cannot be opened or written.`,
-		Example: `  topospread vet params.yaml
-  topospread render params.yaml`,
+		Example: `  topospread render params.yaml
+  topospread verify .
+  topospread suggest --diff .`,
 		Version:          version(),
 		SilenceErrors:    true,
 		SilenceUsage:     true,
@@ -84,12 +89,29 @@ cannot be opened or written.`,
 		RunE:             func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	root.SetFlagErrorFunc(explainFlagError)
-	root.AddCommand(
-		a.renderCommand(), a.vetCommand(), a.definitionCommand(), a.schemaCommand(),
-		a.applyCommand(), a.importCommand(), a.lintCommand(), a.exportCommand(), a.pruneCommand(),
-		a.verifyCommand(), a.suggestCommand(), a.simulateCommand(), a.statusCommand(),
-	)
+	addGroup := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+		for _, cmd := range commands {
+			cmd.GroupID = title
+			root.AddCommand(cmd)
+		}
+	}
+	addGroup("Work with parameter files and the trait",
+		a.vetCommand(), a.renderCommand(), a.definitionCommand(), a.schemaCommand())
+	addGroup("Check workloads before they ship", a.lintCommand(), a.verifyCommand(), a.suggestCommand())
+	addGroup("Put constraints where they are needed",
+		a.applyCommand(), a.importCommand(), a.exportCommand(), a.pruneCommand())
+	addGroup("See where pods land", a.simulateCommand(), a.statusCommand())
+	root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: a.name}
 	return root
+}
+
+// commandName is "kubectl topospread" for a program that is named as kubectl's plugins are.
+func commandName(program string) string {
+	if strings.HasPrefix(filepath.Base(program), "kubectl-topospread") {
+		return "kubectl topospread"
+	}
+	return "topospread"
 }
 
 func version() string {

@@ -37,7 +37,7 @@ func TestPitfalls(t *testing.T) {
 		"selector-empty": "selector-empty!", "selector-invalid-value": "invalid", "selector-misses-own-pods": "selector-mismatch",
 		"selector-missing": "selector-missing!", "single-domain-no-spread": "single-domain", "small-zone-caps-replicas": "",
 		"statefulset-revision-hash-skew": "statefulset-revision!", "statefulset-volume-zone-conflict": "volume-skew",
-		"tainted-control-plane-counted": "tainted-domain!", "topology-key-typo": "topology-key-typo!", "zone-outage-blocks-replacements": "outage-blocks!",
+		"tainted-control-plane-counted": "tainted-domain!", "topology-key-typo": "topology-key-typo", "zone-outage-blocks-replacements": "outage-blocks!",
 		"autoscaler-reaches-deadlock": "", "crossed-keys-pinned-pods": "", "fault-domain-names-repeat": "", "immediate-volume-binding": "",
 		"max-skew-is-not-a-cap": "", "node-pool-phantom-zone": "", "other-pool-not-counted": "", "other-scheduler-ignores": "",
 		"parallel-ordinals-scale-down": "", "recovery-does-not-rebalance": "", "revision-key-anti-affinity-stall": "",
@@ -124,13 +124,22 @@ func TestErrorsAndWarningsOverTheCorpus(t *testing.T) {
 
 func TestThePreCommitHooksRun(t *testing.T) {
 	hooks := asKubectlReads(t, string(fixture.Must(os.ReadFile("../../.pre-commit-hooks.yaml"))(t)), nil)
-	// pre-commit names the files, among them ones that are nothing to the hook.
-	template := tempFile(t, "template.yaml", []byte("kind: {{ .Values.kind }}"))
-	faulty := tempFile(t, "faulty.yaml", []byte("{constraints: [{maxSkew: 0}], topologySpreadConstraints: [{maxSkew: 0}]}"))
-	for _, hook := range fixture.Decode[[]struct{ Entry string }](t, []byte(hooks[0])) {
-		args := strings.Fields(hook.Entry)[1:]
-		if passing, failing := run("", append(args, template)...), run("", append(args, faulty)...); passing.code != 0 || failing.code != 1 {
-			t.Errorf("%s: %v, %v", hook.Entry, passing, failing)
+	const faulty = "constraints: [{maxSkew: 0}]\n---\n{apiVersion: v1, kind: Pod, spec: {topologySpreadConstraints: [{maxSkew: 0}]}}"
+	type hook struct {
+		Entry         string
+		PassFilenames *bool `json:"pass_filenames"`
+	}
+	for _, hook := range fixture.Decode[[]hook](t, []byte(hooks[0])) {
+		// Among the files that have changed are ones that are nothing to the hook.
+		for text, code := range map[string]int{"kind: {{ .Values.kind }}": 0, faulty: 1} {
+			t.Chdir(filepath.Dir(tempFile(t, "changed.yaml", []byte(text))))
+			args := strings.Fields(hook.Entry)[1:]
+			if hook.PassFilenames == nil {
+				args = append(args, "changed.yaml")
+			}
+			if got := run("", args...); got.code != code {
+				t.Errorf("%s on %s: %v", hook.Entry, text, got)
+			}
 		}
 	}
 }

@@ -100,7 +100,9 @@ func (a *app) verify(o *verifyOptions, parts []config.Part, input []string) erro
 		err = report.VerdictsJSON(a.stdout, all, findings, a.account())
 	case o.findings.format == "text":
 		result, places := audit.Only(all, findings)
-		a.stdout.Print(a.text(a.stdout).Verdicts(result, places, o.findings.notes))
+		text := a.text(a.stdout)
+		text.Command = a.name
+		a.stdout.Print(text.Verdicts(result, places, o.findings.notes))
 		others := slices.DeleteFunc(slices.Clone(findings), func(d diag.Diagnostic) bool { return slices.Contains(verify.Checks(), verify.Check(d.Rule)) })
 		err = a.text(a.stdout).Write(a.stdout, others)
 		a.say(report.Tally(findings, o.findings.notes))

@@ -3,7 +3,6 @@ package cli_test
 import (
 	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/topospread/topospread/internal/fixture"
@@ -11,30 +10,41 @@ import (
 	"github.com/topospread/topospread/spread/verify"
 )
 
-// Each entry is the check that is the pitfall's harm. With "!", its fix has that price too, as observed.md says.
+// harmOfPitfalls has the pitfalls whose harm is one of the checks.
+var harmOfPitfalls = map[string]verify.Check{
+	"anti-affinity-blocks-rollout":     verify.RollsOut,
+	"autoscaler-reaches-deadlock":      verify.Schedules,
+	"cordon-blocks-drain":              verify.Recovers,
+	"crossed-keys-pinned-pods":         verify.Schedules,
+	"daemonset-with-constraint":        verify.Schedules,
+	"deprecated-zone-label":            verify.Schedules,
+	"immediate-volume-binding":         verify.Schedules,
+	"other-pool-not-counted":           verify.SurvivesZone,
+	"other-scheduler-ignores":          verify.SurvivesZone,
+	"own-constraint-drops-defaults":    verify.SurvivesZone,
+	"revision-key-anti-affinity-stall": verify.RollsOut,
+	"selector-empty":                   verify.SurvivesZone,
+	"selector-misses-own-pods":         verify.SurvivesZone,
+	"selector-missing":                 verify.SurvivesZone,
+	"single-domain-no-spread":          verify.SurvivesZone,
+	"small-zone-caps-replicas":         verify.Schedules,
+	"statefulset-volume-zone-conflict": verify.Schedules,
+	"tainted-control-plane-counted":    verify.Schedules,
+	"topology-key-typo":                verify.Schedules,
+	"zone-outage-blocks-replacements":  verify.Recovers,
+}
+
 func TestPitfallsFailTheirCheckAndTheFailureReplays(t *testing.T) {
 	folder := fixture.Pitfalls(t)
-	for name, entry := range map[string]string{
-		"anti-affinity-blocks-rollout": "rolls-out", "autoscaler-reaches-deadlock": "schedules", "cordon-blocks-drain": "recovers",
-		"crossed-keys-pinned-pods": "schedules", "daemonset-with-constraint": "schedules", "deprecated-zone-label": "schedules",
-		"immediate-volume-binding": "schedules", "other-pool-not-counted": "survives-zone", "other-scheduler-ignores": "survives-zone",
-		"own-constraint-drops-defaults": "survives-zone", "revision-key-anti-affinity-stall": "rolls-out", "selector-empty": "survives-zone",
-		"selector-misses-own-pods": "survives-zone", "selector-missing": "survives-zone", "single-domain-no-spread": "survives-zone!",
-		"small-zone-caps-replicas": "schedules", "statefulset-volume-zone-conflict": "schedules", "tainted-control-plane-counted": "schedules",
-		"topology-key-typo": "schedules", "zone-outage-blocks-replacements": "recovers",
-	} {
-		check, fixFails := strings.CutSuffix(entry, "!")
-		args := []string{"verify", "-o", "json", "--zones", "1,1,1"}
-		if nodes, _ := filepath.Glob(filepath.Join(folder, name, "nodes.yaml")); nodes != nil {
-			args = append(args[:3], "--nodes", nodes[0])
-		}
-		args = append(args, "--defaults", filepath.Join(folder, "scheduler-config.yaml"))
-		if own, _ := filepath.Glob(filepath.Join(folder, name, "scheduler-config.yaml")); own != nil {
-			args = append(args, "--defaults", own[0])
+	for name, check := range harmOfPitfalls {
+		fixFails := name == "single-domain-no-spread" // its observed.md names that price
+		args := append([]string{"verify", "-o", "json"}, clusterOf(filepath.Join(folder, name))...)
+		if !slices.Contains(args, "--nodes") {
+			args = append(args, "--zones", "1,1,1")
 		}
 		for file, wantsFailure := range map[string]bool{"workload.yaml": true, "fixed.yaml": fixFails} {
 			w := fixture.Decode[verify.Result](t, []byte(run("", append(args, filepath.Join(folder, name, file))...).stdout)).Workloads[0]
-			o, _ := w.Outcome(verify.Check(check))
+			o, _ := w.Outcome(check)
 			if (o.Verdict == verify.Fails) != wantsFailure || o.Verdict == verify.Unknown {
 				t.Errorf("%s/%s: %s is %s", name, file, check, o.Verdict)
 			}

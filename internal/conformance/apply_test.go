@@ -13,7 +13,7 @@ import (
 	"github.com/topospread/topospread/internal/conformance/controlplane"
 	"github.com/topospread/topospread/internal/conformance/program"
 	"github.com/topospread/topospread/internal/fixture"
-	"github.com/topospread/topospread/internal/fixture/manual"
+	"github.com/topospread/topospread/internal/manual"
 	"github.com/topospread/topospread/spread"
 )
 

@@ -11,7 +11,7 @@ import (
 
 	"github.com/topospread/topospread/internal/conformance/program"
 	"github.com/topospread/topospread/internal/fixture"
-	"github.com/topospread/topospread/internal/fixture/manual"
+	"github.com/topospread/topospread/internal/manual"
 )
 
 // sarifSchema compiles OASIS's schema of SARIF 2.1.0, which go-sarif carries as an unexported raw string. That library's
@@ -64,12 +64,12 @@ func TestPreCommitInstallsAndRunsTheHooks(t *testing.T) {
 	}
 
 	out, err := preCommit(map[string]string{
-		".pre-commit-config.yaml": `repos: [{repo: "` + filepath.ToSlash(hooks) + `", rev: ` + release + `, hooks: [{id: topospread-lint}, {id: topospread-vet}]}]`,
+		".pre-commit-config.yaml": `repos: [{repo: "` + filepath.ToSlash(hooks) + `", rev: ` + release + `, hooks: [{id: topospread-lint}, {id: topospread-vet}, {id: topospread-verify}]}]`,
 		"template.yaml":           "kind: {{ .Values.kind }}",
 		"params.json":             string(fixture.Must(twoConstraints().Parameter())(t)),
 		"web.yaml":                string(manyDeployments(1, "")),
 	})
-	if err != nil || strings.Count(out, "Passed") != 2 {
+	if err != nil || strings.Count(out, "Passed") != 3 {
 		t.Fatalf("on good files: %v\n%s", err, out)
 	}
 
@@ -77,7 +77,12 @@ func TestPreCommitInstallsAndRunsTheHooks(t *testing.T) {
 		"params.json": `{"constraints": [{"maxSkew": 0, "topologyKey": "k"}]}`,
 		"web.yaml":    string(manyDeployments(1, "      topologySpreadConstraints: [{maxSkew: 1, topologyKey: k, whenUnsatisfiable: ScheduleAnyway}]\n")),
 	})
-	if err == nil || strings.Count(out, "Failed") != 2 || !strings.Contains(out, "params.json:1:30: error") || !strings.Contains(out, "[selector-missing]") {
+	if err == nil || strings.Count(out, "Failed") != 3 || !strings.Contains(out, "params.json:1:30: error") || !strings.Contains(out, "[selector-missing]") {
 		t.Errorf("on faulty files: %v\n%s", err, out)
+	}
+
+	out, err = preCommit(map[string]string{"web.yaml": fragile})
+	if err == nil || !strings.Contains(out, "survives-node") {
+		t.Errorf("on a workload that one node takes down: %v\n%s", err, out)
 	}
 }

@@ -17,8 +17,8 @@ import (
 	"github.com/topospread/topospread/cue"
 	"github.com/topospread/topospread/internal/conformance/program"
 	"github.com/topospread/topospread/internal/fixture"
-	"github.com/topospread/topospread/internal/fixture/manual"
-	"github.com/topospread/topospread/internal/fixture/traitcase"
+	"github.com/topospread/topospread/internal/manual"
+	"github.com/topospread/topospread/internal/traitcase"
 	"github.com/topospread/topospread/spread"
 )
 

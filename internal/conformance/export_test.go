@@ -214,6 +214,13 @@ func testChoices(t *testing.T, e engine) {
 			sameList(t, string(opts.Mode), want, got)
 		}
 	}
+
+	system := object(workload.Deployment, metav1.NamespaceSystem, "coredns", "front")
+	excluding := policy.Options{ExcludeNamespaces: []string{metav1.NamespaceSystem}, KubeVersion: "1.34"}
+	got := e.run(t, fixture.Must(e.export(b, excluding))(t), []*unstructured.Unstructured{objects[0], system})
+	if len(constraintsOf(t, got[0])) != 1 || len(constraintsOf(t, got[1])) != 0 {
+		t.Errorf("with kube-system excluded, got %v", got)
+	}
 }
 
 // resource declares the sample of a kind with the given blocks. It is empty for a kind that the provider lacks.

@@ -18,7 +18,7 @@ import (
 
 	"github.com/topospread/topospread/internal/conformance/program"
 	"github.com/topospread/topospread/internal/fixture"
-	"github.com/topospread/topospread/internal/fixture/manual"
+	"github.com/topospread/topospread/internal/manual"
 )
 
 // zoneConstraint draws a warning, and leaves the comparison of selectors its full work.

@@ -1,6 +1,7 @@
 package conformance
 
 import (
+	"bytes"
 	"debug/buildinfo"
 	"debug/elf"
 	"fmt"
@@ -39,6 +40,23 @@ func isolate(t *testing.T, proxies ...string) {
 	t.Setenv("GOBIN", t.TempDir())
 }
 
+// fragile is a workload that one node can take down, since its pods must share it.
+const fragile = `apiVersion: apps/v1
+kind: Deployment
+metadata: {name: fragile}
+spec:
+  replicas: 2
+  selector: {matchLabels: {app: fragile}}
+  template:
+    metadata: {labels: {app: fragile}}
+    spec:
+      containers: [{name: main, image: example.invalid/app}]
+      affinity:
+        podAffinity:
+          requiredDuringSchedulingIgnoredDuringExecution:
+          - {topologyKey: kubernetes.io/hostname, labelSelector: {matchLabels: {app: fragile}}}
+`
+
 // runsTheMainJob runs a binary outside the checkout.
 func runsTheMainJob(t *testing.T, binary, version string) {
 	t.Helper()
@@ -47,6 +65,10 @@ func runsTheMainJob(t *testing.T, binary, version string) {
 	got := program.Run(t, dir, binary, "render", "-o", "json", "params.yaml")
 	if diff := cmp.Diff(fixture.Canonical(t, fixture.Must(twoConstraints().Patch())(t)), fixture.Canonical(t, got)); diff != "" {
 		t.Error(diff)
+	}
+	program.WriteFile(t, dir, "web.yaml", []byte(fragile))
+	if got, err := program.Try(t, dir, binary, "verify", "web.yaml"); err == nil || !bytes.Contains(got, []byte("FAILS")) {
+		t.Errorf("verify gives %v:\n%s", err, got)
 	}
 	if got := string(program.Run(t, dir, binary, "--version")); !strings.HasPrefix(got, "topospread version "+version) {
 		t.Errorf("--version says %q", got)
@@ -134,6 +156,21 @@ func TestStaticBinaries(t *testing.T) {
 		}
 		if target == [2]string{runtime.GOOS, runtime.GOARCH} {
 			runsTheMainJob(t, binary, "")
+		}
+	}
+}
+
+func TestItWorksAsAKubectlPlugin(t *testing.T) {
+	bin, dir := t.TempDir(), t.TempDir()
+	program.Run(t, root, "go", "build", "-o", filepath.Join(bin, "kubectl-topospread"), "./cmd/topospread")
+	t.Setenv("PATH", bin+string(os.PathListSeparator)+os.Getenv("PATH"))
+	program.WriteFile(t, dir, "web.yaml", []byte(fragile))
+	for call, want := range map[string]string{
+		"topospread verify --help":                   "kubectl topospread verify PATH",
+		"topospread verify --fail-on never web.yaml": "kubectl topospread simulate web.yaml",
+	} {
+		if got := program.Run(t, dir, "kubectl", strings.Fields(call)...); !bytes.Contains(got, []byte(want)) {
+			t.Errorf("kubectl %s gives:\n%s", call, got)
 		}
 	}
 }

@@ -19,8 +19,8 @@ import (
 	"github.com/topospread/topospread/internal/conformance/controlplane"
 	"github.com/topospread/topospread/internal/conformance/program"
 	"github.com/topospread/topospread/internal/fixture"
-	"github.com/topospread/topospread/internal/fixture/manual"
-	"github.com/topospread/topospread/internal/fixture/trial"
+	"github.com/topospread/topospread/internal/manual"
+	"github.com/topospread/topospread/internal/scheduler/trial"
 	"github.com/topospread/topospread/spread"
 	"github.com/topospread/topospread/spread/sim"
 )
@@ -140,7 +140,7 @@ func TestEveryBindingIsAmongOurBestNodes(t *testing.T) {
 		})
 	}
 	if t.Logf("%d decisions, %d of them for no node", all, unplaced); *record {
-		program.WriteFile(t, root, "internal/fixture/trial/testdata/decisions.jsonl", recording)
+		program.WriteFile(t, root, "internal/scheduler/testdata/decisions.jsonl", recording)
 	}
 }
 

@@ -16,9 +16,9 @@ import (
 	"github.com/topospread/topospread/internal/conformance/controlplane"
 	"github.com/topospread/topospread/internal/conformance/program"
 	"github.com/topospread/topospread/internal/controller"
+	"github.com/topospread/topospread/internal/controller/story"
 	"github.com/topospread/topospread/internal/fixture"
-	"github.com/topospread/topospread/internal/fixture/story"
-	"github.com/topospread/topospread/internal/fixture/trial"
+	"github.com/topospread/topospread/internal/scheduler/trial"
 	"github.com/topospread/topospread/internal/workload"
 	"github.com/topospread/topospread/spread"
 )
@@ -42,6 +42,22 @@ type play struct {
 const revisionAnnotation = "example.com/revision"
 
 func TestControllersEndWhereTheModelCan(t *testing.T) {
+	stories := make([]story.Story, story.Count)
+	for seed := range stories {
+		stories[seed] = story.New(seed)
+	}
+	var recording []byte
+	for _, p := range playStories(t, stories) {
+		story.CompareVerdicts(t, p.Story, p.outcomes)
+		recording = fmt.Appendf(recording, "%s\n", fixture.Must(json.Marshal(p.outcomes))(t))
+	}
+	if *record {
+		program.WriteFile(t, root, "internal/controller/testdata/outcomes.jsonl", recording)
+	}
+}
+
+// playStories plays them side by side on a new control plane, and fails the test where the model cannot follow.
+func playStories(t *testing.T, stories []story.Story) []*play {
 	cp := controlplane.Start(t, "--default-unreachable-toleration-seconds=1", "--default-not-ready-toleration-seconds=1")
 	// No heartbeats are sent: the stand-in kubelet says itself when a node is not heard from.
 	cp.StartControllers(t, "--controllers=disruption,node-lifecycle-controller,taint-eviction-controller,persistentvolume-binder",
@@ -51,9 +67,9 @@ func TestControllersEndWhereTheModelCan(t *testing.T) {
 	for _, class := range story.Classes {
 		fixture.Must(controlplane.Create(t, cp, storageClasses, class))(t)
 	}
-	plays := make([]*play, story.Count)
-	for seed := range plays {
-		plays[seed] = stagePlay(t, cp, story.New(seed))
+	plays := make([]*play, len(stories))
+	for i, s := range stories {
+		plays[i] = stagePlay(t, cp, s)
 	}
 	awaitNodes(t, cp, "stories", len(controlplane.Get[corev1.NodeList](t, cp, nodes).Items))
 	for _, p := range plays {
@@ -76,18 +92,8 @@ func TestControllersEndWhereTheModelCan(t *testing.T) {
 			}
 		}
 		if !goesOn {
-			break
+			return plays
 		}
-	}
-	for _, p := range plays {
-		story.CompareVerdicts(t, p.Story, p.outcomes)
-	}
-	if *record {
-		var recording []byte
-		for _, p := range plays {
-			recording = fmt.Appendf(recording, "%s\n", fixture.Must(json.Marshal(p.outcomes))(t))
-		}
-		program.WriteFile(t, root, "internal/fixture/story/outcomes.jsonl", recording)
 	}
 }
 

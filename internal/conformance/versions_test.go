@@ -86,7 +86,7 @@ func TestTheRootsTestsPassAtTheNewestVersions(t *testing.T) {
 	}{
 		{"all", "", []string{"./..."}},
 		// Importing raises api, but nothing in the importer's own build raises this one.
-		{"but component-helpers", "k8s.io/component-helpers", []string{"./spread/...", "./cue", "./internal/fixture/trial"}},
+		{"but component-helpers", "k8s.io/component-helpers", []string{"./spread/...", "./cue", "./internal/scheduler"}},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
 			dir := t.TempDir()

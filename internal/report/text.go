@@ -27,7 +27,9 @@ func Sort(list diag.List, files ...string) {
 
 // Text writes one line for each diagnostic.
 type Text struct {
-	Color bool
+	// Command is what starts topospread, for the calls that are printed.
+	Command string
+	Color   bool
 	// Source, if set, returns a file's content so that the offending line can be quoted.
 	Source func(file string) []byte
 	// WithRule ends each line with the rule's ID.

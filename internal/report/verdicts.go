@@ -204,7 +204,7 @@ func (t Text) failure(b *strings.Builder, name, place string, o verify.Outcome) 
 	} else {
 		fmt.Fprintf(b, "  It came in %d of %s. To replay it:\n", o.FailedRuns, phrase.Count(o.Runs, "seeded run"))
 	}
-	b.WriteString(shellCall(append([]string{"topospread"}, o.Replay...)))
+	b.WriteString(shellCall(append(strings.Fields(t.Command), o.Replay...)))
 }
 
 var needsNoQuotes = regexp.MustCompile(`^[\w./=:,@%+-]+$`)

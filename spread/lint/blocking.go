@@ -73,8 +73,10 @@ func selectedValues(selector *corev1.NodeSelector, key string) (values []string)
 
 func minDomainsAffinity(c constraint) *draft {
 	allowed := allowedValues(c.pods.Spec, c.TopologyKey)
-	if c.MinDomains == nil || allowed == nil || len(allowed) >= int(*c.MinDomains) || !cluster.HonorsAffinity(c.TopologySpreadConstraint) ||
-		slices.ContainsFunc(allowed, phrase.IsPlaceholder) {
+	if c.MinDomains == nil || allowed == nil || len(allowed) >= int(*c.MinDomains) || !c.spreadsOwnPods() {
+		return nil
+	}
+	if !cluster.HonorsAffinity(c.TopologySpreadConstraint) || slices.ContainsFunc(allowed, phrase.IsPlaceholder) {
 		return nil
 	}
 	return found(c.field("minDomains"), "the node selector or affinity allows only %s, so no more than %s can ever run; allow more, or lower minDomains to %d",

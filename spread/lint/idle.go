@@ -24,6 +24,9 @@ func maxSkewAllowsAll(c constraint) *draft {
 	if c.isSingle() || !c.spreadsOwnPods() || !c.allowsAllInOneDomain() || c.isRepelledOn(c.TopologyKey) {
 		return nil
 	}
+	if c.census() != nil && !c.keyIsOnANode() {
+		return nil // then it allows none
+	}
 	replicas, _ := c.mostReplicas()
 	return found(c.field("maxSkew"), "this constraint allows all %d replicas in one domain, so it spreads nothing; "+
 		"lower maxSkew", replicas)

@@ -135,6 +135,9 @@ func tooFewDomains(c constraint) *draft {
 	if nodes == nil || c.MinDomains == nil || len(nodes.domains) == 0 || len(nodes.domains) >= int(*c.MinDomains) || !c.isHard() {
 		return nil
 	}
+	if c.pods != nil && !c.spreadsOwnPods() {
+		return nil
+	}
 	return found(c.field("minDomains"), "the nodes form only %s, so no more than %s can run until there are %d; add nodes, or lower minDomains",
 		phrase.Count(len(nodes.domains), "domain"), phrase.Count(len(nodes.domains)*int(c.MaxSkew), "pod"), *c.MinDomains)
 }

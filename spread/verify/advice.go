@@ -35,7 +35,8 @@ type remedy struct {
 
 // remedies lists, for each kind of remedy, the values to try, the mildest first.
 var remedies = []func(*improver, int) []remedy{
-	moreReplicas, noSurge, looserBudget, fewerTolerations, lateBinding, preferredAntiAffinity, anyZone, restart,
+	moreReplicas, noSurge, looserBudget, fewerTolerations, lateBinding, preferredAntiAffinity, anyZone,
+	defaultScheduler, restart,
 }
 
 // advise tries the remedies on a workload that has a failure left.
@@ -166,8 +167,7 @@ func lateBinding(im *improver, member int) []remedy {
 }
 
 func preferredAntiAffinity(im *improver, member int) []remedy {
-	affinity := ptr.Deref(im.current[member].Spec.Affinity, corev1.Affinity{})
-	if affinity.PodAntiAffinity == nil || len(affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution) == 0 {
+	if !hasRequiredAntiAffinity(im.current[member].Spec) {
 		return nil
 	}
 	const says = "make the required pod anti-affinity preferred, with weight: 100"
@@ -188,6 +188,13 @@ func anyZone(im *improver, member int) []remedy {
 	return []remedy{{"remove " + im.DomainKey + " from the nodeSelector", func(w *inventory.Workload, _ *inventory.Inventory) {
 		delete(w.Spec.NodeSelector, im.DomainKey)
 	}}}
+}
+
+func defaultScheduler(im *improver, member int) []remedy {
+	if im.current[member].SchedulerName() == corev1.DefaultSchedulerName {
+		return nil
+	}
+	return []remedy{{"remove schedulerName", func(w *inventory.Workload, _ *inventory.Inventory) { w.Spec.SchedulerName = "" }}}
 }
 
 // restart is for pods that run where their constraints would no longer put them.

@@ -145,21 +145,33 @@ func (d *draft) setAction(i, cost int, action corev1.UnsatisfiableConstraintActi
 func (d *draft) repair(i int) []edit {
 	e, w := d.entries[i], d.workload
 	key := d.intendedKey(e.TopologyKey)
-	counted := workload.Merged(e.LabelSelector, e.MatchLabelKeys, w.Labels)
-	missesOwn := slices.ContainsFunc(counted, func(r metav1.LabelSelectorRequirement) bool {
-		return !w.ControllerAdds(r.Key) && !workload.Meets(w.Labels, r)
-	})
-	countsNone := len(counted) == 0 && !slices.ContainsFunc(e.MatchLabelKeys, w.PodsHave)
 	edits := slices.Concat(
 		d.editIf(key != e.TopologyKey, i, free, "write KEY for "+e.TopologyKey, func(e *entry) { e.TopologyKey = key }),
 		d.dropKeys(i, slices.Concat(w.Kind.PerPodLabels, []string{appsv1.ControllerRevisionHashLabelKey})...),
 		d.editIf(!cluster.HonorsAffinity(&e.TopologySpreadConstraint), i, adding, "remove nodeAffinityPolicy on KEY",
 			func(e *entry) { e.NodeAffinityPolicy = nil }),
 	)
-	if missesOwn || countsNone {
+	if d.missesOwnPods(i) {
 		edits = append(edits, d.selectOwn(i, free)...)
 	}
 	return edits
+}
+
+// missesOwnPods reports whether an entry does not count the workload's own pods.
+func (d *draft) missesOwnPods(i int) bool {
+	e, w := d.entries[i], d.workload
+	counted := workload.Merged(e.LabelSelector, e.MatchLabelKeys, w.Labels)
+	if len(counted) == 0 {
+		return !slices.ContainsFunc(e.MatchLabelKeys, w.PodsHave)
+	}
+	return slices.ContainsFunc(counted, func(r metav1.LabelSelectorRequirement) bool {
+		return !w.ControllerAdds(r.Key) && !workload.Meets(w.Labels, r)
+	})
+}
+
+func hasRequiredAntiAffinity(spec *corev1.PodSpec) bool {
+	anti := ptr.Deref(spec.Affinity, corev1.Affinity{}).PodAntiAffinity
+	return anti != nil && len(anti.RequiredDuringSchedulingIgnoredDuringExecution) > 0
 }
 
 func (d *draft) selectOwn(i, cost int) []edit {
@@ -175,9 +187,17 @@ func (d *draft) dropKeys(i int, keys ...string) []edit {
 		func(e *entry) { e.MatchLabelKeys = slices.DeleteFunc(slices.Clone(e.MatchLabelKeys), isDropped) })
 }
 
-func (d *draft) addRevisionKey(i, cost int) []edit {
-	key := d.workload.RevisionKey()
-	applies := key != "" && !slices.Contains(d.entries[i].MatchLabelKeys, key) && d.version >= validation.HasMatchLabelKeys
+// addRevisionKey is free where old and new pods run side by side, and the key can do no harm that larger or
+// smaller clusters would show: by parting workloads that spread together, or by stalling beside anti-affinity.
+func (d *draft) addRevisionKey(i int) []edit {
+	w, e, key := d.workload, d.entries[i], d.workload.RevisionKey()
+	surge, _, _ := w.RollingUpdate(max(w.Replicas, w.Most))
+	isShared := !w.SelectsOnlyOwn(e.LabelSelector, e.MatchLabelKeys) && !d.missesOwnPods(i)
+	cost := free
+	if surge == 0 || isShared || hasRequiredAntiAffinity(w.Spec) {
+		cost = completing
+	}
+	applies := key != "" && !slices.Contains(e.MatchLabelKeys, key) && d.version >= validation.HasMatchLabelKeys
 	return d.editIf(applies, i, cost, "add "+key+" to matchLabelKeys on KEY", func(e *entry) {
 		e.MatchLabelKeys = append(slices.Clip(e.MatchLabelKeys), key)
 	})

@@ -36,7 +36,7 @@ func tradeOff(tried []candidate, member int) string {
 		}
 		how := "it takes this change: " + strings.Join(c.changesTo(member), ", ")
 		if len(c.worsened) > 0 {
-			return how + ". That would make " + phrase.And(c.worsened) + " worse"
+			return how + ". That would make " + phrase.And(c.worsened) + " worse; to accept that, disable the check"
 		}
 		return how + ". That would weaken its constraints, or rest on the cluster's present shape"
 	}

@@ -19,7 +19,7 @@ func (d *draft) unblock(i, cost int) []edit {
 		honoring = completing // a volume stays where its pod went while other nodes were tainted
 	}
 	return slices.Concat(
-		d.addRevisionKey(i, cost),
+		d.addRevisionKey(i),
 		d.setTaintsPolicy(i, honoring, corev1.NodeInclusionPolicyHonor),
 		d.setMinDomains(i, weakening, 1),
 	)
@@ -41,11 +41,11 @@ func (d *draft) harden(i int) []edit {
 func (d *draft) soften(i int) []edit {
 	switch {
 	case !d.entries[i].isPresent:
-		return append(d.setAction(i, adding, corev1.ScheduleAnyway), d.addRevisionKey(i, free)...)
+		return append(d.setAction(i, adding, corev1.ScheduleAnyway), d.addRevisionKey(i)...)
 	case d.isHard(i):
-		return append(d.setAction(i, weakening, corev1.ScheduleAnyway), d.addRevisionKey(i, completing)...)
+		return append(d.setAction(i, weakening, corev1.ScheduleAnyway), d.addRevisionKey(i)...)
 	}
-	return d.addRevisionKey(i, completing)
+	return d.addRevisionKey(i)
 }
 
 // others returns the edits for each entry that is present, but for some.

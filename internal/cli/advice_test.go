@@ -1,0 +1,147 @@
+package cli_test
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/topospread/topospread/internal/fixture"
+	"github.com/topospread/topospread/spread/diag"
+	"github.com/topospread/topospread/spread/verify"
+)
+
+func verdictsOf(t *testing.T, args []string) verify.Result {
+	t.Helper()
+	out := run("", append([]string{"verify", "-o", "json", "--fail-on", "never"}, args...)...).ok(t)
+	return fixture.Decode[verify.Result](t, []byte(out))
+}
+
+// expectNoHarm runs a command that edits the file at path, and reports whether it changed anything.
+func expectNoHarm(t *testing.T, command []string, path string, flags ...string) (isChanged bool) {
+	t.Helper()
+	args, original := append([]string{path}, flags...), read(t, path)
+	defer func() { fixture.Must(0, os.WriteFile(path, []byte(original), 0o600))(t) }()
+	wasValid, before := !hasRule(lintFindings(t, "", args...), "invalid"), verdictsOf(t, args)
+	run("", slices.Concat(command, args)...)
+	edited := read(t, path)
+	if edited == original {
+		return false
+	}
+	if run("", slices.Concat(command, args)...); read(t, path) != edited {
+		t.Errorf("a second %v changes:\n%s", command, cmp.Diff(edited, read(t, path)))
+	}
+	if !wasValid {
+		return true
+	}
+	if hasRule(lintFindings(t, "", args...), "invalid") || strings.Count(edited, "#") < strings.Count(original, "#") {
+		t.Errorf("%v spoils:\n%s", command, cmp.Diff(original, edited))
+		return true
+	}
+	order := []verify.Verdict{verify.Unknown, verify.Fails, verify.Likely, verify.Guaranteed}
+	for i, w := range verdictsOf(t, args).Workloads {
+		for j, after := range w.Checks {
+			earlier := before.Workloads[i].Checks[j]
+			isNewError := after.Severity == diag.Error && earlier.Severity != diag.Error && earlier.Verdict != verify.Unknown
+			if isNewError || slices.Index(order, after.Verdict) < slices.Index(order, earlier.Verdict) {
+				t.Errorf("%v takes %s from %s to %s:\n%s\n%s", command, after.Check, earlier.Verdict, after.Verdict, original, edited)
+			}
+		}
+	}
+	return true
+}
+
+func TestAdviceDoesNoHarm(t *testing.T) {
+	for _, command := range [][]string{{"lint", "--fix"}, {"lint", "--fix", "--notes"}, {"suggest", "-w"}} {
+		t.Run(strings.Join(command, " "), func(t *testing.T) {
+			t.Parallel()
+			changed := 0
+			for seed := range 120 {
+				if expectNoHarm(t, command, tempFile(t, "web.yaml", fixture.Manifest(seed))) {
+					changed++
+				}
+			}
+			if changed < 30 {
+				t.Errorf("only %d generated workloads were changed", changed)
+			}
+			for _, folder := range pitfallFolders(t) {
+				expectNoHarm(t, command, filepath.Join(folder, "workload.yaml"), clusterOf(folder)...)
+			}
+		})
+	}
+}
+
+func pitfallFolders(t *testing.T) (folders []string) {
+	for _, path := range fixture.Must(filepath.Glob(filepath.Join(fixture.Pitfalls(t), "*", "workload.yaml")))(t) {
+		folders = append(folders, filepath.Dir(path))
+	}
+	return folders
+}
+
+// clusterOf returns the flags for a pitfall's cluster.
+func clusterOf(folder string) []string {
+	flags := []string{"--defaults", filepath.Join(folder, "..", "scheduler-config.yaml")}
+	for flag, name := range map[string]string{"--nodes": "nodes.yaml", "--defaults": "scheduler-config.yaml"} {
+		if _, err := os.Stat(filepath.Join(folder, name)); err == nil {
+			flags = append(flags, flag, filepath.Join(folder, name))
+		}
+	}
+	return flags
+}
+
+func suggestionsFor(t *testing.T, args ...string) []verify.Suggestion {
+	t.Helper()
+	out := run("", append([]string{"suggest", "-o", "json"}, args...)...).ok(t)
+	return fixture.Decode[struct{ Workloads []verify.Suggestion }](t, []byte(out)).Workloads
+}
+
+func TestSuggestCuresThePitfalls(t *testing.T) {
+	// What constraints cannot cure has the words of its advice, or of the reason why nothing is suggested.
+	uncured := map[string]string{
+		"anti-affinity-blocks-rollout": "maxSurge: 0",
+		"immediate-volume-binding":     "WaitForFirstConsumer",
+		"other-pool-not-counted":       "nodeAffinityPolicy: Ignore",
+		"other-scheduler-ignores":      "remove schedulerName",
+		"single-domain-no-spread":      "even with a hard constraint",
+	}
+	folder := fixture.Pitfalls(t)
+	for name, check := range harmOfPitfalls {
+		args := append(clusterOf(filepath.Join(folder, name)), filepath.Join(folder, name, "workload.yaml"))
+		s := suggestionsFor(t, args...)[0]
+		o, _ := verify.Workload{Checks: s.After}.Outcome(check)
+		said := s.Obstacle
+		for _, advice := range s.Advice {
+			if slices.Contains(advice.Cures, check) {
+				said += advice.Change
+			}
+		}
+		isCured := s.Changed && (o.Verdict == verify.Likely || o.Verdict == verify.Guaranteed)
+		if words, isUncured := uncured[name]; isCured == isUncured || !strings.Contains(said, words) {
+			t.Errorf("%s: %s is %s after %q, with %q", name, check, o.Verdict, s.Changes, said)
+		}
+	}
+}
+
+func TestPublicChartsGetAGuaranteeOrTheReason(t *testing.T) {
+	guaranteed := 0
+	for _, s := range suggestionsFor(t, fixture.External(t, "charts")) {
+		before, applies := verify.Workload{Checks: s.Before}.Outcome(verify.SurvivesZone)
+		after, _ := verify.Workload{Checks: s.After}.Outcome(verify.SurvivesZone)
+		switch {
+		case !applies, before.Verdict == verify.Guaranteed:
+		case after.Verdict == verify.Guaranteed:
+			guaranteed++
+		case s.Obstacle == "" || len(s.Advice) == 0:
+			t.Errorf("%s: %+v", s.Name, s)
+		}
+		if s.Changed {
+			run(string(fixture.Must(s.Builder.Parameter())(t)), "vet", "-").ok(t)
+		}
+	}
+	if guaranteed < 10 {
+		t.Errorf("only %d workloads gained a guarantee", guaranteed)
+	}
+}

@@ -1,0 +1,75 @@
+package conformance
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/topospread/topospread/cue"
+	"github.com/topospread/topospread/internal/conformance/program"
+	"github.com/topospread/topospread/internal/controller"
+	"github.com/topospread/topospread/internal/controller/story"
+	"github.com/topospread/topospread/internal/fixture"
+	"github.com/topospread/topospread/internal/manual"
+	"github.com/topospread/topospread/spread"
+	"github.com/topospread/topospread/spread/sim"
+	"github.com/topospread/topospread/spread/verify"
+)
+
+// suggested returns a story's workload with the constraints that are suggested for it, and what they promise.
+func suggested(t *testing.T, s story.Story) (promise verify.Workload, isChanged bool) {
+	suggestion := fixture.Must(verify.Suggest(sim.Cluster{Nodes: s.Nodes}, s.Objects(), verify.Options{}))(t)[0]
+	promise.Checks = suggestion.After
+	if zone, _ := promise.Outcome(verify.SurvivesZone); !suggestion.Changed || zone.Verdict != verify.Guaranteed {
+		return promise, false
+	}
+	_, warnings, err := cue.Load("params.json", fixture.Must(suggestion.Builder.Parameter())(t))
+	if err != nil || len(warnings) > 0 {
+		t.Errorf("%s: vet says %v %v", s.Name, warnings, err)
+	}
+	fixture.Must(0, suggestion.Builder.Apply(s.Workload))(t)
+	return promise, true
+}
+
+func TestSuggestionsKeepTheirPromises(t *testing.T) {
+	const wanted = 24
+	var stories []story.Story
+	var promises []verify.Workload
+	for seed := 0; len(stories) < wanted; seed++ {
+		s := story.New(seed)
+		promise, isChanged := suggested(t, s)
+		if rollout, _ := promise.Outcome(verify.RollsOut); !isChanged || rollout.Verdict != verify.Guaranteed {
+			continue
+		}
+		first := s.Nodes[0]
+		s.Events = []controller.Event{
+			{Verb: controller.Rollout},
+			{Verb: controller.Drain, Value: first.Name},
+			{Verb: controller.Recover},
+			{Verb: controller.Outage, Key: spread.Zone, Value: first.Labels[spread.Zone]},
+		}
+		// A promise covers one everyday event. This story has two, so it must hold at that depth too.
+		deeper := fixture.Must(verify.Run(sim.Cluster{Nodes: s.Nodes}, s.Objects(), verify.Options{Depth: 2}))(t).Workloads[0]
+		if slices.EqualFunc(promise.Checks, deeper.Checks, func(a, b verify.Outcome) bool { return a.Verdict == b.Verdict }) {
+			stories, promises = append(stories, s), append(promises, promise)
+		}
+	}
+	kept := 0
+	for i, p := range playStories(t, stories) {
+		if len(p.outcomes) != len(p.Events)+1 {
+			t.Errorf("%s ended after %v", p.Name, p.outcomes)
+		}
+		kept += story.ComparePromises(t, p.Story, promises[i], p.outcomes)
+	}
+	t.Logf("%d suggestions kept %d guarantees", len(stories), kept)
+	if kept < 8*wanted {
+		t.Error("too little was compared")
+	}
+}
+
+func BenchmarkSuggest(b *testing.B) {
+	manual.BuildCommand(b, root)
+	charts := fixture.External(b, "charts")
+	for b.Loop() {
+		program.Run(b, "", "topospread", "suggest", charts)
+	}
+}
