@@ -13,6 +13,7 @@ linters:
     - gocognit
     - gocritic
     - intrange
+    - lll
     - misspell
     - modernize
     - nilerr
@@ -29,6 +30,9 @@ linters:
         # Closing what was only read loses nothing. Files that are written are closed with a check.
         - (io.Closer).Close
         - (*net.TCPListener).Close
+    lll:
+      line-length: 120
+      tab-width: 4
     gocognit:
       min-complexity: 30
     # Imports run one way; docs/architecture.md has the picture.
@@ -56,7 +60,7 @@ linters:
             - "**/spread/*.go"
             - "**/spread/diag/*.go"
             - "**/schema/*.go"
-            - "**/internal/{fieldpath,phrase,rule,validation,workload}/*.go"
+            - "**/internal/{fieldpath,nodelabel,phrase,rule,validation,workload}/*.go"
             - "!$test"
           allow:
             - $gostd
@@ -68,6 +72,15 @@ linters:
             - github.com/topospread/topospread/internal/phrase
             - github.com/topospread/topospread/internal/validation
             - github.com/topospread/topospread/internal/workload
+        the-model-knows-no-files:
+          files: ["**/internal/{cluster,scheduler,controller,explore,inventory}/*.go", "**/spread/{sim,verify}/*.go", "!$test"]
+          deny:
+            - { pkg: github.com/topospread/topospread/internal/manifest, desc: the model works on Kubernetes types }
+            - { pkg: github.com/topospread/topospread/internal/source, desc: the model works on Kubernetes types }
+        the-scheduler-knows-no-controller:
+          files: ["**/internal/{cluster,scheduler,explore}/*.go", "!$test"]
+          deny:
+            - { pkg: github.com/topospread/topospread/internal/controller, desc: controllers call the scheduler }
         libraries-stay-pure:
           files: ["$all", "!$test", "!**/cmd/**", "!**/examples/**", "!**/internal/{cli,config,source,edit,report,files,fixture,manual,traitcase,conformance}/**", "!**/{story,trial}/*.go"]
           deny:
@@ -79,6 +92,7 @@ linters:
   exclusions:
     rules:
       - { path: _test\.go, linters: [gocognit] } # subtests count as nesting
+      - { path: _test\.go, linters: [lll] } # a row of a table reads best on one line
 formatters:
   enable:
     - gofumpt
