@@ -7,18 +7,24 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/utils/ptr"
 
 	"github.com/topospread/topospread/spread"
+	"github.com/topospread/topospread/spread/sim"
+	"github.com/topospread/topospread/spread/verify"
 )
 
 func Example_spreadADeploymentOverZonesAndNodes() {
 	deployment := &appsv1.Deployment{Spec: appsv1.DeploymentSpec{
+		Replicas: ptr.To[int32](6),
 		Selector: &metav1.LabelSelector{MatchLabels: map[string]string{"app": "web"}},
 	}}
+	deployment.Spec.Template.Labels = map[string]string{"app": "web"}
 
 	err := spread.New(
-		spread.Across(spread.Zone).WithMinDomains(3).WithMatchLabelKeys(spread.PodTemplateHash),
+		spread.Across(spread.Zone).WithMatchLabelKeys(spread.PodTemplateHash).WithNodeTaintsPolicy(spread.Honor),
 		spread.Across(spread.Hostname).WithMaxSkew(2).WithWhenUnsatisfiable(spread.ScheduleAnyway),
 	).Apply(deployment) // the selector comes from the workload
 	if err != nil {
@@ -28,9 +34,12 @@ func Example_spreadADeploymentOverZonesAndNodes() {
 	for _, c := range deployment.Spec.Template.Spec.TopologySpreadConstraints {
 		fmt.Println(c.TopologyKey, c.MaxSkew, c.WhenUnsatisfiable, metav1.FormatLabelSelector(c.LabelSelector))
 	}
+	result, err := verify.Run(sim.Cluster{}, []runtime.Object{deployment}, verify.Options{})
+	fmt.Println(len(result.Findings), "failures", err)
 	// Output:
 	// topology.kubernetes.io/zone 1 DoNotSchedule app=web
 	// kubernetes.io/hostname 2 ScheduleAnyway app=web
+	// 0 failures <nil>
 }
 
 func ExampleBuilder_Merge_addAZoneRuleAndKeepTheUsersOwn() {

@@ -14,3 +14,4 @@ spec:
     - maxSkew: 1
       topologyKey: topology.kubernetes.io/zone
       matchLabelKeys: [pod-template-hash]
+      nodeTaintsPolicy: Honor

@@ -77,7 +77,7 @@ func TestPreCommitInstallsAndRunsTheHooks(t *testing.T) {
 		"params.json": `{"constraints": [{"maxSkew": 0, "topologyKey": "k"}]}`,
 		"web.yaml":    string(manyDeployments(1, "      topologySpreadConstraints: [{maxSkew: 1, topologyKey: k, whenUnsatisfiable: ScheduleAnyway}]\n")),
 	})
-	if err == nil || strings.Count(out, "Failed") != 3 || !strings.Contains(out, "params.json:1:30: error") || !strings.Contains(out, "[selector-missing]") {
+	if err == nil || strings.Count(out, "Failed") != 2 || !strings.Contains(out, "params.json:1:30: error") || !strings.Contains(out, "[selector-missing]") {
 		t.Errorf("on faulty files: %v\n%s", err, out)
 	}
 

@@ -40,3 +40,13 @@ func ExampleRun() {
 	fmt.Println(outcome.Verdict, outcome.Steps, outcome.Reason)
 	// Output: fails [outage=zone-a] losing zone zone-a takes every ready pod
 }
+
+func ExampleSuggest() {
+	deployment := web(3)
+	suggestions, err := verify.Suggest(sim.Cluster{}, []runtime.Object{deployment}, verify.Options{})
+	if err == nil && suggestions[0].Changed {
+		err = suggestions[0].Builder.Apply(deployment)
+	}
+	fmt.Println(suggestions[0].Changes, err)
+	// Output: [add a DoNotSchedule constraint on topology.kubernetes.io/zone] <nil>
+}
