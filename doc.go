@@ -8,8 +8,10 @@
 //   - [github.com/topospread/topospread/schema] embeds the CUE schema.
 //   - [github.com/topospread/topospread/spread/lint] finds constraints that do not do what was meant.
 //   - [github.com/topospread/topospread/spread/sim] shows where pods will land.
-//   - [github.com/topospread/topospread/spread/verify] finds what would not survive, and suggests constraints.
-//   - [github.com/topospread/topospread/spread/policy] writes admission policies and scheduler defaults.
+//   - [github.com/topospread/topospread/spread/verify] says which workloads
+//     would not survive a rollout, a drain or an outage.
+//   - [github.com/topospread/topospread/spread/policy] writes Kyverno and
+//     admission policies, and scheduler defaults.
 //   - [github.com/topospread/topospread/spread/terraform] writes and reads Terraform.
 //   - [github.com/topospread/topospread/spread/diag] defines the diagnostics they report.
 //

@@ -83,7 +83,8 @@ func TestNearestSelectorWins(t *testing.T) {
 			t.Fatal(err)
 		}
 		list := d.Spec.Template.Spec.TopologySpreadConstraints
-		if diff := cmp.Diff([]string{"own", want}, []string{list[0].LabelSelector.MatchLabels["app"], list[1].LabelSelector.MatchLabels["app"]}); diff != "" {
+		got := []string{list[0].LabelSelector.MatchLabels["app"], list[1].LabelSelector.MatchLabels["app"]}
+		if diff := cmp.Diff([]string{"own", want}, got); diff != "" {
 			t.Error(diff)
 		}
 		list[1].LabelSelector.MatchLabels["app"] = "must not reach the workload's selector"

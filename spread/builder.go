@@ -112,7 +112,9 @@ func check(constraints []corev1.TopologySpreadConstraint) field.ErrorList {
 	return validation.Errors(validation.Parameters.Check(constraints, constraintsPath))
 }
 
-func orError(constraints []corev1.TopologySpreadConstraint, errs field.ErrorList) ([]corev1.TopologySpreadConstraint, error) {
+func orError(
+	constraints []corev1.TopologySpreadConstraint, errs field.ErrorList,
+) ([]corev1.TopologySpreadConstraint, error) {
 	if len(errs) > 0 {
 		return nil, join(errs)
 	}

@@ -121,7 +121,8 @@ func TestZeroBuilderIsAnEmptyList(t *testing.T) {
 }
 
 func TestInputsAndOutputsAreCopied(t *testing.T) {
-	labels, words := web(), []string{"a"}
+	labels := web()
+	words := []string{"a"}
 	selector := &metav1.LabelSelector{MatchLabels: web()}
 	api := corev1.TopologySpreadConstraint{MaxSkew: 1, TopologyKey: "k", WhenUnsatisfiable: spread.DoNotSchedule, LabelSelector: selector}
 	more := []spread.Constraint{
@@ -132,9 +133,13 @@ func TestInputsAndOutputsAreCopied(t *testing.T) {
 	b := spread.From(api).Add(more...).WithLabelSelector(selector)
 	want := string(fixture.Must(b.Patch())(t))
 
-	labels["app"], words[0], selector.MatchLabels["app"], more[0] = "x", "x", "x", spread.Across("x")
+	labels["app"] = "x"
+	words[0] = "x"
+	selector.MatchLabels["app"] = "x"
+	more[0] = spread.Across("x")
 	built := fixture.Must(b.Build())(t)
-	*built[1].MinDomains, built[1].MatchLabelKeys[0] = 9, "x"
+	*built[1].MinDomains = 9
+	built[1].MatchLabelKeys[0] = "x"
 	for _, c := range built {
 		c.LabelSelector.MatchLabels["app"] = "x"
 	}
@@ -145,7 +150,8 @@ func TestInputsAndOutputsAreCopied(t *testing.T) {
 
 func TestBranchesFromOneValueAreIndependent(t *testing.T) {
 	// Three appends leave spare capacity, which a careless fourth would share.
-	base, builder := spread.Across("k").WithMatchLabels(web()), spread.New()
+	base := spread.Across("k").WithMatchLabels(web())
+	builder := spread.New()
 	for _, key := range []string{"a", "b", "c"} {
 		base = base.WithMatchLabelKeys(key).WithMatchExpression("e"+key, spread.Exists)
 		builder = builder.Add(spread.Across(key))
@@ -155,14 +161,21 @@ func TestBranchesFromOneValueAreIndependent(t *testing.T) {
 	for i := range branches {
 		wg.Go(func() {
 			own := map[string]string{"own": strings.Repeat("x", i+1)}
-			branches[i] = builder.WithMatchLabels(own).Add(base.WithMatchLabels(own).WithMatchLabelKeys(own["own"]).WithMatchExpression("z", "", own["own"]))
+			c := base.WithMatchLabels(own).WithMatchLabelKeys(own["own"]).WithMatchExpression("z", "", own["own"])
+			branches[i] = builder.WithMatchLabels(own).Add(c)
 		})
 	}
 	wg.Wait()
 	for i, branch := range branches {
-		built, own := fixture.Must(branch.Build())(t), strings.Repeat("x", i+1)
+		built := fixture.Must(branch.Build())(t)
+		own := strings.Repeat("x", i+1)
 		last := built[3]
-		got := []string{built[0].LabelSelector.MatchLabels["own"], last.LabelSelector.MatchLabels["own"], last.MatchLabelKeys[3], last.LabelSelector.MatchExpressions[3].Values[0]}
+		got := []string{
+			built[0].LabelSelector.MatchLabels["own"],
+			last.LabelSelector.MatchLabels["own"],
+			last.MatchLabelKeys[3],
+			last.LabelSelector.MatchExpressions[3].Values[0],
+		}
 		if diff := cmp.Diff([]string{own, own, own, own}, got); diff != "" {
 			t.Error(diff)
 		}

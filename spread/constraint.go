@@ -54,7 +54,11 @@ type Constraint struct {
 // Across spreads pods over the values of the node label topologyKey, with a
 // maximum skew of 1 and [DoNotSchedule].
 func Across(topologyKey string) Constraint {
-	return Constraint{corev1.TopologySpreadConstraint{MaxSkew: 1, TopologyKey: topologyKey, WhenUnsatisfiable: DoNotSchedule}}
+	return Constraint{corev1.TopologySpreadConstraint{
+		MaxSkew:           1,
+		TopologyKey:       topologyKey,
+		WhenUnsatisfiable: DoNotSchedule,
+	}}
 }
 
 // WithMaxSkew sets how many more pods a domain may hold than the emptiest one.
@@ -85,7 +89,9 @@ func (c Constraint) WithMatchLabels(labels map[string]string) Constraint {
 }
 
 // WithMatchExpression adds a requirement to the selector. The zero operator means [In].
-func (c Constraint) WithMatchExpression(key string, operator metav1.LabelSelectorOperator, values ...string) Constraint {
+func (c Constraint) WithMatchExpression(
+	key string, operator metav1.LabelSelectorOperator, values ...string,
+) Constraint {
 	selector := shallowCopy(c.api.LabelSelector)
 	selector.MatchExpressions = append(slices.Clip(selector.MatchExpressions), metav1.LabelSelectorRequirement{
 		Key: key, Operator: cmp.Or(operator, In), Values: append([]string(nil), values...),

@@ -86,7 +86,9 @@ func TestASpecSharesNothingWithItsCopiesOrBuilders(t *testing.T) {
 	copied, built := spec.DeepCopy(), spec.Builder()
 
 	c := &spec.Constraints[0]
-	c.MaxSkew, *c.MinDomains, c.MatchLabelKeys[0] = 9, 9, "x"
+	c.MaxSkew = 9
+	*c.MinDomains = 9
+	c.MatchLabelKeys[0] = "x"
 	*c.NodeAffinityPolicy, *c.NodeTaintsPolicy = spread.Ignore, spread.Ignore
 	c.LabelSelector.MatchLabels["app"] = "x"
 	c.LabelSelector.MatchExpressions[0].Key = "x"

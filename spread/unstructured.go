@@ -23,14 +23,16 @@ func (b Builder) putUnstructured(u *unstructured.Unstructured, merge bool) error
 	}
 	list := make([]any, len(constraints))
 	for i := range constraints {
-		if list[i], err = runtime.DefaultUnstructuredConverter.ToUnstructured(&constraints[i]); err != nil {
+		list[i], err = runtime.DefaultUnstructuredConverter.ToUnstructured(&constraints[i])
+		if err != nil {
 			return err
 		}
 	}
 	if existing := podSpec[workload.ConstraintsField]; merge && existing != nil {
 		entries, ok := existing.([]any)
 		if !ok {
-			return fmt.Errorf("%s is not a list, so there is nothing to merge into; Apply replaces it", pods.Kind.Constraints())
+			return fmt.Errorf("%s is not a list, so there is nothing to merge into; Apply replaces it",
+				pods.Kind.Constraints())
 		}
 		list = workload.Upsert(entries, list, unstructuredIdentity)
 	}

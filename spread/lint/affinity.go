@@ -34,14 +34,14 @@ func (s *Subject) antiAffinityTerms() []affinityTerm {
 	return s.termsOnOwnPods(s.pods.Spec.Affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution)
 }
 
-// repellingTerms returns those of antiAffinityTerms that also keep new pods from old ones.
-func (s *Subject) repellingTerms() []affinityTerm {
+// rolloutAntiAffinityTerms returns those of antiAffinityTerms that also keep new pods from old ones.
+func (s *Subject) rolloutAntiAffinityTerms() []affinityTerm {
 	return slices.DeleteFunc(s.antiAffinityTerms(), func(term affinityTerm) bool {
 		return slices.ContainsFunc(term.MatchLabelKeys, s.pods.PodsHave)
 	})
 }
 
-func (s *Subject) isRepelledOn(key string) bool {
+func (s *Subject) hasAntiAffinityOn(key string) bool {
 	return slices.ContainsFunc(s.antiAffinityTerms(), func(term affinityTerm) bool { return term.TopologyKey == key })
 }
 
@@ -54,9 +54,10 @@ func antiAffinityRollout(s *Subject) *draft {
 	if s.pods.Kind != workload.Deployment || !rolls || unavailable > 0 || replicas == 0 {
 		return nil
 	}
-	const advice = "a rollout stalls, because no old pod may go before a new one runs; set maxSurge: 0 and maxUnavailable: 1"
+	const advice = "a rollout stalls, because no old pod may go before a new one runs; " +
+		"set maxSurge: 0 and maxUnavailable: 1"
 	terms := s.pods.Kind.PodSpec().Join("affinity.podAntiAffinity.requiredDuringSchedulingIgnoredDuringExecution")
-	for _, term := range s.repellingTerms() {
+	for _, term := range s.rolloutAntiAffinityTerms() {
 		path := terms.Index(term.index)
 		switch domains := s.usableDomains(term.TopologyKey); {
 		case domains > replicas:

@@ -30,8 +30,10 @@ func outageBlocks(c constraint) *draft {
 		return nil
 	}
 	if c.NodeTaintsPolicy == nil {
-		return c.honoringTaints(found(c.field("nodeTaintsPolicy"), "a domain that is drained or down still counts as empty, "+
-			"so the pods that replace its own can stay Pending; set nodeTaintsPolicy: Honor, or use ScheduleAnyway"))
+		return c.honoringTaints(found(c.field("nodeTaintsPolicy"),
+			"a domain that is drained or down still counts as empty, "+
+				"so the pods that replace its own can stay Pending; "+
+				"set nodeTaintsPolicy: Honor, or use ScheduleAnyway"))
 	}
 	nodes := c.census()
 	if nodes == nil || c.MinDomains == nil || len(nodes.domains) != int(*c.MinDomains) {
@@ -41,7 +43,8 @@ func outageBlocks(c constraint) *draft {
 		return nil
 	}
 	return found(c.field("minDomains"),
-		"there are exactly this many domains, so while one is drained or down its pods stay Pending; lower minDomains by one")
+		"there are exactly this many domains, so while one is drained or down its pods stay Pending; "+
+			"lower minDomains by one")
 }
 
 // allowedValues returns the values of a node label that the pods are confined to, or nil if they are not.
@@ -79,8 +82,10 @@ func minDomainsAffinity(c constraint) *draft {
 	if !cluster.HonorsAffinity(c.TopologySpreadConstraint) || slices.ContainsFunc(allowed, phrase.IsPlaceholder) {
 		return nil
 	}
-	return found(c.field("minDomains"), "the node selector or affinity allows only %s, so no more than %s can ever run; allow more, or lower minDomains to %d",
-		some(allowed), phrase.Count(len(allowed)*int(c.MaxSkew), "pod"), len(allowed))
+	return found(c.field("minDomains"),
+		"the node selector or affinity allows only %s, so no more than %s can ever run; "+
+			"allow more, or lower minDomains to %d",
+		firstFew(allowed), phrase.Count(len(allowed)*int(c.MaxSkew), "pod"), len(allowed))
 }
 
 func nodeAffinityIgnored(c constraint) *draft {
@@ -100,7 +105,8 @@ func nodeAffinityIgnored(c constraint) *draft {
 		}
 	}
 	if open == 0 {
-		return found(c.field("nodeAffinityPolicy"), message, "if there is one, each other takes at most maxSkew pods").asNote()
+		const effect = "if there is one, each other takes at most maxSkew pods"
+		return found(c.field("nodeAffinityPolicy"), message, effect).asNote()
 	}
 	most := open * int(c.MaxSkew)
 	f := found(c.field("nodeAffinityPolicy"), message, "no more than "+phrase.Count(most, "pod")+" can run")
@@ -115,6 +121,9 @@ func (s *Subject) usableDomains(key string) int {
 	if len(s.world.Nodes) == 0 {
 		return len(allowedValues(s.pods.Spec, key))
 	}
-	honoring := &corev1.TopologySpreadConstraint{TopologyKey: key, NodeTaintsPolicy: ptr.To(corev1.NodeInclusionPolicyHonor)}
+	honoring := &corev1.TopologySpreadConstraint{
+		TopologyKey:      key,
+		NodeTaintsPolicy: ptr.To(corev1.NodeInclusionPolicyHonor),
+	}
 	return len(constraint{honoring, s, 0}.sharedCensus().domains)
 }

@@ -52,7 +52,8 @@ func annotate(t *testing.T, text []byte) []byte {
 	if diff := cmp.Diff(fixture.Objects(t, text), objects); diff != "" {
 		t.Errorf("Check changed the objects: %s", diff)
 	}
-	documents, lines := manifest.Parse("", text), strings.Split(string(text), "\n")
+	documents := manifest.Parse("", text)
+	lines := strings.Split(string(text), "\n")
 	for _, f := range findings {
 		line := &lines[documents[f.Index].Root.Locate(fieldpath.Path(f.Path), true).Line-1]
 		separator := "  # "

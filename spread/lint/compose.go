@@ -25,7 +25,10 @@ type draft struct {
 }
 
 func (f *draft) finding() Finding {
-	return Finding{Diagnostic: diag.Diagnostic{Path: string(f.path), Message: f.message, Severity: f.severity}, Fix: f.fix}
+	return Finding{
+		Diagnostic: diag.Diagnostic{Path: string(f.path), Message: f.message, Severity: f.severity},
+		Fix:        f.fix,
+	}
 }
 
 func found(path fieldpath.Path, format string, args ...any) *draft {

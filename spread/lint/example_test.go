@@ -13,7 +13,8 @@ import (
 
 func ExampleCheck_catchASelectorThatMissesItsOwnPods() {
 	deployment := &appsv1.Deployment{}
-	deployment.Name, deployment.Spec.Template.Labels = "web", map[string]string{"app": "web"}
+	deployment.Name = "web"
+	deployment.Spec.Template.Labels = map[string]string{"app": "web"}
 	if err := spread.New(spread.Across(spread.Zone).WithMatchLabels(map[string]string{"app": "sample"})).Apply(deployment); err != nil {
 		fmt.Println(err)
 	}

@@ -9,8 +9,9 @@ func domainPinned(c constraint) *draft {
 	if !c.isPinned() || c.isSingle() || !c.spreadsOwnPods() || minDomainsAffinity(c) != nil {
 		return nil
 	}
-	return found(c.field("topologyKey"), "the node selector or affinity allows only %s, so nothing is spread over this key; "+
-		"allow more domains, or remove the constraint", allowedValues(c.pods.Spec, c.TopologyKey)[0])
+	return found(c.field("topologyKey"),
+		"the node selector or affinity allows only %s, so nothing is spread over this key; "+
+			"allow more domains, or remove the constraint", allowedValues(c.pods.Spec, c.TopologyKey)[0])
 }
 
 // allowsAllInOneDomain is false for a selector that may count other workloads' pods too.
@@ -21,7 +22,7 @@ func (c constraint) allowsAllInOneDomain() bool {
 }
 
 func maxSkewAllowsAll(c constraint) *draft {
-	if c.isSingle() || !c.spreadsOwnPods() || !c.allowsAllInOneDomain() || c.isRepelledOn(c.TopologyKey) {
+	if c.isSingle() || !c.spreadsOwnPods() || !c.allowsAllInOneDomain() || c.hasAntiAffinityOn(c.TopologyKey) {
 		return nil
 	}
 	if c.census() != nil && !c.keyIsOnANode() {

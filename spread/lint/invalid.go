@@ -36,7 +36,8 @@ func (s *Subject) awaitsSubstitution(fault validation.Fault) bool {
 	if !phrase.IsPlaceholder(fault.Value) {
 		return false
 	}
-	if s.pods == nil || !strings.Contains(string(fault.Path), "labelSelector") || phrase.IsPlaceholder(s.pods.String()) {
+	isInSelector := strings.Contains(string(fault.Path), "labelSelector")
+	if s.pods == nil || !isInSelector || phrase.IsPlaceholder(s.pods.String()) {
 		return true
 	}
 	for key, value := range s.pods.Labels {
@@ -53,11 +54,13 @@ func invalid(s *Subject) (findings []Finding) {
 			continue
 		}
 		f := found(fieldpath.Path(s.Path).Join(fault.Path), "%s", fault.Message)
-		switch c := (constraint{&s.Constraints[fault.Index], s, fault.Index}); {
+		c := constraint{&s.Constraints[fault.Index], s, fault.Index}
+		switch {
 		case fault.Meant != "":
 			setting(f, f.path, fault.Meant)
 		case phrase.IsPlaceholder(fault.Value):
-			f.message = phrase.Quote(fault.Value) + " is a placeholder, but the pods' labels have none, and Kubernetes refuses it as it is; write the real value"
+			f.message = phrase.Quote(fault.Value) + " is a placeholder, but the pods' labels have none, " +
+				"and Kubernetes refuses it as it is; write the real value"
 		case s.pods != nil && fault.Path.Within(fieldpath.Path("").Index(c.at).Child("matchLabelKeys")):
 			c.repairMatchLabelKeys(f)
 		}
@@ -66,12 +69,13 @@ func invalid(s *Subject) (findings []Finding) {
 	return findings
 }
 
-// repairMatchLabelKeys gives the constraint a selector if it has none, and drops the keys that the selector fixes already.
+// repairMatchLabelKeys gives the constraint a selector if it has none, and drops
+// the keys that the selector fixes already.
 func (c constraint) repairMatchLabelKeys(f *draft) {
 	selector := c.LabelSelector
 	if selector == nil {
-		if selector = c.ownSelector(); selector != nil {
-			setting(f, c.field("labelSelector"), selector)
+		if own := c.ownSelector(); own != nil {
+			setting(f, c.field("labelSelector"), own)
 		}
 		return
 	}
@@ -115,13 +119,16 @@ func daemonSet(s *Subject) *draft {
 		return nil
 	}
 	list := fieldpath.Path(s.Path)
-	return removing(found(list, "each pod of a DaemonSet is tied to its node, so constraints spread nothing, and a hard one can leave a pod Pending; remove them"), list)
+	f := found(list, "each pod of a DaemonSet is tied to its node, so constraints spread nothing, "+
+		"and a hard one can leave a pod Pending; remove them")
+	return removing(f, list)
 }
 
 func sameKey(c constraint) *draft {
 	for i, other := range c.Constraints[:c.at] {
 		if other.TopologyKey == c.TopologyKey && !c.refused[i] && !c.IsDefaults {
-			return found(c.field("topologyKey"), "entry [%d] has the same key, and client-side apply and strategic merge patches match entries by key alone, "+
+			return found(c.field("topologyKey"), "entry [%d] has the same key, "+
+				"and client-side apply and strategic merge patches match entries by key alone, "+
 				"so a later change can hit or remove the wrong one; use kubectl apply --server-side", i)
 		}
 	}

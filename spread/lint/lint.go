@@ -186,7 +186,8 @@ func (s *Subject) check(findings []Finding) []Finding {
 	var ignored []string
 	var name string
 	if s.pods != nil {
-		ignored, name = rule.Split(s.pods.Meta.GetAnnotations()[IgnoreAnnotation]), s.pods.String()
+		ignored = rule.Split(s.pods.Meta.GetAnnotations()[IgnoreAnnotation])
+		name = s.pods.String()
 	}
 	s.validate()
 	for _, r := range s.world.rules {
@@ -212,7 +213,8 @@ func (s *Subject) complete() *Subject {
 	made := *s
 	made.world, _ = newWorld(Options{Nodes: s.Nodes}) // only a version can be malformed
 	if w, ok, _ := workload.Of(s.Object); ok {
-		made.world.related, made.pods = inventory.OfRelated(s.Objects), &inventory.Workload{Workload: w}
+		made.world.related = inventory.OfRelated(s.Objects)
+		made.pods = &inventory.Workload{Workload: w}
 		made.followReferences()
 	}
 	made.validate()

@@ -62,8 +62,10 @@ func TestAUsersRuleSeesTheNodesAndOtherObjects(t *testing.T) {
 
 func TestRuleTable(t *testing.T) {
 	seen := map[string]bool{}
+	kebabCase := regexp.MustCompile(`^[a-z]+(-[a-z]+)*$`)
 	for _, r := range lint.Rules() {
-		if !regexp.MustCompile(`^[a-z]+(-[a-z]+)*$`).MatchString(r.ID) || seen[r.ID] || r.Summary == "" || !strings.HasSuffix(r.Doc, ".") || r.Check == nil || r.Severity == "" {
+		isDocumented := r.Summary != "" && strings.HasSuffix(r.Doc, ".")
+		if !kebabCase.MatchString(r.ID) || seen[r.ID] || !isDocumented || r.Check == nil || r.Severity == "" {
 			t.Errorf("malformed rule: %+v", r)
 		}
 		seen[r.ID] = true

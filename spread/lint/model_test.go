@@ -20,7 +20,8 @@ var cappedAt = regexp.MustCompile(`no more than (\d+) pods? can`)
 
 // What a rule calls certain must happen when the workload is deployed in the model.
 func TestCertainFindingsHappenInTheModel(t *testing.T) {
-	nodes, seen := sim.Zones(2, 2, 2), map[string]int{}
+	nodes := sim.Zones(2, 2, 2)
+	seen := map[string]int{}
 	for seed := range 6000 {
 		text := fixture.Manifest(seed)
 		objects := fixture.Objects(t, text)

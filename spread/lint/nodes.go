@@ -34,7 +34,12 @@ func (c constraint) census() *census {
 
 // sharedCensus counts the nodes once for all the constraints that see them alike.
 func (c constraint) sharedCensus() *census {
-	key := censusKey{c.TopologyKey, cluster.HonorsAffinity(c.TopologySpreadConstraint), cluster.HonorsTaints(c.TopologySpreadConstraint), c.nodeDemands()}
+	key := censusKey{
+		topologyKey:    c.TopologyKey,
+		honorsAffinity: cluster.HonorsAffinity(c.TopologySpreadConstraint),
+		honorsTaints:   cluster.HonorsTaints(c.TopologySpreadConstraint),
+		nodeDemands:    c.nodeDemands(),
+	}
 	if c.world.censuses == nil {
 		c.world.censuses = map[censusKey]*census{}
 	}
@@ -50,7 +55,7 @@ type censusKey struct {
 	nodeDemands                  string
 }
 
-// nodeDemands spells what the pods demand of a node. It is empty if the pods are not known.
+// nodeDemands returns what the pods demand of a node, as a cache key. It is empty if the pods are not known.
 func (s *Subject) nodeDemands() string {
 	if s.demands == "" && s.pods != nil {
 		s.demands = cluster.Demands(s.pods.Spec)
@@ -59,7 +64,8 @@ func (s *Subject) nodeDemands() string {
 }
 
 func (c constraint) count() *census {
-	result, matcher := &census{domains: map[string]bool{}}, cluster.MatcherFor(&corev1.PodSpec{})
+	result := &census{domains: map[string]bool{}}
+	matcher := cluster.MatcherFor(&corev1.PodSpec{})
 	judged := *c.TopologySpreadConstraint
 	if c.pods != nil {
 		matcher = cluster.MatcherFor(c.pods.Spec)
@@ -73,14 +79,17 @@ func (c constraint) count() *census {
 		result.domains[counted.Values[domain]] = counted.IsOpen[domain]
 	}
 	for i, domain := range counted.Domain {
-		switch node, taint := nodes.At(i), matcher.Repels(nodes.At(i)); {
+		node := nodes.At(i)
+		taint := matcher.Repels(node)
+		switch {
 		case domain == cluster.Absent && taint == nil && matcher.Selects(node):
 			result.unlabelled = append(result.unlabelled, node.Name)
 		case domain != cluster.Absent && counted.Counts[i] && !counted.IsOpen[domain]:
 			result.taint = taint.Key
 		}
 	}
-	result.closed = slices.DeleteFunc(slices.Sorted(maps.Keys(result.domains)), func(domain string) bool { return result.domains[domain] })
+	isOpen := func(domain string) bool { return result.domains[domain] }
+	result.closed = slices.DeleteFunc(slices.Sorted(maps.Keys(result.domains)), isOpen)
 	return result
 }
 
@@ -95,7 +104,7 @@ func (w *world) indexedNodes() *cluster.Nodes {
 	return w.nodes
 }
 
-func some(names []string) string { return phrase.Some(names, 3) }
+func firstFew(names []string) string { return phrase.Some(names, 3) }
 
 func keyNotOnNodes(c constraint) *draft {
 	nodes := c.census()
@@ -106,7 +115,8 @@ func keyNotOnNodes(c constraint) *draft {
 		if keyTypo(c) != nil || keyMalformed(c) != nil {
 			return nil
 		}
-		f := found(c.field("topologyKey"), "no node has the label %s, so %s; label the nodes", c.TopologyKey, c.missingKeyEffect())
+		f := found(c.field("topologyKey"), "no node has the label %s, so %s; label the nodes",
+			c.TopologyKey, c.missingKeyEffect())
 		if standard := nodelabel.Named(c.TopologyKey); standard != "" {
 			f.message += ", or write " + standard
 		} else if near, ok := phrase.Nearest(c.TopologyKey, slices.Sorted(maps.Keys(c.world.Nodes[0].Labels))); ok {
@@ -116,9 +126,11 @@ func keyNotOnNodes(c constraint) *draft {
 	case len(nodes.unlabelled) == 0, c.pods == nil: // unknown pods may never go to those nodes
 		return nil
 	case c.isHard():
-		return found(c.field("topologyKey"), "the label is missing on %s, where these pods therefore never run; label every node that they may use", some(nodes.unlabelled))
+		return found(c.field("topologyKey"), "the label is missing on %s, where these pods therefore never run; "+
+			"label every node that they may use", firstFew(nodes.unlabelled))
 	}
-	return found(c.field("topologyKey"), "the label is missing on %s, where every soft constraint therefore scores 0; label every node that these pods may use", some(nodes.unlabelled))
+	return found(c.field("topologyKey"), "the label is missing on %s, where every soft constraint therefore scores 0; "+
+		"label every node that these pods may use", firstFew(nodes.unlabelled))
 }
 
 func singleDomain(c constraint) *draft {
@@ -126,20 +138,27 @@ func singleDomain(c constraint) *draft {
 	if nodes == nil || len(nodes.domains) != 1 || c.MinDomains != nil && *c.MinDomains > 1 {
 		return nil
 	}
-	return found(c.field("topologyKey"), "every node that counts is in %s, so the constraint is always met and nothing is spread; "+
-		"add nodes elsewhere, or set minDomains so that an autoscaler does", slices.Collect(maps.Keys(nodes.domains))[0])
+	only := slices.Collect(maps.Keys(nodes.domains))[0]
+	return found(c.field("topologyKey"),
+		"every node that counts is in %s, so the constraint is always met and nothing is spread; "+
+			"add nodes elsewhere, or set minDomains so that an autoscaler does", only)
 }
 
 func tooFewDomains(c constraint) *draft {
 	nodes := c.census()
-	if nodes == nil || c.MinDomains == nil || len(nodes.domains) == 0 || len(nodes.domains) >= int(*c.MinDomains) || !c.isHard() {
+	if nodes == nil || c.MinDomains == nil || !c.isHard() {
+		return nil
+	}
+	domains := len(nodes.domains)
+	if domains == 0 || domains >= int(*c.MinDomains) {
 		return nil
 	}
 	if c.pods != nil && !c.spreadsOwnPods() {
 		return nil
 	}
-	return found(c.field("minDomains"), "the nodes form only %s, so no more than %s can run until there are %d; add nodes, or lower minDomains",
-		phrase.Count(len(nodes.domains), "domain"), phrase.Count(len(nodes.domains)*int(c.MaxSkew), "pod"), *c.MinDomains)
+	return found(c.field("minDomains"),
+		"the nodes form only %s, so no more than %s can run until there are %d; add nodes, or lower minDomains",
+		phrase.Count(domains, "domain"), phrase.Count(domains*int(c.MaxSkew), "pod"), *c.MinDomains)
 }
 
 func taintedDomain(c constraint) *draft {
@@ -152,8 +171,10 @@ func taintedDomain(c constraint) *draft {
 	if len(closed) == 0 || most == 0 {
 		return nil
 	}
-	f := found(c.field("nodeTaintsPolicy"), "the pods cannot run in %s (taint %s), which still counts as an empty domain, "+
-		"so no more than %s can run; set nodeTaintsPolicy: Honor", some(closed), nodes.taint, phrase.Count(most, "pod"))
+	f := found(c.field("nodeTaintsPolicy"),
+		"the pods cannot run in %s (taint %s), which still counts as an empty domain, "+
+			"so no more than %s can run; set nodeTaintsPolicy: Honor",
+		firstFew(closed), nodes.taint, phrase.Count(most, "pod"))
 	if len(nodes.domains)-len(closed) > 1 {
 		c.honoringTaints(f)
 	} else {

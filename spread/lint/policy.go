@@ -12,7 +12,8 @@ import (
 )
 
 func spreadsOver(constraints []corev1.TopologySpreadConstraint, key string) bool {
-	return slices.ContainsFunc(constraints, func(c corev1.TopologySpreadConstraint) bool { return c.TopologyKey == key })
+	hasKey := func(c corev1.TopologySpreadConstraint) bool { return c.TopologyKey == key }
+	return slices.ContainsFunc(constraints, hasKey)
 }
 
 func requiredKey(s *Subject) *draft {
@@ -24,17 +25,20 @@ func requiredKey(s *Subject) *draft {
 	if len(missing) == 0 {
 		return nil
 	}
-	return found(fieldpath.Path(s.Path), "the pods are not spread over %s, as is required; add a constraint, for example with topospread apply --mode merge", phrase.And(missing))
+	return found(fieldpath.Path(s.Path), "the pods are not spread over %s, as is required; "+
+		"add a constraint, for example with topospread apply --mode merge", phrase.And(missing))
 }
 
 // isSpreadOver reports whether something keeps the pods from gathering in one domain of a key.
 func (s *Subject) isSpreadOver(key string) bool {
-	if s.isRepelledOn(key) {
+	if s.hasAntiAffinityOn(key) {
 		return true
 	}
 	if len(s.Constraints) == 0 {
-		return slices.ContainsFunc(s.world.Defaults[s.pods.SchedulerName()], func(c corev1.TopologySpreadConstraint) bool {
-			return c.TopologyKey == key && (c.WhenUnsatisfiable != corev1.DoNotSchedule || !s.staysWithin(int(c.MaxSkew)))
+		defaults := s.world.Defaults[s.pods.SchedulerName()]
+		return slices.ContainsFunc(defaults, func(c corev1.TopologySpreadConstraint) bool {
+			allowsAll := c.WhenUnsatisfiable == corev1.DoNotSchedule && s.staysWithin(int(c.MaxSkew))
+			return c.TopologyKey == key && !allowsAll
 		})
 	}
 	for i := range s.Constraints {
@@ -55,8 +59,9 @@ func defaultsReplaced(s *Subject) *draft {
 		if spreadsOver(s.Constraints, lost.TopologyKey) {
 			continue
 		}
-		f := found(fieldpath.Path(s.Path), "a pod with any constraint of its own gets none of the scheduler's defaults, "+
-			"so these are no longer spread over %s; repeat that constraint here", lost.TopologyKey)
+		f := found(fieldpath.Path(s.Path),
+			"a pod with any constraint of its own gets none of the scheduler's defaults, "+
+				"so these are no longer spread over %s; repeat that constraint here", lost.TopologyKey)
 		if lost.WhenUnsatisfiable == corev1.DoNotSchedule {
 			return f
 		}
@@ -72,7 +77,8 @@ func defaultsSkipped(s *Subject) *draft {
 		slices.ContainsFunc(s.world.related.Services[s.pods.Namespace()], selectsPods) {
 		return nil
 	}
-	return found(fieldpath.Path(s.Path), "the scheduler's defaults reach a Job's pods only through a Service, and none selects these, so they are not spread; give them constraints")
+	return found(fieldpath.Path(s.Path), "the scheduler's defaults reach a Job's pods only through a Service, "+
+		"and none selects these, so they are not spread; give them constraints")
 }
 
 func defaultsIgnore(c constraint) *draft {
@@ -80,11 +86,15 @@ func defaultsIgnore(c constraint) *draft {
 	case !c.IsDefaults:
 		return nil
 	case len(c.MatchLabelKeys) > 0:
-		return removing(found(c.field("matchLabelKeys"), "has no effect in a default constraint, which counts a Deployment's pods by revision anyway; remove it"), c.field("matchLabelKeys"))
+		path := c.field("matchLabelKeys")
+		f := found(path, "has no effect in a default constraint, "+
+			"which counts a Deployment's pods by revision anyway; remove it")
+		return removing(f, path)
 	}
 	// The scheduler starts with what the API server would refuse in these fields.
 	for _, fault := range (validation.Rules{}).Check(c.Constraints[c.at:c.at+1], nil) {
-		return found(c.field(fault.Path[len("[0]."):]), "kube-scheduler starts with this, but cannot do as it says: %s", fault.Message)
+		path := c.field(fault.Path[len("[0]."):])
+		return found(path, "kube-scheduler starts with this, but cannot do as it says: %s", fault.Message)
 	}
 	return nil
 }

@@ -32,13 +32,16 @@ func (c constraint) withoutKey(f *draft, index int) *draft {
 }
 
 func labelKeyAbsent(c constraint) *draft {
-	i := slices.IndexFunc(c.MatchLabelKeys, func(key string) bool { return !c.pods.PodsHave(key) && !phrase.IsPlaceholder(key) })
+	isAbsent := func(key string) bool { return !c.pods.PodsHave(key) && !phrase.IsPlaceholder(key) }
+	i := slices.IndexFunc(c.MatchLabelKeys, isAbsent)
 	if i < 0 {
 		return nil
 	}
-	key, path := c.MatchLabelKeys[i], c.field("matchLabelKeys").Index(i)
+	key := c.MatchLabelKeys[i]
+	path := c.field("matchLabelKeys").Index(i)
 	if c.pods.Kind == workload.Custom && !c.pods.IsRollout {
-		return found(path, "the pod template has no label %s, so unless the controller adds it, the key is ignored", key).asNote()
+		const message = "the pod template has no label %s, so unless the controller adds it, the key is ignored"
+		return found(path, message, key).asNote()
 	}
 	kind, added := c.pods.KindName, c.pods.Kind.SharedLabels
 	if c.pods.IsRollout {
@@ -48,7 +51,8 @@ func labelKeyAbsent(c constraint) *draft {
 	meant, _ := phrase.Nearest(key, added)
 	isCertain := phrase.IsSlip(key, meant)
 	if key == podTemplateHash || key == workload.RolloutHashLabel {
-		meant, isCertain = c.pods.RevisionKey(), true
+		meant = c.pods.RevisionKey()
+		isCertain = true
 	}
 	switch {
 	case meant != "" && !slices.Contains(c.MatchLabelKeys, meant):
@@ -84,8 +88,10 @@ func statefulSetRevision(c constraint) *draft {
 	if i < 0 || c.pods.Kind != workload.StatefulSet {
 		return nil
 	}
-	return c.withoutKey(found(c.field("matchLabelKeys").Index(i), "a StatefulSet replaces its pods one at a time, and with this key a new pod ignores "+
-		"its older peers, so the set is skewed during a slow or partitioned update; remove it"), i)
+	f := found(c.field("matchLabelKeys").Index(i),
+		"a StatefulSet replaces its pods one at a time, and with this key a new pod ignores "+
+			"its older peers, so the set is skewed during a slow or partitioned update; remove it")
+	return c.withoutKey(f, i)
 }
 
 func rolloutSkew(c constraint) *draft {
@@ -119,7 +125,7 @@ func (c constraint) revisionKeyCost() string {
 	switch {
 	case !workload.IsEmpty(c.LabelSelector) && !c.pods.SelectsOnlyOwn(c.LabelSelector, c.MatchLabelKeys):
 		return "other workloads' pods that the selector matches then no longer count"
-	case c.isHard() && len(c.repellingTerms()) > 0:
+	case c.isHard() && len(c.rolloutAntiAffinityTerms()) > 0:
 		return "with the required anti-affinity a rollout can then stall"
 	}
 	return ""

@@ -25,14 +25,16 @@ func Rules() []Rule {
 var rules = []Rule{{
 	ID: rule.Invalid, Severity: diag.Error, Scope: ValueScope, Check: invalid,
 	Summary: "Kubernetes refuses it",
-	Doc: "The API server refuses the object, or accepts it and later refuses its pods, or kube-scheduler does not start. " +
-		"This covers wrong types, unknown fields, a list at the wrong level, and fields that the chosen version of Kubernetes lacks. " +
+	Doc: "The API server refuses the object, or accepts it and later refuses its pods, or kube-scheduler does not " +
+		"start. This covers wrong types, unknown fields, a list at the wrong level, and fields that the chosen " +
+		"version of Kubernetes lacks. " +
 		"Slips of one letter, missing quotes, a misplaced list and keys that are also in the selector can be fixed.",
 }, {
 	ID: rule.Placeholder, Severity: diag.Note, Scope: ValueScope, Check: placeholder,
 	Summary: "A value is not known yet",
 	Doc: "A value such as ${APP}, or a Terraform variable, is filled in later and so is not checked. " +
-		"In the selector of a workload whose name and pod labels have no placeholder, it is taken for a leftover and is invalid.",
+		"In the selector of a workload whose name and pod labels have no placeholder, " +
+		"it is taken for a leftover and is invalid.",
 }, {
 	ID: rule.SelectorMissing, Severity: diag.Warning, Check: each(selectorMissing),
 	Summary: "There is no labelSelector",
@@ -61,7 +63,8 @@ var rules = []Rule{{
 }, {
 	ID: "selector-other-namespace", Severity: diag.Note, Scope: WorkloadScope, Check: each(otherNamespace),
 	Summary: "A lone replica matches pods only in other namespaces",
-	Doc:     "Only pods in the same namespace are counted. To keep copies in several namespaces apart, use pod anti-affinity that lists them.",
+	Doc: "Only pods in the same namespace are counted. " +
+		"To keep copies in several namespaces apart, use pod anti-affinity that lists them.",
 }, {
 	ID: rule.LabelKeyAbsent, Severity: diag.Warning, Scope: WorkloadScope, Check: each(labelKeyAbsent),
 	Summary: "matchLabelKeys names a label that the pods never get",
@@ -105,12 +108,13 @@ var rules = []Rule{{
 }, {
 	ID: "same-key", Severity: diag.Note, Check: each(sameKey),
 	Summary: "A hard and a soft entry share a key",
-	Doc: "That is valid, but client-side kubectl apply and strategic merge patches match entries by topologyKey alone. " +
-		"Without an error, they can change the wrong entry or remove both. Use server-side apply.",
+	Doc: "That is valid, but client-side kubectl apply and strategic merge patches match entries by topologyKey " +
+		"alone. Without an error, they can change the wrong entry or remove both. Use server-side apply.",
 }, {
 	ID: "daemonset", Severity: diag.Warning, Scope: WorkloadScope, Check: whole(daemonSet),
 	Summary: "A DaemonSet has constraints",
-	Doc:     "Its pods are tied to their nodes, so a constraint can only keep one from running. The fix removes the list.",
+	Doc: "Its pods are tied to their nodes, so a constraint can only keep one from running. " +
+		"The fix removes the list.",
 }, {
 	ID: "domain-pinned", Severity: diag.Warning, Scope: WorkloadScope, Check: each(domainPinned),
 	Summary: "The node selector allows only one domain of the key",
@@ -188,11 +192,13 @@ var rules = []Rule{{
 }, {
 	ID: "defaults-skipped", Severity: diag.Warning, Scope: WorkloadScope, Check: whole(defaultsSkipped),
 	Summary: "The defaults do not reach a parallel Job (needs --defaults)",
-	Doc:     "The scheduler derives a default's selector from a pod's ReplicaSet, StatefulSet or Services. A Job's pods usually have none.",
+	Doc: "The scheduler derives a default's selector from a pod's ReplicaSet, StatefulSet or Services. " +
+		"A Job's pods usually have none.",
 }, {
 	ID: "defaults-ineffective", Severity: diag.Warning, Check: each(defaultsIgnore),
 	Summary: "A field of a default constraint has no effect",
-	Doc:     "kube-scheduler ignores matchLabelKeys in its defaults, and does not validate minDomains or the node policies.",
+	Doc: "kube-scheduler ignores matchLabelKeys in its defaults, " +
+		"and does not validate minDomains or the node policies.",
 }, {
 	ID: "required-key", Severity: diag.Warning, Scope: WorkloadScope, Check: whole(requiredKey),
 	Summary: "A replicated workload lacks a required key (needs --require-key)",

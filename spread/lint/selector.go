@@ -37,9 +37,12 @@ func selectorMissing(c constraint) *draft {
 	case c.LabelSelector != nil, c.IsDefaults:
 		return nil
 	case c.pods == nil:
-		return found(c.field("labelSelector"), "is missing; unless a chart, an operator or a patched entry gives it one, the constraint counts no pods and spreads nothing").asNote()
+		return found(c.field("labelSelector"),
+			"is missing; unless a chart, an operator or a patched entry gives it one, "+
+				"the constraint counts no pods and spreads nothing").asNote()
 	}
-	return c.withOwnSelector(found(c.field("labelSelector"), "is missing: the constraint counts no pods, "+spreadsNothing))
+	f := found(c.field("labelSelector"), "is missing: the constraint counts no pods, "+spreadsNothing)
+	return c.withOwnSelector(f)
 }
 
 func selectorEmpty(c constraint) *draft {
@@ -74,8 +77,8 @@ func (c constraint) spreadsOwnPods() bool {
 // unmet returns a requirement that the pods certainly do not meet.
 func (s *Subject) unmet(selector *metav1.LabelSelector) (metav1.LabelSelectorRequirement, bool) {
 	for _, e := range workload.Requirements(selector) {
-		unknown := s.pods.ControllerAdds(e.Key) || phrase.IsPlaceholder(e.Key) || phrase.IsPlaceholder(s.pods.Labels[e.Key]) ||
-			slices.ContainsFunc(e.Values, phrase.IsPlaceholder)
+		unknown := s.pods.ControllerAdds(e.Key) || phrase.IsPlaceholder(e.Key) ||
+			phrase.IsPlaceholder(s.pods.Labels[e.Key]) || slices.ContainsFunc(e.Values, phrase.IsPlaceholder)
 		if !unknown && !workload.Meets(s.pods.Labels, e) {
 			return e, true
 		}
@@ -97,7 +100,8 @@ func selectorMismatch(c constraint) *draft {
 	if own := c.ownSelector(); own != nil {
 		advice = "select " + describe(own)
 	}
-	f := found(c.field("labelSelector"), "does not match the workload's own pods (%s), so they are not spread, and the scheduler's default spreading is off; %s", fact, advice)
+	f := found(c.field("labelSelector"), "does not match the workload's own pods (%s), so they are not spread, "+
+		"and the scheduler's default spreading is off; %s", fact, advice)
 	if !labelled && c.pods.Kind == workload.Custom {
 		return f.asNote() // its controller may add the label
 	}
@@ -109,11 +113,13 @@ func selectorOverlap(c constraint) *draft {
 	if c.pods.Kind == workload.Pod || c.pods.Kind == workload.PodTemplate || len(c.pods.Meta.GetOwnerReferences()) > 0 {
 		return nil
 	}
-	other := c.alsoMatched(c.pods.Namespace(), func(w *workload.Workload) bool { return identityOf(w) != identityOf(&c.pods.Workload) })
+	isOther := func(w *workload.Workload) bool { return identityOf(w) != identityOf(&c.pods.Workload) }
+	other := c.alsoMatched(c.pods.Namespace(), isOther)
 	if other == nil {
 		return nil
 	}
-	return found(c.field("labelSelector"), "also counts the pods of %s, so only their sum is spread and this workload's own pods can gather in one domain; "+
+	return found(c.field("labelSelector"), "also counts the pods of %s, "+
+		"so only their sum is spread and this workload's own pods can gather in one domain; "+
 		"add a label that only these pods have", other)
 }
 
@@ -127,14 +133,19 @@ func otherNamespace(c constraint) *draft {
 	if other == nil {
 		return nil
 	}
-	return found(c.field("labelSelector"), "with one replica there is nothing to spread, and the pods of %s are not counted, being in another namespace; "+
+	return found(c.field("labelSelector"), "with one replica there is nothing to spread, "+
+		"and the pods of %s are not counted, being in another namespace; "+
 		"to keep the two apart, use pod anti-affinity that lists the namespaces", other)
 }
 
 // alsoMatched returns a workload whose pods the constraint would count.
 func (c constraint) alsoMatched(namespace string, isOther func(*workload.Workload) bool) *workload.Workload {
-	// A label from the controller differs from one workload to the next.
-	if !c.spreadsOwnPods() || slices.ContainsFunc(c.MatchLabelKeys, c.pods.ControllerAdds) || c.pods.Kind == workload.Custom && len(c.MatchLabelKeys) > 0 {
+	if !c.spreadsOwnPods() {
+		return nil
+	}
+	// A label from the controller differs from one workload to the next, and a custom controller may add any.
+	mayBeAdded := c.pods.Kind == workload.Custom && len(c.MatchLabelKeys) > 0
+	if mayBeAdded || slices.ContainsFunc(c.MatchLabelKeys, c.pods.ControllerAdds) {
 		return nil
 	}
 	merged := workload.Merged(c.LabelSelector, c.MatchLabelKeys, c.pods.Labels)

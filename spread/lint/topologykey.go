@@ -69,14 +69,18 @@ func keyDeprecated(c constraint) *draft {
 }
 
 func keyTypo(c constraint) *draft {
-	switch meant, named := nodelabel.Meant(c.TopologyKey), nodelabel.Named(c.TopologyKey); {
+	meant := nodelabel.Meant(c.TopologyKey)
+	named := nodelabel.Named(c.TopologyKey)
+	switch {
 	case meant == "" && named == "", c.keyIsOnANode():
 		return nil
 	case meant != "":
-		return c.replacingKey(found(c.field("topologyKey"), "Kubernetes gives no node the label %s, so %s; did you mean %s?",
-			phrase.Quote(c.TopologyKey), c.missingKeyEffect(), meant))
+		f := found(c.field("topologyKey"), "Kubernetes gives no node the label %s, so %s; did you mean %s?",
+			phrase.Quote(c.TopologyKey), c.missingKeyEffect(), meant)
+		return c.replacingKey(f)
 	case len(c.world.Nodes) == 0:
-		return found(c.field("topologyKey"), "%s works only if you label the nodes with it yourself; the standard label is %s",
+		return found(c.field("topologyKey"),
+			"%s works only if you label the nodes with it yourself; the standard label is %s",
 			phrase.Quote(c.TopologyKey), named).asNote()
 	}
 	return nil

@@ -34,7 +34,8 @@ func sharedVolume(s *Subject) *draft {
 		volume := slices.IndexFunc(s.pods.Spec.Volumes, func(v corev1.Volume) bool {
 			return v.PersistentVolumeClaim != nil && v.PersistentVolumeClaim.ClaimName == claim.Name
 		})
-		return found(s.pods.Kind.PodSpec().Child("volumes").Index(volume), "%d replicas share the claim %s, which is %s; "+
+		path := s.pods.Kind.PodSpec().Child("volumes").Index(volume)
+		return found(path, "%d replicas share the claim %s, which is %s; "+
 			"give each its own with volumeClaimTemplates, or use ReadWriteMany storage", replicas, claim.Name, effect)
 	}
 	return nil
@@ -63,8 +64,10 @@ func volumeSkew(c constraint) *draft {
 	for ordinal, domain := range pinned {
 		counts[domain]++
 		if counts[domain]-slices.Min(slices.Collect(maps.Values(counts))) > int(c.MaxSkew) {
-			return found(c.field("whenUnsatisfiable"), "the volume of pod %s-%d is in %s, where the pod would exceed maxSkew, "+
-				"so it stays Pending; move the volume, or use ScheduleAnyway", c.pods.Meta.GetName(), ordinal, domain)
+			return found(c.field("whenUnsatisfiable"),
+				"the volume of pod %s-%d is in %s, where the pod would exceed maxSkew, "+
+					"so it stays Pending; move the volume, or use ScheduleAnyway",
+				c.pods.Meta.GetName(), ordinal, domain)
 		}
 	}
 	return nil

@@ -47,10 +47,12 @@ func newWorld(opts Options) (*world, error) {
 
 func (w *world) addWorkload(pods *workload.Workload) {
 	if w.known == nil {
-		w.known, w.byLabel = map[identity]bool{}, map[label][]*workload.Workload{}
+		w.known = map[identity]bool{}
+		w.byLabel = map[label][]*workload.Workload{}
 	}
 	// The same name again is an overlay of the same workload, and an owned object is part of its owner.
-	if w.known[identityOf(pods)] || len(pods.Meta.GetOwnerReferences()) > 0 || pods.Kind == workload.Pod || pods.Kind == workload.PodTemplate {
+	isOwned := len(pods.Meta.GetOwnerReferences()) > 0
+	if w.known[identityOf(pods)] || isOwned || pods.Kind == workload.Pod || pods.Kind == workload.PodTemplate {
 		return
 	}
 	w.known[identityOf(pods)] = true
@@ -67,7 +69,9 @@ func (w *world) addWorkload(pods *workload.Workload) {
 }
 
 // candidates yields at least the workloads whose pods meet the requirements, in a namespace or, given "", in all.
-func (w *world) candidates(namespace string, requirements []metav1.LabelSelectorRequirement) iter.Seq[*workload.Workload] {
+func (w *world) candidates(
+	namespace string, requirements []metav1.LabelSelectorRequirement,
+) iter.Seq[*workload.Workload] {
 	fewest := [][]*workload.Workload{w.byLabel[label{namespace: namespace}]}
 	size := len(fewest[0])
 	for _, e := range requirements {

@@ -39,12 +39,19 @@ func Admission(b spread.Builder, opts Options) ([]byte, error) {
 	}
 	apiVersion := d.version.AdmissionPolicyAPI()
 	if apiVersion == "" {
-		return nil, fmt.Errorf("a MutatingAdmissionPolicy needs Kubernetes %s or later, not %s; use Kyverno there", validation.HasAdmissionPolicy, d.version)
+		return nil, fmt.Errorf("a MutatingAdmissionPolicy needs Kubernetes %s or later, not %s; use Kyverno there",
+			validation.HasAdmissionPolicy, d.version)
 	}
 	spec := d.celPolicy()
-	spec.FailurePolicy, spec.ReinvocationPolicy = "Fail", "Never"
+	spec.FailurePolicy = "Fail"
+	spec.ReinvocationPolicy = "Never"
 	policy := toYAML(object[celPolicy]{apiVersion, "MutatingAdmissionPolicy", metadata{Name: d.Name}, spec})
-	binding := toYAML(object[map[string]string]{apiVersion, "MutatingAdmissionPolicyBinding", metadata{Name: d.Name}, map[string]string{"policyName": d.Name}})
+	binding := toYAML(object[map[string]string]{
+		APIVersion: apiVersion,
+		Kind:       "MutatingAdmissionPolicyBinding",
+		Metadata:   metadata{Name: d.Name},
+		Spec:       map[string]string{"policyName": d.Name},
+	})
 	return fmt.Appendf(policy, "---\n%s", binding), nil
 }
 
@@ -81,7 +88,12 @@ func (d design) celPolicy() celPolicy {
 	var p celPolicy
 	p.MatchConstraints.ObjectSelector = d.Selector
 	for _, kind := range d.kinds {
-		p.MatchConstraints.ResourceRules = append(p.MatchConstraints.ResourceRules, resourceRule{[]string{kind.Group}, []string{"v1"}, operations(kind), []string{kind.Resource}})
+		p.MatchConstraints.ResourceRules = append(p.MatchConstraints.ResourceRules, resourceRule{
+			APIGroups:   []string{kind.Group},
+			APIVersions: []string{"v1"},
+			Operations:  operations(kind),
+			Resources:   []string{kind.Resource},
+		})
 	}
 	require := func(name, expression string) {
 		if expression != "true" {
@@ -95,10 +107,12 @@ func (d design) celPolicy() celPolicy {
 		require("not-excluded", "!(request.namespace in "+string(toNode(d.ExcludeNamespaces).AppendJSON(nil))+")")
 	}
 	if d.Mode != Replace {
-		require("has-no-constraints", d.byKind(func(k *workload.Kind) string { return optional(k.Constraints()) + ".orValue([]).size() == 0" }))
+		require("has-no-constraints", d.byKind(func(k *workload.Kind) string {
+			return optional(k.Constraints()) + ".orValue([]).size() == 0"
+		}))
 	}
 	require("has-no-owner", d.byKind(func(k *workload.Kind) string {
-		if d.sparesOwned(k) {
+		if d.skipsOwned(k) {
 			return optional("metadata.ownerReferences") + ".orValue([]).size() == 0"
 		}
 		return "true"
@@ -107,16 +121,21 @@ func (d design) celPolicy() celPolicy {
 	p.Variables = []celExpression{{"path", d.byKind(func(k *workload.Kind) string { return celString(pointer(k)) })}}
 	patch := "[JSONPatch{op: \"add\", path: variables.path, value: " + d.celList() + "}]"
 	if d.takesSelector {
-		p.Variables = append(p.Variables, celExpression{"ownSelector", d.byKind(celOwnSelector)}, celExpression{
-			"selectorKeys", "variables.ownSelector.?matchLabels.orValue({}).map(key, key) +\nvariables.ownSelector.?matchExpressions.orValue([]).map(e, e.key)",
-		})
+		const selectorKeys = "variables.ownSelector.?matchLabels.orValue({}).map(key, key) +\n" +
+			"variables.ownSelector.?matchExpressions.orValue([]).map(e, e.key)"
+		p.Variables = append(p.Variables,
+			celExpression{"ownSelector", d.byKind(celOwnSelector)},
+			celExpression{"selectorKeys", selectorKeys},
+		)
 		usable := "variables.selectorKeys.size() > 0"
 		if len(d.reservedKeys) > 0 {
-			usable += " && !variables.selectorKeys.exists(key, key in " + string(toNode(d.reservedKeys).AppendJSON(nil)) + ")"
+			reserved := string(toNode(d.reservedKeys).AppendJSON(nil))
+			usable += " && !variables.selectorKeys.exists(key, key in " + reserved + ")"
 		}
 		patch = usable + " ?\n" + patch + " : []"
 	}
-	p.Mutations[0].PatchType, p.Mutations[0].JSONPatch.Expression = "JSONPatch", patch
+	p.Mutations[0].PatchType = "JSONPatch"
+	p.Mutations[0].JSONPatch.Expression = patch
 	return p
 }
 
@@ -151,12 +170,14 @@ func celSelector(selector *metav1.LabelSelector) string {
 func optional(path fieldpath.Path) string { return "object.?" + strings.Join(path.Keys(), ".?") }
 
 func celOwnSelector(kind *workload.Kind) string {
-	selector, labels := optional(kind.Selector), `dyn({"matchLabels": `+optional(kind.PodLabels())+".orValue({})})"
+	selector := optional(kind.Selector)
+	labels := `dyn({"matchLabels": ` + optional(kind.PodLabels()) + ".orValue({})})"
 	switch {
 	case kind.Group == "apps": // it must have one
 		return "dyn(object." + string(kind.Selector) + ")"
 	case kind == workload.ReplicationController:
-		return fmt.Sprintf(`(%s.orValue({}).size() > 0 ? dyn({"matchLabels": object.%s}) : %s)`, selector, kind.Selector, labels)
+		return fmt.Sprintf(`(%s.orValue({}).size() > 0 ? dyn({"matchLabels": object.%s}) : %s)`,
+			selector, kind.Selector, labels)
 	case kind.Selector == "":
 		return labels
 	}

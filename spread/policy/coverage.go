@@ -43,14 +43,18 @@ type Comparison struct {
 // Compare compares a workload's list with the defaults, which are those of
 // each scheduler profile that lists some, by scheduler name. services decide
 // whether the defaults reach pods that have no ReplicaSet or StatefulSet.
-func Compare(obj runtime.Object, defaults map[string][]corev1.TopologySpreadConstraint, services []corev1.Service) (Comparison, error) {
+func Compare(
+	obj runtime.Object, defaults map[string][]corev1.TopologySpreadConstraint, services []corev1.Service,
+) (Comparison, error) {
 	w, isWorkload, err := workload.Of(obj)
 	if err != nil {
 		return Comparison{}, err
-	} else if !isWorkload {
+	}
+	if !isWorkload {
 		return Comparison{}, fmt.Errorf("%T is not a workload", obj)
 	}
-	list, profile := w.Constraints(), defaults[w.SchedulerName()]
+	list := w.Constraints()
+	profile := defaults[w.SchedulerName()]
 	counted, selected := defaultSelector(w, services)
 	switch {
 	case len(profile) == 0:
@@ -58,7 +62,9 @@ func Compare(obj runtime.Object, defaults map[string][]corev1.TopologySpreadCons
 	case w.Kind == workload.Custom, w.Kind == workload.PodTemplate, w.Kind == workload.Pod && w.ControllerSelects():
 		return Comparison{Unknown, differences(list, profile).Changes}, nil
 	case !selected:
-		return unreached(list, "the scheduler gives defaults to the pods of a "+w.KindName+" only through a Service, and none selects these"), nil
+		reason := "the scheduler gives defaults to the pods of a " + w.KindName +
+			" only through a Service, and none selects these"
+		return unreached(list, reason), nil
 	}
 	result := differences(list, profile)
 	for _, c := range list {
@@ -66,7 +72,8 @@ func Compare(obj runtime.Object, defaults map[string][]corev1.TopologySpreadCons
 			return key == appsv1.DefaultDeploymentUniqueLabelKey && w.Kind == workload.Deployment
 		})
 		if own := requirementsOf(c.LabelSelector).Insert(keys...); !own.Equal(counted) {
-			result.add(Different, "on %s, the pods counted change from %s to %s", c.TopologyKey, describe(own), describe(counted))
+			result.add(Different, "on %s, the pods counted change from %s to %s",
+				c.TopologyKey, describe(own), describe(counted))
 		}
 	}
 	return result, nil
@@ -74,7 +81,9 @@ func Compare(obj runtime.Object, defaults map[string][]corev1.TopologySpreadCons
 
 // CompareList is like [Compare] for a list whose pods are not known, such as
 // one in Helm values. It takes the only profile, or else the default scheduler's.
-func CompareList(constraints []corev1.TopologySpreadConstraint, defaults map[string][]corev1.TopologySpreadConstraint) Comparison {
+func CompareList(
+	constraints []corev1.TopologySpreadConstraint, defaults map[string][]corev1.TopologySpreadConstraint,
+) Comparison {
 	profile := defaults[corev1.DefaultSchedulerName]
 	if len(defaults) == 1 {
 		profile = slices.Collect(maps.Values(defaults))[0]
@@ -119,7 +128,8 @@ func (c *Comparison) add(coverage Coverage, format string, args ...any) {
 
 // differences compares all but the selectors.
 func differences(list, defaults []corev1.TopologySpreadConstraint) Comparison {
-	result, unused := Comparison{Coverage: Same}, slices.Clone(defaults)
+	result := Comparison{Coverage: Same}
+	unused := slices.Clone(defaults)
 	take := func(matches func(corev1.TopologySpreadConstraint) bool) *corev1.TopologySpreadConstraint {
 		i := slices.IndexFunc(unused, matches)
 		if i < 0 {
@@ -164,8 +174,12 @@ func (c *Comparison) compareFields(own, def *corev1.TopologySpreadConstraint) {
 		}
 	}
 	minDomains := func(c *corev1.TopologySpreadConstraint) int32 { return ptr.Deref(c.MinDomains, 1) }
-	policy := map[bool]string{true: string(corev1.NodeInclusionPolicyHonor), false: string(corev1.NodeInclusionPolicyIgnore)}
-	change(def.WhenUnsatisfiable == corev1.ScheduleAnyway, "", string(own.WhenUnsatisfiable), string(def.WhenUnsatisfiable))
+	policy := map[bool]string{
+		true:  string(corev1.NodeInclusionPolicyHonor),
+		false: string(corev1.NodeInclusionPolicyIgnore),
+	}
+	isSoft := def.WhenUnsatisfiable == corev1.ScheduleAnyway
+	change(isSoft, "", string(own.WhenUnsatisfiable), string(def.WhenUnsatisfiable))
 	change(def.MaxSkew > own.MaxSkew, "maxSkew ", fmt.Sprint(own.MaxSkew), fmt.Sprint(def.MaxSkew))
 	change(minDomains(def) < minDomains(own), "minDomains ", fmt.Sprint(minDomains(own)), fmt.Sprint(minDomains(def)))
 	change(false, "nodeAffinityPolicy ", policy[cluster.HonorsAffinity(own)], policy[cluster.HonorsAffinity(def)])

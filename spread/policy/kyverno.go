@@ -23,10 +23,11 @@ func Kyverno(b spread.Builder, opts Options) ([]byte, error) {
 	}
 	var faults []validation.Fault
 	for i, c := range d.constraints {
-		if strings.Contains(c.TopologyKey, "{{") || strings.Contains(c.TopologyKey, "}}") || strings.Contains(c.TopologyKey, "$(") {
+		if looksLikeKyvernoExpression(c.TopologyKey) {
+			key := phrase.Quote(c.TopologyKey)
 			faults = append(faults, validation.Fault{
 				Path:    fieldpath.Path("").Index(i).Child("topologyKey"),
-				Message: "Kyverno would take " + phrase.Quote(c.TopologyKey) + " for an expression; write a node label's key",
+				Message: "Kyverno would take " + key + " for an expression; write a node label's key",
 			})
 		}
 	}
@@ -41,6 +42,10 @@ func Kyverno(b spread.Builder, opts Options) ([]byte, error) {
 		policy.Spec.Rules = append(policy.Spec.Rules, d.kyvernoRule(kind))
 	}
 	return toYAML(policy), nil
+}
+
+func looksLikeKyvernoExpression(text string) bool {
+	return strings.Contains(text, "{{") || strings.Contains(text, "}}") || strings.Contains(text, "$(")
 }
 
 type clusterPolicy struct {
@@ -89,24 +94,28 @@ type kyvernoCondition struct {
 func (d design) kyvernoRule(kind *workload.Kind) kyvernoRule {
 	r := kyvernoRule{Name: "spread-" + kind.Resource}
 	match := &r.Match.Any[0].Resources
-	match.Kinds, match.Operations = []string{kind.APIVersion() + "/" + kind.Name}, operations(kind)
-	match.Namespaces, match.Selector = d.Namespaces, d.Selector
+	match.Kinds = []string{kind.APIVersion() + "/" + kind.Name}
+	match.Operations = operations(kind)
+	match.Namespaces = d.Namespaces
+	match.Selector = d.Selector
 	if len(d.ExcludeNamespaces) > 0 {
 		r.Exclude.Any[0].Resources.Namespaces = d.ExcludeNamespaces
 	}
 	requireCount := func(operator, format string, args ...any) {
-		r.Preconditions.All = append(r.Preconditions.All, kyvernoCondition{Key: "{{ length(" + fmt.Sprintf(format, args...) + ") }}", Operator: operator})
+		key := "{{ length(" + fmt.Sprintf(format, args...) + ") }}"
+		r.Preconditions.All = append(r.Preconditions.All, kyvernoCondition{Key: key, Operator: operator})
 	}
 	if d.Mode != Replace {
 		requireCount("Equals", "request.object.%s || `[]`", kind.Constraints())
 	}
-	if d.sparesOwned(kind) {
+	if d.skipsOwned(kind) {
 		requireCount("Equals", "request.object.metadata.ownerReferences || `[]`")
 	}
 	if d.takesSelector {
 		r.Context = []kyvernoVariable{{Name: "ownSelector"}, {Name: "selectorKeys"}}
 		r.Context[0].Variable.JMESPath = jmesPathOwnSelector(kind)
-		r.Context[1].Variable.JMESPath = "[keys(ownSelector.matchLabels || `{}`), (ownSelector.matchExpressions || `[]`)[].key][]"
+		r.Context[1].Variable.JMESPath = "[keys(ownSelector.matchLabels || `{}`), " +
+			"(ownSelector.matchExpressions || `[]`)[].key][]"
 		requireCount("GreaterThan", "selectorKeys")
 	}
 	for _, key := range d.reservedKeys {
@@ -117,7 +126,8 @@ func (d design) kyvernoRule(kind *workload.Kind) kyvernoRule {
 }
 
 func jmesPathOwnSelector(kind *workload.Kind) string {
-	selector, labels := "request.object."+string(kind.Selector), "request.object."+string(kind.PodLabels())
+	selector := "request.object." + string(kind.Selector)
+	labels := "request.object." + string(kind.PodLabels())
 	switch {
 	case kind.Group == "apps": // it must have one
 		return selector
@@ -126,7 +136,8 @@ func jmesPathOwnSelector(kind *workload.Kind) string {
 	case kind.Selector == "":
 		return "{matchLabels: " + labels + " || `{}`}"
 	}
-	return fmt.Sprintf("((%[1]s.matchLabels || %[1]s.matchExpressions || `false`) && %[1]s) || {matchLabels: %[2]s || `{}`}", selector, labels)
+	const format = "((%[1]s.matchLabels || %[1]s.matchExpressions || `false`) && %[1]s) || {matchLabels: %[2]s || `{}`}"
+	return fmt.Sprintf(format, selector, labels)
 }
 
 // kyvernoPatch is YAML with an unquoted variable, in whose place Kyverno writes the selector as JSON.
@@ -134,7 +145,8 @@ func (d design) kyvernoPatch(kind *workload.Kind) string {
 	list := toNode(d.constraints)
 	for i, c := range d.constraints {
 		if c.LabelSelector == nil {
-			list.Items[i].Fields = append(list.Items[i].Fields, manifest.NewMap("labelSelector", manifest.NewVerbatim("{{ ownSelector }}")).Fields...)
+			selector := manifest.NewMap("labelSelector", manifest.NewVerbatim("{{ ownSelector }}"))
+			list.Items[i].Fields = append(list.Items[i].Fields, selector.Fields...)
 		}
 	}
 	operation := toNode(map[string]string{"op": "add", "path": pointer(kind)})

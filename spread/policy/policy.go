@@ -76,19 +76,27 @@ type design struct {
 }
 
 func newDesign(b spread.Builder, opts Options) (d design, err error) {
-	d.Options, d.Name = opts, cmp.Or(opts.Name, "topospread")
+	d.Options = opts
+	d.Name = cmp.Or(opts.Name, "topospread")
 	if err := d.readOptions(); err != nil {
 		return d, err
 	}
-	if d.constraints, err = b.Unresolved(); err != nil {
+	d.constraints, err = b.Unresolved()
+	if err != nil {
 		return d, err
 	}
 	if len(d.constraints) == 0 {
-		return d, diag.List{{Rule: rule.Invalid, Severity: diag.Error, Path: "constraints", Message: "is empty, so there is nothing to enforce; add a constraint"}}
+		return d, diag.List{{
+			Rule:     rule.Invalid,
+			Severity: diag.Error,
+			Path:     "constraints",
+			Message:  "is empty, so there is nothing to enforce; add a constraint",
+		}}
 	}
 	for _, c := range d.constraints {
 		if c.LabelSelector == nil {
-			d.takesSelector, d.reservedKeys = true, append(d.reservedKeys, c.MatchLabelKeys...)
+			d.takesSelector = true
+			d.reservedKeys = append(d.reservedKeys, c.MatchLabelKeys...)
 		}
 	}
 	d.reservedKeys = slices.Compact(slices.Sorted(slices.Values(d.reservedKeys)))
@@ -97,15 +105,21 @@ func newDesign(b spread.Builder, opts Options) (d design, err error) {
 
 func refusals(faults []validation.Fault) (list diag.List) {
 	for _, f := range faults {
-		list = append(list, diag.Diagnostic{Rule: rule.Invalid, Severity: diag.Error, Path: "constraints" + string(f.Path), Message: f.Message})
+		list = append(list, diag.Diagnostic{
+			Rule:     rule.Invalid,
+			Severity: diag.Error,
+			Path:     "constraints" + string(f.Path),
+			Message:  f.Message,
+		})
 	}
 	return list
 }
 
 func (d *design) readOptions() error {
 	version, err := validation.ParseVersion(d.KubeVersion)
+	d.version = version
 	errs := []error{err}
-	if d.version = version; len(k8svalidation.IsDNS1123Subdomain(d.Name)) > 0 || len(d.Name) > k8svalidation.DNS1123LabelMaxLength {
+	if len(k8svalidation.IsDNS1123Subdomain(d.Name)) > 0 || len(d.Name) > k8svalidation.DNS1123LabelMaxLength {
 		errs = append(errs, errors.New("name: "+validation.NotAName(d.Name)))
 	}
 	if modes := []Mode{IfAbsent, Replace}; d.Mode != "" && !slices.Contains(modes, d.Mode) {
@@ -136,11 +150,12 @@ func (d *design) readOptions() error {
 			errs = append(errs, errors.New("kind: "+phrase.NotOneOf(name, workload.KindNames())))
 		}
 	}
-	d.kinds = slices.DeleteFunc(slices.Clone(workload.Kinds), func(k *workload.Kind) bool { return !slices.Contains(wanted, k.Name) })
+	isUnwanted := func(k *workload.Kind) bool { return !slices.Contains(wanted, k.Name) }
+	d.kinds = slices.DeleteFunc(slices.Clone(workload.Kinds), isUnwanted)
 	return errors.Join(errs...)
 }
 
-func (d design) sparesOwned(kind *workload.Kind) bool {
+func (d design) skipsOwned(kind *workload.Kind) bool {
 	return kind == workload.ReplicaSet || kind == workload.Pod && d.takesSelector
 }
 

@@ -31,7 +31,8 @@ func TestAdmissionFollowsTheVersion(t *testing.T) {
 		}
 		fixture.Must(0, yaml.Unmarshal(first, &p))(t)
 		fixture.Must(0, yaml.Unmarshal(second, &binding))(t)
-		if want = "admissionregistration.k8s.io/" + want; p.APIVersion != want || binding.APIVersion != want || binding.Spec.PolicyName != p.Name {
+		want = "admissionregistration.k8s.io/" + want
+		if p.APIVersion != want || binding.APIVersion != want || binding.Spec.PolicyName != p.Name {
 			t.Errorf("%s: %v, %v", version, p.TypeMeta, binding)
 		}
 	}
@@ -68,7 +69,8 @@ func TestRefusals(t *testing.T) {
 }
 
 func TestCompare(t *testing.T) {
-	web, hard := map[string]string{"app": "web"}, zone.WithMaxSkew(2)
+	web := map[string]string{"app": "web"}
+	hard := zone.WithMaxSkew(2)
 	defaults := map[string][]corev1.TopologySpreadConstraint{"default-scheduler": fixture.Must(spread.New(hard).Unresolved())(t)}
 	template := corev1.PodTemplateSpec{}
 	template.Labels = web
@@ -103,14 +105,16 @@ func TestCompare(t *testing.T) {
 	} {
 		fixture.Must(0, spread.New(tc.own...).Apply(tc.obj))(t)
 		got := fixture.Must(policy.Compare(tc.obj, defaults, tc.services))(t)
-		if changes := strings.Join(got.Changes, "; "); got.Coverage != tc.want || !strings.Contains(changes, tc.says) || (changes == "") != (tc.says == "") {
+		changes := strings.Join(got.Changes, "; ")
+		if got.Coverage != tc.want || !strings.Contains(changes, tc.says) || (changes == "") != (tc.says == "") {
 			t.Errorf("%s: got %v", name, got)
 		}
 	}
 }
 
 func ExampleScheduler_spreadEveryWorkloadByDefault() {
-	config, _, err := policy.Scheduler(spread.New(spread.Across(spread.Zone).WithWhenUnsatisfiable(spread.ScheduleAnyway)), policy.SchedulerOptions{})
+	soft := spread.Across(spread.Zone).WithWhenUnsatisfiable(spread.ScheduleAnyway)
+	config, _, err := policy.Scheduler(spread.New(soft), policy.SchedulerOptions{})
 	fmt.Print(string(config), err)
 	// Output:
 	// apiVersion: kubescheduler.config.k8s.io/v1

@@ -44,10 +44,12 @@ func Scheduler(b spread.Builder, opts SchedulerOptions) (config []byte, warnings
 			})
 		}
 		if c.LabelSelector != nil {
-			leftOut("labelSelector", "the scheduler counts the pods of each pod's own ReplicaSet, StatefulSet or Services")
+			leftOut("labelSelector",
+				"the scheduler counts the pods of each pod's own ReplicaSet, StatefulSet or Services")
 		}
 		if len(c.MatchLabelKeys) > 0 {
-			leftOut("matchLabelKeys", "the scheduler counts a Deployment's pods by revision anyway, and by no other key")
+			leftOut("matchLabelKeys",
+				"the scheduler counts a Deployment's pods by revision anyway, and by no other key")
 		}
 		c.LabelSelector, c.MatchLabelKeys = nil, nil
 	}
@@ -57,7 +59,9 @@ func Scheduler(b spread.Builder, opts SchedulerOptions) (config []byte, warnings
 	out := schedulerConfiguration{APIVersion: "kubescheduler.config.k8s.io/v1", Kind: "KubeSchedulerConfiguration"}
 	out.Profiles[0].SchedulerName = schedulerName
 	plugin := &out.Profiles[0].PluginConfig[0]
-	plugin.Name, plugin.Args.DefaultingType, plugin.Args.DefaultConstraints = "PodTopologySpread", "List", constraints
+	plugin.Name = "PodTopologySpread"
+	plugin.Args.DefaultingType = "List"
+	plugin.Args.DefaultConstraints = constraints
 	return toYAML(out), warnings, nil
 }
 

@@ -27,7 +27,8 @@ func (n notes) lines(assumptions bool) []string {
 	lines := []string{}
 	for r, names := range n {
 		if r.isAssumption == assumptions {
-			lines = append(lines, strings.TrimSuffix(r.text+": "+phrase.Some(slices.Compact(slices.Sorted(slices.Values(names))), 3), ": "))
+			distinct := slices.Compact(slices.Sorted(slices.Values(names)))
+			lines = append(lines, strings.TrimSuffix(r.text+": "+phrase.Some(distinct, 3), ": "))
 		}
 	}
 	slices.Sort(lines)
@@ -42,14 +43,15 @@ func (n notes) addRescuers(w *controller.World) {
 	}
 }
 
-// addGaps names what bears on this story and is left out.
+// addGaps names what bears on this scenario and is not modeled.
 func (s *scenario) addGaps(n notes, w *controller.World, end Snapshot) {
 	for i, wl := range s.Workloads {
 		if wl.IsBackground {
 			continue
 		}
 		for _, gap := range w.Gaps(i) {
-			if gap.Verb == "" || slices.ContainsFunc(s.steps, func(step Step) bool { return step.event.Verb == gap.Verb && step.event.ActsOn(wl) }) {
+			isAffected := func(step Step) bool { return step.event.Verb == gap.Verb && step.event.ActsOn(wl) }
+			if gap.Verb == "" || slices.ContainsFunc(s.steps, isAffected) {
 				n.add(remark{text: gap.What}, wl.String())
 			}
 		}
@@ -60,11 +62,16 @@ func (s *scenario) addGaps(n notes, w *controller.World, end Snapshot) {
 	for _, name := range s.unsized {
 		n.add(remark{text: "the size of nodes that state none, taken as 32 CPUs and 128 GiB"}, name)
 	}
-	isSkewed := slices.ContainsFunc(end.Workloads, func(p Placement) bool { return slices.ContainsFunc(p.Constraints, Spread.Violated) })
-	hasImages := slices.ContainsFunc(s.Nodes.InZoneOrder(), func(node int) bool { return len(s.Nodes.At(node).Status.Images) > 0 })
+	isSkewed := slices.ContainsFunc(end.Workloads, func(p Placement) bool {
+		return slices.ContainsFunc(p.Constraints, Spread.Violated)
+	})
+	hasQuotas := s.Inventory.Kinds["ResourceQuota"] || s.Inventory.Kinds["LimitRange"]
+	hasImages := slices.ContainsFunc(s.Nodes.InZoneOrder(), func(node int) bool {
+		return len(s.Nodes.At(node).Status.Images) > 0
+	})
 	for text, applies := range map[string]bool{
 		"the descheduler, which may even out the skew":                         isSkewed && w.Runs("descheduler"),
-		"quotas and limit ranges":                                              s.Inventory.Kinds["ResourceQuota"] || s.Inventory.Kinds["LimitRange"],
+		"quotas and limit ranges":                                              hasQuotas,
 		"the scheduler's preference for nodes that already have a pod's image": hasImages,
 	} {
 		if applies {

@@ -33,10 +33,11 @@ func Observe(objects iter.Seq[runtime.Object]) Snapshot {
 	owners := slices.SortedFunc(maps.Keys(byOwner), func(a, b inventory.Owner) int {
 		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Kind, b.Kind))
 	})
-	state, newest := cluster.NewState(nodes, len(owners)), make([]*cluster.Template, len(owners))
+	state := cluster.NewState(nodes, len(owners))
+	newest := make([]*cluster.Template, len(owners))
 	snapshot := Snapshot{Step: "now", Workloads: make([]Placement, len(owners))}
 	for i, owner := range owners {
-		snapshot.Workloads[i], newest[i] = seat(state, i, byOwner[owner])
+		snapshot.Workloads[i], newest[i] = bindPods(state, i, byOwner[owner])
 	}
 	measurer := scheduler.New(nil)
 	for i := range owners {
@@ -65,16 +66,24 @@ func gather(objects iter.Seq[runtime.Object]) (*cluster.Nodes, []*inventory.PodS
 		if pod, ok := workload.As[corev1.Pod](obj, "Pod"); ok {
 			sets.Add(pod)
 		} else if node, ok := workload.As[corev1.Node](obj, "Node"); ok && !seen[node.Name] {
-			seen[node.Name], nodes = true, append(nodes, node.DeepCopy())
+			seen[node.Name] = true
+			nodes = append(nodes, node.DeepCopy())
 		}
 	}
 	return cluster.NewNodes(nodes), sets.All
 }
 
-// seat puts one owner's pods into the state, and counts them. It also returns the template of the newest.
-func seat(state *cluster.State, owner int, sets []*inventory.PodSet) (p Placement, newestTemplate *cluster.Template) {
+// bindPods puts one owner's pods into the state, and counts them. It also returns the template of the newest.
+func bindPods(
+	state *cluster.State, owner int, sets []*inventory.PodSet,
+) (p Placement, newestTemplate *cluster.Template) {
 	newest := inventory.Newest(sets)
-	p = Placement{Kind: newest.Owner.Kind, Namespace: newest.Owner.Namespace, Name: newest.Owner.Name, Nodes: map[string]int{}}
+	p = Placement{
+		Kind:      newest.Owner.Kind,
+		Namespace: newest.Owner.Namespace,
+		Name:      newest.Owner.Name,
+		Nodes:     map[string]int{},
+	}
 	for _, set := range sets {
 		template := templateOf(set)
 		if set == newest {
@@ -107,9 +116,13 @@ func seat(state *cluster.State, owner int, sets []*inventory.PodSet) (p Placemen
 	return p, newestTemplate
 }
 
+// kindsWithDefaultSelector are the owners from which the scheduler derives a selector for its default constraints.
+var kindsWithDefaultSelector = []string{"Deployment", "Rollout", "ReplicaSet", "StatefulSet", "ReplicationController"}
+
 func templateOf(set *inventory.PodSet) *cluster.Template {
-	t := cluster.Template{Identity: cluster.Identity{Namespace: set.Owner.Namespace, Labels: set.Labels}, Spec: set.Spec}
-	if slices.Contains([]string{"Deployment", "Rollout", "ReplicaSet", "StatefulSet", "ReplicationController"}, set.Owner.Kind) {
+	identity := cluster.Identity{Namespace: set.Owner.Namespace, Labels: set.Labels}
+	t := cluster.Template{Identity: identity, Spec: set.Spec}
+	if slices.Contains(kindsWithDefaultSelector, set.Owner.Kind) {
 		t.DefaultSelector = workload.Requirements(&metav1.LabelSelector{MatchLabels: set.Labels})
 	}
 	return t.Complete()
@@ -117,7 +130,9 @@ func templateOf(set *inventory.PodSet) *cluster.Template {
 
 // concentration names the one node or zone that has all of several pods, in a cluster that has others.
 func concentration(pods map[string]int, nodes *cluster.Nodes) string {
-	total, zones, topology := 0, map[int32]bool{}, nodes.Topology(corev1.LabelTopologyZone)
+	total := 0
+	zones := map[int32]bool{}
+	topology := nodes.Topology(corev1.LabelTopologyZone)
 	var name string
 	var zone int32
 	for name = range pods {

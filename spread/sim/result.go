@@ -44,7 +44,8 @@ type Placement struct {
 	Name      string `json:"name"`
 	// Replicas is how many pods it should have.
 	Replicas int `json:"replicas"`
-	// Pending pods have no node that can run them. Waiting ones are not yet created, because their controller waits for another pod.
+	// Pending pods have no node that can run them. Waiting ones are not yet created,
+	// because their controller waits for another pod.
 	Pending int `json:"pending"`
 	Waiting int `json:"waiting"`
 	// NotReady pods have a node, but that is unreachable, or cannot attach their volume.
@@ -62,9 +63,11 @@ type Placement struct {
 	// Constraints are the workload's own. If it has none, Defaults are the scheduler's that apply.
 	Constraints []Spread `json:"constraints"`
 	Defaults    []Spread `json:"defaults,omitempty"`
-	// Concentration is set by [Observe] if several pods run and all are in one place, such as "zone eu-1a" or "node n7".
+	// Concentration is set by [Observe] if several pods run and all are in one place,
+	// such as "zone eu-1a" or "node n7".
 	Concentration string `json:"concentration,omitempty"`
-	// Reason is the scheduler's message for the Pending pods, or else says what holds up the others. Advice says what would free them.
+	// Reason is the scheduler's message for the Pending pods, or else says what holds
+	// up the others. Advice says what would free them.
 	Reason string   `json:"reason,omitempty"`
 	Advice []string `json:"advice,omitempty"`
 }
@@ -83,7 +86,8 @@ type Spread struct {
 	MaxSkew           int32                                `json:"maxSkew"`
 	// Skew is the fullest domain's pods less the emptiest's, or less 0 while there are fewer domains than minDomains.
 	Skew int `json:"skew"`
-	// Domains has each domain that the scheduler counts. Of more than 100, the empty ones are left out and counted in OmittedEmpty.
+	// Domains has each domain that the scheduler counts. Of more than 100, the empty
+	// ones are left out and counted in OmittedEmpty.
 	Domains      map[string]int `json:"domains"`
 	OmittedEmpty int            `json:"omittedEmpty,omitempty"`
 }

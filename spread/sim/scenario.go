@@ -78,7 +78,8 @@ func (s *scenario) limitTo(ids []string) error {
 	}
 	for _, id := range ids {
 		if !slices.Contains(known, id) {
-			return fmt.Errorf("there is no workload %s; the input has %s", phrase.Quote(id), cmp.Or(phrase.Some(known, 8), "none"))
+			return fmt.Errorf("there is no workload %s; the input has %s",
+				phrase.Quote(id), cmp.Or(phrase.Some(known, 8), "none"))
 		}
 	}
 	s.Occupied = make([]cluster.Usage, s.Nodes.Len())
@@ -100,7 +101,8 @@ func (s *scenario) checkSteps() error {
 			for _, w := range s.Workloads {
 				names = append(names, w.String())
 			}
-			return fmt.Errorf("step %s applies to no workload; the input has %s", step, cmp.Or(phrase.Some(names, 8), "none"))
+			return fmt.Errorf("step %s applies to no workload; the input has %s",
+				step, cmp.Or(phrase.Some(names, 8), "none"))
 		}
 	}
 	return nil
@@ -142,12 +144,14 @@ func (s *scenario) run(by *explore.Seeded, notes notes, progress func(share floa
 	w.OnBind = func() {
 		placements++
 		if placements%1024 == 0 {
-			progress((float64(len(snapshots)) + min(float64(placements)/float64(s.pods), 1)) / float64(len(s.steps)+1))
+			shareOfStep := min(float64(placements)/float64(s.pods), 1)
+			progress((float64(len(snapshots)) + shareOfStep) / float64(len(s.steps)+1))
 		}
 	}
 	settle := func(name string) {
 		w.Settle(by)
-		snapshots, placements = append(snapshots, snapshotOf(w, name)), 0
+		snapshots = append(snapshots, snapshotOf(w, name))
+		placements = 0
 		notes.addRescuers(w)
 	}
 	settle("deploy")

@@ -57,7 +57,8 @@ type Options struct {
 	Seed uint64
 	// Choices settles the first ties and races of a single run, as in a replay from package verify.
 	Choices []int
-	// Only, if set, lists the workloads that take part, as Kind/namespace/name. The running pods of the others only take up room.
+	// Only, if set, lists the workloads that take part, as Kind/namespace/name. The
+	// running pods of the others only take up room.
 	Only []string
 	// Progress, if set, is called now and then with the share of the work that is done.
 	Progress func(share float64)
@@ -79,13 +80,14 @@ func Run(cluster Cluster, objects []runtime.Object, steps []Step, opts Options) 
 	}
 	// A run costs about a look at each node for each pod, and then a little for each pod.
 	const budget, mostRuns = 2_000_000, 100
-	runs := cmp.Or(opts.Runs, min(max(budget/((s.pods+1)*(s.Nodes.Len()+20)*(len(steps)+1)), 1), mostRuns))
-
+	workPerRun := (s.pods + 1) * (s.Nodes.Len() + 20) * (len(steps) + 1)
+	runs := cmp.Or(opts.Runs, min(max(budget/workPerRun, 1), mostRuns))
 	if len(opts.Choices) > 0 {
 		runs = 1
 	}
 
-	result, remarks := Result{Runs: runs}, notes{}
+	result := Result{Runs: runs}
+	remarks := notes{}
 	var worst badness
 	for i := range runs {
 		seed := opts.Seed + uint64(i)
@@ -102,34 +104,46 @@ func Run(cluster Cluster, objects []runtime.Object, steps []Step, opts Options) 
 		}
 		switch b := badnessOf(snapshots); {
 		case i == 0, slices.Compare(b[:], worst[:]) > 0:
-			worst, result.Steps, result.Seed, result.WorstRuns = b, snapshots, seed, 1
+			worst = b
+			result.Steps = snapshots
+			result.Seed = seed
+			result.WorstRuns = 1
 		case b == worst:
 			result.WorstRuns++
 		}
 	}
-	result.NotModeled, result.Assumed = remarks.lines(false), remarks.lines(true)
+	result.NotModeled = remarks.lines(false)
+	result.Assumed = remarks.lines(true)
 	return result, nil
 }
 
-// badness ranks a run: by the pods that do not run at the end, the excess over hard constraints there,
-// how often a workload lost all its ready pods, the pods that were not ready at each step's worst moment, and the skew at the end.
-type badness [5]int
+// badness ranks a run by the measures below, the first of which weighs most.
+type badness [measures]int
+
+const (
+	notRunningAtEnd    = iota // pods
+	excessSkewAtEnd           // over hard constraints
+	timesWithNoneReady        // how often a workload lost all its ready pods
+	notReadyAtWorst           // pods, at each step's worst moment
+	skewAtEnd
+	measures
+)
 
 func badnessOf(snapshots []Snapshot) (b badness) {
 	for _, w := range snapshots[len(snapshots)-1].Workloads {
-		b[0] += w.Pending + w.Waiting + w.NotReady + w.Undrained
+		b[notRunningAtEnd] += w.Pending + w.Waiting + w.NotReady + w.Undrained
 		for _, spread := range slices.Concat(w.Constraints, w.Defaults) {
-			b[4] += spread.Skew
+			b[skewAtEnd] += spread.Skew
 			if spread.Violated() {
-				b[1] += spread.Skew - int(spread.MaxSkew)
+				b[excessSkewAtEnd] += spread.Skew - int(spread.MaxSkew)
 			}
 		}
 	}
 	for _, snapshot := range snapshots {
 		for _, w := range snapshot.Workloads {
-			b[3] += w.Pending + w.Waiting + max(w.Replicas-w.FewestReady, 0)
+			b[notReadyAtWorst] += w.Pending + w.Waiting + max(w.Replicas-w.FewestReady, 0)
 			if w.FewestReady == 0 {
-				b[2]++
+				b[timesWithNoneReady]++
 			}
 		}
 	}

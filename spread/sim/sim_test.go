@@ -25,7 +25,8 @@ func last(t *testing.T, nodes []corev1.Node, objects []runtime.Object, steps ...
 }
 
 func TestTheSeedRepeatsTheWorstRunAndNothingIsChanged(t *testing.T) {
-	cluster, d := sim.Cluster{Nodes: sim.Zones(1, 1, 1)}, web(3, spread.Across(spread.Zone))
+	cluster := sim.Cluster{Nodes: sim.Zones(1, 1, 1)}
+	d := web(3, spread.Across(spread.Zone))
 	steps := []sim.Step{sim.AddNode("zone-c"), sim.Drain("c1"), sim.Rollout()}
 	worst := fixture.Must(sim.Run(cluster, []runtime.Object{d}, steps, sim.Options{Runs: 50, Seed: 7}))(t)
 	again := fixture.Must(sim.Run(cluster, []runtime.Object{d}, steps, sim.Options{Runs: 1, Seed: worst.Seed}))(t)
@@ -43,7 +44,13 @@ func TestAStalledRollout(t *testing.T) {
 		replicas int32
 		limits   *appsv1.RollingUpdateDeployment
 		old, new int
-	}{{10, nil, 8, 5}, {4, nil, 3, 2}, {3, nil, 3, 1}, {1, nil, 1, 1}, {5, &appsv1.RollingUpdateDeployment{MaxSurge: ptr.To(intstr.FromInt32(0)), MaxUnavailable: ptr.To(intstr.FromString("10%"))}, 4, 1}} {
+	}{
+		{10, nil, 8, 5},
+		{4, nil, 3, 2},
+		{3, nil, 3, 1},
+		{1, nil, 1, 1},
+		{5, &appsv1.RollingUpdateDeployment{MaxSurge: ptr.To(intstr.FromInt32(0)), MaxUnavailable: ptr.To(intstr.FromString("10%"))}, 4, 1},
+	} {
 		d := web(tc.replicas)
 		d.Spec.Strategy.RollingUpdate = tc.limits
 		// The running pods keep their node, which takes no new ones.
@@ -54,7 +61,9 @@ func TestAStalledRollout(t *testing.T) {
 			pods[i].Spec.NodeName = "a1"
 			pods[i].OwnerReferences = []metav1.OwnerReference{{Kind: "Deployment", Name: "web", Controller: ptr.To(true)}}
 		}
-		got := fixture.Must(sim.Run(sim.Cluster{Nodes: nodes, Pods: pods}, []runtime.Object{d}, []sim.Step{sim.Rollout()}, sim.Options{}))(t).Steps[1].Workloads[0]
+		cluster := sim.Cluster{Nodes: nodes, Pods: pods}
+		result := fixture.Must(sim.Run(cluster, []runtime.Object{d}, []sim.Step{sim.Rollout()}, sim.Options{}))(t)
+		got := result.Steps[1].Workloads[0]
 		if got.Outdated != tc.old || got.Pending != tc.new {
 			t.Errorf("%d replicas: got %d/%d, want %d/%d", tc.replicas, got.Outdated, got.Pending, tc.old, tc.new)
 		}
@@ -67,8 +76,10 @@ func TestScalingDownRanksOncePerBatch(t *testing.T) {
 	for i := range nodes {
 		nodes[i].Status.Allocatable[corev1.ResourcePods] = *resource.NewQuantity(int64(3-i), resource.DecimalSI)
 	}
-	atOnce, oneByOne := last(t, nodes, []runtime.Object{web(6)}, sim.Scale(3)), last(t, nodes, []runtime.Object{web(6)}, sim.Scale(5), sim.Scale(4), sim.Scale(3))
-	if diff := cmp.Diff([]map[string]int{{"b1": 2, "c1": 1}, {"a1": 1, "b1": 1, "c1": 1}}, []map[string]int{atOnce.Nodes, oneByOne.Nodes}); diff != "" {
+	atOnce := last(t, nodes, []runtime.Object{web(6)}, sim.Scale(3))
+	oneByOne := last(t, nodes, []runtime.Object{web(6)}, sim.Scale(5), sim.Scale(4), sim.Scale(3))
+	want := []map[string]int{{"b1": 2, "c1": 1}, {"a1": 1, "b1": 1, "c1": 1}}
+	if diff := cmp.Diff(want, []map[string]int{atOnce.Nodes, oneByOne.Nodes}); diff != "" {
 		t.Error(diff)
 	}
 }
@@ -76,7 +87,9 @@ func TestScalingDownRanksOncePerBatch(t *testing.T) {
 func TestDefaultsReachAJobOnlyThroughAService(t *testing.T) {
 	job := &batchv1.Job{Spec: batchv1.JobSpec{Parallelism: ptr.To(int32(4)), Template: web(0).Spec.Template}}
 	service := &corev1.Service{Spec: corev1.ServiceSpec{Selector: job.Spec.Template.Labels}}
-	if alone, served := last(t, sim.Zones(2), []runtime.Object{job}), last(t, sim.Zones(2), []runtime.Object{job, service}); len(alone.Defaults) != 0 || len(served.Defaults) != 2 {
+	alone := last(t, sim.Zones(2), []runtime.Object{job})
+	served := last(t, sim.Zones(2), []runtime.Object{job, service})
+	if len(alone.Defaults) != 0 || len(served.Defaults) != 2 {
 		t.Errorf("alone: %v; behind a Service: %v", alone.Defaults, served.Defaults)
 	}
 }
@@ -84,7 +97,8 @@ func TestDefaultsReachAJobOnlyThroughAService(t *testing.T) {
 func TestAKeyThatDiffersForEachPodSpreadsNothing(t *testing.T) {
 	nodes := sim.Zones(1, 1)
 	nodes[1].Spec.Taints = []corev1.Taint{{Key: "t", Effect: corev1.TaintEffectPreferNoSchedule}}
-	set := &appsv1.StatefulSet{Spec: appsv1.StatefulSetSpec{Replicas: ptr.To(int32(4)), Template: web(0, spread.Across(spread.Zone).WithMatchLabelKeys(appsv1.PodIndexLabel)).Spec.Template}}
+	template := web(0, spread.Across(spread.Zone).WithMatchLabelKeys(appsv1.PodIndexLabel)).Spec.Template
+	set := &appsv1.StatefulSet{Spec: appsv1.StatefulSetSpec{Replicas: ptr.To(int32(4)), Template: template}}
 	if got := last(t, nodes, []runtime.Object{set}, sim.Rollout()); got.Constraints[0].Skew != 4 || got.Outdated != 0 || got.OK() {
 		t.Errorf("got %+v", got)
 	}
@@ -103,7 +117,8 @@ func TestABigClusterIsSampledInEveryZone(t *testing.T) {
 func TestAPodOnADeadNodeDoesNotRun(t *testing.T) {
 	d := web(3, spread.Across(spread.Zone))
 	d.Spec.Template.Spec.Tolerations = []corev1.Toleration{{Operator: corev1.TolerationOpExists}}
-	if got := last(t, sim.Zones(1, 1, 1), []runtime.Object{d}, sim.Outage(spread.Zone, "zone-a")); got.NotReady != 1 || got.Nodes["a1"] != 0 || got.OK() {
+	got := last(t, sim.Zones(1, 1, 1), []runtime.Object{d}, sim.Outage(spread.Zone, "zone-a"))
+	if got.NotReady != 1 || got.Nodes["a1"] != 0 || got.OK() {
 		t.Errorf("got %+v", got)
 	}
 }
@@ -138,7 +153,11 @@ func TestObserveCopiesWhatItKeeps(t *testing.T) {
 }
 
 func TestInputThatCannotBeSimulated(t *testing.T) {
-	for says, obj := range map[string]runtime.Object{"is nil": (*appsv1.Deployment)(nil), "pass its items": &appsv1.DeploymentList{}, "defaults of x[0].maxSkew": web(1)} {
+	for says, obj := range map[string]runtime.Object{
+		"is nil":                   (*appsv1.Deployment)(nil),
+		"pass its items":           &appsv1.DeploymentList{},
+		"defaults of x[0].maxSkew": web(1),
+	} {
 		cluster := sim.Cluster{Nodes: sim.Zones(1), Defaults: map[string][]corev1.TopologySpreadConstraint{"x": {{}}}}
 		if _, err := sim.Run(cluster, []runtime.Object{obj}, nil, sim.Options{}); err == nil || !strings.Contains(err.Error(), says) {
 			t.Errorf("got %v, want %q", err, says)

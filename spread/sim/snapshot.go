@@ -14,7 +14,8 @@ func snapshotOf(w *controller.World, step string) Snapshot {
 	var shown []int
 	for i, wl := range w.Workloads {
 		if !wl.IsBackground {
-			s.Workloads, shown = append(s.Workloads, placementOf(w, i)), append(shown, i)
+			s.Workloads = append(s.Workloads, placementOf(w, i))
+			shown = append(shown, i)
 		}
 	}
 	s.SharedSelectors = sharedSelectors(w, shown)
@@ -22,7 +23,8 @@ func snapshotOf(w *controller.World, step string) Snapshot {
 }
 
 func placementOf(w *controller.World, index int) Placement {
-	wl, status := w.Workloads[index], w.Status(index)
+	wl := w.Workloads[index]
+	status := w.Status(index)
 	p := Placement{
 		Kind:        wl.KindName,
 		Namespace:   wl.Namespace(),
@@ -50,7 +52,13 @@ func (p *Placement) measure(spreads []scheduler.Spread) {
 	const mostListed = 100
 	p.Constraints = []Spread{}
 	for _, s := range spreads {
-		out := Spread{TopologyKey: s.TopologyKey, WhenUnsatisfiable: s.WhenUnsatisfiable, MaxSkew: s.MaxSkew, Skew: s.Skew, Domains: map[string]int{}}
+		out := Spread{
+			TopologyKey:       s.TopologyKey,
+			WhenUnsatisfiable: s.WhenUnsatisfiable,
+			MaxSkew:           s.MaxSkew,
+			Skew:              s.Skew,
+			Domains:           map[string]int{},
+		}
 		for i, domain := range s.Domains {
 			if s.Pods[i] == 0 && len(s.Domains) > mostListed {
 				out.OmittedEmpty++
@@ -76,7 +84,8 @@ func sharedSelectors(w *controller.World, shown []int) (shared []SharedSelector)
 		for _, c := range wl.Constraints() {
 			requirements := workload.Requirements(c.LabelSelector)
 			key := id{wl.Namespace(), workload.Describe(requirements...), c.TopologyKey}
-			if len(requirements) == 0 || !workload.Meets(wl.Labels, requirements...) || slices.Contains(members[key], i) {
+			selectsOwnPods := len(requirements) > 0 && workload.Meets(wl.Labels, requirements...)
+			if !selectsOwnPods || slices.Contains(members[key], i) {
 				continue
 			}
 			members[key] = append(members[key], i)
@@ -86,7 +95,12 @@ func sharedSelectors(w *controller.World, shown []int) (shared []SharedSelector)
 		}
 	}
 	for _, key := range order {
-		sum := SharedSelector{Namespace: key.namespace, Selector: key.selector, TopologyKey: key.key, Domains: map[string]int{}}
+		sum := SharedSelector{
+			Namespace:   key.namespace,
+			Selector:    key.selector,
+			TopologyKey: key.key,
+			Domains:     map[string]int{},
+		}
 		if values := w.State.Nodes.Topology(key.key).Values; len(values) <= 100 {
 			for _, domain := range values {
 				sum.Domains[domain] = 0

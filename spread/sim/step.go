@@ -36,7 +36,8 @@ func (s Step) For(workload string) Step {
 // Drain cordons a node and evicts its pods, as far as their budgets allow.
 func Drain(node string) Step { return Step{controller.Event{Verb: controller.Drain, Value: node}} }
 
-// Outage makes the nodes with a label unreachable. They stay in the cluster, and the pods that are evicted from them stay Terminating.
+// Outage makes the nodes with a label unreachable. They stay in the cluster, and
+// the pods that are evicted from them stay Terminating.
 func Outage(key, value string) Step {
 	return Step{controller.Event{Verb: controller.Outage, Key: key, Value: value}}
 }
@@ -49,7 +50,8 @@ func Remove(key, value string) Step {
 	return Step{controller.Event{Verb: controller.Remove, Key: key, Value: value}}
 }
 
-// AddNode adds a node to a zone, which may be new. It is a copy, without taints, of the zone's first node or else the cluster's.
+// AddNode adds a node to a zone, which may be new. It is a copy, without taints,
+// of the zone's first node or else the cluster's.
 func AddNode(zone string) Step { return Step{controller.Event{Verb: controller.AddNode, Value: zone}} }
 
 var usages = map[controller.Verb]string{

@@ -24,26 +24,37 @@ const (
 var (
 	// singleBlocks and listBlocks are the blocks that bear on where pods go, the latter with their list's name.
 	singleBlocks = []string{
-		"metadata", "spec", "template", "job_template", "selector", "label_selector", "strategy", "update_strategy", "rolling_update",
-		"affinity", "node_affinity", "pod_affinity", "pod_anti_affinity", requiredTerms, "pod_affinity_term", "preference",
-		"namespace_selector", "resources", "persistent_volume_claim", "scale_target_ref",
+		"metadata", "spec", "template", "job_template", "selector", "label_selector",
+		"strategy", "update_strategy", "rolling_update",
+		"affinity", "node_affinity", "pod_affinity", "pod_anti_affinity", requiredTerms, "pod_affinity_term",
+		"preference", "namespace_selector", "resources", "persistent_volume_claim", "scale_target_ref",
 	}
 	listBlocks = map[string]string{
-		constraintBlock: workload.ConstraintsField, "match_expressions": "matchExpressions", "match_fields": "matchFields",
-		"node_selector_term": "nodeSelectorTerms", preferredTerms: camel(preferredTerms), "toleration": "tolerations",
-		"container": "containers", "init_container": "initContainers", "port": "ports", "volume": "volumes",
-		"volume_claim_template": "volumeClaimTemplates", "allowed_topologies": "allowedTopologies",
+		constraintBlock:           workload.ConstraintsField,
+		"match_expressions":       "matchExpressions",
+		"match_fields":            "matchFields",
+		"node_selector_term":      "nodeSelectorTerms",
+		preferredTerms:            camel(preferredTerms),
+		"toleration":              "tolerations",
+		"container":               "containers",
+		"init_container":          "initContainers",
+		"port":                    "ports",
+		"volume":                  "volumes",
+		"volume_claim_template":   "volumeClaimTemplates",
+		"allowed_topologies":      "allowedTopologies",
 		"match_label_expressions": "matchLabelExpressions",
 	}
 	// Terraform converts between numbers, booleans and strings, so the attribute says which is meant.
 	numbers = []string{
-		"max_skew", "min_domains", "replicas", "parallelism", "completions", "max_surge", "max_unavailable", "min_available",
-		"min_replicas", "max_replicas", "partition", "weight", "toleration_seconds", "container_port", "host_port",
+		"max_skew", "min_domains", "replicas", "parallelism", "completions", "max_surge", "max_unavailable",
+		"min_available", "min_replicas", "max_replicas", "partition", "weight", "toleration_seconds",
+		"container_port", "host_port",
 	}
 	// attributes bear on where pods go. In a constraint all are kept, so that a misspelt one is reported.
 	attributes = slices.Concat(numbers, []string{
-		"name", "namespace", "labels", "annotations", "selector", "type", "image", "node_selector", "scheduler_name", "match_labels",
-		"key", "operator", "values", "value", "effect", "topology_key", "namespaces", "match_label_keys", "kind", "api_version",
+		"name", "namespace", "labels", "annotations", "selector", "type", "image", "node_selector", "scheduler_name",
+		"match_labels", "key", "operator", "values", "value", "effect", "topology_key", "namespaces",
+		"match_label_keys", "kind", "api_version",
 		"requests", "limits", "protocol", "host_network", "node_name", "priority_class_name", "pod_management_policy",
 		"claim_name", "access_modes", "storage_class_name", "volume_name", "volume_binding_mode", "storage_provisioner",
 	})
@@ -73,7 +84,8 @@ func set(n *manifest.Node, key string, at hcl.Range, value *manifest.Node) {
 	if value.Line == 0 {
 		value.Position = position(at)
 	}
-	n.Fields = append(n.Fields, manifest.Field{Key: &manifest.Node{Kind: manifest.String, Text: key, Position: position(at)}, Value: value})
+	keyNode := &manifest.Node{Kind: manifest.String, Text: key, Position: position(at)}
+	n.Fields = append(n.Fields, manifest.Field{Key: keyNode, Value: value})
 }
 
 func (c *converter) block(block *hclsyntax.Block, path fieldpath.Path) *manifest.Node {
@@ -82,7 +94,8 @@ func (c *converter) block(block *hclsyntax.Block, path fieldpath.Path) *manifest
 		if !slices.Contains(attributes, name) && !strings.Contains(string(path), workload.ConstraintsField) {
 			continue
 		}
-		want, attribute := cty.String, block.Body.Attributes[name]
+		want := cty.String
+		attribute := block.Body.Attributes[name]
 		if slices.Contains(numbers, name) {
 			want = cty.Number
 		} else if name == "host_network" {
@@ -105,7 +118,8 @@ func (c *converter) block(block *hclsyntax.Block, path fieldpath.Path) *manifest
 }
 
 func (c *converter) nested(parent *manifest.Node, parentType string, block *hclsyntax.Block, path fieldpath.Path) {
-	name, read := block.Type, c.block
+	name := block.Type
+	read := c.block
 	if name == "dynamic" && len(block.Labels) == 1 {
 		name = block.Labels[0]
 		read = func(_ *hclsyntax.Block, path fieldpath.Path) *manifest.Node {
@@ -114,7 +128,8 @@ func (c *converter) nested(parent *manifest.Node, parentType string, block *hcls
 	}
 	key, isList := listBlocks[name]
 	if !isList {
-		key, isList = camel(name), name == requiredTerms && parentType != "node_affinity"
+		key = camel(name)
+		isList = name == requiredTerms && parentType != "node_affinity"
 	}
 	switch {
 	case isList:
@@ -190,10 +205,11 @@ func literal(expr hclsyntax.Expression, want cty.Type) (manifest.Node, bool) {
 		return manifest.Node{}, false
 	case value.IsNull():
 		return manifest.Node{}, true
-	case value.Type() == cty.Number && !isModest(value):
+	case value.Type() == cty.Number && !hasSmallExponent(value):
 		return manifest.Node{}, false
 	}
-	if converted, err := convert.Convert(value, want); err == nil && (converted.Type() != cty.Number || isModest(converted)) {
+	converted, err := convert.Convert(value, want)
+	if err == nil && (converted.Type() != cty.Number || hasSmallExponent(converted)) {
 		value = converted
 	}
 	switch value.Type() {
@@ -210,8 +226,8 @@ func literal(expr hclsyntax.Expression, want cty.Type) (manifest.Node, bool) {
 	return manifest.Node{}, false
 }
 
-// isModest rules out a number such as 1e999999999, which would take gigabytes to write out.
-func isModest(number cty.Value) bool {
+// hasSmallExponent rules out a number such as 1e999999999, which would take gigabytes to write out.
+func hasSmallExponent(number cty.Value) bool {
 	exponent := number.AsBigFloat().MantExp(nil)
 	return -1000 < exponent && exponent < 1000 && !number.AsBigFloat().IsInf()
 }

@@ -51,19 +51,24 @@ func remarksOn(c corev1.TopologySpreadConstraint) (remarks diag.List) {
 		remarks = append(remarks, diag.Diagnostic{Rule: ruleID, Severity: severity, Path: path, Message: message})
 	}
 	if cty.NormalizeString(c.TopologyKey) != c.TopologyKey {
-		add(diag.Error, rule.Invalid, ".topologyKey", "Terraform would respell "+phrase.Quote(c.TopologyKey)+" in Unicode's composed form; write a node label's key")
+		add(diag.Error, rule.Invalid, ".topologyKey", "Terraform would respell "+phrase.Quote(c.TopologyKey)+
+			" in Unicode's composed form; write a node label's key")
 	}
 	if c.LabelSelector == nil && len(c.MatchLabelKeys) == 0 {
-		add(diag.Warning, rule.SelectorMissing, ".labelSelector", "is omitted, and an empty label_selector spreads nothing; fill in its match_labels")
+		add(diag.Warning, rule.SelectorMissing, ".labelSelector",
+			"is omitted, and an empty label_selector spreads nothing; fill in its match_labels")
 	} else if c.LabelSelector == nil {
-		add(diag.Warning, rule.SelectorMissing, ".labelSelector", "is omitted, so only match_label_keys chooses the pods to count; fill in the label_selector")
+		add(diag.Warning, rule.SelectorMissing, ".labelSelector",
+			"is omitted, so only match_label_keys chooses the pods to count; fill in the label_selector")
 	}
 	switch {
 	case c.NodeTaintsPolicy != nil && c.NodeAffinityPolicy == nil:
-		add(diag.Note, rule.ProviderVersion, ".nodeTaintsPolicy", "needs provider 2.27.0, but 2.27.0 to 2.30.0 crash on it without node_affinity_policy; "+
-			"use 2.31.0 or later, or set nodeAffinityPolicy: Honor, which changes nothing else")
+		add(diag.Note, rule.ProviderVersion, ".nodeTaintsPolicy",
+			"needs provider 2.27.0, but 2.27.0 to 2.30.0 crash on it without node_affinity_policy; "+
+				"use 2.31.0 or later, or set nodeAffinityPolicy: Honor, which changes nothing else")
 	case c.MinDomains != nil, len(c.MatchLabelKeys) > 0, c.NodeAffinityPolicy != nil:
-		add(diag.Note, rule.ProviderVersion, "", "min_domains, match_label_keys and the node policies need provider 2.27.0 or later")
+		add(diag.Note, rule.ProviderVersion, "",
+			"min_domains, match_label_keys and the node policies need provider 2.27.0 or later")
 	}
 	return remarks
 }
@@ -83,7 +88,8 @@ func writeConstraint(body *hclwrite.Body, c corev1.TopologySpreadConstraint) {
 	}
 	setStrings(body, "match_label_keys", c.MatchLabelKeys)
 	body.AppendNewline()
-	if selector := body.AppendNewBlock("label_selector", nil).Body(); c.LabelSelector != nil {
+	selector := body.AppendNewBlock("label_selector", nil).Body() // written even if it stays empty
+	if c.LabelSelector != nil {
 		writeSelector(selector, c.LabelSelector)
 	}
 }
@@ -93,7 +99,8 @@ func writeSelector(body *hclwrite.Body, selector *metav1.LabelSelector) {
 	for _, key := range slices.Sorted(maps.Keys(selector.MatchLabels)) {
 		// Always in quotes: bare, a first key "for" would start a loop.
 		labels = append(labels, hclwrite.ObjectAttrTokens{
-			Name: hclwrite.TokensForValue(cty.StringVal(key)), Value: hclwrite.TokensForValue(cty.StringVal(selector.MatchLabels[key])),
+			Name:  hclwrite.TokensForValue(cty.StringVal(key)),
+			Value: hclwrite.TokensForValue(cty.StringVal(selector.MatchLabels[key])),
 		})
 	}
 	if labels != nil {

@@ -44,21 +44,28 @@ func entriesOf(n *manifest.Node) (entries []manifest.Field) {
 }
 
 func jsonBlock(blockType string, key, body *manifest.Node) *hclsyntax.Block {
-	block := &hclsyntax.Block{Type: blockType, TypeRange: rangeOf(key), Body: &hclsyntax.Body{Attributes: hclsyntax.Attributes{}}}
+	block := &hclsyntax.Block{
+		Type:      blockType,
+		TypeRange: rangeOf(key),
+		Body:      &hclsyntax.Body{Attributes: hclsyntax.Attributes{}},
+	}
 	for _, f := range body.Fields {
 		switch name := f.Key.Text; {
 		case name == "//": // a comment
 		case name == "dynamic":
 			for _, generated := range entriesOf(f.Value) {
-				block.Body.Blocks = append(block.Body.Blocks,
-					&hclsyntax.Block{Type: name, Labels: []string{generated.Key.Text}, TypeRange: rangeOf(generated.Key)})
+				block.Body.Blocks = append(block.Body.Blocks, &hclsyntax.Block{
+					Type: name, Labels: []string{generated.Key.Text}, TypeRange: rangeOf(generated.Key),
+				})
 			}
 		case isJSONBlock(name, f.Value):
 			for _, child := range oneOrMany(f.Value) {
 				block.Body.Blocks = append(block.Body.Blocks, jsonBlock(name, f.Key, child))
 			}
 		default:
-			block.Body.Attributes[name] = &hclsyntax.Attribute{Name: name, NameRange: rangeOf(f.Key), Expr: jsonExpression(f.Value)}
+			block.Body.Attributes[name] = &hclsyntax.Attribute{
+				Name: name, NameRange: rangeOf(f.Key), Expr: jsonExpression(f.Value),
+			}
 		}
 	}
 	return block
@@ -85,7 +92,8 @@ func jsonExpression(n *manifest.Node) hclsyntax.Expression {
 		object := &hclsyntax.ObjectConsExpr{SrcRange: rangeOf(n)}
 		for _, f := range n.Fields {
 			key := &hclsyntax.LiteralValueExpr{Val: cty.StringVal(f.Key.Text), SrcRange: rangeOf(f.Key)}
-			object.Items = append(object.Items, hclsyntax.ObjectConsItem{KeyExpr: key, ValueExpr: jsonExpression(f.Value)})
+			item := hclsyntax.ObjectConsItem{KeyExpr: key, ValueExpr: jsonExpression(f.Value)}
+			object.Items = append(object.Items, item)
 		}
 		return object
 	case manifest.List:

@@ -68,7 +68,12 @@ func Read(name string, src []byte) ([]Resource, error) {
 		}
 		c := converter{text: text}
 		if tree := c.resource(block); tree.Is(manifest.Map) {
-			r := Resource{Address: strings.Join(block.Labels, "."), Object: &unstructured.Unstructured{}, Unknown: c.unknown, tree: tree}
+			r := Resource{
+				Address: strings.Join(block.Labels, "."),
+				Object:  &unstructured.Unstructured{},
+				Unknown: c.unknown,
+				tree:    tree,
+			}
 			if err := json.Unmarshal(tree.AppendJSON(nil), &r.Object.Object); err != nil {
 				return nil, diag.List{(&manifest.Error{Position: tree.Position, Message: err.Error()}).Diagnostic(name)}
 			}
@@ -100,11 +105,13 @@ func checkDepth(text []byte) *manifest.Error {
 	depth, operators := 0, 0
 	for _, token := range tokens {
 		switch token.Type {
-		case hclsyntax.TokenOBrace, hclsyntax.TokenOBrack, hclsyntax.TokenOParen, hclsyntax.TokenTemplateInterp, hclsyntax.TokenTemplateControl:
+		case hclsyntax.TokenOBrace, hclsyntax.TokenOBrack, hclsyntax.TokenOParen,
+			hclsyntax.TokenTemplateInterp, hclsyntax.TokenTemplateControl:
 			depth++
 		case hclsyntax.TokenCBrace, hclsyntax.TokenCBrack, hclsyntax.TokenCParen, hclsyntax.TokenTemplateSeqEnd:
 			depth = max(depth-1, 0)
-		case hclsyntax.TokenMinus, hclsyntax.TokenBang, hclsyntax.TokenQuestion, hclsyntax.TokenPlus, hclsyntax.TokenStar:
+		case hclsyntax.TokenMinus, hclsyntax.TokenBang, hclsyntax.TokenQuestion,
+			hclsyntax.TokenPlus, hclsyntax.TokenStar:
 			operators++
 		case hclsyntax.TokenEqual, hclsyntax.TokenComma:
 			operators = 0
@@ -124,7 +131,8 @@ var otherKinds = map[string]string{
 
 var versionSuffix = regexp.MustCompile(`_v\d\w*$`)
 
-// kindOf returns the type of object that a resource type such as kubernetes_stateful_set_v1 declares, if it is one that is read.
+// kindOf returns the type of object that a resource type such as
+// kubernetes_stateful_set_v1 declares, if it is one that is read.
 func kindOf(resourceType string) (apiVersion, kind string) {
 	name, isProviders := strings.CutPrefix(versionSuffix.ReplaceAllString(resourceType, ""), "kubernetes_")
 	isNamed := func(kind string) bool {

@@ -70,7 +70,9 @@ func TestWhatIsNotALiteralIsNeverGuessed(t *testing.T) {
 		"metadata":{"labels":{"app":"${var.name}","v":"1.2"}},"spec":{"topologySpreadConstraints":[
 		{"maxSkew":1,"whenUnsatisfiable":"DoNotSchedule","topologyKey":"${local.prefix}/zone","labelSelector":{}},
 		"${dynamic topology_spread_constraint}"]}}}}}}, {"kind":"Rollout","spec":{"replicas":2,"paused":false}}]`
-	got := fmt.Appendf(nil, "[%s,%s]", fixture.Must(json.Marshal(resources[0].Object))(t), fixture.Must(json.Marshal(resources[len(resources)-1].Object))(t))
+	first := fixture.Must(json.Marshal(resources[0].Object))(t)
+	last := fixture.Must(json.Marshal(resources[len(resources)-1].Object))(t)
+	got := fmt.Appendf(nil, "[%s,%s]", first, last)
 	if diff := cmp.Diff(fixture.Canonical(t, []byte(want)), fixture.Canonical(t, got)); diff != "" {
 		t.Error(diff)
 	}
@@ -79,7 +81,12 @@ func TestWhatIsNotALiteralIsNeverGuessed(t *testing.T) {
 		line, column := resources[0].Position(path)
 		places = append(places, fmt.Sprintf("%d:%d %s", line, column, path))
 	}
-	if diff := cmp.Diff([]string{"8:30 spec.jobTemplate.spec.template.metadata.labels.app", "12:30 " + list + "[0].topologyKey", "16:13 " + list + "[1]"}, places); diff != "" {
+	wantPlaces := []string{
+		"8:30 spec.jobTemplate.spec.template.metadata.labels.app",
+		"12:30 " + list + "[0].topologyKey",
+		"16:13 " + list + "[1]",
+	}
+	if diff := cmp.Diff(wantPlaces, places); diff != "" {
 		t.Error(diff)
 	}
 }

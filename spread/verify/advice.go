@@ -58,7 +58,8 @@ func (im *improver) advise(member int) (advice []Advice) {
 }
 
 func (im *improver) tryRemedy(member int, r remedy, base judgement) (_ Advice, helps bool) {
-	changed, inv := *im.verifier, *im.inventory
+	changed := *im.verifier
+	inv := *im.inventory
 	changed.inventory = &inv
 	g := im.current.with(member, func(w *inventory.Workload) { r.apply(w, &inv) })
 	adviceIf := func(g group, says string) (Advice, bool) {
@@ -91,7 +92,8 @@ func (im *improver) fails(member int, checks ...Check) bool {
 func moreReplicas(im *improver, member int) (values []remedy) {
 	const mostAdded = 4
 	w := im.current[member]
-	if !im.fails(member, SurvivesNode, SurvivesZone) && !(im.fails(member, Drains) && w.Replicas == 1) {
+	hasStuckSingleReplica := im.fails(member, Drains) && w.Replicas == 1
+	if !im.fails(member, SurvivesNode, SurvivesZone) && !hasStuckSingleReplica {
 		return nil
 	}
 	fewest, says := w.Replicas, "set replicas: %d"
@@ -99,12 +101,13 @@ func moreReplicas(im *improver, member int) (values []remedy) {
 		fewest, says = w.Least, "set the autoscaler's minReplicas: %d"
 	}
 	for replicas := fewest + 1; replicas <= fewest+mostAdded && (w.Most == 0 || replicas <= w.Most); replicas++ {
-		values = append(values, remedy{fmt.Sprintf(says, replicas), func(w *inventory.Workload, _ *inventory.Inventory) {
+		apply := func(w *inventory.Workload, _ *inventory.Inventory) {
 			w.Replicas = max(w.Replicas, replicas)
 			if w.Most > 0 {
 				w.Least = replicas
 			}
-		}})
+		}
+		values = append(values, remedy{fmt.Sprintf(says, replicas), apply})
 	}
 	return values
 }
@@ -114,9 +117,11 @@ func noSurge(im *improver, member int) []remedy {
 		return nil
 	}
 	return []remedy{{"set maxSurge: 0 and maxUnavailable: 1", func(w *inventory.Workload, _ *inventory.Inventory) {
-		w.Typed.(*appsv1.Deployment).Spec.Strategy = appsv1.DeploymentStrategy{RollingUpdate: &appsv1.RollingUpdateDeployment{
-			MaxSurge: ptr.To(intstr.FromInt32(0)), MaxUnavailable: ptr.To(intstr.FromInt32(1)),
-		}}
+		limits := &appsv1.RollingUpdateDeployment{
+			MaxSurge:       ptr.To(intstr.FromInt32(0)),
+			MaxUnavailable: ptr.To(intstr.FromInt32(1)),
+		}
+		w.Typed.(*appsv1.Deployment).Spec.Strategy = appsv1.DeploymentStrategy{RollingUpdate: limits}
 	}}}
 }
 
@@ -131,7 +136,8 @@ func looserBudget(im *improver, member int) []remedy {
 		return nil
 	}
 	looser := budgets[first].DeepCopy()
-	looser.Spec.MinAvailable, looser.Spec.MaxUnavailable = nil, ptr.To(intstr.FromInt32(1))
+	looser.Spec.MinAvailable = nil
+	looser.Spec.MaxUnavailable = ptr.To(intstr.FromInt32(1))
 	says := "give the PodDisruptionBudget " + looser.Name + " only maxUnavailable: 1"
 	if slices.ContainsFunc(budgets[first+1:], covers) {
 		says += ", and let no other cover these pods"
@@ -143,16 +149,16 @@ func looserBudget(im *improver, member int) []remedy {
 }
 
 func fewerTolerations(im *improver, member int) []remedy {
-	isForNodeLife := func(t corev1.Toleration) bool {
-		isForEver := t.TolerationSeconds == nil
-		return t.Key == "" || t.Key == corev1.TaintNodeUnschedulable || t.Key == corev1.TaintNodeUnreachable && isForEver
+	coversCordonOrOutage := func(t corev1.Toleration) bool {
+		staysWhenUnreachable := t.Key == corev1.TaintNodeUnreachable && t.TolerationSeconds == nil
+		return t.Key == "" || t.Key == corev1.TaintNodeUnschedulable || staysWhenUnreachable
 	}
-	if !slices.ContainsFunc(im.current[member].Spec.Tolerations, isForNodeLife) {
+	if !slices.ContainsFunc(im.current[member].Spec.Tolerations, coversCordonOrOutage) {
 		return nil
 	}
 	const says = "remove the tolerations that cover cordoned or unreachable nodes"
 	return []remedy{{says, func(w *inventory.Workload, _ *inventory.Inventory) {
-		w.Spec.Tolerations = slices.DeleteFunc(w.Spec.Tolerations, isForNodeLife)
+		w.Spec.Tolerations = slices.DeleteFunc(w.Spec.Tolerations, coversCordonOrOutage)
 	}}}
 }
 
@@ -185,7 +191,8 @@ func anyZone(im *improver, member int) []remedy {
 	if _, isPinned := im.current[member].Spec.NodeSelector[im.DomainKey]; !isPinned {
 		return nil
 	}
-	return []remedy{{"remove " + im.DomainKey + " from the nodeSelector", func(w *inventory.Workload, _ *inventory.Inventory) {
+	says := "remove " + im.DomainKey + " from the nodeSelector"
+	return []remedy{{says, func(w *inventory.Workload, _ *inventory.Inventory) {
 		delete(w.Spec.NodeSelector, im.DomainKey)
 	}}}
 }
@@ -194,7 +201,9 @@ func defaultScheduler(im *improver, member int) []remedy {
 	if im.current[member].SchedulerName() == corev1.DefaultSchedulerName {
 		return nil
 	}
-	return []remedy{{"remove schedulerName", func(w *inventory.Workload, _ *inventory.Inventory) { w.Spec.SchedulerName = "" }}}
+	return []remedy{{"remove schedulerName", func(w *inventory.Workload, _ *inventory.Inventory) {
+		w.Spec.SchedulerName = ""
+	}}}
 }
 
 // restart is for pods that run where their constraints would no longer put them.
@@ -202,7 +211,8 @@ func restart(im *improver, member int) []remedy {
 	if len(im.current[member].Running) == 0 || !controller.Rolls(im.current[member].Kind) {
 		return nil
 	}
-	return []remedy{{"replace the pods with kubectl rollout restart", func(w *inventory.Workload, _ *inventory.Inventory) {
+	const says = "replace the pods with kubectl rollout restart"
+	return []remedy{{says, func(w *inventory.Workload, _ *inventory.Inventory) {
 		w.Labels = labels.Merge(w.Labels, labels.Set{"topospread/restarted": "true"})
 	}}}
 }

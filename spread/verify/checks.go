@@ -44,7 +44,8 @@ func (s *stage) scaling(index, replicas int) controller.Event {
 	return e
 }
 
-// everydayStories returns what can happen next on an ordinary day: either the stories with a scale-down as well, or only the others.
+// everydayStories returns what can happen next on an ordinary day: either the
+// stories with a scale-down as well, or only the others.
 func (s *search) everydayStories(w *controller.World, withScaleDown bool) (stories [][]controller.Event) {
 	add := func(events ...controller.Event) { stories = append(stories, events) }
 	for i, wl := range s.unit {
@@ -130,11 +131,13 @@ func (s *stage) worstLoss(w *controller.World, sub subject) loss {
 	l := loss{event: controller.Event{Verb: controller.Outage, Key: s.DomainKey}, ready: map[string]int{}}
 	key := s.DomainKey
 	if sub.check == SurvivesNode {
-		key, l.event.Key = cluster.EachNode, corev1.LabelHostname
+		key = cluster.EachNode
+		l.event.Key = corev1.LabelHostname
 	}
 	for _, member := range s.services[sub.workload] {
 		status := w.Status(member)
-		l.left, l.replicas = l.left+status.Ready, l.replicas+status.Replicas
+		l.left += status.Ready
+		l.replicas += status.Replicas
 		for domain, pods := range w.ReadyOn(member, key) {
 			l.ready[domain] += pods
 		}
@@ -148,15 +151,18 @@ func (s *stage) worstLoss(w *controller.World, sub subject) loss {
 		l.event.Value = w.State.Nodes.Topology(key).Values[0]
 	}
 	enough, _ := s.minimumFor(s.unit[sub.workload]) // it was checked
-	l.left, l.needed = l.left-l.ready[l.event.Value], enough(l.replicas)
+	l.left -= l.ready[l.event.Value]
+	l.needed = enough(l.replicas)
 	return l
 }
 
 // breaks reports whether a state at rest after an event breaks a check.
 func (s *stage) breaks(w *controller.World, sub subject, after controller.Event) bool {
-	switch status := w.Status(sub.workload); sub.check {
+	status := w.Status(sub.workload)
+	switch sub.check {
 	case RollsOut:
-		return after.ActsOn(s.unit[sub.workload]) && (status.IsRollingOut || status.Pending+status.Unattached+status.Waiting > 0)
+		isUnfinished := status.IsRollingOut || status.Pending+status.Unattached+status.Waiting > 0
+		return after.ActsOn(s.unit[sub.workload]) && isUnfinished
 	case Drains:
 		return status.Unevicted+status.Returned > 0
 	case Schedules:
@@ -166,9 +172,10 @@ func (s *stage) breaks(w *controller.World, sub subject, after controller.Event)
 	}
 }
 
-// trials returns the events after which a check must hold.
-func (s *search) trials(w *controller.World, sub subject) (events []controller.Event) {
-	switch wl := s.unit[sub.workload]; sub.check {
+// probeEvents returns the events after which a check must hold.
+func (s *search) probeEvents(w *controller.World, sub subject) (events []controller.Event) {
+	wl := s.unit[sub.workload]
+	switch sub.check {
 	case Schedules:
 		// A pod that finds no node at some count finds none at a higher one.
 		if w.Status(sub.workload).Replicas < wl.Most && wl.Replicas > 0 {
@@ -182,7 +189,8 @@ func (s *search) trials(w *controller.World, sub subject) (events []controller.E
 		}
 	case Recovers:
 		domains := slices.Sorted(maps.Keys(w.ReadyOn(sub.workload, s.DomainKey)))
-		if all := w.State.Nodes.Topology(s.DomainKey).Values; len(domains) == 0 { // with no pod to lose, any zone shows that
+		if len(domains) == 0 { // with no pod to lose, any zone shows that
+			all := w.State.Nodes.Topology(s.DomainKey).Values
 			domains = all[:min(len(all), 1)]
 		}
 		for _, domain := range domains {
@@ -203,9 +211,10 @@ func (s *search) probe(at state, onlyOne bool) {
 		if !s.open[sub] {
 			continue
 		}
-		events := s.trials(at.world, sub)
+		events := s.probeEvents(at.world, sub)
 		if onlyOne && len(events) > 1 {
-			events = events[s.random(len(events)):][:1]
+			chosen := s.random(len(events))
+			events = events[chosen : chosen+1]
 		} else if s.sampler != nil && s.start.State.Nodes.Len() > scheduler.SamplesFrom {
 			events = events[:min(len(events), mostSampled)]
 		}

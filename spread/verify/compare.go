@@ -45,7 +45,8 @@ func Compare(c sim.Cluster, before, after []runtime.Object, opts Options) ([]Reg
 			if earlier == nil {
 				continue
 			}
-			was, is = append(was, earlier), append(is, w)
+			was = append(was, earlier)
+			is = append(is, w)
 			if !apiequality.Semantic.DeepEqual(earlier.Constraints(), w.Constraints()) {
 				changed = append(changed, w.ID())
 			}

@@ -33,8 +33,8 @@ type edit struct {
 	cost  int
 	says  string
 	apply func(*entry)
-	// isPrincipal says that it adds the entry or changes its action.
-	isPrincipal bool
+	// setsAction says that it adds the entry or changes its action.
+	setsAction bool
 }
 
 // The costs of edits. One that is free is kept unless leaving it out gives better verdicts: it repairs a
@@ -132,12 +132,13 @@ func (d *draft) setAction(i, cost int, action corev1.UnsatisfiableConstraintActi
 		says = "set " + string(action) + " on KEY"
 	}
 	edits := d.editIf(true, i, cost, says, func(e *entry) {
-		e.isPresent, e.WhenUnsatisfiable = true, action
+		e.isPresent = true
+		e.WhenUnsatisfiable = action
 		if action == corev1.ScheduleAnyway {
 			e.MinDomains = nil
 		}
 	})
-	edits[0].isPrincipal = true
+	edits[0].setsAction = true
 	return edits
 }
 
@@ -182,7 +183,8 @@ func (d *draft) selectOwn(i, cost int) []edit {
 
 func (d *draft) dropKeys(i int, keys ...string) []edit {
 	isDropped := func(key string) bool { return slices.Contains(keys, key) }
-	dropped := slices.DeleteFunc(slices.Clone(d.entries[i].MatchLabelKeys), func(key string) bool { return !isDropped(key) })
+	isKept := func(key string) bool { return !isDropped(key) }
+	dropped := slices.DeleteFunc(slices.Clone(d.entries[i].MatchLabelKeys), isKept)
 	return d.editIf(len(dropped) > 0, i, adding, "remove "+strings.Join(dropped, " and ")+" from matchLabelKeys on KEY",
 		func(e *entry) { e.MatchLabelKeys = slices.DeleteFunc(slices.Clone(e.MatchLabelKeys), isDropped) })
 }
@@ -190,7 +192,8 @@ func (d *draft) dropKeys(i int, keys ...string) []edit {
 // addRevisionKey is free where old and new pods run side by side, and the key can do no harm that larger or
 // smaller clusters would show: by parting workloads that spread together, or by stalling beside anti-affinity.
 func (d *draft) addRevisionKey(i int) []edit {
-	w, e, key := d.workload, d.entries[i], d.workload.RevisionKey()
+	w, e := d.workload, d.entries[i]
+	key := w.RevisionKey()
 	surge, _, _ := w.RollingUpdate(max(w.Replicas, w.Most))
 	isShared := !w.SelectsOnlyOwn(e.LabelSelector, e.MatchLabelKeys) && !d.missesOwnPods(i)
 	cost := free
@@ -204,15 +207,17 @@ func (d *draft) addRevisionKey(i int) []edit {
 }
 
 func (d *draft) setTaintsPolicy(i, cost int, policy corev1.NodeInclusionPolicy) []edit {
-	differs := cluster.HonorsTaints(&d.entries[i].TopologySpreadConstraint) != (policy == corev1.NodeInclusionPolicyHonor)
+	wantsHonor := policy == corev1.NodeInclusionPolicyHonor
+	differs := cluster.HonorsTaints(&d.entries[i].TopologySpreadConstraint) != wantsHonor
 	return d.editIf(differs && d.version >= validation.HasNodePolicies, i, cost,
 		"set nodeTaintsPolicy: "+string(policy)+" on KEY", func(e *entry) { e.NodeTaintsPolicy = &policy })
 }
 
 // countAllNodes is for a selector that is shared with pods on other nodes than these may use.
 func (d *draft) countAllNodes(i int) []edit {
-	applies := d.version >= validation.HasNodePolicies && cluster.HonorsAffinity(&d.entries[i].TopologySpreadConstraint) &&
-		!d.workload.SelectsOnlyOwn(d.entries[i].LabelSelector, d.entries[i].MatchLabelKeys)
+	c := &d.entries[i].TopologySpreadConstraint
+	applies := d.version >= validation.HasNodePolicies && cluster.HonorsAffinity(c) &&
+		!d.workload.SelectsOnlyOwn(c.LabelSelector, c.MatchLabelKeys)
 	return d.editIf(applies, i, tying, "set nodeAffinityPolicy: Ignore on KEY", func(e *entry) {
 		e.NodeAffinityPolicy = ptr.To(corev1.NodeInclusionPolicyIgnore)
 	})

@@ -14,7 +14,8 @@ import (
 
 func web(replicas int32, constraints ...spread.Constraint) *appsv1.Deployment {
 	deployment := &appsv1.Deployment{}
-	deployment.Name, deployment.Spec.Replicas = "web", &replicas
+	deployment.Name = "web"
+	deployment.Spec.Replicas = &replicas
 	deployment.Spec.Template.Labels = map[string]string{"app": "web"}
 	if err := spread.New(constraints...).Apply(deployment); err != nil {
 		panic(err)

@@ -52,7 +52,8 @@ func (g group) with(member int, change func(*inventory.Workload)) group {
 		}
 		clone := *w
 		clone.Workload = w.Clone()
-		clone.Index = max(w.Index, 0) // one that was known only from its pods now has an object, which they can differ from
+		// One that was known only from its pods now has an object, which they can differ from.
+		clone.Index = max(w.Index, 0)
 		change(&clone)
 		changed[i] = &clone
 	}

@@ -30,7 +30,7 @@ func (c candidate) cost() (cost int) {
 // changesTo puts the edits to one workload into words. The fields of a new entry need none.
 func (c candidate) changesTo(member int) (words []string) {
 	for _, e := range c.edits {
-		if e.draft.member == member && (e.isPrincipal || e.draft.entries[e.entry].isPresent) {
+		if e.draft.member == member && (e.setsAction || e.draft.entries[e.entry].isPresent) {
 			words = append(words, e.says)
 		}
 	}
@@ -78,7 +78,8 @@ func (v *verifier) newImprover(g group) *improver {
 
 func (im *improver) reset() {
 	im.current, im.now = im.original, im.before
-	im.changes, im.obstacles = make([][]string, len(im.original)), make([]string, len(im.original))
+	im.changes = make([][]string, len(im.original))
+	im.obstacles = make([]string, len(im.original))
 }
 
 func (im *improver) judgeOnce(g group) judgement {
@@ -227,8 +228,9 @@ func (im *improver) trim(c candidate) candidate {
 
 // without leaves out one edit. The free ones that came with it go with it.
 func without(edits []edit, index int) []edit {
+	dropped := edits[index]
 	later := slices.DeleteFunc(slices.Clone(edits[index+1:]), func(e edit) bool {
-		return edits[index].isPrincipal && e.draft == edits[index].draft && e.entry == edits[index].entry && e.cost == free
+		return dropped.setsAction && e.draft == dropped.draft && e.entry == dropped.entry && e.cost == free
 	})
 	return slices.Concat(edits[:index], later)
 }

@@ -17,8 +17,8 @@ import (
 type answer struct {
 	broken     map[subject]failure
 	guaranteed map[subject]bool
-	// upset holds the checks that break once scores are ignored.
-	upset map[subject]failure
+	// brokenWithoutScores holds the checks that fail only once scores are ignored.
+	brokenWithoutScores map[subject]failure
 	// isComplete says that no order of events and ties breaks the other checks while scores go as modeled.
 	isComplete bool
 }
@@ -46,7 +46,7 @@ func (s *stage) search() answer {
 	} else if s.canGuarantee(scored) {
 		unscored := s.newSearch(slices.Collect(maps.Keys(scored.open)))
 		unscored.run(true)
-		a.upset = unscored.broken
+		a.brokenWithoutScores = unscored.broken
 		if !unscored.isCutShort {
 			a.guaranteed = unscored.open
 		}
@@ -109,7 +109,14 @@ func (v *verifier) judge(u unit) (judged []Workload) {
 	s := v.stage(u)
 	a := s.answer()
 	for i, w := range u {
-		out := Workload{Kind: w.KindName, Namespace: w.Namespace(), Name: w.Meta.GetName(), Replicas: w.Replicas, Checks: []Outcome{}, source: w}
+		out := Workload{
+			Kind:      w.KindName,
+			Namespace: w.Namespace(),
+			Name:      w.Meta.GetName(),
+			Replicas:  w.Replicas,
+			Checks:    []Outcome{},
+			source:    w,
+		}
 		if s.madeUp != nil {
 			out.Cluster = s.madeUp.description
 		}
@@ -128,11 +135,11 @@ func (v *verifier) judge(u unit) (judged []Workload) {
 
 func (s *stage) outcome(sub subject, a answer) Outcome {
 	o := Outcome{Check: sub.check, Verdict: Likely, Exhaustive: a.isComplete, Steps: []string{}, Replay: []string{}}
-	_, o.isUpsetWithoutScores = a.upset[sub]
+	_, o.failsWithoutScores = a.brokenWithoutScores[sub]
 	gaps := s.gaps(sub)
 	if f, isBroken := a.broken[sub]; isBroken {
 		var rescuers []string
-		o, rescuers = s.tell(sub, f)
+		o, rescuers = s.explain(sub, f)
 		for _, rescuer := range rescuers {
 			gaps = append(gaps, controller.Gap{What: rescuer})
 		}
@@ -149,7 +156,8 @@ func (s *stage) outcome(sub subject, a answer) Outcome {
 		case gap.Verb == "", sub.check == RollsOut:
 			unknowns = append(unknowns, gap.What)
 		case o.Verdict != Fails: // it changes only the states after a rollout
-			o.Verdict, o.Exhaustive = Likely, false
+			o.Verdict = Likely
+			o.Exhaustive = false
 		}
 	}
 	switch {
@@ -157,7 +165,9 @@ func (s *stage) outcome(sub subject, a answer) Outcome {
 		return o
 	case o.Verdict == Fails && sub.check == Recovers && s.unit[sub.workload].Kind == workload.StatefulSet:
 		// That much is so wherever its pods are.
-		o.Severity, o.Reason, o.missingPods = diag.Note, "a StatefulSet does not replace a pod until its node is back", 0
+		o.Severity = diag.Note
+		o.Reason = "a StatefulSet does not replace a pod until its node is back"
+		o.missingPods = 0
 		return o
 	}
 	return unknown(sub.check, unknowns)

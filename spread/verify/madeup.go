@@ -27,19 +27,22 @@ type madeUpCluster struct {
 
 func (v *verifier) makeUpCluster(u unit) *madeUpCluster {
 	const zones = 3
-	m, labels := &madeUpCluster{}, map[string]string{}
-	perZone, exclusive := 3, 0
+	m := &madeUpCluster{}
+	labels := map[string]string{}
+	perZone := 3
+	podsWithOwnNode := 0
 	for _, w := range u {
 		m.addSelected(labels, w.Spec)
-		template := cluster.Template{Identity: cluster.Identity{Namespace: w.Namespace(), Labels: w.Labels}, Spec: w.Spec}.Complete()
+		identity := cluster.Identity{Namespace: w.Namespace(), Labels: w.Labels}
+		template := cluster.Template{Identity: identity, Spec: w.Spec}.Complete()
 		if wantsOwnNode(template) {
 			most := max(w.Replicas, w.Most)
 			surge, _, _ := w.RollingUpdate(most)
-			exclusive += most + surge
+			podsWithOwnNode += most + surge
 		}
 	}
 	// Such pods still find nodes when a zone is down.
-	perZone = min(max(perZone, (exclusive+zones-2)/(zones-1)), sim.MaxNodes/zones)
+	perZone = min(max(perZone, (podsWithOwnNode+zones-2)/(zones-1)), sim.MaxNodes/zones)
 	if v.DomainKey != corev1.LabelTopologyZone && v.DomainKey != corev1.LabelHostname {
 		labels[v.DomainKey] = "{zone}"
 	}
@@ -51,7 +54,8 @@ func (v *verifier) makeUpCluster(u unit) *madeUpCluster {
 	for _, key := range slices.Sorted(maps.Keys(labels)) {
 		label := key + "=" + labels[key]
 		if controller.Label(nodes, label) == nil { // else the pods select what no node can have
-			m.flags, added = append(m.flags, "--node-label", label), append(added, label)
+			m.flags = append(m.flags, "--node-label", label)
+			added = append(added, label)
 		}
 	}
 	if len(added) > 0 {
@@ -75,15 +79,20 @@ func wantsOwnNode(t *cluster.Template) bool {
 func (m *madeUpCluster) addSelected(labels map[string]string, spec *corev1.PodSpec) {
 	var demands []corev1.NodeSelectorRequirement
 	for _, key := range slices.Sorted(maps.Keys(spec.NodeSelector)) {
-		demands = append(demands, corev1.NodeSelectorRequirement{Key: key, Operator: corev1.NodeSelectorOpIn, Values: []string{spec.NodeSelector[key]}})
+		demands = append(demands, corev1.NodeSelectorRequirement{
+			Key: key, Operator: corev1.NodeSelectorOpIn, Values: []string{spec.NodeSelector[key]},
+		})
 	}
 	affinity := ptr.Deref(ptr.Deref(spec.Affinity, corev1.Affinity{}).NodeAffinity, corev1.NodeAffinity{})
-	if required := affinity.RequiredDuringSchedulingIgnoredDuringExecution; required != nil && len(required.NodeSelectorTerms) > 0 {
-		demands = slices.Concat(demands, required.NodeSelectorTerms[0].MatchExpressions, required.NodeSelectorTerms[0].MatchFields)
+	required := affinity.RequiredDuringSchedulingIgnoredDuringExecution
+	if required != nil && len(required.NodeSelectorTerms) > 0 {
+		first := required.NodeSelectorTerms[0]
+		demands = slices.Concat(demands, first.MatchExpressions, first.MatchFields)
 	}
 	for _, d := range demands {
 		value := ""
-		switch isIn := d.Operator == corev1.NodeSelectorOpIn && len(d.Values) > 0; {
+		isIn := d.Operator == corev1.NodeSelectorOpIn && len(d.Values) > 0
+		switch {
 		case d.Operator == corev1.NodeSelectorOpNotIn, d.Operator == corev1.NodeSelectorOpDoesNotExist:
 			continue
 		case d.Operator == corev1.NodeSelectorOpExists:
@@ -107,7 +116,11 @@ func (m *madeUpCluster) addSelected(labels map[string]string, spec *corev1.PodSp
 
 // sizesFor returns the sizes that a made-up node needs beyond the usual ones, as RESOURCE=AMOUNT.
 func sizesFor(demand cluster.Usage) (sizes []string) {
-	wanted := map[corev1.ResourceName]int64{corev1.ResourceCPU: (demand.CPU + 999) / 1000, corev1.ResourceMemory: demand.Memory, corev1.ResourcePods: demand.Pods}
+	wanted := map[corev1.ResourceName]int64{
+		corev1.ResourceCPU:    (demand.CPU + 999) / 1000,
+		corev1.ResourceMemory: demand.Memory,
+		corev1.ResourcePods:   demand.Pods,
+	}
 	maps.Copy(wanted, demand.Others)
 	usual := controller.UsualSize()
 	for _, name := range slices.Sorted(maps.Keys(wanted)) {
@@ -120,7 +133,8 @@ func sizesFor(demand cluster.Usage) (sizes []string) {
 
 // lacksFor returns what the made-up nodes cannot tell about one workload.
 func (s *stage) lacksFor(index int) []string {
-	lacks, template := slices.Clone(s.madeUp.lacks), s.start.Template(index)
+	lacks := slices.Clone(s.madeUp.lacks)
+	template := s.start.Template(index)
 	needsKey := func(key string, isHard bool) {
 		// Kubernetes no longer sets this label, and where it is missing a preference does nothing.
 		isIdle := key == corev1.LabelFailureDomainBetaZone && !isHard

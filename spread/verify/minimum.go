@@ -24,7 +24,8 @@ func parseMinimum(text string) (minimum, error) {
 	case text == "majority":
 		return func(replicas int) int { return replicas/2 + 1 }, nil
 	case err != nil, n < 1, isPercent && n > 99:
-		return nil, fmt.Errorf("the minimum %s makes no sense; write a number from 1, a percentage from 1%% to 99%%, or majority", phrase.Quote(text))
+		return nil, fmt.Errorf("the minimum %s makes no sense; "+
+			"write a number from 1, a percentage from 1%% to 99%%, or majority", phrase.Quote(text))
 	case isPercent:
 		return func(replicas int) int { return (replicas*n + 99) / 100 }, nil
 	}

@@ -15,14 +15,15 @@ func obstacle(tried []candidate, member int) string {
 		return cost
 	}
 	scheduling, isChecked := tried[0].judged[member].Outcome(Schedules)
-	switch o, _ := tried[0].judged[member].Outcome(SurvivesZone); {
+	o, _ := tried[0].judged[member].Outcome(SurvivesZone)
+	switch {
 	case isChecked && o.holds() && !scheduling.holds():
 		return "with a hard constraint, pods stay Pending"
 	case o.Verdict == Fails:
 		return "even with a hard constraint, " + o.Reason + afterSteps(o.Steps)
 	case o.Verdict == Unknown:
 		return "it cannot be judged without " + o.Reason
-	case o.isUpsetWithoutScores:
+	case o.failsWithoutScores:
 		return "even with a hard constraint, the scheduler's filters allow too many of its pods in one zone"
 	}
 	return "even with a hard constraint, not every state can be searched"

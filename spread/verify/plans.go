@@ -75,7 +75,8 @@ func (d *draft) plans() [][]edit {
 		}
 		return d.selectOwn(i, weakening)
 	}
-	repairs, zone, node := d.others(d.repair), d.zone, d.node
+	repairs := d.others(d.repair)
+	zone, node := d.zone, d.node
 	zonal := slices.Concat(repairs, d.harden(zone), d.others(unblock, zone))
 	plans := [][]edit{
 		zonal,
@@ -103,6 +104,7 @@ func (d *draft) plans() [][]edit {
 
 // jointPlans returns what is worth trying on all the workloads of a group at once, the same number for each.
 func (d *draft) jointPlans() [][]edit {
-	usual, allNodes := d.plans()[0], d.others(d.countAllNodes)
+	usual := d.plans()[0]
+	allNodes := d.others(d.countAllNodes)
 	return [][]edit{usual, allNodes, slices.Concat(allNodes, d.others(d.soften))}
 }

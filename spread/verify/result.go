@@ -109,12 +109,13 @@ type Outcome struct {
 	// Of so many Runs of those steps with ordinary timing and random ties, FailedRuns broke the check.
 	Runs       int `json:"runs,omitempty"`
 	FailedRuns int `json:"failedRuns,omitempty"`
-	// Replay is the arguments of topospread that show the failure. Here they lack those that name the input and a given cluster.
+	// Replay is the arguments of topospread that show the failure. Here they lack
+	// those that name the input and a given cluster.
 	Replay []string `json:"replay"`
 
 	// hasTooFewReplicas says that a loss breaks the check wherever the pods are.
-	hasTooFewReplicas    bool
-	isUpsetWithoutScores bool
+	hasTooFewReplicas  bool
+	failsWithoutScores bool
 	// missingPods is how many replicas do not run when the check breaks.
 	missingPods int
 }
@@ -141,8 +142,13 @@ func (r *Result) conclude() {
 			if o.Verdict == Unknown {
 				message = "cannot be judged without " + o.Reason
 			}
-			path := string(w.source.Kind.Constraints())
-			d := diag.Diagnostic{Rule: string(o.Check), Severity: o.Severity, Object: w.source.String(), Path: path, Message: message}
+			d := diag.Diagnostic{
+				Rule:     string(o.Check),
+				Severity: o.Severity,
+				Object:   w.source.String(),
+				Path:     string(w.source.Kind.Constraints()),
+				Message:  message,
+			}
 			r.Findings = append(r.Findings, Finding{d, w.source.Index})
 		}
 	}

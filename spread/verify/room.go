@@ -8,7 +8,8 @@ func (v *verifier) settleRoom(improvers []*improver) {
 	if v.nodes == nil {
 		return
 	}
-	waiting := slices.DeleteFunc(slices.Clone(improvers), func(im *improver) bool { return slices.Equal(im.current, im.original) })
+	isUnchanged := func(im *improver) bool { return slices.Equal(im.current, im.original) }
+	waiting := slices.DeleteFunc(slices.Clone(improvers), isUnchanged)
 	var taken []*improver
 	before := v.judgeTogether(improvers, nil)
 	now := before
@@ -17,7 +18,8 @@ func (v *verifier) settleRoom(improvers []*improver) {
 		if len(slices.Concat(judged...).worsened(slices.Concat(now...))) > 0 {
 			return false
 		}
-		taken, now = append(taken, some...), judged
+		taken = append(taken, some...)
+		now = judged
 		return true
 	}
 	for len(waiting) > 0 {
@@ -55,7 +57,8 @@ func (v *verifier) judgeTogether(improvers, changed []*improver) []judgement {
 		}
 		for member, w := range judged {
 			together.workloads[slices.Index(v.workloads, im.original[member])] = g[member]
-			w.Checks, w.source = slices.Clone(w.Checks), g[member]
+			w.Checks = slices.Clone(w.Checks)
+			w.source = g[member]
 			judgements[i] = append(judgements[i], w)
 		}
 		result.Workloads = append(result.Workloads, judgements[i]...)

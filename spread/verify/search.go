@@ -65,7 +65,13 @@ func (s *stage) newSearch(subjects []subject) *search {
 	for _, sub := range subjects {
 		open[sub] = true
 	}
-	return &search{stage: s, open: open, broken: map[subject]failure{}, stepsLeft: s.limits.steps, seen: map[string]map[string]bool{}}
+	return &search{
+		stage:     s,
+		open:      open,
+		broken:    map[subject]failure{},
+		stepsLeft: s.limits.steps,
+		seen:      map[string]map[string]bool{},
+	}
 }
 
 func (s *search) isOver() bool { return s.isCutShort || len(s.open) == 0 }
@@ -78,15 +84,15 @@ func (s *search) isNew(name string, w *controller.World) bool {
 	if s.seen[name] == nil {
 		s.seen[name] = map[string]bool{}
 	}
-	key := w.Key
+	keyOf := w.Key
 	if s.limits.keepsNames {
-		key = w.ExactKey
+		keyOf = w.ExactKey
 	}
-	spelt := key()
-	if s.seen[name][string(spelt)] {
+	key := keyOf()
+	if s.seen[name][string(key)] {
 		return false
 	}
-	s.seen[name][string(spelt)] = true
+	s.seen[name][string(key)] = true
 	return true
 }
 
@@ -114,9 +120,12 @@ func (s *search) ends(from state, event *controller.Event, name string) iter.Seq
 }
 
 // successors appends the new states that one event or step can lead to.
-func (s *search) successors(states []state, from state, event *controller.Event, name string) (_ []state, isAtRest bool) {
+func (s *search) successors(
+	states []state, from state, event *controller.Event, name string,
+) (_ []state, isAtRest bool) {
 	first := len(states)
-	for every, more := (&explore.Every{IgnoresKeys: s.limits.keepsNames}), true; more; more = every.Next() {
+	every := &explore.Every{IgnoresKeys: s.limits.keepsNames}
+	for more := true; more; more = every.Next() {
 		w := from.world.Fork()
 		if event != nil {
 			_ = w.Begin(*event, every) // its nodes are the world's own
@@ -166,9 +175,11 @@ func (s *search) run(ignoresScores bool) {
 	for deployed := range s.ends(state{world: start}, nil, "deploy") {
 		reach(deployed, 0)
 	}
-	for scalesDown := false; len(queue)+len(postponed) > 0 && !s.isOver(); {
+	scalesDown := false
+	for len(queue)+len(postponed) > 0 && !s.isOver() {
 		if len(queue) == 0 {
-			scalesDown, queue, postponed = true, postponed, nil
+			scalesDown = true
+			queue, postponed = postponed, nil
 		}
 		at := queue[0]
 		queue = queue[1:]
@@ -212,7 +223,10 @@ func (s *search) follow(from state, story []controller.Event, name string, reach
 // stalls reports whether a rollout or drain has not finished. The probes report that, and nothing comes after it.
 func (s *search) stalls(w *controller.World, event controller.Event) bool {
 	for i := range s.unit {
-		if event.Verb == controller.Rollout && s.breaks(w, subject{i, RollsOut}, event) || event.Verb == controller.Drain && s.breaks(w, subject{i, Drains}, event) {
+		if event.Verb == controller.Rollout && s.breaks(w, subject{i, RollsOut}, event) {
+			return true
+		}
+		if event.Verb == controller.Drain && s.breaks(w, subject{i, Drains}, event) {
 			return true
 		}
 	}
@@ -237,10 +251,12 @@ func (s *search) runSamples(runs int) {
 			}
 			// Each kind of story gets its turn, however many nodes there are to drain.
 			verb := stories[s.random(len(stories))][0].Verb
-			if kinds := []controller.Verb{controller.Rollout, controller.DeletePods, controller.Scale}; depth == 0 && seed%4 < 3 {
+			if depth == 0 && seed%4 < 3 {
+				kinds := []controller.Verb{controller.Rollout, controller.DeletePods, controller.Scale}
 				verb = kinds[seed%4]
 			}
-			if some := slices.DeleteFunc(slices.Clone(stories), func(story []controller.Event) bool { return story[0].Verb != verb }); len(some) > 0 {
+			isOtherKind := func(story []controller.Event) bool { return story[0].Verb != verb }
+			if some := slices.DeleteFunc(slices.Clone(stories), isOtherKind); len(some) > 0 {
 				stories = some
 			}
 			s.follow(at, stories[s.random(len(stories))], "", func(next state) { at = next })

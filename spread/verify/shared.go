@@ -53,9 +53,17 @@ type sharedPlay struct {
 // playTogether makes the run that a simulation makes with the seed 1.
 func (v *verifier) playTogether(outage *controller.Event) sharedPlay {
 	config := controller.Config{Inventory: v.inventory, Workloads: v.workloads, Nodes: v.nodes, Profiles: v.profiles}
-	shortage := Outcome{Check: Schedules, Verdict: Fails, Exhaustive: true, Severity: diag.Error, Runs: 1, FailedRuns: 1}
-	shortage.Steps, shortage.Story = []string{}, []string{"All workloads share the nodes."}
-	shortage.Replay = []string{"simulate", "--seed", "1", "--runs", "1"}
+	shortage := Outcome{
+		Check:      Schedules,
+		Verdict:    Fails,
+		Exhaustive: true,
+		Severity:   diag.Error,
+		Steps:      []string{},
+		Story:      []string{"All workloads share the nodes."},
+		Runs:       1,
+		FailedRuns: 1,
+		Replay:     []string{"simulate", "--seed", "1", "--runs", "1"},
+	}
 	if len(v.workloads) < len(v.inventory.Workloads) {
 		config.Occupied = slices.Clone(v.occupied)
 		controller.Occupy(config.Occupied, v.nodes, v.workloads, -1)
@@ -63,14 +71,17 @@ func (v *verifier) playTogether(outage *controller.Event) sharedPlay {
 			shortage.Replay = append(shortage.Replay, "--only", w.ID())
 		}
 	}
-	w, by := controller.New(config), explore.NewSeeded(1, nil)
+	w := controller.New(config)
+	by := explore.NewSeeded(1, nil)
 	w.Settle(by)
 	play := sharedPlay{shortages: map[*inventory.Workload]Outcome{}}
 	if outage != nil {
 		play.loss = v.lossOf(w, outage.Value)
 		_ = w.Begin(*outage, by) // the zone is one of the nodes'
 		w.Settle(by)
-		shortage.Check, shortage.Severity, shortage.Steps = Recovers, diag.Warning, []string{outage.String()}
+		shortage.Check = Recovers
+		shortage.Severity = diag.Warning
+		shortage.Steps = []string{outage.String()}
 		shortage.Story = append(shortage.Story, failureOf(*outage))
 		shortage.Replay = append(shortage.Replay, "--step", outage.String())
 	}
@@ -79,7 +90,8 @@ func (v *verifier) playTogether(outage *controller.Event) sharedPlay {
 			continue
 		}
 		play.loss.WithoutRoom += w.Status(i).Pending
-		shortage.Reason, shortage.Ready = describeStall(w, subject{i, shortage.Check}), w.ReadyOn(i, v.DomainKey)
+		shortage.Reason = describeStall(w, subject{i, shortage.Check})
+		shortage.Ready = w.ReadyOn(i, v.DomainKey)
 		play.shortages[wl] = shortage
 		if rescuers := w.Rescuers(i); len(rescuers) > 0 {
 			play.shortages[wl] = unknown(shortage.Check, rescuers)
@@ -105,5 +117,12 @@ func (v *verifier) lossOf(w *controller.World, zone string) ZoneLoss {
 
 func unknown(check Check, causes []string) Outcome {
 	reason := phrase.And(slices.Compact(slices.Sorted(slices.Values(causes))))
-	return Outcome{Check: check, Verdict: Unknown, Severity: diag.Warning, Reason: reason, Steps: []string{}, Replay: []string{}}
+	return Outcome{
+		Check:    check,
+		Verdict:  Unknown,
+		Severity: diag.Warning,
+		Reason:   reason,
+		Steps:    []string{},
+		Replay:   []string{},
+	}
 }

@@ -17,21 +17,33 @@ import (
 	"github.com/topospread/topospread/spread/diag"
 )
 
-// tell replays a failure and puts it into words. It also returns what is not modeled and could avert it.
-func (s *stage) tell(sub subject, f failure) (o Outcome, rescuers []string) {
-	o = Outcome{Check: sub.check, Verdict: Fails, Exhaustive: true, Severity: diag.Error, Steps: []string{}, Runs: f.runs, FailedRuns: f.failedRuns}
+// explain replays a failure and puts it into words. It also returns what is not modeled and could avert it.
+func (s *stage) explain(sub subject, f failure) (o Outcome, rescuers []string) {
+	o = Outcome{
+		Check:      sub.check,
+		Verdict:    Fails,
+		Exhaustive: true,
+		Severity:   diag.Error,
+		Steps:      []string{},
+		Runs:       f.runs,
+		FailedRuns: f.failedRuns,
+	}
 	isLoss := sub.check == SurvivesNode || sub.check == SurvivesZone
-	w, by := s.start.Fork(), explore.NewSeeded(0, f.choices)
+	w := s.start.Fork()
+	by := explore.NewSeeded(0, f.choices)
 	w.Settle(by)
 	o.Story = []string{s.opening(w, sub.workload)}
 	scalesDown := false
 	for i, event := range f.events {
-		o.Steps, o.Story = append(o.Steps, event.String()), append(o.Story, s.sentence(event))
+		o.Steps = append(o.Steps, event.String())
+		o.Story = append(o.Story, s.sentence(event))
 		if isLoss && i == len(f.events)-1 {
 			break
 		}
 		for member, wl := range s.unit {
-			scalesDown = scalesDown || event.Verb == controller.Scale && event.ActsOn(wl) && event.Replicas < w.Status(member).Replicas
+			if event.Verb == controller.Scale && event.ActsOn(wl) && event.Replicas < w.Status(member).Replicas {
+				scalesDown = true
+			}
 		}
 		_ = w.Begin(event, by) // it worked in the search
 		w.Settle(by)
@@ -39,11 +51,14 @@ func (s *stage) tell(sub subject, f failure) (o Outcome, rescuers []string) {
 	o.Replay = s.replay(o.Steps, f.choices)
 
 	status := w.Status(sub.workload)
+	isStatefulSet := s.unit[sub.workload].Kind == workload.StatefulSet
 	o.Ready = s.withEmptyDomains(w.ReadyOn(sub.workload, s.DomainKey))
 	switch {
 	case isLoss:
 		l := s.worstLoss(w, sub)
-		o.Reason, o.Ready, o.hasTooFewReplicas = l.describe(), l.ready, l.replicas <= l.needed
+		o.Reason = l.describe()
+		o.Ready = l.ready
+		o.hasTooFewReplicas = l.replicas <= l.needed
 		if sub.check == SurvivesZone {
 			o.Ready = s.withEmptyDomains(l.ready)
 		}
@@ -51,12 +66,13 @@ func (s *stage) tell(sub subject, f failure) (o Outcome, rescuers []string) {
 			o.Severity = diag.Warning
 		}
 		return o, w.Rescuers(sub.workload)
-	case sub.check == Recovers && s.unit[sub.workload].Kind == workload.StatefulSet && status.Pending+status.Unreachable == 0:
+	case sub.check == Recovers && isStatefulSet && status.Pending+status.Unreachable == 0:
 		o.Severity = diag.Note
 	case sub.check == Recovers, sub.check == Drains && status.Replicas == 1:
 		o.Severity = diag.Warning
 	}
-	o.Reason, o.missingPods = describeStall(w, sub), status.Replicas-status.Ready
+	o.Reason = describeStall(w, sub)
+	o.missingPods = status.Replicas - status.Ready
 	return o, w.Rescuers(sub.workload)
 }
 
@@ -78,7 +94,8 @@ func (s *stage) opening(w *controller.World, index int) string {
 	case s.unit[index].Kind == workload.DaemonSet:
 		return "It is deployed."
 	case len(s.unit) > 1:
-		return fmt.Sprintf("It is deployed with %s, along with %s that it is tied to.", pods, phrase.Count(len(s.unit)-1, "workload"))
+		others := phrase.Count(len(s.unit)-1, "workload")
+		return fmt.Sprintf("It is deployed with %s, along with %s that it is tied to.", pods, others)
 	}
 	return "It is deployed with " + pods + "."
 }
@@ -120,7 +137,8 @@ func (l loss) describe() string {
 	case l.left == 0:
 		return fmt.Sprintf("losing %s takes every ready pod", placeOf(l.event))
 	}
-	return fmt.Sprintf("losing %s leaves %d of %d pods ready, and %d must be", placeOf(l.event), l.left, l.replicas, l.needed)
+	return fmt.Sprintf("losing %s leaves %d of %d pods ready, and %d must be",
+		placeOf(l.event), l.left, l.replicas, l.needed)
 }
 
 func describeStall(w *controller.World, sub subject) string {
@@ -129,7 +147,8 @@ func describeStall(w *controller.World, sub subject) string {
 	what := fmt.Sprintf("%d of %d pods run", status.Ready, max(status.Replicas, status.Ready+status.Pending))
 	switch sub.check {
 	case RollsOut:
-		what = fmt.Sprintf("the rollout stalls with %d of %d pods updated", status.Ready-status.Outdated, status.Replicas)
+		updated := status.Ready - status.Outdated
+		what = fmt.Sprintf("the rollout stalls with %d of %d pods updated", updated, status.Replicas)
 	case Drains:
 		what = "the drain does not finish"
 		if status.Pending > 0 {
@@ -147,8 +166,9 @@ func (s *stage) replay(steps []string, choices explore.Path) []string {
 	if s.madeUp != nil {
 		args = append(args, s.madeUp.flags...)
 	}
+	isBackground := func(w *inventory.Workload) bool { return w.IsBackground }
 	// Alone in the input, the unit needs no naming.
-	if len(s.unit) < len(s.inventory.Workloads) || slices.ContainsFunc(s.unit, func(w *inventory.Workload) bool { return w.IsBackground }) {
+	if len(s.unit) < len(s.inventory.Workloads) || slices.ContainsFunc(s.unit, isBackground) {
 		for _, w := range s.unit {
 			args = append(args, "--only", w.ID())
 		}

@@ -72,7 +72,10 @@ func Suggest(c sim.Cluster, objects []runtime.Object, opts Options) ([]Suggestio
 			continue
 		}
 		s := byWorkload[w]
-		s.Kind, s.Namespace, s.Name, s.Index = w.KindName, w.Namespace(), w.Meta.GetName(), w.Index
+		s.Kind = w.KindName
+		s.Namespace = w.Namespace()
+		s.Name = w.Meta.GetName()
+		s.Index = w.Index
 		s.Faults = v.faultsOf(w)
 		suggestions = append(suggestions, s)
 	}
@@ -88,7 +91,8 @@ func (im *improver) suggestions() map[*inventory.Workload]Suggestion {
 		now := im.now[i]
 		s := Suggestion{Before: withoutReplay(im.before[i]), After: withoutReplay(now), Cluster: now.Cluster}
 		list := im.current[i].Constraints()
-		s.Builder, s.Changed = spread.From(list...), !apiequality.Semantic.DeepEqual(list, w.Constraints())
+		s.Builder = spread.From(list...)
+		s.Changed = !apiequality.Semantic.DeepEqual(list, w.Constraints())
 		if s.Changed {
 			s.Changes = im.changes[i]
 			s.Price = price(w.Constraints(), list, now)

@@ -10,7 +10,8 @@ import (
 	"github.com/topospread/topospread/internal/workload"
 )
 
-// A unit is workloads that are searched together, because the pods of one bear on where another's go or when they may leave.
+// A unit is workloads that are searched together, because the pods of one bear on
+// where another's go or when they may leave.
 type unit []*inventory.Workload
 
 func (v *verifier) units(workloads []*inventory.Workload) []unit {
@@ -18,7 +19,12 @@ func (v *verifier) units(workloads []*inventory.Workload) []unit {
 }
 
 func (v *verifier) ties(workloads []*inventory.Workload) iter.Seq2[int, int] {
-	config := controller.Config{Inventory: v.inventory, Workloads: workloads, Nodes: cluster.NewNodes(nil), Profiles: v.profiles}
+	config := controller.Config{
+		Inventory: v.inventory,
+		Workloads: workloads,
+		Nodes:     cluster.NewNodes(nil),
+		Profiles:  v.profiles,
+	}
 	return controller.New(config).Ties(v.nodes != nil)
 }
 
@@ -44,7 +50,8 @@ func partition(workloads []*inventory.Workload, ties ...iter.Seq2[int, int]) (un
 	for i, w := range workloads {
 		leader := leaderOf(i)
 		if _, known := positions[leader]; !known {
-			positions[leader], units = len(units), append(units, nil)
+			positions[leader] = len(units)
+			units = append(units, nil)
 		}
 		units[positions[leader]] = append(units[positions[leader]], w)
 	}
@@ -95,9 +102,10 @@ func (v *verifier) stage(u unit) *stage {
 // serviceOf returns the workloads whose constraints share a selector with one's, and are matched by it.
 func serviceOf(u unit, index int) (members []int) {
 	own := selectorsOf(u[index])
+	isShared := func(selector string) bool { return slices.Contains(own, selector) }
 	for i, w := range u {
-		isShared := func(selector string) bool { return slices.Contains(own, selector) }
-		if i == index || w.Namespace() == u[index].Namespace() && controller.Scales(w.Kind) && slices.ContainsFunc(selectorsOf(w), isShared) {
+		canShare := w.Namespace() == u[index].Namespace() && controller.Scales(w.Kind)
+		if i == index || canShare && slices.ContainsFunc(selectorsOf(w), isShared) {
 			members = append(members, i)
 		}
 	}
@@ -106,7 +114,8 @@ func serviceOf(u unit, index int) (members []int) {
 
 func selectorsOf(w *inventory.Workload) (selectors []string) {
 	for _, c := range w.Constraints() {
-		if requirements := workload.Requirements(c.LabelSelector); len(requirements) > 0 && workload.Meets(w.Labels, requirements...) {
+		requirements := workload.Requirements(c.LabelSelector)
+		if len(requirements) > 0 && workload.Meets(w.Labels, requirements...) {
 			selectors = append(selectors, workload.Describe(requirements...))
 		}
 	}

@@ -45,7 +45,8 @@ const MinAvailableAnnotation = "topospread/min-available"
 type Options struct {
 	// Depth is how many everyday events may come in a row. 0 stands for 1.
 	Depth int
-	// MinAvailable is how many ready pods must survive a loss: a number, a percentage such as "50%", or "majority". The default is 1.
+	// MinAvailable is how many ready pods must survive a loss: a number, a percentage
+	// such as "50%", or "majority". The default is 1.
 	MinAvailable string
 	// DomainKey is the node label that stands for a zone.
 	DomainKey string
@@ -168,7 +169,8 @@ func (v *verifier) checkOptions() (err error) {
 	v.Depth = max(cmp.Or(v.Depth, 1), 0)
 	v.DomainKey = cmp.Or(v.DomainKey, corev1.LabelTopologyZone)
 	if len(k8svalidation.IsQualifiedName(v.DomainKey)) > 0 {
-		return fmt.Errorf("the domain key %s cannot be a node's label; give one such as %s", phrase.Quote(v.DomainKey), corev1.LabelTopologyZone)
+		return fmt.Errorf("the domain key %s cannot be a node's label; give one such as %s",
+			phrase.Quote(v.DomainKey), corev1.LabelTopologyZone)
 	}
 	v.version, err = validation.ParseVersion(v.KubeVersion)
 	if err != nil {
@@ -197,9 +199,11 @@ func (v *verifier) takeNodes(given []corev1.Node) error {
 	}
 	needsDomains := !slices.Contains(v.Disable, SurvivesZone)
 	if needsDomains && len(nodes.Topology(v.DomainKey).Values) == 0 {
-		return fmt.Errorf("no node has the label %s; name the label that stands for a zone as the domain key, or disable %s", v.DomainKey, SurvivesZone)
+		return fmt.Errorf("no node has the label %s; "+
+			"name the label that stands for a zone as the domain key, or disable %s", v.DomainKey, SurvivesZone)
 	}
-	v.nodes, v.occupied = nodes, make([]cluster.Usage, nodes.Len())
+	v.nodes = nodes
+	v.occupied = make([]cluster.Usage, nodes.Len())
 	nodes.InZoneOrder() // worked out once for all goroutines
 	controller.Occupy(v.occupied, nodes, v.inventory.Workloads, 1)
 	all := demandOf(v.workloads)
@@ -217,7 +221,11 @@ func inParallel(n int, progress func(share float64), work func(int)) {
 	finished := make(chan struct{})
 	for range min(goruntime.GOMAXPROCS(0), n) {
 		workers.Go(func() {
-			for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
+			for {
+				i := int(next.Add(1)) - 1
+				if i >= n {
+					return
+				}
 				work(i)
 				finished <- struct{}{}
 			}

@@ -38,9 +38,14 @@ func small(seed int) (sim.Cluster, []runtime.Object) {
 		*deployment.Spec.Replicas = min(*deployment.Spec.Replicas, 3)
 		if seed%3 == 0 {
 			*deployment.Spec.Replicas = 2
-			objects = append(objects, &autoscalingv1.HorizontalPodAutoscaler{ObjectMeta: deployment.ObjectMeta, Spec: autoscalingv1.HorizontalPodAutoscalerSpec{
-				ScaleTargetRef: autoscalingv1.CrossVersionObjectReference{Kind: "Deployment", Name: "web"}, MinReplicas: ptr.To[int32](2), MaxReplicas: 3,
-			}})
+			objects = append(objects, &autoscalingv1.HorizontalPodAutoscaler{
+				ObjectMeta: deployment.ObjectMeta,
+				Spec: autoscalingv1.HorizontalPodAutoscalerSpec{
+					ScaleTargetRef: autoscalingv1.CrossVersionObjectReference{Kind: "Deployment", Name: "web"},
+					MinReplicas:    ptr.To[int32](2),
+					MaxReplicas:    3,
+				},
+			})
 		}
 	}
 	if set, ok := s.Workload.(*appsv1.StatefulSet); ok {
@@ -53,7 +58,8 @@ func TestMergingStatesChangesNoVerdict(t *testing.T) {
 	seen := map[verify.Verdict]int{}
 	for seed := range 60 {
 		c, objects := small(seed)
-		merged, plain := fixture.Must(verify.Run(c, objects, verify.Options{}))(t), fixture.Must(verify.RunPlainly(c, objects, verify.Options{}))(t)
+		merged := fixture.Must(verify.Run(c, objects, verify.Options{}))(t)
+		plain := fixture.Must(verify.RunPlainly(c, objects, verify.Options{}))(t)
 		if diff := cmp.Diff(verdicts(plain), verdicts(merged)); diff != "" {
 			t.Errorf("seed %d: %s", seed, diff)
 		}
@@ -143,7 +149,8 @@ func TestALargeSearchIsSampledAndSaysSo(t *testing.T) {
 	objects := []runtime.Object{web(60, spread.Across(spread.Zone))}
 	first := fixture.Must(verify.Run(sim.Cluster{}, objects, verify.Options{}))(t)
 	for _, o := range first.Workloads[0].Checks {
-		if o.Verdict == verify.Guaranteed || o.Exhaustive != (o.Verdict == verify.Fails) || (o.Verdict == verify.Fails) != (o.Check == verify.Recovers) {
+		fails := o.Verdict == verify.Fails
+		if o.Verdict == verify.Guaranteed || o.Exhaustive != fails || fails != (o.Check == verify.Recovers) {
 			t.Errorf("got %+v", o)
 		}
 	}
