@@ -25,7 +25,8 @@ func (n *Nodes) Topology(key string) *Topology {
 	if t, known := n.topologies.Load(key); known {
 		return t.(*Topology)
 	}
-	t, numbers := &Topology{Domain: make([]int32, len(n.nodes))}, map[string]int32{}
+	t := &Topology{Domain: make([]int32, len(n.nodes))}
+	numbers := map[string]int32{}
 	for i, node := range n.nodes {
 		value, isLabelled := node.Labels[key]
 		if key == EachNode {
@@ -36,7 +37,8 @@ func (n *Nodes) Topology(key string) *Topology {
 			number = Absent
 		} else if !known {
 			number = int32(len(t.Values))
-			numbers[value], t.Values = number, append(t.Values, value)
+			numbers[value] = number
+			t.Values = append(t.Values, value)
 		}
 		t.Domain[i] = number
 	}
@@ -67,7 +69,8 @@ func (n *Nodes) Census(c *corev1.TopologySpreadConstraint, m Matcher, alsoNeeded
 			continue
 		}
 		if !seen[domain] {
-			seen[domain], census.Counted = true, append(census.Counted, domain)
+			seen[domain] = true
+			census.Counted = append(census.Counted, domain)
 		}
 		census.IsOpen[domain] = census.IsOpen[domain] || m.Repels(node) == nil
 	}
@@ -86,9 +89,12 @@ func HasAll(topologies []*Topology, node int) bool {
 
 // DefaultSelector returns what the scheduler's default constraints count for a workload's pods: what their owner
 // and their Services demand. labels are the pods', with those that their controller adds.
-func DefaultSelector(w workload.Workload, labels map[string]string, services []corev1.Service) (all []metav1.LabelSelectorRequirement) {
+func DefaultSelector(
+	w workload.Workload, labels map[string]string, services []corev1.Service,
+) (all []metav1.LabelSelectorRequirement) {
 	switch {
-	case w.Kind == workload.Deployment, w.Kind == workload.Custom: // the owner is a ReplicaSet, which selects one revision
+	case w.Kind == workload.Deployment, w.Kind == workload.Custom:
+		// The owner is a ReplicaSet, which selects one revision.
 		all = workload.Merged(w.OwnSelector(), RevisionLabels(w.Kind), labels)
 	case w.ControllerSelects():
 		all = workload.Requirements(w.OwnSelector())

@@ -19,20 +19,20 @@ func MatcherFor(spec *corev1.PodSpec) Matcher {
 	pod := &corev1.Pod{Spec: corev1.PodSpec{NodeSelector: spec.NodeSelector, Affinity: spec.Affinity}}
 	m := Matcher{affinity: nodeaffinity.GetRequiredNodeAffinity(pod), tolerations: spec.Tolerations}
 	if spec.Affinity != nil && spec.Affinity.NodeAffinity != nil {
-		// The API server refuses a malformed term.
-		m.preferred, _ = nodeaffinity.NewPreferredSchedulingTerms(spec.Affinity.NodeAffinity.PreferredDuringSchedulingIgnoredDuringExecution)
+		terms := spec.Affinity.NodeAffinity.PreferredDuringSchedulingIgnoredDuringExecution
+		m.preferred, _ = nodeaffinity.NewPreferredSchedulingTerms(terms) // the API server refuses a malformed term
 	}
 	return m
 }
 
-// Demands spells all that [MatcherFor] takes from a spec, so that pods with equal demands have equal matchers.
+// Demands encodes all that [MatcherFor] takes from a spec, so that pods with equal demands have equal matchers.
 func Demands(spec *corev1.PodSpec) string {
 	demands := corev1.PodSpec{NodeSelector: spec.NodeSelector, Tolerations: spec.Tolerations}
 	if spec.Affinity != nil && spec.Affinity.NodeAffinity != nil {
 		demands.Affinity = &corev1.Affinity{NodeAffinity: spec.Affinity.NodeAffinity}
 	}
-	spelt, _ := json.Marshal(demands) // API types always encode
-	return string(spelt)
+	encoded, _ := json.Marshal(demands) // API types always encode
+	return string(encoded)
 }
 
 // Selects reports whether the node meets the node selector and the required node affinity.

@@ -153,7 +153,13 @@ func (n *Nodes) Plus(node *corev1.Node) *Nodes {
 
 // Detached returns an equal list that another goroutine may use.
 func (n *Nodes) Detached() *Nodes {
-	return &Nodes{machines: n.machines, status: n.status, changed: n.changed, versions: map[string]*Nodes{}, order: n.order}
+	return &Nodes{
+		machines: n.machines,
+		status:   n.status,
+		changed:  n.changed,
+		versions: map[string]*Nodes{},
+		order:    n.order,
+	}
 }
 
 // InZoneOrder lists the nodes that exist, one from each zone in turn, as the scheduler goes through them.
@@ -167,7 +173,8 @@ func (n *Nodes) InZoneOrder() []int {
 			zones[zone] = append(zones[zone], i)
 		}
 	}
-	for round, left := 0, slices.Sorted(maps.Keys(zones)); len(left) > 0; round++ {
+	left := slices.Sorted(maps.Keys(zones))
+	for round := 0; len(left) > 0; round++ {
 		for _, zone := range left {
 			n.order = append(n.order, zones[zone][round])
 		}

@@ -68,14 +68,19 @@ var assumedRequests = corev1.ResourceList{
 
 // UsageOf returns what one pod asks for, after the API server has filled in its requests.
 func UsageOf(spec *corev1.PodSpec) Usage {
-	pod := &corev1.Pod{Spec: corev1.PodSpec{Containers: withRequests(spec.Containers), InitContainers: withRequests(spec.InitContainers)}}
+	pod := &corev1.Pod{Spec: corev1.PodSpec{
+		Containers:     withRequests(spec.Containers),
+		InitContainers: withRequests(spec.InitContainers),
+	}}
 	if spec.Resources != nil {
-		pod.Spec.Resources = podLevelRequests(spec.Resources, resourcehelpers.PodRequests(pod, resourcehelpers.PodResourcesOptions{}))
+		ofContainers := resourcehelpers.PodRequests(pod, resourcehelpers.PodResourcesOptions{})
+		pod.Spec.Resources = podLevelRequests(spec.Resources, ofContainers)
 	}
 	pod.Spec.Overhead = spec.Overhead
 	requests := resourcesOf(resourcehelpers.PodRequests(pod, resourcehelpers.PodResourcesOptions{}))
 	requests.Pods = 1
-	scored := resourcehelpers.PodRequests(pod, resourcehelpers.PodResourcesOptions{NonMissingContainerRequests: assumedRequests})
+	withAssumed := resourcehelpers.PodResourcesOptions{NonMissingContainerRequests: assumedRequests}
+	scored := resourcehelpers.PodRequests(pod, withAssumed)
 	return Usage{requests, scored.Cpu().MilliValue(), scored.Memory().Value()}
 }
 

@@ -72,7 +72,12 @@ func NewState(nodes *Nodes, owners int) *State {
 
 // Fork returns a state that can change apart from this one.
 func (s *State) Fork() *State {
-	fork := &State{Nodes: s.Nodes, pods: make([][]Pod, len(s.pods)), usage: slices.Clone(s.usage), volumes: slices.Clone(s.volumes)}
+	fork := &State{
+		Nodes:   s.Nodes,
+		pods:    make([][]Pod, len(s.pods)),
+		usage:   slices.Clone(s.usage),
+		volumes: slices.Clone(s.volumes),
+	}
 	for owner, pods := range s.pods {
 		fork.pods[owner] = append(make([]Pod, 0, len(pods)+1), pods...)
 	}
@@ -81,7 +86,8 @@ func (s *State) Fork() *State {
 
 // AddNode adds a node, whose name must be new.
 func (s *State) AddNode(node *corev1.Node) {
-	s.Nodes, s.usage = s.Nodes.Plus(node), append(s.usage, Usage{})
+	s.Nodes = s.Nodes.Plus(node)
+	s.usage = append(s.usage, Usage{})
 }
 
 // Owners returns how many owners there are.

@@ -28,7 +28,9 @@ type Storage struct {
 }
 
 // NewStorage indexes the objects.
-func NewStorage(classes []*storagev1.StorageClass, claims []*corev1.PersistentVolumeClaim, volumes []*corev1.PersistentVolume) *Storage {
+func NewStorage(
+	classes []*storagev1.StorageClass, claims []*corev1.PersistentVolumeClaim, volumes []*corev1.PersistentVolume,
+) *Storage {
 	s := &Storage{
 		classes:  map[string]*storagev1.StorageClass{},
 		claims:   map[string]*corev1.PersistentVolumeClaim{},
@@ -82,7 +84,8 @@ type Claim struct {
 	IsImmediate bool
 	// IsAssumed says that neither its volume nor its class is in the input, so it is taken as zonal.
 	IsAssumed bool
-	// IsForOneNode and IsForOnePod follow from the access modes. They are unset for a StatefulSet's, which has one pod anyway.
+	// IsForOneNode and IsForOnePod follow from the access modes.
+	// They are unset for a StatefulSet's, which has one pod anyway.
 	IsForOneNode, IsForOnePod bool
 
 	index       int
@@ -99,7 +102,7 @@ func (c *Claim) NamesNodes() bool {
 	return c.volume != nil || len(c.candidates) > 0 || c.provisioner == nil || len(c.provisioner.allowed) > 0
 }
 
-// Reach spells how the claim's possible volumes look from a node. Nodes with the same answer are alike to it.
+// Reach encodes how the claim's possible volumes look from a node. Nodes with the same answer are alike to it.
 func (c *Claim) Reach(node *corev1.Node) string {
 	var reach []byte
 	for _, volume := range append(slices.Clip(c.candidates), c.volume) {
@@ -129,8 +132,8 @@ func (c *Claims) Of(namespace string, spec *corev1.PodSpec, set *appsv1.Stateful
 	}
 	var shared []*Claim
 	for _, v := range spec.Volumes {
-		isReplaced := slices.ContainsFunc(templates, func(t corev1.PersistentVolumeClaim) bool { return t.Name == v.Name })
-		if v.PersistentVolumeClaim != nil && !isReplaced {
+		replacesIt := func(t corev1.PersistentVolumeClaim) bool { return t.Name == v.Name }
+		if v.PersistentVolumeClaim != nil && !slices.ContainsFunc(templates, replacesIt) {
 			shared = append(shared, c.claim(namespace, v.PersistentVolumeClaim.ClaimName, nil))
 		}
 	}
@@ -146,7 +149,8 @@ func (c *Claims) Of(namespace string, spec *corev1.PodSpec, set *appsv1.Stateful
 		for next := len(byOrdinal); next <= ordinal; next++ {
 			claims := slices.Clone(shared)
 			for i, t := range templates {
-				claims = append(claims, c.claim(namespace, fmt.Sprint(t.Name, "-", set.Name, "-", first+next), &templates[i].Spec))
+				name := fmt.Sprint(t.Name, "-", set.Name, "-", first+next)
+				claims = append(claims, c.claim(namespace, name, &templates[i].Spec))
 			}
 			byOrdinal = append(byOrdinal, claims)
 		}
@@ -181,7 +185,8 @@ func (c *Claims) claim(namespace, name string, template *corev1.PersistentVolume
 	switch class := c.classes[className]; {
 	case class != nil:
 		claim.provisioner = newProvisioner(class, spec.AccessModes)
-		claim.IsImmediate = spec.VolumeName == "" && ptr.Deref(class.VolumeBindingMode, "") != storagev1.VolumeBindingWaitForFirstConsumer
+		waitsForPod := ptr.Deref(class.VolumeBindingMode, "") == storagev1.VolumeBindingWaitForFirstConsumer
+		claim.IsImmediate = spec.VolumeName == "" && !waitsForPod
 	case len(claim.candidates) > 0:
 		claim.IsImmediate = className == ""
 	default:

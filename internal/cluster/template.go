@@ -42,14 +42,18 @@ type Identity struct {
 
 // Complete works out what follows from the spec.
 func (t Template) Complete() *Template {
-	t.Matcher, t.Usage, t.Ports = MatcherFor(t.Spec), UsageOf(t.Spec), portsOf(t.Spec)
+	t.Matcher = MatcherFor(t.Spec)
+	t.Usage = UsageOf(t.Spec)
+	t.Ports = portsOf(t.Spec)
 	affinity := ptr.Deref(t.Spec.Affinity, corev1.Affinity{})
 	t.Terms = nil
 	if a := affinity.PodAffinity; a != nil {
-		t.addTerms(false, a.RequiredDuringSchedulingIgnoredDuringExecution, a.PreferredDuringSchedulingIgnoredDuringExecution)
+		t.addTerms(false,
+			a.RequiredDuringSchedulingIgnoredDuringExecution, a.PreferredDuringSchedulingIgnoredDuringExecution)
 	}
 	if a := affinity.PodAntiAffinity; a != nil {
-		t.addTerms(true, a.RequiredDuringSchedulingIgnoredDuringExecution, a.PreferredDuringSchedulingIgnoredDuringExecution)
+		t.addTerms(true,
+			a.RequiredDuringSchedulingIgnoredDuringExecution, a.PreferredDuringSchedulingIgnoredDuringExecution)
 	}
 	return &t
 }
@@ -73,7 +77,9 @@ type Term struct {
 	requirements []metav1.LabelSelectorRequirement
 }
 
-func (t *Template) addTerms(isAnti bool, required []corev1.PodAffinityTerm, preferred []corev1.WeightedPodAffinityTerm) {
+func (t *Template) addTerms(
+	isAnti bool, required []corev1.PodAffinityTerm, preferred []corev1.WeightedPodAffinityTerm,
+) {
 	add := func(term corev1.PodAffinityTerm, weight int32) {
 		requirements := workload.Merged(term.LabelSelector, term.MatchLabelKeys, t.Labels)
 		for _, key := range term.MismatchLabelKeys {
@@ -114,7 +120,8 @@ type Port struct {
 const anyAddress = "0.0.0.0"
 
 func portsOf(spec *corev1.PodSpec) (ports []Port) {
-	sidecars := slices.DeleteFunc(slices.Clone(spec.InitContainers), func(c corev1.Container) bool { return c.RestartPolicy == nil })
+	runsOnce := func(c corev1.Container) bool { return c.RestartPolicy == nil }
+	sidecars := slices.DeleteFunc(slices.Clone(spec.InitContainers), runsOnce)
 	for _, container := range slices.Concat(spec.Containers, sidecars) {
 		for _, p := range container.Ports {
 			number := p.HostPort
@@ -122,7 +129,8 @@ func portsOf(spec *corev1.PodSpec) (ports []Port) {
 				number = p.ContainerPort
 			}
 			if number > 0 {
-				ports = append(ports, Port{number, cmp.Or(p.Protocol, corev1.ProtocolTCP), cmp.Or(p.HostIP, anyAddress)})
+				protocol := cmp.Or(p.Protocol, corev1.ProtocolTCP)
+				ports = append(ports, Port{number, protocol, cmp.Or(p.HostIP, anyAddress)})
 			}
 		}
 	}

@@ -12,7 +12,8 @@ import (
 
 // A Volume is a PersistentVolume, as far as it ties a pod to nodes.
 type Volume struct {
-	// Name is that of one in the input. One that is provisioned has none, and is reached by the nodes with one label, or by all.
+	// Name is that of one in the input.
+	// One that is provisioned has none, and is reached by the nodes with one label, or by all.
 	Name       string
 	Key, Value string
 
@@ -59,7 +60,8 @@ func (v *Volume) IsInZoneOf(node *corev1.Node) bool {
 		_, has := node.Labels[key]
 		hasAny = hasAny || has
 		if zones, isDemanded := v.labels[key]; isDemanded {
-			matches = matches && slices.Contains(strings.Split(zones, "__"), cmp.Or(node.Labels[key], node.Labels[current]))
+			ofNode := cmp.Or(node.Labels[key], node.Labels[current])
+			matches = matches && slices.Contains(strings.Split(zones, "__"), ofNode)
 		}
 	}
 	return matches || !hasAny

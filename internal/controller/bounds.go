@@ -30,16 +30,18 @@ type Gap struct {
 func (w *World) Gaps(index int) (gaps []Gap) {
 	o := w.owners[index]
 	profile, hasProfile := w.Profiles[o.SchedulerName()]
+	hasOtherScheduler := o.SchedulerName() != corev1.DefaultSchedulerName && !hasProfile
+	isCustom := o.Kind == workload.Custom
 	rollsInBatches := o.set != nil && o.set.Spec.UpdateStrategy.RollingUpdate != nil &&
 		ptr.Deref(o.set.Spec.UpdateStrategy.RollingUpdate.MaxUnavailable, intstr.FromInt32(1)) != intstr.FromInt32(1)
 	for _, entry := range []struct {
 		applies bool
 		Gap
 	}{
-		{o.SchedulerName() != corev1.DefaultSchedulerName && !hasProfile, Gap{What: "another scheduler, taken to act as the default one"}},
+		{hasOtherScheduler, Gap{What: "another scheduler, taken to act as the default one"}},
 		{profile.IsTuned, Gap{What: "a scheduler profile's own weights, plugins or scoring strategy", IsScore: true}},
 		{isHeld(o.Typed), Gap{What: "a paused or suspended controller, taken to be active"}},
-		{o.Kind == workload.Custom, Gap{What: "a custom controller's strategy, taken to be a Deployment's", Verb: Rollout}},
+		{isCustom, Gap{What: "a custom controller's strategy, taken to be a Deployment's", Verb: Rollout}},
 		{rollsInBatches, Gap{What: "a StatefulSet's maxUnavailable, which acts from Kubernetes 1.37", Verb: Rollout}},
 		{w.needsNamespaceLabels(o), Gap{What: "the labels of namespaces that are not in the input"}},
 		{o.Spec.RuntimeClassName != nil && o.Index >= 0, Gap{What: "a runtime class"}},
@@ -69,7 +71,8 @@ func isHeld(obj runtime.Object) bool {
 func (w *World) needsNamespaceLabels(o *owner) bool {
 	for _, term := range w.Template(o.index).Terms {
 		for _, requirement := range workload.Requirements(term.NamespaceSelector) {
-			if _, isKnown := w.Inventory.NamespaceLabels(o.Namespace()); !isKnown && requirement.Key != corev1.LabelMetadataName {
+			_, isKnown := w.Inventory.NamespaceLabels(o.Namespace())
+			if !isKnown && requirement.Key != corev1.LabelMetadataName {
 				return true
 			}
 		}
@@ -84,9 +87,11 @@ func (w *World) Rescuers(index int) (rescuers []string) {
 		return nil
 	}
 	curable := []scheduler.Refusal{
-		scheduler.Full, scheduler.PortTaken, scheduler.Skewed, scheduler.RepelsOthers, scheduler.RepelledByOthers, scheduler.ClaimInUse,
+		scheduler.Full, scheduler.PortTaken, scheduler.Skewed,
+		scheduler.RepelsOthers, scheduler.RepelledByOthers, scheduler.ClaimInUse,
 	}
-	if slices.ContainsFunc(refusals, func(r scheduler.Refusal) bool { return slices.Contains(curable, r) }) && w.mayPreempt(w.owners[index]) {
+	isCurable := func(r scheduler.Refusal) bool { return slices.Contains(curable, r) }
+	if slices.ContainsFunc(refusals, isCurable) && w.mayPreempt(w.owners[index]) {
 		rescuers = append(rescuers, "preemption of pods with a lower priority")
 	}
 	if w.hasNodeAutoscaler() {
@@ -124,7 +129,9 @@ func (w *World) hasNodeAutoscaler() bool {
 
 // Runs reports whether a workload of the input has a word in its name.
 func (w *World) Runs(word string) bool {
-	return slices.ContainsFunc(w.Inventory.Workloads, func(other *inventory.Workload) bool { return strings.Contains(other.Meta.GetName(), word) })
+	return slices.ContainsFunc(w.Inventory.Workloads, func(other *inventory.Workload) bool {
+		return strings.Contains(other.Meta.GetName(), word)
+	})
 }
 
 // ZonalAssumption says what [World.AssumesZonal] stands for.

@@ -15,8 +15,8 @@ func asDaemonPod(spec corev1.PodSpec) *corev1.PodSpec {
 		}
 	}
 	tolerate(corev1.TaintEffectNoExecute, corev1.TaintNodeNotReady, corev1.TaintNodeUnreachable)
-	tolerate(corev1.TaintEffectNoSchedule,
-		corev1.TaintNodeUnschedulable, corev1.TaintNodeDiskPressure, corev1.TaintNodeMemoryPressure, corev1.TaintNodePIDPressure)
+	tolerate(corev1.TaintEffectNoSchedule, corev1.TaintNodeUnschedulable,
+		corev1.TaintNodeDiskPressure, corev1.TaintNodeMemoryPressure, corev1.TaintNodePIDPressure)
 	if spec.HostNetwork {
 		tolerate(corev1.TaintEffectNoSchedule, corev1.TaintNodeNetworkUnavailable)
 	}
@@ -26,7 +26,9 @@ func asDaemonPod(spec corev1.PodSpec) *corev1.PodSpec {
 
 // reconcileDaemonSet keeps a Pending pod for each node that should have a pod and has none.
 func (w *World) reconcileDaemonSet(o *owner) {
-	s, nodes, template := &w.states[o.index], w.State.Nodes, o.template(0, 0)
+	s := &w.states[o.index]
+	nodes := w.State.Nodes
+	template := o.template(0, 0)
 	hasPod := make([]bool, nodes.Len())
 	for _, pod := range w.State.Pods(o.index) {
 		hasPod[pod.Node] = true

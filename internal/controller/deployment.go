@@ -29,14 +29,16 @@ func (w *World) replicaCounts(o *owner) (c replicaCounts) {
 		case !isCurrent:
 			c.outgoing++
 		case pod.Phase != cluster.Ready:
-			c.current, c.currentUnready = c.current+1, c.currentUnready+1
+			c.current++
+			c.currentUnready++
 		default:
 			c.current++
 		}
 	}
 	for _, q := range s.pending {
 		if q.Template.Revision == s.revision {
-			c.current, c.currentUnready = c.current+q.count, c.currentUnready+q.count
+			c.current += q.count
+			c.currentUnready += q.count
 		} else {
 			c.outgoing += q.count
 		}
@@ -44,7 +46,8 @@ func (w *World) replicaCounts(o *owner) (c replicaCounts) {
 	return c
 }
 
-// reconcileReplicas serves every kind whose pods are interchangeable. With more than one revision, it rolls as a Deployment does.
+// reconcileReplicas serves every kind whose pods are interchangeable.
+// With more than one revision, it rolls as a Deployment does.
 func (w *World) reconcileReplicas(o *owner) {
 	s, c := &w.states[o.index], w.replicaCounts(o)
 	surge, _, rolls := o.RollingUpdate(s.replicas)
@@ -100,20 +103,23 @@ func (w *World) retire(o *owner, by explore.Chooser) {
 	// The controller does not wait for new pods before it uses maxUnavailable.
 	s.fewestReady = min(s.fewestReady, max(s.replicas-unavailable, 0))
 
-	// It deletes as many at once as have become ready since it last looked: usually one. At first, that is maxUnavailable.
+	// It deletes as many at once as have become ready since it last looked: usually one.
+	// At first, that is maxUnavailable.
 	usual := (most + 7) / 8
 	if w.replicaCounts(o).outgoing >= s.replicas {
 		usual = min(max(unavailable, usual), most)
 	}
 	count := usual
 	if !w.isLarge(o) {
-		count = (usual-1+explore.Choose(by, explore.Choice{Options: most, Usual: 1}))%most + 1
+		offset := explore.Choose(by, explore.Choice{Options: most, Usual: 1})
+		count = (usual-1+offset)%most + 1
 	}
 	revision, size := w.firstToRetire(o)
 	w.shrink(o, revision, min(count, size))
 }
 
-// firstToRetire returns the oldest revision with pods that are not ready, and how many those are; else the oldest of all, and its size.
+// firstToRetire returns the oldest revision with pods that are not ready, and how many those are;
+// else the oldest of all, and its size.
 func (w *World) firstToRetire(o *owner) (revision, size int) {
 	s := &w.states[o.index]
 	unready, all := map[int]int{}, map[int]int{}

@@ -133,10 +133,12 @@ func (w *World) nodesOf(e Event) (hit []int, err error) {
 	if node, isName := nodes.Find(e.Value); isName && (e.Key == "" || e.Key == corev1.LabelHostname) {
 		return []int{node}, nil
 	}
-	key, what := cmp.Or(e.Key, corev1.LabelTopologyZone), "the label "+phrase.Quote(e.Key+"="+e.Value)
+	key := cmp.Or(e.Key, corev1.LabelTopologyZone)
+	what := "the label " + phrase.Quote(e.Key+"="+e.Value)
 	switch {
 	case e.Verb == Drain:
-		key, what = cluster.EachNode, "the name "+phrase.Quote(e.Value)
+		key = cluster.EachNode
+		what = "the name " + phrase.Quote(e.Value)
 	case e.Key == "":
 		what = "the name or zone " + phrase.Quote(e.Value)
 	}
@@ -155,5 +157,6 @@ func (w *World) nodesOf(e Event) (hit []int, err error) {
 	case len(known) == 0:
 		return nil, fmt.Errorf("step %s: no node has %s, nor that key with any value", e, what)
 	}
-	return nil, fmt.Errorf("step %s: no node has %s; there are %s", e, what, phrase.Some(slices.Sorted(maps.Keys(known)), 8))
+	values := slices.Sorted(maps.Keys(known))
+	return nil, fmt.Errorf("step %s: no node has %s; there are %s", e, what, phrase.Some(values, 8))
 }

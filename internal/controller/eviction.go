@@ -35,7 +35,8 @@ func (m *model) findBudgets() {
 				budgets[object] = &budget{PodDisruptionBudget: object}
 			}
 			b := budgets[object]
-			b.owners, o.budgets = append(b.owners, o), append(o.budgets, b)
+			b.owners = append(b.owners, o)
+			o.budgets = append(o.budgets, b)
 		}
 	}
 }
@@ -58,7 +59,8 @@ func (w *World) health(b *budget) (healthy, desired int) {
 	case !canScale, expected == 0, least == nil && most == nil: // the controller then allows nothing
 		return healthy, math.MaxInt32
 	case most != nil:
-		unavailable, _ := intstr.GetScaledValueFromIntOrPercent(most, expected, true) // the API server refuses a malformed one
+		// The API server refuses a malformed value.
+		unavailable, _ := intstr.GetScaledValueFromIntOrPercent(most, expected, true)
 		return healthy, max(expected-unavailable, 0)
 	}
 	desired, _ = intstr.GetScaledValueFromIntOrPercent(least, expected, true)
@@ -76,7 +78,8 @@ func (w *World) mayEvict(o *owner, pod cluster.Pod) bool {
 	b := o.budgets[0]
 	healthy, desired := w.health(b)
 	if pod.Phase != cluster.Ready {
-		return ptr.Deref(b.Spec.UnhealthyPodEvictionPolicy, "") == policyv1.AlwaysAllow || healthy >= desired && desired > 0 || healthy > desired
+		isAlwaysAllowed := ptr.Deref(b.Spec.UnhealthyPodEvictionPolicy, "") == policyv1.AlwaysAllow
+		return isAlwaysAllowed || healthy >= desired && desired > 0 || healthy > desired
 	}
 	return healthy > desired
 }

@@ -35,7 +35,9 @@ func (w *World) Distinguish(key string) { w.symmetry.keys = append(w.symmetry.ke
 
 func (m *model) prepareSymmetry(w *World) {
 	s := &m.symmetry
-	s.isReady, s.classes, s.byNodes = true, map[string]uint32{}, map[*cluster.Nodes][]uint32{}
+	s.isReady = true
+	s.classes = map[string]uint32{}
+	s.byNodes = map[*cluster.Nodes][]uint32{}
 	for _, o := range m.owners {
 		s.templates = append(s.templates, o.template(0, 0))
 		for _, pod := range w.State.Pods(o.index) {
@@ -57,10 +59,13 @@ func (m *model) prepareSymmetry(w *World) {
 		}
 	}
 	hostnames := w.State.Nodes.Topology(corev1.LabelHostname)
+	areHostnamesUnique := len(hostnames.Values) == len(hostnames.Domain)
 	s.keys = slices.DeleteFunc(s.keys, func(key string) bool {
-		return key == corev1.LabelTopologyZone || key == corev1.LabelHostname && len(hostnames.Values) == len(hostnames.Domain)
+		return key == corev1.LabelTopologyZone || key == corev1.LabelHostname && areHostnamesUnique
 	})
-	s.keys = append(s.keys, corev1.LabelTopologyRegion, corev1.LabelFailureDomainBetaRegion, corev1.LabelFailureDomainBetaZone, excludeFromDisruption)
+	// The node lifecycle controller reads these.
+	s.keys = append(s.keys, corev1.LabelTopologyRegion, corev1.LabelFailureDomainBetaRegion,
+		corev1.LabelFailureDomainBetaZone, excludeFromDisruption)
 }
 
 // nodeClasses returns a number for each node, which is the same for nodes that are alike while they have no pods.
@@ -97,10 +102,12 @@ func (w *World) describeNode(index int) string {
 	}
 	for _, key := range s.keys {
 		value, has := node.Labels[key]
-		text = strconv.AppendQuote(strconv.AppendBool(text, has), value)
+		text = strconv.AppendBool(text, has)
+		text = strconv.AppendQuote(text, value)
 	}
 	for _, t := range s.templates {
-		text = strconv.AppendInt(strconv.AppendBool(text, t.Matcher.Selects(node)), t.Matcher.Preference(node), 10)
+		text = strconv.AppendBool(text, t.Matcher.Selects(node))
+		text = strconv.AppendInt(text, t.Matcher.Preference(node), 10)
 	}
 	for _, claim := range s.claims {
 		text = strconv.AppendQuote(text, claim.Reach(node))
@@ -108,20 +115,23 @@ func (w *World) describeNode(index int) string {
 	return string(text)
 }
 
-// podCode spells a pod without its node. Revisions count back from the latest, so that a finished rollout leaves no trace.
+// podCode encodes a pod without its node.
+// Revisions count back from the latest, so that a finished rollout leaves no trace.
 func (w *World) podCode(owner int, pod cluster.Pod) uint64 {
 	age := w.states[owner].revision - pod.Template.Revision
 	if w.owners[owner].set == nil {
 		pod.Ordinal = 0
 	}
-	return uint64(owner)<<52 | uint64(pod.Ordinal)<<32 | uint64(pod.Template.Variant)<<20 | uint64(age)<<8 | uint64(pod.Phase)<<4 | uint64(pod.Mark)
+	return uint64(owner)<<52 | uint64(pod.Ordinal)<<32 | uint64(pod.Template.Variant)<<20 |
+		uint64(age)<<8 | uint64(pod.Phase)<<4 | uint64(pod.Mark)
 }
 
-// nodeCodes spells each node with its pods. The result is valid until the next call.
+// nodeCodes encodes each node with its pods. The result is valid until the next call.
 func (w *World) nodeCodes() [][]byte {
 	s, classes := &w.symmetry, w.nodeClasses()
 	for len(s.codes) < len(classes) {
-		s.codes, s.pods = append(s.codes, nil), append(s.pods, nil)
+		s.codes = append(s.codes, nil)
+		s.pods = append(s.pods, nil)
 	}
 	for node := range classes {
 		s.pods[node] = s.pods[node][:0]
@@ -133,7 +143,8 @@ func (w *World) nodeCodes() [][]byte {
 	}
 	for node, class := range classes {
 		slices.Sort(s.pods[node])
-		code := binary.AppendUvarint(binary.AppendUvarint(s.codes[node][:0], uint64(class)), uint64(len(s.pods[node])))
+		code := binary.AppendUvarint(s.codes[node][:0], uint64(class))
+		code = binary.AppendUvarint(code, uint64(len(s.pods[node])))
 		for _, pod := range s.pods[node] {
 			code = binary.AppendUvarint(code, pod)
 		}
@@ -142,7 +153,7 @@ func (w *World) nodeCodes() [][]byte {
 	return s.codes[:len(classes)]
 }
 
-// zoneCodes spells each zone with its nodes and volumes. The first is for the nodes without a zone.
+// zoneCodes encodes each zone with its nodes and volumes. The first is for the nodes without a zone.
 func (w *World) zoneCodes(nodeCodes [][]byte) [][]byte {
 	s, topology := &w.symmetry, w.State.Nodes.Topology(corev1.LabelTopologyZone)
 	for len(s.zones) <= len(topology.Values) {
@@ -159,7 +170,8 @@ func (w *World) zoneCodes(nodeCodes [][]byte) [][]byte {
 	slices.SortFunc(order, func(a, b int) int { return bytes.Compare(nodeCodes[a], nodeCodes[b]) })
 	for _, node := range order {
 		zone := topology.Domain[node] + 1
-		zones[zone] = append(append(zones[zone], 'n'), nodeCodes[node]...)
+		zones[zone] = append(zones[zone], 'n')
+		zones[zone] = append(zones[zone], nodeCodes[node]...)
 	}
 	for claim, volume := range w.State.BoundVolumes() {
 		switch {
@@ -181,7 +193,8 @@ func (w *World) Key() []byte {
 	slices.SortFunc(zones[1:], bytes.Compare)
 	key := w.symmetry.key[:0]
 	for _, zone := range zones {
-		key = append(binary.AppendUvarint(key, uint64(len(zone))), zone...)
+		key = binary.AppendUvarint(key, uint64(len(zone)))
+		key = append(key, zone...)
 	}
 	w.symmetry.key = w.appendOwners(key)
 	return w.symmetry.key
@@ -205,25 +218,31 @@ func (w *World) appendOwners(key []byte) []byte {
 	for owner, s := range w.states {
 		// Below a partition the first revision is made anew, so it matters whether that is still the latest.
 		isPartitioned := w.owners[owner].set != nil && w.owners[owner].partition() > 0 && s.revision > 0
-		key = strconv.AppendBool(strconv.AppendBool(key, s.isDeployed), isPartitioned)
-		key = binary.AppendUvarint(binary.AppendUvarint(key, uint64(s.replicas)), uint64(s.surplus))
+		key = strconv.AppendBool(key, s.isDeployed)
+		key = strconv.AppendBool(key, isPartitioned)
+		key = binary.AppendUvarint(key, uint64(s.replicas))
+		key = binary.AppendUvarint(key, uint64(s.surplus))
 		queues := make([][2]uint64, len(s.pending))
 		for i, q := range s.pending {
-			queues[i] = [2]uint64{w.podCode(owner, cluster.Pod{Template: q.Template, Ordinal: q.Ordinal}), uint64(q.count)}
+			code := w.podCode(owner, cluster.Pod{Template: q.Template, Ordinal: q.Ordinal})
+			queues[i] = [2]uint64{code, uint64(q.count)}
 		}
 		slices.SortFunc(queues, func(a, b [2]uint64) int { return slices.Compare(a[:], b[:]) })
 		key = binary.AppendUvarint(key, uint64(len(queues)))
 		for _, q := range queues {
-			key = binary.AppendUvarint(binary.AppendUvarint(key, q[0]), q[1])
+			key = binary.AppendUvarint(key, q[0])
+			key = binary.AppendUvarint(key, q[1])
 		}
 	}
 	return key
 }
 
-// NodeKeys returns a key for each of some nodes. Two with the same key can be swapped, with their zones, and nothing changes.
+// NodeKeys returns a key for each of some nodes.
+// Two with the same key can be swapped, with their zones, and nothing changes.
 func (w *World) NodeKeys(nodes []int) []string {
 	codes := w.nodeCodes()
-	zones, topology := w.zoneCodes(codes), w.State.Nodes.Topology(corev1.LabelTopologyZone)
+	zones := w.zoneCodes(codes)
+	topology := w.State.Nodes.Topology(corev1.LabelTopologyZone)
 	keys := make([]string, len(nodes))
 	for i, node := range nodes {
 		keys[i] = string(codes[node]) + string(zones[topology.Domain[node]+1])

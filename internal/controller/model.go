@@ -1,5 +1,6 @@
 // Package controller is a model of Kubernetes' controllers: a file for each kind, and for eviction, budgets and the
-// life of nodes. A [World] moves on in small steps, and wherever a real cluster could go several ways it asks a chooser.
+// life of nodes. A [World] moves on in small steps, and wherever a real cluster could go several ways it asks a
+// chooser.
 //
 // A pod that gets a live node is ready at once, and one that is deleted there is gone at once. What the real delays
 // allow is among the choices: a controller may act later than it could.
@@ -66,8 +67,16 @@ type templateKey struct{ revision, ordinal int }
 // New returns a world with the running pods in their places, before any controller has acted.
 func New(config Config) *World {
 	config.Nodes = config.Nodes.Detached()
-	m := &model{Config: config, scheduler: scheduler.New(config.Profiles), claims: cluster.NewClaims(config.Inventory.Storage)}
-	w := &World{model: m, State: cluster.NewState(config.Nodes, len(config.Workloads)), states: make([]ownerState, len(config.Workloads))}
+	m := &model{
+		Config:    config,
+		scheduler: scheduler.New(config.Profiles),
+		claims:    cluster.NewClaims(config.Inventory.Storage),
+	}
+	w := &World{
+		model:  m,
+		State:  cluster.NewState(config.Nodes, len(config.Workloads)),
+		states: make([]ownerState, len(config.Workloads)),
+	}
 	for node := range config.Occupied {
 		*w.State.Usage(node) = config.Occupied[node]
 	}
@@ -77,7 +86,7 @@ func New(config Config) *World {
 		o.hasPerPodLabels = o.set != nil && looksAtPerPodLabels(wl.Spec)
 		m.owners = append(m.owners, o)
 		w.states[i] = ownerState{replicas: wl.Replicas}
-		w.seat(o)
+		w.bindRunningPods(o)
 	}
 	m.findBudgets()
 	w.startEvent()
@@ -85,12 +94,13 @@ func New(config Config) *World {
 }
 
 func looksAtPerPodLabels(spec *corev1.PodSpec) bool {
+	isPerPod := func(key string) bool { return slices.Contains(workload.StatefulSet.PerPodLabels, key) }
 	for _, constraint := range spec.TopologySpreadConstraints {
 		keys := slices.Clone(constraint.MatchLabelKeys)
 		for _, e := range workload.Requirements(constraint.LabelSelector) {
 			keys = append(keys, e.Key)
 		}
-		if slices.ContainsFunc(keys, func(key string) bool { return slices.Contains(workload.StatefulSet.PerPodLabels, key) }) {
+		if slices.ContainsFunc(keys, isPerPod) {
 			return true
 		}
 	}
@@ -145,8 +155,9 @@ func (o *owner) newTemplate(labels map[string]string, spec *corev1.PodSpec, revi
 	}.Complete()
 }
 
-// seat puts an owner's running pods on their nodes. Those made from another template are of an earlier revision.
-func (w *World) seat(o *owner) {
+// bindRunningPods puts an owner's running pods on their nodes.
+// Those made from another template are of an earlier revision.
+func (w *World) bindRunningPods(o *owner) {
 	if len(o.Running) == 0 {
 		return
 	}
@@ -168,12 +179,12 @@ func (w *World) seat(o *owner) {
 			template = o.newTemplate(set.Labels, set.Spec, 0, i+1)
 		}
 		for _, member := range set.Members {
-			w.seatPod(o, template, member, taken)
+			w.bindRunningPod(o, template, member, taken)
 		}
 	}
 }
 
-func (w *World) seatPod(o *owner, template *cluster.Template, member inventory.Member, taken map[int32]bool) {
+func (w *World) bindRunningPod(o *owner, template *cluster.Template, member inventory.Member, taken map[int32]bool) {
 	nodes := w.State.Nodes
 	node, isKnown := nodes.Find(member.Node)
 	if !isKnown || member.IsTerminating && !nodes.Is(node, cluster.Down) {
@@ -188,7 +199,8 @@ func (w *World) seatPod(o *owner, template *cluster.Template, member inventory.M
 		if ordinal < 0 || ordinal >= MaxPods || taken[int32(ordinal)] {
 			return
 		}
-		pod.Ordinal, taken[int32(ordinal)] = int32(ordinal), true
+		pod.Ordinal = int32(ordinal)
+		taken[pod.Ordinal] = true
 	}
 	pod.Template = template
 	if template == nil {

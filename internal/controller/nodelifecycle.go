@@ -31,7 +31,8 @@ type zone struct {
 	untainted []int
 }
 
-// isPartlyDisrupted reports whether so many nodes are down that the controller suspects the network, and taints no more.
+// isPartlyDisrupted reports whether so many nodes are down that the controller suspects the network,
+// and taints no more.
 func (z *zone) isPartlyDisrupted() bool {
 	const smallZone = 50
 	return z.down >= 3 && z.down < z.nodes && z.down*100 >= z.nodes*55 && z.nodes <= smallZone
@@ -92,18 +93,21 @@ func (w *World) taint(justFailed []int, by explore.Chooser) {
 	for _, o := range w.owners {
 		pods := w.State.Pods(o.index)
 		for i, pod := range pods {
-			if pod.Phase == cluster.Unreachable && w.State.Nodes.Is(int(pod.Node), cluster.Evicting) && !pod.Template.Matcher.OutlastsOutage() {
+			isOnTainted := pod.Phase == cluster.Unreachable && w.State.Nodes.Is(int(pod.Node), cluster.Evicting)
+			if isOnTainted && !pod.Template.Matcher.OutlastsOutage() {
 				pods[i].Mark |= cluster.ToExpire
 			}
 		}
 	}
 }
 
-// recover brings back every node that is down or cordoned. Its kubelet confirms the deletions, and starts the other pods.
+// recover brings back every node that is down or cordoned.
+// Its kubelet confirms the deletions, and starts the other pods.
 func (w *World) recover() {
 	const trouble = cluster.Cordoned | cluster.Drained | cluster.Down | cluster.Evicting
 	nodes := w.State.Nodes
-	troubled := slices.DeleteFunc(slices.Clone(nodes.InZoneOrder()), func(node int) bool { return !nodes.Is(node, trouble) })
+	isHealthy := func(node int) bool { return !nodes.Is(node, trouble) }
+	troubled := slices.DeleteFunc(slices.Clone(nodes.InZoneOrder()), isHealthy)
 	w.State.Nodes = nodes.With(troubled, 0, trouble)
 	for _, o := range w.owners {
 		w.unmark(o, cluster.ToEvict|cluster.ToExpire)
@@ -151,11 +155,16 @@ func (w *World) addNode(zone string) {
 		node.Name = fmt.Sprint("new", i)
 	}
 	// Providers repeat the zone and the name in labels of their own.
-	renamed := map[string]string{model.Labels[corev1.LabelTopologyZone]: zone, model.Labels[corev1.LabelHostname]: node.Name, "": ""}
+	renamed := map[string]string{
+		model.Labels[corev1.LabelTopologyZone]: zone,
+		model.Labels[corev1.LabelHostname]:     node.Name,
+	}
+	delete(renamed, "") // from a label that the model lacks
 	node.Labels = map[string]string{}
 	for key, value := range model.Labels {
 		node.Labels[key] = cmp.Or(renamed[value], value)
 	}
-	node.Labels[corev1.LabelTopologyZone], node.Labels[corev1.LabelHostname] = zone, node.Name
+	node.Labels[corev1.LabelTopologyZone] = zone
+	node.Labels[corev1.LabelHostname] = node.Name
 	w.State.AddNode(node)
 }

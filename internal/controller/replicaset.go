@@ -15,7 +15,8 @@ func (w *World) shrink(o *owner, revision, n int) {
 	for i, q := range s.pending {
 		if q.Template.Revision == revision {
 			taken := min(n, q.count)
-			s.pending[i].count, n = q.count-taken, n-taken
+			s.pending[i].count -= taken
+			n -= taken
 		}
 	}
 	s.dropEmptyQueues()
@@ -49,7 +50,8 @@ func (w *World) shrink(o *owner, revision, n int) {
 	}
 }
 
-// deletionRank is highest for the pods that go first. Only a ReplicaSet with an owner looks at crowding, and only once for a batch.
+// deletionRank is highest for the pods that go first.
+// Only a ReplicaSet with an owner looks at crowding, and only once for a batch.
 func (w *World) deletionRank(o *owner) func(cluster.Pod) int {
 	crowding := make([]int, w.State.Nodes.Len())
 	for _, pod := range w.State.Pods(o.index) {
@@ -85,8 +87,12 @@ func (w *World) deleteTied(o *owner, by explore.Chooser) {
 	}
 	for done := range count {
 		left := tied[done:]
-		youngest, _ := slices.BinarySearchFunc(left, pods[left[0]].Born-1, func(i int, born int32) int { return cmp.Compare(born, pods[i].Born) })
-		chosen := explore.Choose(by, explore.Choice{Options: len(left), Usual: youngest, Keys: func() []string { return w.podKeys(o, left) }})
+		// youngest counts the pods that are as young as the first.
+		youngest, _ := slices.BinarySearchFunc(left, pods[left[0]].Born-1, func(i int, born int32) int {
+			return cmp.Compare(born, pods[i].Born)
+		})
+		keys := func() []string { return w.podKeys(o, left) }
+		chosen := explore.Choose(by, explore.Choice{Options: len(left), Usual: youngest, Keys: keys})
 		left[0], left[chosen] = left[chosen], left[0]
 	}
 	s.surplus -= count

@@ -47,14 +47,16 @@ func (w *World) scheduleOne(o *owner, q *queued, by explore.Chooser) bool {
 	case w.IgnoresScores:
 		nodes = w.scheduler.Feasible(w.State, q.Request)
 	case isSampled:
-		nodes, w.IsNarrowed = w.scheduler.Best(w.State, q.Request, &w.start), true
+		nodes = w.scheduler.Best(w.State, q.Request, &w.start)
+		w.IsNarrowed = true
 	default:
 		nodes = w.scheduler.Best(w.State, q.Request, new(int))
 	}
 	if len(nodes) == 0 {
 		return false
 	}
-	node := nodes[explore.Choose(by, explore.Choice{Options: len(nodes), Keys: func() []string { return w.NodeKeys(nodes) }})]
+	keys := func() []string { return w.NodeKeys(nodes) }
+	node := nodes[explore.Choose(by, explore.Choice{Options: len(nodes), Keys: keys})]
 	q.count--
 	w.State.BindClaims(q.Template.Claims(q.Ordinal), node)
 	pod := cluster.Pod{Template: q.Template, Node: int32(node), Ordinal: q.Ordinal, Born: w.events}
@@ -72,9 +74,12 @@ func (w *World) phaseOf(pod cluster.Pod) cluster.Phase {
 		return cluster.Unreachable
 	}
 	for _, claim := range pod.Template.Claims(pod.Ordinal) {
+		if !claim.IsForOneNode {
+			continue
+		}
 		// A Terminating pod does not count: after some minutes its volume is detached by force.
-		isElsewhere := func(node int32) bool { return node != pod.Node }
-		if claim.IsForOneNode && slices.ContainsFunc(w.State.Holders(claim, cluster.Ready, cluster.Unreachable), isElsewhere) {
+		holders := w.State.Holders(claim, cluster.Ready, cluster.Unreachable)
+		if slices.ContainsFunc(holders, func(node int32) bool { return node != pod.Node }) {
 			return cluster.Unattached
 		}
 	}
@@ -105,7 +110,8 @@ func (w *World) claimToProvision(pod scheduler.Request) *cluster.Claim {
 func (w *World) volumesFor(claim *cluster.Claim) (volumes []*cluster.Volume) {
 	for _, node := range w.State.Nodes.InZoneOrder() {
 		volume := w.State.VolumeOn(claim, w.State.Nodes.At(node))
-		if volume != nil && !slices.ContainsFunc(volumes, func(v *cluster.Volume) bool { return v.Name == volume.Name && v.Value == volume.Value }) {
+		isSame := func(v *cluster.Volume) bool { return v.Name == volume.Name && v.Value == volume.Value }
+		if volume != nil && !slices.ContainsFunc(volumes, isSame) {
 			volumes = append(volumes, volume)
 		}
 	}

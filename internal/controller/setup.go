@@ -40,7 +40,8 @@ func TooMany(n, limit int, what string) error {
 	return diag.List{{Rule: rule.Limit, Severity: diag.Error, Message: message}}
 }
 
-// CheckNodes returns the given nodes, or else those of the inventory, and the names of those that had to be given a size.
+// CheckNodes returns the given nodes, or else those of the inventory,
+// and the names of those that had to be given a size.
 func CheckNodes(given []corev1.Node, inv *inventory.Inventory) (_ *cluster.Nodes, unsized []string, _ error) {
 	nodes := slices.Clone(inv.Nodes)
 	if len(given) > 0 {
@@ -56,7 +57,8 @@ func CheckNodes(given []corev1.Node, inv *inventory.Inventory) (_ *cluster.Nodes
 	for i, node := range nodes {
 		if seen[node.Name] {
 			const message = "there are two nodes with this name; keep one"
-			return nil, nil, diag.List{{Rule: rule.Invalid, Severity: diag.Error, Object: "Node/" + node.Name, Message: message}}
+			object := "Node/" + node.Name
+			return nil, nil, diag.List{{Rule: rule.Invalid, Severity: diag.Error, Object: object, Message: message}}
 		}
 		seen[node.Name] = true
 		if len(node.Status.Allocatable) > 0 {
@@ -65,7 +67,8 @@ func CheckNodes(given []corev1.Node, inv *inventory.Inventory) (_ *cluster.Nodes
 		nodes[i] = node.DeepCopy()
 		nodes[i].Status.Allocatable = node.Status.Capacity
 		if len(node.Status.Capacity) == 0 {
-			nodes[i].Status.Allocatable, unsized = UsualSize(), append(unsized, node.Name)
+			nodes[i].Status.Allocatable = UsualSize()
+			unsized = append(unsized, node.Name)
 		}
 	}
 	return cluster.NewNodes(nodes), unsized, nil
@@ -89,7 +92,9 @@ func Occupy(usage []cluster.Usage, nodes *cluster.Nodes, workloads []*inventory.
 func Profiles[T ~struct {
 	DisabledFilters, DisabledScores []string
 	IsTuned                         bool
-}](defaults map[string][]corev1.TopologySpreadConstraint, tuning map[string]T) (map[string]scheduler.Profile, diag.List) {
+}](
+	defaults map[string][]corev1.TopologySpreadConstraint, tuning map[string]T,
+) (map[string]scheduler.Profile, diag.List) {
 	profiles := map[string]scheduler.Profile{}
 	for name, t := range tuning {
 		profiles[name] = scheduler.Profile{Plugins: scheduler.Plugins(t)}
@@ -98,8 +103,12 @@ func Profiles[T ~struct {
 	for _, name := range slices.Sorted(maps.Keys(defaults)) {
 		profiles[name] = scheduler.Profile{Defaults: defaults[name], HasDefaults: true, Plugins: profiles[name].Plugins}
 		for _, fault := range validation.CheckDefaults(defaults[name]) {
-			path := "defaults of " + name + string(fault.Path)
-			faults = append(faults, diag.Diagnostic{Rule: rule.Invalid, Severity: diag.Error, Path: path, Message: fault.Message})
+			faults = append(faults, diag.Diagnostic{
+				Rule:     rule.Invalid,
+				Severity: diag.Error,
+				Path:     "defaults of " + name + string(fault.Path),
+				Message:  fault.Message,
+			})
 		}
 	}
 	return profiles, faults

@@ -41,7 +41,12 @@ func (w *World) slots(o *owner) []slot {
 		slots[ordinal] = value
 	}
 	for _, pod := range w.State.Pods(o.index) {
-		put(pod.Ordinal, slot{true, pod.Phase == cluster.Ready, pod.Phase == cluster.Terminating, pod.Template.Revision})
+		put(pod.Ordinal, slot{
+			exists:        true,
+			isReady:       pod.Phase == cluster.Ready,
+			isTerminating: pod.Phase == cluster.Terminating,
+			revision:      pod.Template.Revision,
+		})
 	}
 	for _, q := range s.pending {
 		put(q.Ordinal, slot{exists: true, revision: q.Template.Revision})
@@ -70,7 +75,8 @@ func (w *World) reconcileStatefulSet(o *owner) {
 	}
 }
 
-// nextToRetire returns the ordinal that the controller deletes next, to scale down or to update. Both go from the top, one at a time.
+// nextToRetire returns the ordinal that the controller deletes next, to scale down or to update.
+// Both go from the top, one at a time.
 func (w *World) nextToRetire(o *owner) int32 {
 	s, slots := &w.states[o.index], w.slots(o)
 	if o.isOrdered() {

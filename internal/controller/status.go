@@ -70,7 +70,10 @@ func (w *World) Status(index int) Status {
 
 // updates reports whether a rollout is meant to replace the pod with an ordinal.
 func (o *owner) updates(ordinal int32) bool {
-	return o.set == nil || o.set.Spec.UpdateStrategy.Type != appsv1.OnDeleteStatefulSetStrategyType && int(ordinal) >= o.partition()
+	if o.set == nil {
+		return true
+	}
+	return o.set.Spec.UpdateStrategy.Type != appsv1.OnDeleteStatefulSetStrategyType && int(ordinal) >= o.partition()
 }
 
 // Template returns that of the newest pods of the workload at an index.
@@ -126,7 +129,8 @@ func (w *World) Obstacle(index int) (reason string, advice []string) {
 		return reason, scheduler.Advise(refusals, w.Spreads(index))
 	case status.Unattached > 0:
 		return "the pods share a ReadWriteOnce claim, which only one node can attach",
-			[]string{"give each pod its own claim in a StatefulSet, use ReadWriteMany, or run one replica with the strategy Recreate"}
+			[]string{"give each pod its own claim in a StatefulSet, use ReadWriteMany, " +
+				"or run one replica with the strategy Recreate"}
 	case status.Unreachable > 0:
 		return w.whyUnreachable(o)
 	case status.Waiting > 0:
@@ -135,30 +139,37 @@ func (w *World) Obstacle(index int) (reason string, advice []string) {
 	case status.Unevicted > 0:
 		return w.whyUnevicted(o)
 	case status.Returned > 0:
-		return "the pods tolerate the cordon, so some came back to the drained node", []string{"tolerate only the taints that the pods need to"}
+		return "the pods tolerate the cordon, so some came back to the drained node",
+			[]string{"tolerate only the taints that the pods need to"}
 	}
 	return "", nil
 }
 
 func (w *World) whyUnreachable(o *owner) (reason string, advice []string) {
 	if w.Template(o.index).Matcher.OutlastsOutage() {
-		return "the pods tolerate " + corev1.TaintNodeUnreachable + " without tolerationSeconds, so they stay on the node and are not replaced",
-			[]string{"give the toleration tolerationSeconds, and tolerate only the taints that the pods need to"}
+		reason = "the pods tolerate " + corev1.TaintNodeUnreachable +
+			" without tolerationSeconds, so they stay on the node and are not replaced"
+		return reason, []string{
+			"give the toleration tolerationSeconds, and tolerate only the taints that the pods need to",
+		}
 	}
 	for _, pod := range w.State.Pods(o.index) {
 		if pod.Phase == cluster.Unreachable && w.State.Nodes.Is(int(pod.Node), cluster.Evicting) {
-			return "the pods tolerate the NoSchedule taint of an unreachable node, so some are bound to one and never start",
-				[]string{"tolerate only the taints that the pods need to"}
+			reason = "the pods tolerate the NoSchedule taint of an unreachable node, " +
+				"so some are bound to one and never start"
+			return reason, []string{"tolerate only the taints that the pods need to"}
 		}
 	}
-	return "most of a zone's nodes are down but not all, or no node is up, so Kubernetes suspects the network and evicts nothing",
-		[]string{"bring the nodes back, delete them, or taint them " + corev1.TaintNodeOutOfService}
+	reason = "most of a zone's nodes are down but not all, or no node is up, " +
+		"so Kubernetes suspects the network and evicts nothing"
+	return reason, []string{"bring the nodes back, delete them, or taint them " + corev1.TaintNodeOutOfService}
 }
 
 func (w *World) whyUnevicted(o *owner) (reason string, advice []string) {
 	if len(o.budgets) > 1 {
-		return fmt.Sprintf("the budgets %s and %s both select the pods, so every eviction is refused", o.budgets[0].Name, o.budgets[1].Name),
-			[]string{"keep one budget for these pods"}
+		reason = fmt.Sprintf("the budgets %s and %s both select the pods, so every eviction is refused",
+			o.budgets[0].Name, o.budgets[1].Name)
+		return reason, []string{"keep one budget for these pods"}
 	}
 	b := o.budgets[0]
 	healthy, desired := w.health(b)

@@ -23,7 +23,8 @@ func (w *World) Ties(sharesNodes bool) iter.Seq2[int, int] {
 		for i := range w.owners {
 			constraints := w.Constraints(i)
 			for other := range w.owners {
-				isTied := w.bearsOn(i, other, templates, constraints) || sharesNodes && templates[i].SharesPort(templates[other])
+				isTied := w.bearsOn(i, other, templates, constraints) ||
+					sharesNodes && templates[i].SharesPort(templates[other])
 				if other != i && isTied && !yield(i, other) {
 					return
 				}
@@ -49,23 +50,28 @@ func (w *World) bearsOn(i, j int, templates []*cluster.Template, constraints []s
 	}
 	// A selector that revision keys keep apart still makes its workloads one service.
 	for _, c := range own.Spec.TopologySpreadConstraints {
-		if len(c.MatchLabelKeys) > 0 && !workload.IsEmpty(c.LabelSelector) && workload.Meets(other.Labels, workload.Requirements(c.LabelSelector)...) {
+		if len(c.MatchLabelKeys) == 0 || workload.IsEmpty(c.LabelSelector) {
+			continue
+		}
+		if workload.Meets(other.Labels, workload.Requirements(c.LabelSelector)...) {
 			return true
 		}
 	}
-	sharesBudget := slices.ContainsFunc(w.owners[i].budgets, func(b *budget) bool { return slices.Contains(w.owners[j].budgets, b) })
-	return sharesBudget || slices.ContainsFunc(own.Claims(0), func(claim *cluster.Claim) bool { return slices.Contains(other.Claims(0), claim) })
+	isSharedBudget := func(b *budget) bool { return slices.Contains(w.owners[j].budgets, b) }
+	isSharedClaim := func(claim *cluster.Claim) bool { return slices.Contains(other.Claims(0), claim) }
+	return slices.ContainsFunc(w.owners[i].budgets, isSharedBudget) || slices.ContainsFunc(own.Claims(0), isSharedClaim)
 }
 
-// Likeness spells all that matters of a world with one workload, but no names. Two with the same likeness and nodes go alike.
-// ok is false where that would take more than the workload's own object.
+// Likeness encodes all that matters of a world with one workload, but no names. Two with the same likeness and nodes
+// behave alike. ok is false where that would take more than the workload's own object.
 func (w *World) Likeness() (likeness string, ok bool) {
 	o := w.owners[0]
 	if len(w.owners) > 1 || len(o.Running) > 0 || o.hasPerPodLabels {
 		return "", false
 	}
 	first, second := o.template(0, 0), o.template(1, 0)
-	text := fmt.Appendln(nil, o.Kind.Name, o.Replicas, o.Least, o.Most, first.Usage, first.Ports, o.SchedulerName(), waitsForTerminating(o.Typed))
+	text := fmt.Appendln(nil, o.Kind.Name, o.Replicas, o.Least, o.Most,
+		first.Usage, first.Ports, o.SchedulerName(), waitsForTerminating(o.Typed))
 	text = fmt.Appendln(text, cluster.Demands(first.Spec), first.Spec.Resources.String())
 	if deployment, isDeployment := o.Typed.(*appsv1.Deployment); isDeployment {
 		text = fmt.Appendln(text, deployment.Spec.Strategy.String())
@@ -74,12 +80,14 @@ func (w *World) Likeness() (likeness string, ok bool) {
 		text = fmt.Appendln(text, o.isOrdered(), o.set.Spec.UpdateStrategy.String())
 	}
 	for _, c := range w.scheduler.Constraints(first) {
-		text = fmt.Appendln(text, c.IsDefault, c.Counts(first, first), c.Counts(first, second), c.LabelSelector == nil, len(c.Requirements) == 0)
+		countsOwn, countsNext := c.Counts(first, first), c.Counts(first, second)
+		text = fmt.Appendln(text, c.IsDefault, countsOwn, countsNext, c.LabelSelector == nil, len(c.Requirements) == 0)
 		c.LabelSelector, c.MatchLabelKeys = nil, nil
 		text = fmt.Appendln(text, c.String())
 	}
 	for _, term := range first.Terms {
-		text = fmt.Appendln(text, term.TopologyKey, term.IsAnti, term.Weight, term.Matches(&first.Identity), term.Matches(&second.Identity))
+		matchesOwn, matchesNext := term.Matches(&first.Identity), term.Matches(&second.Identity)
+		text = fmt.Appendln(text, term.TopologyKey, term.IsAnti, term.Weight, matchesOwn, matchesNext)
 	}
 	for _, b := range o.budgets {
 		spec := b.Spec

@@ -22,8 +22,10 @@ type World struct {
 	states []ownerState
 	// events counts those so far.
 	events int32
-	// turn is the owner that acts, where there are too many to choose among, and start is where the scheduler looks first.
-	turn, start int
+	// turn is the owner that acts, where there are too many to choose among.
+	turn int
+	// start is where the scheduler looks first.
+	start int
 }
 
 // An ownerState is what a controller remembers, beside its pods that have a node.
@@ -52,7 +54,8 @@ const (
 // Fork returns a world that moves on apart from this one. Both stay on one goroutine.
 func (w *World) Fork() *World {
 	fork := *w
-	fork.State, fork.states = w.State.Fork(), slices.Clone(w.states)
+	fork.State = w.State.Fork()
+	fork.states = slices.Clone(w.states)
 	for i := range fork.states {
 		fork.states[i].pending = slices.Clone(fork.states[i].pending)
 	}
@@ -94,7 +97,8 @@ func (w *World) Step(by explore.Chooser) bool {
 		usual++
 	}
 	if moves[0].kind <= provision {
-		moves, usual = moves[:1], 1
+		moves = moves[:1]
+		usual = 1
 	}
 	next := moves[explore.Choose(by, explore.Choice{Options: len(moves), Usual: usual})]
 	o := w.owners[next.owner]
@@ -157,14 +161,16 @@ func (w *World) deployNext() bool {
 	if next < 0 {
 		return false
 	}
-	w.states[next].isDeployed, w.turn = true, next
+	w.states[next].isDeployed = true
+	w.turn = next
 	w.reconcile(w.owners[next])
 	return true
 }
 
 // isLarge says that an owner does many things in one step, in one order.
 func (w *World) isLarge(o *owner) bool {
-	isLarge := max(w.states[o.index].replicas, len(w.State.Pods(o.index))) > fewPods || o.Kind == workload.DaemonSet && w.State.Nodes.Len() > fewPods
+	pods := max(w.states[o.index].replicas, len(w.State.Pods(o.index)))
+	isLarge := pods > fewPods || o.Kind == workload.DaemonSet && w.State.Nodes.Len() > fewPods
 	w.IsNarrowed = w.IsNarrowed || isLarge
 	return isLarge
 }
@@ -238,7 +244,8 @@ func (s *ownerState) dropEmptyQueues() {
 	s.pending = slices.DeleteFunc(s.pending, func(q queued) bool { return q.count == 0 })
 }
 
-// deletePod deletes a pod as the API does. On a node that is down it stays, Terminating. Otherwise the last pod takes its index.
+// deletePod deletes a pod as the API does. On a node that is down it stays, Terminating.
+// Otherwise the last pod takes its index.
 func (w *World) deletePod(o *owner, index int) {
 	pod := &w.State.Pods(o.index)[index]
 	pod.Mark = cluster.Unmarked

@@ -55,7 +55,8 @@ func (s *Seeded) choose(c Choice) (option int) {
 		option, s.path = s.path[0], s.path[1:]
 	}
 	if option < 0 || option >= c.Options {
-		option, s.strayed = 0, true
+		option = 0
+		s.strayed = true
 	}
 	if s.Records {
 		s.Taken = append(s.Taken, option)

@@ -76,7 +76,8 @@ func (p Path) Steps() ([]Step, error) {
 		if !ok {
 			return nil, fmt.Errorf(`%q is not a path; write keys and indexes like spec.items[0].labels["a.b/c"]`, p)
 		}
-		steps, rest = append(steps, step), after
+		steps = append(steps, step)
+		rest = after
 	}
 	return steps, nil
 }

@@ -74,7 +74,8 @@ func (s *sorter) addRelated(obj runtime.Object) error {
 	case *policyv1.PodDisruptionBudget:
 		// One that is both in the manifests and in a dump is still one.
 		namespace := namespaceOf(o)
-		if !slices.ContainsFunc(s.Budgets[namespace], func(b *policyv1.PodDisruptionBudget) bool { return b.Name == o.Name }) {
+		isSame := func(b *policyv1.PodDisruptionBudget) bool { return b.Name == o.Name }
+		if !slices.ContainsFunc(s.Budgets[namespace], isSame) {
 			s.Budgets[namespace] = append(s.Budgets[namespace], o)
 		}
 	case *schedulingv1.PriorityClass:
@@ -117,7 +118,8 @@ func (s *sorter) addScaledObject(u *unstructured.Unstructured) {
 	if runtime.DefaultUnstructuredConverter.FromUnstructured(u.Object, &keda) == nil {
 		const defaultMost = 100
 		target := keda.Spec.ScaleTargetRef
-		s.addAutoscaler(u, cmp.Or(target.Kind, "Deployment"), target.Name, keda.Spec.MinReplicaCount, cmp.Or(keda.Spec.MaxReplicaCount, defaultMost))
+		most := cmp.Or(keda.Spec.MaxReplicaCount, defaultMost)
+		s.addAutoscaler(u, cmp.Or(target.Kind, "Deployment"), target.Name, keda.Spec.MinReplicaCount, most)
 	}
 }
 
@@ -131,10 +133,12 @@ func (s *sorter) addAutoscaler(autoscaler metav1.Object, kind, name string, leas
 // ReferredName returns the name of the workload that an autoscaler or a Rollout refers to, or "".
 func ReferredName(obj runtime.Object) string {
 	inv := OfRelated([]runtime.Object{obj})
-	for _, id := range slices.Concat(slices.Collect(maps.Keys(inv.autoscalers)), slices.Collect(maps.Keys(inv.rollouts))) {
-		return id[strings.LastIndex(id, "/")+1:]
+	ids := slices.Concat(slices.Collect(maps.Keys(inv.autoscalers)), slices.Collect(maps.Keys(inv.rollouts)))
+	if len(ids) == 0 {
+		return ""
 	}
-	return ""
+	id := ids[0]
+	return id[strings.LastIndex(id, "/")+1:]
 }
 
 type replicaRange struct{ least, most int }

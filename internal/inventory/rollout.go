@@ -20,13 +20,16 @@ func (inv *Inventory) RolloutOf(referred *Workload) (resolved *Workload, keepsPo
 	}
 	rollout := inv.rollouts[referred.ID()]
 	resolved = &Workload{Workload: referred.Clone(), Index: referred.Index, Faults: referred.Faults}
-	resolved.Kind, resolved.KindName, resolved.IsRollout = workload.Custom, workload.RolloutKind, true
+	resolved.Kind = workload.Custom
+	resolved.KindName = workload.RolloutKind
+	resolved.IsRollout = true
 
 	deployment := resolved.Typed.(*appsv1.Deployment)
 	deployment.ObjectMeta = metav1.ObjectMeta{
 		Name: rollout.GetName(), Namespace: rollout.GetNamespace(), Annotations: rollout.GetAnnotations(),
 	}
-	deployment.Spec.Replicas, deployment.Spec.Strategy = nil, appsv1.DeploymentStrategy{}
+	deployment.Spec.Replicas = nil
+	deployment.Spec.Strategy = appsv1.DeploymentStrategy{}
 	if replicas, isStated, _ := unstructured.NestedNumberAsFloat64(rollout.Object, "spec", "replicas"); isStated {
 		deployment.Spec.Replicas = ptr.To(int32(replicas))
 	}

@@ -29,7 +29,11 @@ func ownerOf(pod *corev1.Pod) Owner {
 		return Owner{workload.Pod.Name, namespace, pod.Name}
 	}
 	// A ReplicaSet is named after its owner and the hash.
-	for kind, label := range map[string]string{workload.Deployment.Name: appsv1.DefaultDeploymentUniqueLabelKey, workload.RolloutKind: workload.RolloutHashLabel} {
+	hashLabels := map[string]string{
+		workload.Deployment.Name: appsv1.DefaultDeploymentUniqueLabelKey,
+		workload.RolloutKind:     workload.RolloutHashLabel,
+	}
+	for kind, label := range hashLabels {
 		name, isRevision := strings.CutSuffix(controller.Name, "-"+pod.Labels[label])
 		if isRevision && controller.Kind == workload.ReplicaSet.Name {
 			return Owner{kind, namespace, name}
@@ -79,7 +83,8 @@ type podSetKey struct {
 // Add passes over a pod that has finished, or that was added before.
 func (s *PodSets) Add(pod *corev1.Pod) {
 	if s.index == nil {
-		s.index, s.seen = map[podSetKey]*PodSet{}, map[[2]string]bool{}
+		s.index = map[podSetKey]*PodSet{}
+		s.seen = map[[2]string]bool{}
 	}
 	id := [2]string{namespaceOf(pod), pod.Name}
 	if pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed || s.seen[id] && pod.Name != "" {
@@ -87,18 +92,24 @@ func (s *PodSets) Add(pod *corev1.Pod) {
 	}
 	s.seen[id] = true
 	labels := workload.SharedLabels(pod.Labels)
-	spelt, _ := json.Marshal(labels) // strings always encode, and the keys come sorted
-	key := podSetKey{ownerOf(pod), string(spelt)}
+	encoded, _ := json.Marshal(labels) // strings always encode, and the keys come sorted
+	key := podSetKey{ownerOf(pod), string(encoded)}
 	set := s.index[key]
 	if set == nil {
 		set = &PodSet{Owner: key.owner, Labels: labels}
 		set.takeSpec(pod.DeepCopy())
-		s.index[key], s.All = set, append(s.All, set)
+		s.index[key] = set
+		s.All = append(s.All, set)
 	}
 	if pod.CreationTimestamp.After(set.created) {
 		set.created = pod.CreationTimestamp.Time
 	}
-	member := Member{pod.Name, pod.Spec.NodeName, pod.Status.Phase != corev1.PodPending, pod.DeletionTimestamp != nil}
+	member := Member{
+		Name:          pod.Name,
+		Node:          pod.Spec.NodeName,
+		IsReady:       pod.Status.Phase != corev1.PodPending,
+		IsTerminating: pod.DeletionTimestamp != nil,
+	}
 	for _, condition := range pod.Status.Conditions {
 		if condition.Type == corev1.PodReady {
 			member.IsReady = condition.Status == corev1.ConditionTrue
@@ -113,12 +124,14 @@ func (s *PodSets) Add(pod *corev1.Pod) {
 
 func (s *PodSet) takeSpec(pod *corev1.Pod) {
 	w, _, _ := workload.Of(pod)
-	pod.Spec.TopologySpreadConstraints, pod.Spec.NodeName = w.Constraints(), ""
+	pod.Spec.TopologySpreadConstraints = w.Constraints()
+	pod.Spec.NodeName = ""
 	s.Spec = &pod.Spec
 	if s.Owner.Kind == workload.StatefulSet.Name {
 		for _, v := range pod.Spec.Volumes {
 			if v.PersistentVolumeClaim != nil && v.PersistentVolumeClaim.ClaimName == v.Name+"-"+pod.Name {
-				s.claimTemplates = append(s.claimTemplates, corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Name: v.Name}})
+				template := corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Name: v.Name}}
+				s.claimTemplates = append(s.claimTemplates, template)
 			}
 		}
 	}
@@ -144,17 +157,20 @@ func unmerge(required []corev1.PodAffinityTerm, preferred []corev1.WeightedPodAf
 		terms = append(terms, term.PodAffinityTerm)
 	}
 	for _, term := range terms {
+		isMerged := func(e metav1.LabelSelectorRequirement) bool {
+			return slices.Contains(term.MatchLabelKeys, e.Key) || slices.Contains(term.MismatchLabelKeys, e.Key)
+		}
 		if selector := term.LabelSelector; selector != nil {
-			selector.MatchExpressions = slices.DeleteFunc(selector.MatchExpressions, func(e metav1.LabelSelectorRequirement) bool {
-				return slices.Contains(term.MatchLabelKeys, e.Key) || slices.Contains(term.MismatchLabelKeys, e.Key)
-			})
+			selector.MatchExpressions = slices.DeleteFunc(selector.MatchExpressions, isMerged)
 		}
 	}
 }
 
 // Revision returns the hash that the pods' controller gave their template.
 func (s *PodSet) Revision() string {
-	return s.Labels[appsv1.DefaultDeploymentUniqueLabelKey] + s.Labels[appsv1.ControllerRevisionHashLabelKey] + s.Labels[workload.RolloutHashLabel]
+	return s.Labels[appsv1.DefaultDeploymentUniqueLabelKey] +
+		s.Labels[appsv1.ControllerRevisionHashLabelKey] +
+		s.Labels[workload.RolloutHashLabel]
 }
 
 // Newest returns the set with the pod that was created last.
@@ -178,15 +194,20 @@ func countLive(sets []*PodSet) (pods int) {
 func workloadOf(sets []*PodSet) workload.Workload {
 	newest := Newest(sets)
 	kind := workload.Custom
-	if i := slices.IndexFunc(workload.Kinds, func(k *workload.Kind) bool { return k.Name == newest.Owner.Kind }); i >= 0 {
+	isOwnersKind := func(k *workload.Kind) bool { return k.Name == newest.Owner.Kind }
+	if i := slices.IndexFunc(workload.Kinds, isOwnersKind); i >= 0 {
 		kind = workload.Kinds[i]
 	}
 	meta := metav1.ObjectMeta{Namespace: newest.Owner.Namespace, Name: newest.Owner.Name}
-	template := corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: maps.Clone(newest.Labels)}, Spec: *newest.Spec}
+	template := corev1.PodTemplateSpec{
+		ObjectMeta: metav1.ObjectMeta{Labels: maps.Clone(newest.Labels)},
+		Spec:       *newest.Spec,
+	}
 	for _, key := range cluster.RevisionLabels(kind) {
 		delete(template.Labels, key)
 	}
-	replicas, selector := ptr.To(int32(countLive(sets))), &metav1.LabelSelector{MatchLabels: template.Labels}
+	replicas := ptr.To(int32(countLive(sets)))
+	selector := &metav1.LabelSelector{MatchLabels: template.Labels}
 	var obj runtime.Object
 	switch kind {
 	case workload.StatefulSet:
@@ -201,7 +222,9 @@ func workloadOf(sets []*PodSet) workload.Workload {
 		meta.Labels = template.Labels
 		obj = &corev1.Pod{ObjectMeta: meta, Spec: template.Spec}
 	default:
-		obj = &appsv1.Deployment{ObjectMeta: meta, Spec: appsv1.DeploymentSpec{Replicas: replicas, Selector: selector, Template: template}}
+		obj = &appsv1.Deployment{ObjectMeta: meta, Spec: appsv1.DeploymentSpec{
+			Replicas: replicas, Selector: selector, Template: template,
+		}}
 	}
 	w, _, _ := workload.Of(obj) // each of these is one
 	w.Kind, w.KindName = kind, newest.Owner.Kind
@@ -221,8 +244,10 @@ func (s *PodSet) Differs(w workload.Workload) bool {
 			return true
 		}
 	}
+	wantedAffinity := ptr.Deref(w.Spec.Affinity, corev1.Affinity{})
+	runningAffinity := ptr.Deref(s.Spec.Affinity, corev1.Affinity{})
 	return !equality.Semantic.DeepDerivative(w.Labels, s.Labels) ||
 		!equality.Semantic.DeepDerivative(w.Spec.NodeSelector, s.Spec.NodeSelector) ||
-		!equality.Semantic.DeepEqual(ptr.Deref(w.Spec.Affinity, corev1.Affinity{}), ptr.Deref(s.Spec.Affinity, corev1.Affinity{})) ||
+		!equality.Semantic.DeepEqual(wantedAffinity, runningAffinity) ||
 		!equality.Semantic.DeepEqual(w.Constraints(), s.Spec.TopologySpreadConstraints)
 }

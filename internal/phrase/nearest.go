@@ -19,7 +19,8 @@ func Nearest[S ~string](got S, candidates []S) (nearest S, ok bool) {
 			continue
 		}
 		if d := distance(typed, want); d < best {
-			nearest, best, ok = candidate, d, true
+			nearest, ok = candidate, true
+			best = d
 		}
 	}
 	return nearest, ok

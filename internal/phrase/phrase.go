@@ -31,7 +31,8 @@ func Printable(text string) string {
 	return b.String()
 }
 
-// Wrap breaks text into lines of at most width, the first after lead and the others under its end. It is empty if text is.
+// Wrap breaks text into lines of at most width, the first after lead and the others under its end.
+// It is empty if text is.
 func Wrap(lead, text string, width int) string {
 	var b strings.Builder
 	column := 0

@@ -111,7 +111,8 @@ func (f *framework) prepare(state *cluster.State, pod Request) {
 	} else {
 		f.recount(state)
 	}
-	f.state, f.changes = state, len(state.Changes())
+	f.state = state
+	f.changes = len(state.Changes())
 	for _, p := range f.plugins {
 		p.prepare(state, pod)
 	}
@@ -126,7 +127,8 @@ func (f *framework) recount(state *cluster.State) {
 	for owner := range state.Owners() {
 		for _, pod := range state.Pods(owner) {
 			if pod.Template != template {
-				template, effects = pod.Template, f.effectsOf(pod.Template)
+				template = pod.Template
+				effects = f.effectsOf(template)
 			}
 			count(effects, pod, 1)
 		}

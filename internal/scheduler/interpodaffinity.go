@@ -9,13 +9,13 @@ import (
 
 type interPodAffinity struct {
 	*framework
-	// attracted has a counter for each required affinity term, of the pods that match all of those terms.
-	attracted []*counter
-	// The rest have one counter for each topology key. avoided counts the pods that these keep away from,
-	// avoiding those that keep away from these, and preferred sums weights.
-	avoided, avoiding, preferred []*counter
-	// isFirst says that no pod attracts these yet, and that they attract each other.
-	isFirst, attractsItself bool
+	// affinity has a counter for each required affinity term, of the pods that match all of those terms.
+	affinity []*counter
+	// The rest have one counter for each topology key. antiAffinity counts the pods that the incoming pod's required
+	// terms match, existingAntiAffinity the pods whose required terms match it, and preferred sums weights.
+	antiAffinity, existingAntiAffinity, preferred []*counter
+	// isFirst says that no pod matches the required affinity terms yet, and that the incoming pod itself does.
+	isFirst, matchesOwnAffinity bool
 }
 
 // hardPodAffinityWeight is what a running pod's required affinity adds to the score.
@@ -27,14 +27,14 @@ func newInterPodAffinity(f *framework) plugin {
 	p := &interPodAffinity{framework: f}
 	for i, term := range f.template.Terms {
 		if isRequiredAffinity(&f.template.Terms[i]) {
-			p.attracted = append(p.attracted, f.newCounter(term.TopologyKey))
+			p.affinity = append(p.affinity, f.newCounter(term.TopologyKey))
 		}
 	}
-	p.attractsItself = p.isAttractedBy(f.template)
+	p.matchesOwnAffinity = p.matchesAllAffinityTerms(f.template)
 	return p
 }
 
-func (p *interPodAffinity) isAttractedBy(other *cluster.Template) bool {
+func (p *interPodAffinity) matchesAllAffinityTerms(other *cluster.Template) bool {
 	for i := range p.template.Terms {
 		if term := &p.template.Terms[i]; isRequiredAffinity(term) && !term.Matches(&other.Identity) {
 			return false
@@ -44,26 +44,27 @@ func (p *interPodAffinity) isAttractedBy(other *cluster.Template) bool {
 }
 
 func (p *interPodAffinity) effectsOf(other *cluster.Template) (effects []effect) {
-	if p.isAttractedBy(other) {
-		for _, c := range p.attracted {
+	if p.matchesAllAffinityTerms(other) {
+		for _, c := range p.affinity {
 			effects = append(effects, effect{c, 1})
 		}
 	}
-	add := func(owner, target *cluster.Template, repelled *[]*counter, requiredWeight int32) {
+	add := func(owner, target *cluster.Template, antiAffinity *[]*counter, requiredWeight int32) {
 		for i := range owner.Terms {
 			switch term := &owner.Terms[i]; {
 			case !term.Matches(&target.Identity):
 			case term.IsAnti && term.Weight == 0:
-				effects = append(effects, effect{p.counterIn(repelled, term.TopologyKey), 1})
+				effects = append(effects, effect{p.counterIn(antiAffinity, term.TopologyKey), 1})
 			case term.IsAnti:
 				effects = append(effects, effect{p.counterIn(&p.preferred, term.TopologyKey), -term.Weight})
 			default:
-				effects = append(effects, effect{p.counterIn(&p.preferred, term.TopologyKey), cmp.Or(term.Weight, requiredWeight)})
+				weight := cmp.Or(term.Weight, requiredWeight)
+				effects = append(effects, effect{p.counterIn(&p.preferred, term.TopologyKey), weight})
 			}
 		}
 	}
-	add(p.template, other, &p.avoided, 0)
-	add(other, p.template, &p.avoiding, hardPodAffinityWeight)
+	add(p.template, other, &p.antiAffinity, 0)
+	add(other, p.template, &p.existingAntiAffinity, hardPodAffinityWeight)
 	return effects
 }
 
@@ -79,21 +80,21 @@ func (p *interPodAffinity) counterIn(counters *[]*counter, key string) *counter 
 }
 
 func (p *interPodAffinity) prepare(*cluster.State, Request) {
-	p.isFirst = p.attractsItself && !slices.ContainsFunc(p.attracted, func(c *counter) bool {
+	p.isFirst = p.matchesOwnAffinity && !slices.ContainsFunc(p.affinity, func(c *counter) bool {
 		return slices.ContainsFunc(c.pods[1:], func(pods int32) bool { return pods > 0 })
 	})
 }
 
 func (p *interPodAffinity) filter(node int) Refusal {
-	for _, c := range p.attracted {
+	for _, c := range p.affinity {
 		if c.Domain[node] == cluster.Absent || c.at(node) == 0 && !p.isFirst {
 			return NotAttracted
 		}
 	}
-	if sumAt(p.avoided, node) > 0 {
+	if sumAt(p.antiAffinity, node) > 0 {
 		return RepelsOthers
 	}
-	if sumAt(p.avoiding, node) > 0 {
+	if sumAt(p.existingAntiAffinity, node) > 0 {
 		return RepelledByOthers
 	}
 	return None

@@ -22,7 +22,7 @@ type nodeResourcesFit struct {
 	scored *cluster.Usage
 }
 
-// scoredUsage leaves out pod-level resources, of which this score sees those of running pods, but not those of the incoming one.
+// scoredUsage leaves out pod-level resources: this score sees those of running pods, but not those of the incoming one.
 func scoredUsage(t *cluster.Template) *cluster.Usage {
 	if t.Spec.Resources == nil {
 		return &t.Usage
@@ -41,7 +41,9 @@ func exceeds(wanted, used, allocatable int64) bool { return wanted > 0 && wanted
 
 func (p *nodeResourcesFit) filter(node int) Refusal {
 	wanted, used, size := p.wanted, p.state.Usage(node), p.state.Nodes.Allocatable(node)
-	if exceeds(wanted.Pods, used.Pods, size.Pods) || exceeds(wanted.CPU, used.CPU, size.CPU) || exceeds(wanted.Memory, used.Memory, size.Memory) {
+	if exceeds(wanted.Pods, used.Pods, size.Pods) ||
+		exceeds(wanted.CPU, used.CPU, size.CPU) ||
+		exceeds(wanted.Memory, used.Memory, size.Memory) {
 		return Full
 	}
 	if wanted.Others != nil && len(shortages(p.state, node, &wanted.Resources)) > 0 {
@@ -73,7 +75,9 @@ func shortages(state *cluster.State, node int, wanted *cluster.Resources) (reaso
 func (p *nodeResourcesFit) score(nodes []int, scores []int64) bool {
 	for i, node := range nodes {
 		used, size := p.state.Usage(node), p.state.Nodes.Allocatable(node)
-		scores[i] = freeShare(used.ScoredCPU+p.scored.ScoredCPU, size.CPU) + freeShare(used.ScoredMemory+p.scored.ScoredMemory, size.Memory)
+		cpu := freeShare(used.ScoredCPU+p.scored.ScoredCPU, size.CPU)
+		memory := freeShare(used.ScoredMemory+p.scored.ScoredMemory, size.Memory)
+		scores[i] = cpu + memory
 		if size.CPU > 0 && size.Memory > 0 {
 			scores[i] /= 2
 		}

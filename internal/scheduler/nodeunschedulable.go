@@ -10,5 +10,7 @@ func newNodeUnschedulable(f *framework) plugin {
 	if f.template.Matcher.Tolerates(&cluster.Cordon) {
 		return nil
 	}
-	return byNode{refusal: Unschedulable}.fill(f.nodes, func(node *corev1.Node) (bool, int64) { return node.Spec.Unschedulable, 0 })
+	return byNode{refusal: Unschedulable}.fill(f.nodes, func(node *corev1.Node) (bool, int64) {
+		return node.Spec.Unschedulable, 0
+	})
 }

@@ -40,7 +40,8 @@ func (s *Scheduler) Constraints(t *cluster.Template) []Constraint {
 
 func (p Profile) constraints(t *cluster.Template) (all []Constraint) {
 	for _, own := range t.Spec.TopologySpreadConstraints {
-		all = append(all, Constraint{TopologySpreadConstraint: own, Requirements: workload.Merged(own.LabelSelector, own.MatchLabelKeys, t.Labels)})
+		requirements := workload.Merged(own.LabelSelector, own.MatchLabelKeys, t.Labels)
+		all = append(all, Constraint{TopologySpreadConstraint: own, Requirements: requirements})
 	}
 	if len(all) > 0 || len(t.DefaultSelector) == 0 {
 		return all
@@ -51,7 +52,12 @@ func (p Profile) constraints(t *cluster.Template) (all []Constraint) {
 	}
 	for _, d := range defaults {
 		d.LabelSelector = &metav1.LabelSelector{}
-		all = append(all, Constraint{d, t.DefaultSelector, true, !p.HasDefaults})
+		all = append(all, Constraint{
+			TopologySpreadConstraint: d,
+			Requirements:             t.DefaultSelector,
+			IsDefault:                true,
+			isLenient:                !p.HasDefaults,
+		})
 	}
 	return all
 }
@@ -67,7 +73,8 @@ type tally struct {
 	most int32
 }
 
-// newTallies returns empty tallies for the constraints that are hard, or else for the others, and the keys that a node needs.
+// newTallies returns empty tallies for the constraints that are hard, or else for the others,
+// and the keys that a node needs.
 func (f *framework) newTallies(constraints []Constraint, hard bool) (tallies []*tally, needed []*cluster.Topology) {
 	for i, c := range constraints {
 		if c.IsHard() != hard {
@@ -80,7 +87,8 @@ func (f *framework) newTallies(constraints []Constraint, hard bool) (tallies []*
 	}
 	for _, t := range tallies {
 		t.census = f.nodes.Census(&t.TopologySpreadConstraint, f.template.Matcher, needed...)
-		t.counts, t.skipsTerminating = t.census.Counts, true
+		t.counts = t.census.Counts
+		t.skipsTerminating = true
 		if t.LabelSelector != nil && workload.Meets(f.template.Labels, t.Requirements...) {
 			t.self = 1
 		}

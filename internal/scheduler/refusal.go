@@ -32,11 +32,12 @@ const (
 )
 
 var refusalWords = map[Refusal]string{
-	Unschedulable:     "node(s) were unschedulable",
-	Tainted:           "node(s) had untolerated taint(s)",
-	NotSelected:       "node(s) didn't match Pod's node affinity/selector",
-	PortTaken:         "node(s) didn't have free ports for the requested pod ports",
-	ClaimInUse:        "node(s) unavailable due to PersistentVolumeClaim with ReadWriteOncePod access mode already in-use by another pod",
+	Unschedulable: "node(s) were unschedulable",
+	Tainted:       "node(s) had untolerated taint(s)",
+	NotSelected:   "node(s) didn't match Pod's node affinity/selector",
+	PortTaken:     "node(s) didn't have free ports for the requested pod ports",
+	ClaimInUse: "node(s) unavailable due to PersistentVolumeClaim with ReadWriteOncePod access mode " +
+		"already in-use by another pod",
 	ClaimUnbound:      "pod has unbound immediate PersistentVolumeClaims",
 	VolumeElsewhere:   "node(s) didn't match PersistentVolume's node affinity",
 	NoVolume:          "node(s) didn't find available persistent volumes to bind",
@@ -73,7 +74,8 @@ func (s *Scheduler) Explain(state *cluster.State, pods ...Request) (message stri
 	slices.Sort(parts)
 	slices.Sort(refusals)
 	if slices.Contains(refusals, ClaimUnbound) { // found before any node is looked at
-		parts, refusals = []string{refusalWords[ClaimUnbound]}, []Refusal{ClaimUnbound}
+		parts = []string{refusalWords[ClaimUnbound]}
+		refusals = []Refusal{ClaimUnbound}
 	}
 	message = fmt.Sprintf("0/%d nodes are available: %s.", len(state.Nodes.InZoneOrder()), strings.Join(parts, ", "))
 	return message, slices.Compact(refusals)

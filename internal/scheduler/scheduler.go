@@ -107,8 +107,10 @@ const SamplesFrom = 100
 // Best returns the nodes that score highest, among which the scheduler picks at random. It is empty if no node
 // takes the pod, and valid until the next call. In a large cluster the search begins at *start, and moves that on.
 func (s *Scheduler) Best(state *cluster.State, pod Request, start *int) []int {
-	f, order := s.prepared(state, pod), candidates(state, pod)
-	enough := max(SamplesFrom, len(order)*max(5, 50-len(order)/125)/100)
+	f := s.prepared(state, pod)
+	order := candidates(state, pod)
+	percentageOfNodesToScore := max(5, 50-len(order)/125)
+	enough := max(SamplesFrom, len(order)*percentageOfNodesToScore/100)
 	s.feasible = s.feasible[:0]
 	for tried := 0; tried < len(order) && len(s.feasible) < enough; tried++ {
 		if *start >= len(order) {
@@ -131,7 +133,8 @@ func (s *Scheduler) Best(state *cluster.State, pod Request, start *int) []int {
 			}
 		}
 	}
-	best, top := s.feasible[:0], slices.Max(s.totals)
+	top := slices.Max(s.totals)
+	best := s.feasible[:0]
 	for i, node := range s.feasible {
 		if s.totals[i] == top {
 			best = append(best, node)

@@ -36,7 +36,8 @@ func (s *Scheduler) Spreads(state *cluster.State, t *cluster.Template, owner int
 
 func (t *tally) countFor(state *cluster.State, own *cluster.Template, owner int) {
 	var template *cluster.Template
-	isCounted, effects := false, []effect{{t.counter, 1}}
+	isCounted := false
+	effects := []effect{{t.counter, 1}}
 	for other := range state.Owners() {
 		pods := state.Pods(other)
 		for i := range pods {
@@ -56,7 +57,8 @@ func (t *tally) spread() Spread {
 	s := Spread{Constraint: t.Constraint, Domains: make([]string, len(counted)), Pods: make([]int, len(counted))}
 	fewest := int(t.fewest())
 	for i, domain := range counted {
-		s.Domains[i], s.Pods[i] = t.Values[domain], int(t.pods[domain+1])
+		s.Domains[i] = t.Values[domain]
+		s.Pods[i] = int(t.pods[domain+1])
 		s.Skew = max(s.Skew, s.Pods[i]-fewest)
 		if !t.census.IsOpen[domain] {
 			s.Closed = t.Values[domain]

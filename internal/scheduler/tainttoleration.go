@@ -6,12 +6,12 @@ import (
 
 func newTaintToleration(f *framework) plugin {
 	matcher := f.template.Matcher
-	return byNode{refusal: Tainted, isPenalty: true}.fill(f.nodes, func(node *corev1.Node) (_ bool, disliked int64) {
+	return byNode{refusal: Tainted, isPenalty: true}.fill(f.nodes, func(node *corev1.Node) (_ bool, untolerated int64) {
 		for i, taint := range node.Spec.Taints {
 			if taint.Effect == corev1.TaintEffectPreferNoSchedule && !matcher.Tolerates(&node.Spec.Taints[i]) {
-				disliked++
+				untolerated++
 			}
 		}
-		return matcher.Repels(node) != nil, disliked
+		return matcher.Repels(node) != nil, untolerated
 	})
 }

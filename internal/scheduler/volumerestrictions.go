@@ -20,7 +20,8 @@ func newVolumeRestrictions(f *framework) plugin {
 
 func (p *volumeRestrictions) prepare(state *cluster.State, pod Request) {
 	p.isInUse = slices.ContainsFunc(pod.Template.Claims(pod.Ordinal), func(claim *cluster.Claim) bool {
-		return claim.IsForOnePod && len(state.Holders(claim, cluster.Ready, cluster.Unattached, cluster.Unreachable, cluster.Terminating)) > 0
+		return claim.IsForOnePod &&
+			len(state.Holders(claim, cluster.Ready, cluster.Unattached, cluster.Unreachable, cluster.Terminating)) > 0
 	})
 }
 

@@ -20,7 +20,8 @@ func valueFaults(value string) []string {
 	return k8svalidation.IsValidLabelValue(value)
 }
 
-// isPlainName accepts the usual label without apimachinery's regular expressions, which would be a third of Build's time.
+// isPlainName accepts the usual label without apimachinery's regular expressions,
+// which would be a third of Build's time.
 func isPlainName(name string) bool {
 	for i := range len(name) {
 		b := name[i]
@@ -36,7 +37,8 @@ const nameSyntax = "at most 63 letters, digits, '-', '_' or '.', with a letter o
 
 // NotALabelKey explains a malformed label key.
 func NotALabelKey(key string) string {
-	return phrase.Quote(key) + " is not a label key; write " + nameSyntax + ", after an optional prefix like example.com/"
+	return phrase.Quote(key) + " is not a label key; write " + nameSyntax +
+		", after an optional prefix like example.com/"
 }
 
 // NotALabelValue explains a malformed label value.
@@ -46,5 +48,6 @@ func NotALabelValue(value string) string {
 
 // NotAName explains a malformed name of an object or namespace.
 func NotAName(name string) string {
-	return phrase.Quote(name) + " is not a Kubernetes name; write at most 63 lower-case letters, digits or '-', with a letter or digit at each end"
+	return phrase.Quote(name) + " is not a Kubernetes name; " +
+		"write at most 63 lower-case letters, digits or '-', with a letter or digit at each end"
 }

@@ -10,19 +10,13 @@ import (
 
 const overlapDetail = "exists in both matchLabelKeys and labelSelector"
 
-// CheckKeys returns the faults of matchLabelKeys alone.
-func (r Rules) CheckKeys(keys []string, selector *metav1.LabelSelector) []Fault {
-	v := validator{rules: r}
-	v.matchLabelKeys(keys, selector)
-	return v.faults
-}
-
 func (v *validator) matchLabelKeys(keys []string, selector *metav1.LabelSelector) {
 	if len(keys) == 0 {
 		return
 	}
 	if selector == nil && !v.rules.SelectorToCome {
-		v.add(Fault{Path: "matchLabelKeys", Message: "Kubernetes refuses matchLabelKeys without a labelSelector; add one for the pods' own labels"},
+		const message = "Kubernetes refuses matchLabelKeys without a labelSelector; add one for the pods' own labels"
+		v.add(Fault{Path: "matchLabelKeys", Message: message},
 			field.Forbidden(v.field("matchLabelKeys"), "must not be specified when labelSelector is not set"))
 		if !v.rules.NoSelectorMerge {
 			return
@@ -38,7 +32,8 @@ func (v *validator) matchLabelKeys(keys []string, selector *metav1.LabelSelector
 	listed := map[string]int{} // the last index of each key so far
 	for i, key := range keys {
 		if reasons := keyFaults(key); len(reasons) > 0 {
-			v.add(Fault{Path: keyPath(i), Value: key, Message: NotALabelKey(key)}, invalid(v.field("matchLabelKeys").Index(i), key, reasons)...)
+			v.add(Fault{Path: keyPath(i), Value: key, Message: NotALabelKey(key)},
+				invalid(v.field("matchLabelKeys").Index(i), key, reasons)...)
 		}
 		_, inLabels := selector.MatchLabels[key]
 		_, repeated := listed[key]
@@ -47,7 +42,8 @@ func (v *validator) matchLabelKeys(keys []string, selector *metav1.LabelSelector
 		case overlaps && (v.rules.NoSelectorMerge || v.merges(key)):
 			v.overlap(key, i, v.field("matchLabelKeys").Index(i))
 		case repeated && v.merges(key):
-			message := phrase.Quote(key) + " is listed twice, so Kubernetes refuses the pods that carry that label; list it once"
+			message := phrase.Quote(key) + " is listed twice, " +
+				"so Kubernetes refuses the pods that carry that label; list it once"
 			v.add(Fault{Path: keyPath(i), Message: message}, field.Duplicate(v.field("matchLabelKeys").Index(i), key))
 		}
 	}
@@ -75,7 +71,8 @@ func (v *validator) selectedTwice(listed map[string]int, selector *metav1.LabelS
 }
 
 func (v *validator) overlap(key string, index int, apiPath *field.Path) {
-	message := phrase.Quote(key) + " is also in the labelSelector, so Kubernetes refuses the pods; keep it in only one of the two"
+	message := phrase.Quote(key) + " is also in the labelSelector, " +
+		"so Kubernetes refuses the pods; keep it in only one of the two"
 	v.add(Fault{Path: keyPath(index), Message: message}, field.Invalid(apiPath, key, overlapDetail))
 }
 

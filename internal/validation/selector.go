@@ -11,7 +11,8 @@ import (
 )
 
 var operators = []metav1.LabelSelectorOperator{
-	metav1.LabelSelectorOpIn, metav1.LabelSelectorOpNotIn, metav1.LabelSelectorOpExists, metav1.LabelSelectorOpDoesNotExist,
+	metav1.LabelSelectorOpIn, metav1.LabelSelectorOpNotIn,
+	metav1.LabelSelectorOpExists, metav1.LabelSelectorOpDoesNotExist,
 }
 
 func (v *validator) selector(s *metav1.LabelSelector) {
@@ -33,7 +34,8 @@ func (v *validator) matchLabels(labels map[string]string) {
 	}
 	slices.Sort(malformed)
 	for _, key := range malformed {
-		path, apiPath := fieldpath.Path("labelSelector.matchLabels").Child(key), v.field("labelSelector").Child("matchLabels")
+		path := fieldpath.Path("labelSelector.matchLabels").Child(key)
+		apiPath := v.field("labelSelector").Child("matchLabels")
 		if errs := invalid(apiPath, key, keyFaults(key)); errs != nil {
 			v.add(Fault{Path: path, AtKey: true, Value: key, Message: NotALabelKey(key)}, errs...)
 		}
@@ -49,22 +51,24 @@ func (v *validator) expression(e *metav1.LabelSelectorRequirement, index int) {
 	switch e.Operator {
 	case metav1.LabelSelectorOpIn, metav1.LabelSelectorOpNotIn:
 		if len(e.Values) == 0 {
-			message := fmt.Sprintf("the operator %s needs at least one value; list the values, or use Exists or DoesNotExist", e.Operator)
+			message := fmt.Sprintf("the operator %s needs at least one value; "+
+				"list the values, or use Exists or DoesNotExist", e.Operator)
 			v.add(Fault{Path: path.Child("values"), Message: message},
 				field.Required(apiPath.Child("values"), "must be specified when `operator` is 'In' or 'NotIn'"))
 		}
 	case metav1.LabelSelectorOpExists, metav1.LabelSelectorOpDoesNotExist:
 		if len(e.Values) > 0 {
 			message := fmt.Sprintf("the operator %s takes no values; remove them, or use In or NotIn", e.Operator)
-			v.add(Fault{Path: path.Child("values"), Message: message},
-				field.Forbidden(apiPath.Child("values"), "may not be specified when `operator` is 'Exists' or 'DoesNotExist'"))
+			const detail = "may not be specified when `operator` is 'Exists' or 'DoesNotExist'"
+			v.add(Fault{Path: path.Child("values"), Message: message}, field.Forbidden(apiPath.Child("values"), detail))
 		}
 	default:
 		v.add(enumFault(path.Child("operator"), e.Operator, operators),
 			field.Invalid(apiPath.Child("operator"), e.Operator, "not a valid selector operator"))
 	}
 	if reasons := keyFaults(e.Key); len(reasons) > 0 {
-		v.add(Fault{Path: path.Child("key"), Value: e.Key, Message: NotALabelKey(e.Key)}, invalid(apiPath.Child("key"), e.Key, reasons)...)
+		v.add(Fault{Path: path.Child("key"), Value: e.Key, Message: NotALabelKey(e.Key)},
+			invalid(apiPath.Child("key"), e.Key, reasons)...)
 	}
 	for i, value := range e.Values {
 		if reasons := valueFaults(value); len(reasons) > 0 {

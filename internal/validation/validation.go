@@ -98,15 +98,17 @@ type validator struct {
 	faults []Fault
 }
 
-func (v *validator) constraint(c *corev1.TopologySpreadConstraint, lastTwin int) {
+// constraint checks c. lastDuplicate is the index of the last entry with its identity, which may be its own.
+func (v *validator) constraint(c *corev1.TopologySpreadConstraint, lastDuplicate int) {
 	v.positive("maxSkew", c.MaxSkew)
 	if c.TopologyKey == "" {
 		v.add(Fault{Path: "topologyKey", Message: "is empty; name a node label such as " + corev1.LabelTopologyZone},
 			field.Required(v.field("topologyKey"), "can not be empty"))
 	}
 	oneOf(v, "whenUnsatisfiable", &c.WhenUnsatisfiable, actions)
-	if lastTwin != v.index {
-		message := fmt.Sprintf("has the same topologyKey and whenUnsatisfiable as entry [%d]; keep one of the two", lastTwin)
+	if lastDuplicate != v.index {
+		message := fmt.Sprintf("has the same topologyKey and whenUnsatisfiable as entry [%d]; "+
+			"keep one of the two", lastDuplicate)
 		v.add(Fault{Message: message}, field.Duplicate(
 			v.field("{topologyKey, whenUnsatisfiable}"), fmt.Sprintf("{%s, %s}", c.TopologyKey, c.WhenUnsatisfiable)))
 	}
@@ -157,7 +159,8 @@ func enumFault[S ~string](path fieldpath.Path, got S, allowed []S) Fault {
 // add records a fault whose path starts at the current constraint.
 func (v *validator) add(fault Fault, errs ...*field.Error) {
 	fault.Path = fieldpath.Path("").Index(v.index).Join(fault.Path)
-	fault.Index, fault.Errors = v.index, errs
+	fault.Index = v.index
+	fault.Errors = errs
 	v.faults = append(v.faults, fault)
 }
 

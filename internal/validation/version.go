@@ -33,7 +33,8 @@ func ParseVersion(text string) (Version, error) {
 	}
 	v, err := version.ParseGeneric(text)
 	if err != nil || v.Major() != 1 || Version(v.Minor()) < HasConstraints {
-		return 0, errors.New(phrase.Quote(text) + " is not a version of Kubernetes with topology spread constraints; write one from 1.18 on, like 1.33")
+		return 0, errors.New(phrase.Quote(text) + " is not a version of Kubernetes with topology spread constraints; " +
+			"write one from 1.18 on, like 1.33")
 	}
 	return Version(v.Minor()), nil
 }
@@ -62,10 +63,13 @@ func (v Version) Lacks(constraints []corev1.TopologySpreadConstraint) []Fault {
 	var faults []Fault
 	for i, c := range constraints {
 		check := func(name string, isSet bool, since Version) {
-			if isSet && v < since {
-				faults = append(faults, Fault{Index: i, Path: fieldpath.Path("").Index(i).Child(name), AtKey: true, Message: fmt.Sprintf(
-					"Kubernetes %s does not have this field turned on, and drops or refuses it; remove it, or use %s or later", v, since)})
+			if !isSet || v >= since {
+				return
 			}
+			path := fieldpath.Path("").Index(i).Child(name)
+			message := fmt.Sprintf("Kubernetes %s does not have this field turned on, and drops or refuses it; "+
+				"remove it, or use %s or later", v, since)
+			faults = append(faults, Fault{Index: i, Path: path, AtKey: true, Message: message})
 		}
 		check("minDomains", c.MinDomains != nil, HasMinDomains)
 		check("nodeAffinityPolicy", c.NodeAffinityPolicy != nil, HasNodePolicies)

@@ -61,7 +61,8 @@ func Read(o manifest.Object) (app Application, ok bool) {
 	}
 	switch o.Kind {
 	case "Application":
-		app.Components, app.workflow = components(o.Node, "spec.components"), o.Node.Get("spec", "workflow")
+		app.Components = components(o.Node, "spec.components")
+		app.workflow = o.Node.Get("spec", "workflow")
 		for i, policy := range o.Node.Get("spec", "policies").Elements() {
 			path := fieldpath.Path("spec.policies").Index(i)
 			name := policy.Get("name").Scalar()
@@ -81,14 +82,18 @@ func overrides(root *manifest.Node, policy fieldpath.Path, name string) (found [
 	switch entryAt(root, policy).Type {
 	case "override":
 		found = append(found, Override{
-			Name: name, Components: components(root, properties.Child("components")), selector: root.At(properties.Child("selector")),
+			Name:       name,
+			Components: components(root, properties.Child("components")),
+			selector:   root.At(properties.Child("selector")),
 		})
 	case "env-binding": // the older form, with a patch for each environment
 		for i, env := range root.At(properties.Child("envs")).Elements() {
 			patch := properties.Child("envs").Index(i).Join("patch.components")
 			found = append(found, Override{
-				Name: env.Get("name").Scalar(), Components: components(root, patch),
-				selector: env.Get("selector", "components"), isEnvironment: true,
+				Name:          env.Get("name").Scalar(),
+				Components:    components(root, patch),
+				selector:      env.Get("selector", "components"),
+				isEnvironment: true,
 			})
 		}
 	}

@@ -32,16 +32,19 @@ func (r *renderer) output() bool {
 		return false
 	case len(properties.Get("objects").Elements()) > 0:
 		objects := properties.Get("objects").Items
-		r.workload, r.others = objects[0], objects[1:len(objects):len(objects)]
+		r.workload = objects[0]
+		r.others = slices.Clip(objects[1:])
 	}
 	return true
 }
 
 func (r *renderer) builtIn(kind *workload.Kind, properties *manifest.Node) *manifest.Node {
 	name := manifest.NewString(r.component.Name)
-	n := manifest.NewMap("apiVersion", manifest.NewString(kind.APIVersion())).With("kind", manifest.NewString(kind.Name))
+	n := manifest.NewMap("apiVersion", manifest.NewString(kind.APIVersion())).
+		With("kind", manifest.NewString(kind.Name))
 
-	labels := manifest.NewMap(componentLabel, name).With(fieldpath.Path("").Child(applicationLabel), manifest.NewString(r.app.Name()))
+	labels := manifest.NewMap(componentLabel, name).
+		With(fieldpath.Path("").Child(applicationLabel), manifest.NewString(r.app.Name()))
 	if r.component.Type != "worker" { // which has no such property
 		labels = labels.Merged(properties.Get("labels"))
 	}
@@ -66,8 +69,9 @@ func container(name, properties *manifest.Node) *manifest.Node {
 	c := manifest.NewMap("name", name).With("image", cmp.Or(properties.Get("image"), manifest.NewString("")))
 	for _, resource := range []string{"cpu", "memory"} {
 		if amount := properties.Get(resource); amount != nil {
+			limit := cmp.Or(properties.Get("limit", resource), amount)
 			c = c.With(fieldpath.Path("resources.requests").Child(resource), amount)
-			c = c.With(fieldpath.Path("resources.limits").Child(resource), cmp.Or(properties.Get("limit", resource), amount))
+			c = c.With(fieldpath.Path("resources.limits").Child(resource), limit)
 		}
 	}
 	return c
@@ -75,7 +79,9 @@ func container(name, properties *manifest.Node) *manifest.Node {
 
 // claimedVolumes returns the volumes that tie a pod to a claim, from the current property and the deprecated one.
 func claimedVolumes(properties *manifest.Node) (volumes []*manifest.Node) {
-	for _, mount := range slices.Concat(properties.Get("volumeMounts", "pvc").Elements(), properties.Get("volumes").Elements()) {
+	current := properties.Get("volumeMounts", "pvc").Elements()
+	deprecated := properties.Get("volumes").Elements()
+	for _, mount := range slices.Concat(current, deprecated) {
 		if claim := mount.Get("claimName"); claim != nil {
 			volumes = append(volumes, mount.Only("name").With("persistentVolumeClaim.claimName", claim))
 		}

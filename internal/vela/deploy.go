@@ -11,7 +11,8 @@ import (
 // A deployment is one way in which the components are deployed: with some of the override policies, in order.
 type deployment []Override
 
-// deployments follows the workflow. Without one, KubeVela applies every override. unknown names policies kept elsewhere.
+// deployments follows the workflow. Without one, KubeVela applies every override.
+// unknown names policies kept elsewhere.
 func (app Application) deployments() (all []deployment, unknown []string) {
 	if app.workflow.Get("ref") != nil {
 		unknown = append(unknown, "the workflow "+app.workflow.Get("ref").Scalar())
@@ -52,7 +53,8 @@ func (app Application) deployments() (all []deployment, unknown []string) {
 
 func flatten(steps *manifest.Node) (all []*manifest.Node) {
 	for _, step := range steps.Elements() {
-		all = append(append(all, step), flatten(step.Get("subSteps"))...)
+		all = append(all, step)
+		all = append(all, flatten(step.Get("subSteps"))...)
 	}
 	return all
 }
@@ -70,7 +72,8 @@ func (d deployment) apply(components []Component) []Component {
 		}
 		if override.selector.Is(manifest.List) {
 			components = slices.DeleteFunc(components, func(c Component) bool {
-				return !slices.ContainsFunc(override.selector.Items, func(name *manifest.Node) bool { return name.Scalar() == c.Name })
+				namesIt := func(name *manifest.Node) bool { return name.Scalar() == c.Name }
+				return !slices.ContainsFunc(override.selector.Items, namesIt)
 			})
 		}
 	}
@@ -102,7 +105,8 @@ func patchComponents(components []Component, patch Component, policy string) []C
 }
 
 func (c Component) merged(patch Component) Component {
-	c.Entry, c.Traits = c.withProperties(patch.Entry), slices.Clone(c.Traits)
+	c.Entry = c.withProperties(patch.Entry)
+	c.Traits = slices.Clone(c.Traits)
 	if !slices.Contains(c.policies, patch.policies[0]) {
 		c.policies = slices.Concat(c.policies, patch.policies)
 	}

@@ -27,7 +27,8 @@ type Object struct {
 	Lacks []string
 	// IsVariant says that an earlier step of the workflow deploys an object of the same name, with other overrides.
 	IsVariant bool
-	// Component and Trait lead from the Application to the component, and to the trait that gave the constraints, if any.
+	// Component and Trait lead from the Application to the component,
+	// and to the trait that gave the constraints, if any.
 	Component, Trait fieldpath.Path
 	// Literal leads to the object itself, if the component spells it out.
 	Literal fieldpath.Path
@@ -53,7 +54,8 @@ func (app Application) Render(site manifest.Site) Rendering {
 				earlier := variants[o.String()]
 				if !slices.ContainsFunc(earlier, func(n *manifest.Node) bool { return manifest.Equal(n, o.Node) }) {
 					o.IsVariant = len(earlier) > 0
-					r.Objects, variants[o.String()] = append(r.Objects, o), append(earlier, o.Node)
+					r.Objects = append(r.Objects, o)
+					variants[o.String()] = append(earlier, o.Node)
 				}
 			}
 		}
@@ -97,7 +99,9 @@ func (r *renderer) render() (objects []Object) {
 			o.Literal = properties.Child("objects").Index(i)
 		}
 		if i == 0 {
-			o.Lacks, o.Component, o.Trait = r.lacks, r.component.Path, r.trait
+			o.Lacks = r.lacks
+			o.Component = r.component.Path
+			o.Trait = r.trait
 		}
 		objects = append(objects, o)
 	}

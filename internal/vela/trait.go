@@ -15,8 +15,9 @@ import (
 
 // harmlessTraits are the built-in traits that never bear on where pods go.
 var harmlessTraits = []string{
-	"command", "container-image", "env", "expose", "gateway", "hostalias", "init-container", "lifecycle", "podsecuritycontext",
-	"pure-ingress", "securitycontext", "service-account", "service-binding", "sidecar", "startup-probe",
+	"command", "container-image", "env", "expose", "gateway", "hostalias", "init-container", "lifecycle",
+	"podsecuritycontext", "pure-ingress", "securitycontext", "service-account", "service-binding", "sidecar",
+	"startup-probe",
 }
 
 // OnCronJob is what to say of the spread trait on a component that makes a CronJob.
@@ -71,7 +72,8 @@ func (r *renderer) merge(path fieldpath.Path, patch *manifest.Node) {
 
 func (r *renderer) spread(trait Entry) {
 	if r.kind() == workload.CronJob {
-		r.Remarks = append(r.Remarks, r.app.Diagnostic(diag.Warning, rule.TraitOnCronJob, trait.Path.Child("type"), false, OnCronJob))
+		path := trait.Path.Child("type")
+		r.Remarks = append(r.Remarks, r.app.Diagnostic(diag.Warning, rule.TraitOnCronJob, path, false, OnCronJob))
 		return
 	}
 	written := trait.Properties().Field("constraints")
@@ -84,8 +86,9 @@ func (r *renderer) spread(trait Entry) {
 		list.Items = append(list.Items, withDefaults(c))
 	}
 	// The key's position stands for the list as a whole.
-	podSpec := &manifest.Node{Kind: manifest.Map, Fields: []manifest.Field{{Key: manifest.NewString(workload.ConstraintsField), Value: &list}}}
-	podSpec.Fields[0].Key.Position = written.Key.Position
+	key := manifest.NewString(workload.ConstraintsField)
+	key.Position = written.Key.Position
+	podSpec := &manifest.Node{Kind: manifest.Map, Fields: []manifest.Field{{Key: key, Value: &list}}}
 	r.merge(workload.Custom.PodSpec(), podSpec)
 	r.trait = trait.Path
 
@@ -151,7 +154,8 @@ func (r *renderer) affinity(properties *manifest.Node) bool {
 	for _, kind := range kinds {
 		for _, strength := range []string{"required", "preferred"} {
 			if terms := properties.Get(kind, strength); terms != nil {
-				r.set(podSpec.Child("affinity").Child(kind).Child(strength+"DuringSchedulingIgnoredDuringExecution"), withOperators(terms))
+				path := podSpec.Child("affinity").Child(kind).Child(strength + "DuringSchedulingIgnoredDuringExecution")
+				r.set(path, withOperators(terms))
 			}
 		}
 	}

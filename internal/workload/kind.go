@@ -40,21 +40,28 @@ var (
 // The built-in kinds.
 var (
 	Deployment = &Kind{
-		Name: "Deployment", Group: "apps", Resource: "deployments", Template: "spec.template", Selector: "spec.selector",
+		Name: "Deployment", Group: "apps", Resource: "deployments",
+		Template: "spec.template", Selector: "spec.selector",
 		SharedLabels: []string{appsv1.DefaultDeploymentUniqueLabelKey},
 	}
 	StatefulSet = &Kind{
-		Name: "StatefulSet", Group: "apps", Resource: "statefulsets", Template: "spec.template", Selector: "spec.selector",
+		Name: "StatefulSet", Group: "apps", Resource: "statefulsets",
+		Template: "spec.template", Selector: "spec.selector",
 		SharedLabels: []string{appsv1.ControllerRevisionHashLabelKey},
 		PerPodLabels: []string{appsv1.StatefulSetPodNameLabel, appsv1.PodIndexLabel},
 	}
 	DaemonSet = &Kind{
-		Name: "DaemonSet", Group: "apps", Resource: "daemonsets", Template: "spec.template", Selector: "spec.selector",
+		Name: "DaemonSet", Group: "apps", Resource: "daemonsets",
+		Template: "spec.template", Selector: "spec.selector",
 		SharedLabels: []string{appsv1.ControllerRevisionHashLabelKey, "pod-template-generation"},
 	}
-	ReplicaSet = &Kind{Name: "ReplicaSet", Group: "apps", Resource: "replicasets", Template: "spec.template", Selector: "spec.selector"}
-	Job        = &Kind{
-		Name: "Job", Group: "batch", Resource: "jobs", Template: "spec.template", Selector: "spec.selector",
+	ReplicaSet = &Kind{
+		Name: "ReplicaSet", Group: "apps", Resource: "replicasets",
+		Template: "spec.template", Selector: "spec.selector",
+	}
+	Job = &Kind{
+		Name: "Job", Group: "batch", Resource: "jobs",
+		Template: "spec.template", Selector: "spec.selector",
 		SharedLabels: jobLabels, PerPodLabels: jobIndexLabel, Immutable: true,
 	}
 	CronJob = &Kind{
@@ -63,14 +70,17 @@ var (
 		SharedLabels: jobLabels, PerPodLabels: jobIndexLabel,
 	}
 	ReplicationController = &Kind{
-		Name: "ReplicationController", Resource: "replicationcontrollers", Template: "spec.template", Selector: "spec.selector",
+		Name: "ReplicationController", Resource: "replicationcontrollers",
+		Template: "spec.template", Selector: "spec.selector",
 	}
 	PodTemplate = &Kind{Name: "PodTemplate", Resource: "podtemplates", Template: "template"}
 	Pod         = &Kind{Name: "Pod", Resource: "pods", Immutable: true}
 )
 
 // Kinds lists the built-in kinds.
-var Kinds = []*Kind{Deployment, StatefulSet, DaemonSet, ReplicaSet, Job, CronJob, ReplicationController, PodTemplate, Pod}
+var Kinds = []*Kind{
+	Deployment, StatefulSet, DaemonSet, ReplicaSet, Job, CronJob, ReplicationController, PodTemplate, Pod,
+}
 
 // Custom stands for any other kind that is laid out like a Deployment, such as an Argo Rollout.
 var Custom = &Kind{Template: "spec.template", Selector: "spec.selector"}

@@ -94,7 +94,8 @@ func PodsOf(obj runtime.Object) (Pods, error) {
 	case *corev1.Pod:
 		return Pods{Kind: Pod, Labels: o.Labels, Spec: &o.Spec}, nil
 	}
-	return Pods{}, fmt.Errorf("%T is not a built-in kind with a pod spec; pass a custom kind as *unstructured.Unstructured", obj)
+	return Pods{}, fmt.Errorf("%T is not a built-in kind with a pod spec; "+
+		"pass a custom kind as *unstructured.Unstructured", obj)
 }
 
 // OwnSelector selects the workload's pods: by its selector, else by the

@@ -22,7 +22,9 @@ func Requirements(selector *metav1.LabelSelector) (all []metav1.LabelSelectorReq
 }
 
 // Merged returns what the pods must meet to be counted for a pod with the given labels.
-func Merged(selector *metav1.LabelSelector, matchLabelKeys []string, labels map[string]string) []metav1.LabelSelectorRequirement {
+func Merged(
+	selector *metav1.LabelSelector, matchLabelKeys []string, labels map[string]string,
+) []metav1.LabelSelectorRequirement {
 	all := Requirements(selector)
 	for _, key := range matchLabelKeys {
 		if value, labelled := labels[key]; labelled && selector != nil {
@@ -50,13 +52,15 @@ func Meets(labels map[string]string, requirements ...metav1.LabelSelectorRequire
 	return true
 }
 
-// Describe spells requirements so that equal ones look alike, as in app=web,tier NotIn a|b.
+// Describe writes requirements so that equal ones look alike, as in app=web,tier NotIn a|b.
 func Describe(requirements ...metav1.LabelSelectorRequirement) string {
 	parts := make([]string, len(requirements))
 	for i, e := range requirements {
 		values := slices.Compact(slices.Sorted(slices.Values(e.Values)))
-		if parts[i] = strings.TrimSpace(e.Key + " " + string(e.Operator) + " " + strings.Join(values, "|")); e.Operator == metav1.LabelSelectorOpIn && len(values) == 1 {
+		if e.Operator == metav1.LabelSelectorOpIn && len(values) == 1 {
 			parts[i] = e.Key + "=" + values[0]
+		} else {
+			parts[i] = strings.TrimSpace(e.Key + " " + string(e.Operator) + " " + strings.Join(values, "|"))
 		}
 	}
 	return strings.Join(parts, ",")

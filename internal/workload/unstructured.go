@@ -17,14 +17,17 @@ func UnstructuredPods(u *unstructured.Unstructured) (Pods, map[string]any, error
 	pods := Pods{Kind: Lookup(u.GetAPIVersion(), u.GetKind())}
 	podSpec := nestedMap(u, pods.Kind.PodSpec())
 	if podSpec == nil {
-		return Pods{}, nil, fmt.Errorf("%s %q has no pod spec at %s", cmp.Or(u.GetKind(), "object"), u.GetName(), pods.Kind.PodSpec())
+		kind := cmp.Or(u.GetKind(), "object")
+		return Pods{}, nil, fmt.Errorf("%s %q has no pod spec at %s", kind, u.GetName(), pods.Kind.PodSpec())
 	}
 	var err error
-	if pods.Labels, err = stringMap(nestedMap(u, pods.Kind.PodLabels())); err != nil {
+	pods.Labels, err = stringMap(nestedMap(u, pods.Kind.PodLabels()))
+	if err != nil {
 		return Pods{}, nil, fmt.Errorf("%s: %w", pods.Kind.PodLabels(), err)
 	}
 	if pods.Kind.Selector != "" {
-		if pods.Selector, err = selectorOf(nestedMap(u, pods.Kind.Selector)); err != nil {
+		pods.Selector, err = selectorOf(nestedMap(u, pods.Kind.Selector))
+		if err != nil {
 			return Pods{}, nil, fmt.Errorf("%s: %w", pods.Kind.Selector, err)
 		}
 	}

@@ -11,7 +11,8 @@ func Upsert[T any, ID comparable](existing, updates []T, identity func(T) ID) []
 		case i < 0:
 			merged = append(merged, entry)
 		case !placed[i]:
-			merged, placed[i] = append(merged, updates[i]), true
+			merged = append(merged, updates[i])
+			placed[i] = true
 		}
 	}
 	for i, update := range updates {

@@ -39,7 +39,8 @@ func Of(obj runtime.Object) (w Workload, ok bool, err error) {
 	w.Typed = obj
 	var custom *Pods
 	if u, isUnstructured := obj.(*unstructured.Unstructured); isUnstructured {
-		kind, content := Lookup(u.GetAPIVersion(), u.GetKind()), u.Object
+		kind := Lookup(u.GetAPIVersion(), u.GetKind())
+		content := u.Object
 		if nestedMap(u, kind.PodSpec()) == nil || kind == Custom && nestedMap(u, kind.PodSpec())["containers"] == nil {
 			return w, false, nil
 		}
@@ -49,15 +50,20 @@ func Of(obj runtime.Object) (w Workload, ok bool, err error) {
 				return w, false, err
 			}
 			spec := nestedMap(u, "spec")
-			custom, w.KindName = &pods, u.GetKind()
-			content = map[string]any{"metadata": content["metadata"], "spec": map[string]any{"replicas": spec["replicas"], "template": spec["template"]}}
+			custom = &pods
+			w.KindName = u.GetKind()
+			content = map[string]any{
+				"metadata": content["metadata"],
+				"spec":     map[string]any{"replicas": spec["replicas"], "template": spec["template"]},
+			}
 		}
 		w.Typed = kind.New()
 		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(content, w.Typed); err != nil {
 			return w, false, err
 		}
 	}
-	if w.Pods, err = PodsOf(w.Typed); err != nil {
+	w.Pods, err = PodsOf(w.Typed)
+	if err != nil {
 		return w, false, nil //nolint:nilerr // not being a workload is no fault
 	}
 	if custom != nil {
@@ -132,7 +138,8 @@ func ObjectName(kind, namespace, name string) string {
 	if kind == "" {
 		return ""
 	}
-	return strings.Join(slices.DeleteFunc([]string{kind, namespace, name}, func(part string) bool { return part == "" }), "/")
+	parts := slices.DeleteFunc([]string{kind, namespace, name}, func(part string) bool { return part == "" })
+	return strings.Join(parts, "/")
 }
 
 // Replicas returns how many pods run at a time, and whether the object says so.
@@ -149,9 +156,11 @@ func (w Workload) Replicas() (n int, stated bool) {
 	case *corev1.ReplicationController:
 		replicas = o.Spec.Replicas
 	case *batchv1.Job:
-		replicas, most = cmp.Or(o.Spec.Parallelism, ptr.To(int32(1))), o.Spec.Completions
+		replicas = cmp.Or(o.Spec.Parallelism, ptr.To(int32(1)))
+		most = o.Spec.Completions
 	case *batchv1.CronJob:
-		replicas, most = cmp.Or(o.Spec.JobTemplate.Spec.Parallelism, ptr.To(int32(1))), o.Spec.JobTemplate.Spec.Completions
+		replicas = cmp.Or(o.Spec.JobTemplate.Spec.Parallelism, ptr.To(int32(1)))
+		most = o.Spec.JobTemplate.Spec.Completions
 	case *corev1.Pod:
 		return 1, true
 	}
@@ -167,11 +176,14 @@ func (w Workload) RollingUpdate(replicas int) (surge, unavailable int, ok bool) 
 	if !isDeployment || d.Spec.Strategy.Type == appsv1.RecreateDeploymentStrategyType {
 		return 0, 0, false
 	}
-	limits, quarter := cmp.Or(d.Spec.Strategy.RollingUpdate, &appsv1.RollingUpdateDeployment{}), ptr.To(intstr.FromString("25%"))
+	limits := cmp.Or(d.Spec.Strategy.RollingUpdate, &appsv1.RollingUpdateDeployment{})
+	quarter := ptr.To(intstr.FromString("25%"))
 	// A malformed limit, which the API server would refuse, counts as 0.
 	surge, _ = intstr.GetScaledValueFromIntOrPercent(cmp.Or(limits.MaxSurge, quarter), replicas, true)
 	unavailable, _ = intstr.GetScaledValueFromIntOrPercent(cmp.Or(limits.MaxUnavailable, quarter), replicas, false)
-	if surge, unavailable = max(surge, 0), max(unavailable, 0); surge == 0 && unavailable == 0 {
+	surge = max(surge, 0)
+	unavailable = max(unavailable, 0)
+	if surge == 0 && unavailable == 0 {
 		unavailable = 1
 	}
 	return surge, min(unavailable, replicas), true
@@ -185,11 +197,16 @@ func (w Workload) SchedulerName() string {
 // Constraints returns the list as it was written: for a Pod that was read from
 // a cluster, without what the API server merged into its selectors.
 func (w Workload) Constraints() []corev1.TopologySpreadConstraint {
-	pod, isPod := w.Typed.(*corev1.Pod)
-	if isPod && (pod.UID != "" || pod.ResourceVersion != "" || !pod.CreationTimestamp.IsZero() || len(pod.OwnerReferences) > 0 || pod.Status.Phase != "") {
+	if pod, isPod := w.Typed.(*corev1.Pod); isPod && wasAdmitted(pod) {
 		return unmerged(pod)
 	}
 	return w.Spec.TopologySpreadConstraints
+}
+
+// wasAdmitted reports whether a pod has a field that shows it to come from a cluster.
+func wasAdmitted(pod *corev1.Pod) bool {
+	return pod.UID != "" || pod.ResourceVersion != "" || !pod.CreationTimestamp.IsZero() ||
+		len(pod.OwnerReferences) > 0 || pod.Status.Phase != ""
 }
 
 func unmerged(pod *corev1.Pod) []corev1.TopologySpreadConstraint {
@@ -198,10 +215,12 @@ func unmerged(pod *corev1.Pod) []corev1.TopologySpreadConstraint {
 		if c.LabelSelector == nil || len(c.MatchLabelKeys) == 0 {
 			continue
 		}
+		isMerged := func(e metav1.LabelSelectorRequirement) bool {
+			isEquality := e.Operator == metav1.LabelSelectorOpIn && len(e.Values) == 1
+			return isEquality && labels.Set(pod.Labels).Has(e.Key) && slices.Contains(c.MatchLabelKeys, e.Key)
+		}
 		selector := c.LabelSelector.DeepCopy()
-		selector.MatchExpressions = slices.DeleteFunc(selector.MatchExpressions, func(e metav1.LabelSelectorRequirement) bool {
-			return labels.Set(pod.Labels).Has(e.Key) && e.Operator == metav1.LabelSelectorOpIn && len(e.Values) == 1 && slices.Contains(c.MatchLabelKeys, e.Key)
-		})
+		selector.MatchExpressions = slices.DeleteFunc(selector.MatchExpressions, isMerged)
 		constraints[i].LabelSelector = selector
 	}
 	return constraints
