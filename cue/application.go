@@ -26,9 +26,9 @@ func (f *file) readApplication(o manifest.Object, app vela.Application) {
 			f.readOverride(o, override)
 		}
 	}
-	if f.idle == nil {
+	if f.firstApplication == nil {
 		at := placeIn(o, "spec.components", true)
-		f.idle = &at
+		f.firstApplication = &at
 	}
 }
 
@@ -46,7 +46,8 @@ func (f *file) isTheTrait(o manifest.Object, trait vela.Entry) bool {
 }
 
 func (f *file) readTrait(o manifest.Object, component vela.Component, trait vela.Entry) {
-	at, mayBePreset := placeIn(o, trait.Path.Child("type"), false), trait.Type != traitName
+	at := placeIn(o, trait.Path.Child("type"), false)
+	mayBePreset := trait.Type != traitName
 	if mayBePreset && isEmptyMap(trait.Properties()) {
 		f.usesPreset = true
 		f.report(at, diag.Note, rule.TraitPreset,
@@ -61,7 +62,8 @@ func (f *file) readTrait(o manifest.Object, component vela.Component, trait vela
 	default:
 		f.report(at, diag.Warning, rule.TraitOnCronJob, vela.OnCronJob)
 	}
-	f.uses = append(f.uses, &use{object: o, path: trait.Path.Child("properties"), application: o.Name(), component: component.Name})
+	properties := trait.Path.Child("properties")
+	f.uses = append(f.uses, &use{object: o, path: properties, application: o.Name(), component: component.Name})
 }
 
 func (f *file) readOverride(o manifest.Object, override vela.Override) {

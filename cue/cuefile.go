@@ -47,7 +47,8 @@ func evaluateFile(src []byte) *manifest.Document {
 	doc, inTime := withinTimeLimit(func() (doc *manifest.Document) {
 		defer func() {
 			if cause := recover(); cause != nil { // no caller could catch it on this goroutine
-				doc = &manifest.Document{Err: &manifest.Error{Position: top.Position, Message: fmt.Sprint("CUE cannot evaluate the file: ", cause)}}
+				message := fmt.Sprint("CUE cannot evaluate the file: ", cause)
+				doc = &manifest.Document{Err: &manifest.Error{Position: top.Position, Message: message}}
 			}
 		}()
 		doc = &manifest.Document{}
@@ -70,7 +71,7 @@ func (r *cueReader) read() (*manifest.Node, *manifest.Error) {
 	if err != nil {
 		return nil, r.explain("not valid CUE: ", err)
 	}
-	if err := r.refuseOutsideWorld(syntax); err != nil {
+	if err := r.refuseOtherFiles(syntax); err != nil {
 		return nil, err
 	}
 	value := cuecontext.New().BuildFile(syntax)
@@ -84,17 +85,21 @@ func (r *cueReader) read() (*manifest.Node, *manifest.Error) {
 	return root, nil
 }
 
-func (r *cueReader) refuseOutsideWorld(syntax *ast.File) *manifest.Error {
+func (r *cueReader) refuseOtherFiles(syntax *ast.File) *manifest.Error {
 	for _, decl := range syntax.Decls {
 		if attribute, ok := decl.(*ast.Attribute); ok && strings.HasPrefix(attribute.Text, "@extern(") {
-			return &manifest.Error{Position: r.position(decl.Pos(), top.Position), Limit: true, Message: "@extern reads other files; write the values in this one"}
+			return &manifest.Error{
+				Position: r.position(decl.Pos(), top.Position), Limit: true,
+				Message: "@extern reads other files; write the values in this one",
+			}
 		}
 	}
 	for spec := range syntax.ImportSpecs() {
 		if first, _, _ := strings.Cut(spec.Path.Value, "/"); strings.Contains(first, ".") {
 			return &manifest.Error{
 				Position: r.position(spec.Pos(), top.Position), Limit: true,
-				Message: "only the standard library can be imported, not " + spec.Path.Value + "; run cue export, and pass its output",
+				Message: "only the standard library can be imported, not " + spec.Path.Value +
+					"; run cue export, and pass its output",
 			}
 		}
 	}
@@ -139,7 +144,8 @@ func (r *cueReader) node(v cue.Value, parent manifest.Position, depth int) (*man
 	}
 	r.values++
 	if r.values > manifest.MaxExpansion {
-		return nil, &manifest.Error{Position: n.Position, Limit: true, Message: fmt.Sprintf("the file expands past the limit of %d values", manifest.MaxExpansion)}
+		message := fmt.Sprintf("the file expands past the limit of %d values", manifest.MaxExpansion)
+		return nil, &manifest.Error{Position: n.Position, Limit: true, Message: message}
 	}
 	v, _ = v.Default()
 	switch v.Kind() {
@@ -185,7 +191,8 @@ func (r *cueReader) collection(n *manifest.Node, v cue.Value, depth int) *manife
 		return r.explain("the file does not evaluate: ", err)
 	}
 	for fields.Next() {
-		key := &manifest.Node{Kind: manifest.String, Text: fields.Selector().Unquoted(), Position: r.position(fields.Value().Pos(), n.Position)}
+		key := manifest.NewString(fields.Selector().Unquoted())
+		key.Position = r.position(fields.Value().Pos(), n.Position)
 		value, err := r.node(fields.Value(), key.Position, depth+1)
 		if err != nil {
 			return err

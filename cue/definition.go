@@ -79,7 +79,8 @@ func (d Definition) CUE() ([]byte, error) {
 		field("attributes", attributes),
 	))
 	if d.Name != traitName {
-		header.Label = ast.NewString(d.Name) // unquoted, a name like context or string would capture the template's references
+		// Unquoted, a name like context or string would capture the template's references.
+		header.Label = ast.NewString(d.Name)
 	}
 	return format.Node(&ast.File{Decls: []ast.Decl{header, field("template", block(template...))}})
 }
@@ -105,7 +106,8 @@ func (d Definition) YAML() ([]byte, error) {
 		object.Metadata.Labels[key] = value
 	}
 	if d.Flavor == KubeVela {
-		object.Spec.PodDisruptive, object.Spec.AppliesToWorkloads = true, d.workloads()
+		object.Spec.PodDisruptive = true
+		object.Spec.AppliesToWorkloads = d.workloads()
 	}
 	object.Spec.Schematic.CUE.Template = string(body)
 	n, err := manifest.FromValue(object)
@@ -150,7 +152,8 @@ func (d Definition) prepare() (Definition, []ast.Decl, error) {
 	d.Flavor = cmp.Or(d.Flavor, KubeVela)
 	d.Name = cmp.Or(d.Name, traitName)
 	d.Namespace = cmp.Or(d.Namespace, "vela-system")
-	d.Description = cmp.Or(d.Description, "Spread the pods of a workload with a spec.template over zones, nodes or any other node label.")
+	d.Description = cmp.Or(d.Description,
+		"Spread the pods of a workload with a spec.template over zones, nodes or any other node label.")
 	labels := map[string]string{}
 	if d.Flavor == Spectro {
 		labels[spectroCategory] = "Scheduling"
@@ -189,17 +192,18 @@ func (d Definition) faults() []error {
 }
 
 func (d Definition) faultsAsCUE() error {
-	const wayOut = "generate the YAML form (-o yaml) and use kubectl apply"
+	const advice = "generate the YAML form (-o yaml) and use kubectl apply"
 	var errs []error
 	// vela takes the quotes off the name, and then reads the file again.
 	if d.Name == "import" || d.Name == "package" {
-		errs = append(errs, fmt.Errorf("name: vela def apply takes %q for a keyword of CUE; choose another, or %s", d.Name, wayOut))
+		errs = append(errs, fmt.Errorf("name: vela def apply takes %q for a keyword of CUE; choose another, or %s",
+			d.Name, advice))
 	}
 	for _, key := range slices.Sorted(maps.Keys(d.Labels)) {
 		isDemanded := d.Flavor == Spectro && key == spectroCategory
 		if strings.Contains(key, "/") && !strings.Contains(key, "oam.dev") && !isDemanded {
-			errs = append(errs, fmt.Errorf("labels: vela def apply would give %s a second prefix, which Kubernetes refuses; "+
-				"leave out its own, or %s", phrase.Quote(key), wayOut))
+			errs = append(errs, fmt.Errorf("labels: vela def apply would give %s a second prefix, "+
+				"which Kubernetes refuses; leave out its own, or %s", phrase.Quote(key), advice))
 		}
 	}
 	return errors.Join(errs...)

@@ -146,7 +146,9 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 func TestAPolicyWithoutAValueTakesTheTraitsDefault(t *testing.T) {
 	b, _, err := Load("p.cue", []byte(strings.Replace(goodCUE, "1", "1, nodeTaintsPolicy: _", 1)))
 	c := fixture.Must(fixture.Must(b, err)(t).Build())(t)[0]
-	if diff := cmp.Diff([]*corev1.NodeInclusionPolicy{nil, ptr.To(corev1.NodeInclusionPolicyHonor)}, []*corev1.NodeInclusionPolicy{c.NodeAffinityPolicy, c.NodeTaintsPolicy}); diff != "" {
+	want := []*corev1.NodeInclusionPolicy{nil, ptr.To(corev1.NodeInclusionPolicyHonor)}
+	got := []*corev1.NodeInclusionPolicy{c.NodeAffinityPolicy, c.NodeTaintsPolicy}
+	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
 	}
 }

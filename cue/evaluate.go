@@ -32,7 +32,8 @@ func decide(parameter *manifest.Node, lenient bool) verdict {
 	if lenient {
 		template = compiled().lenient
 	}
-	// As a pattern, ["parameter"]: {...}, the input is not evaluated on its own first, but only once it meets the schema.
+	// As a pattern, ["parameter"]: {...}, the input is not evaluated on its own first, but only
+	// once it meets the schema.
 	input := ast.NewStruct(&ast.Field{Label: ast.NewList(ast.NewString("parameter")), Value: expression(parameter)})
 	// A context keeps what is built in it, so each input gets its own.
 	filled := template.Unify(cuecontext.New().BuildExpr(input))

@@ -21,13 +21,15 @@ func (f *file) check(u *use) {
 	parameter := u.parameter()
 	if f.options.lenient && u.path != "" && isEmptyMap(parameter) {
 		f.report(u.at("", true), diag.Warning, rule.Invalid,
-			"there are no constraints, so KubeVela renders an empty list and the trait spreads nothing; add some, or remove the trait")
+			"there are no constraints, so KubeVela renders an empty list and the trait spreads nothing; "+
+				"add some, or remove the trait")
 		u.patch = decide(manifest.NewMap("constraints", manifest.NewList()), true).patch
 		return
 	}
 	constraints := parameter.Get("constraints")
 	if n := len(constraints.Elements()); n > validation.MaxConstraints {
-		f.report(u.at("constraints", true), diag.Error, rule.Limit, fmt.Sprintf("%d constraints are more than the limit of %d", n, validation.MaxConstraints))
+		message := fmt.Sprintf("%d constraints are more than the limit of %d", n, validation.MaxConstraints)
+		f.report(u.at("constraints", true), diag.Error, rule.Limit, message)
 		return
 	}
 	if u.path == "" {
@@ -40,7 +42,7 @@ func (f *file) check(u *use) {
 	if v.err != nil || f.options.lenient {
 		f.explain(u, v)
 	}
-	f.warnOfIdleSelectors(u, constraints)
+	f.warnOfEmptySelectors(u, constraints)
 }
 
 func (f *file) explain(u *use, v verdict) {
@@ -71,7 +73,8 @@ func faultsIn(parameter *manifest.Node) []decode.Fault {
 		return []decode.Fault{{Message: parameter.Describe() + ` is not a map; put the list under "constraints:"`}}
 	}
 	var faults []decode.Fault
-	list, misspelt := parameter.Get("constraints"), misspeltConstraints(parameter)
+	list := parameter.Get("constraints")
+	misspelt := misspeltConstraints(parameter)
 	absent := list == nil
 	for _, field := range parameter.Entries() {
 		fault := decode.Fault{Path: fieldpath.Path("").Child(field.Key.Text), AtKey: true}
@@ -79,9 +82,11 @@ func faultsIn(parameter *manifest.Node) []decode.Fault {
 		case key == "constraints":
 			continue
 		case list == nil && (key == misspelt || key == workload.ConstraintsField):
-			fault.Message, absent = "unknown field; did you mean constraints?", false
+			fault.Message = "unknown field; did you mean constraints?"
+			absent = false
 		default:
-			fault.Class, fault.Message = decode.Dropped, "unknown field, which the trait drops without a word; the only field here is constraints"
+			fault.Class = decode.Dropped
+			fault.Message = "unknown field, which the trait drops without a word; the only field here is constraints"
 		}
 		faults = append(faults, fault)
 	}
@@ -122,8 +127,10 @@ func readAsKubectl(constraints *manifest.Node) {
 func (f *file) readAsStockCUE(u *use, n *manifest.Node, steps []fieldpath.Step) {
 	n.PreferWrittenKeys()
 	if n != nil && n.Ambiguous {
-		f.report(u.at(fieldpath.Path("constraints").Join(fieldpath.Of(steps)), false), diag.Warning, rule.UnquotedString,
-			"read as a string here, but kubectl and KubeVela would read "+n.Describe()+"; put it in quotes: "+phrase.Quote(n.Text))
+		path := fieldpath.Path("constraints").Join(fieldpath.Of(steps))
+		message := "read as a string here, but kubectl and KubeVela would read " + n.Describe() +
+			"; put it in quotes: " + phrase.Quote(n.Text)
+		f.report(u.at(path, false), diag.Warning, rule.UnquotedString, message)
 		n.Kind, n.Ambiguous = manifest.String, false
 	}
 	for _, field := range n.Entries() {
@@ -134,19 +141,22 @@ func (f *file) readAsStockCUE(u *use, n *manifest.Node, steps []fieldpath.Step) 
 	}
 }
 
-func (f *file) warnOfIdleSelectors(u *use, constraints *manifest.Node) {
+func (f *file) warnOfEmptySelectors(u *use, constraints *manifest.Node) {
 	for i, c := range constraints.Elements() {
 		// matchLabelKeys adds requirements of its own, so with it even {} counts pods.
 		if !c.Is(manifest.Map) || len(c.Get("matchLabelKeys").Elements()) > 0 {
 			continue
 		}
-		const effect = "counts no pods, so the constraint spreads nothing and turns the scheduler's defaults off; select the workload's pods with matchLabels"
+		const effect = "counts no pods, so the constraint spreads nothing and turns the scheduler's defaults off; " +
+			"select the workload's pods with matchLabels"
 		switch selector := c.Get("labelSelector"); {
-		case selector == nil && !hasStraySelector(c) && u.isOverride:
+		case selector == nil && !hasMisplacedSelector(c) && u.isOverride:
 			f.report(u.at(selectorPath(i), true), diag.Warning, rule.SelectorMissing,
-				"an override replaces the whole list, so the component's selector is lost and this renders as {}, which "+effect)
-		case selector == nil && !hasStraySelector(c):
-			f.report(u.at(selectorPath(i), true), diag.Warning, rule.SelectorMissing, "is omitted and renders as {}, which "+effect)
+				"an override replaces the whole list, so the component's selector is lost "+
+					"and this renders as {}, which "+effect)
+		case selector == nil && !hasMisplacedSelector(c):
+			f.report(u.at(selectorPath(i), true), diag.Warning, rule.SelectorMissing,
+				"is omitted and renders as {}, which "+effect)
 		case selector.Is(manifest.Map) && isBlank(selector):
 			f.report(u.at(selectorPath(i), true), diag.Warning, rule.SelectorEmpty, "an empty selector "+effect)
 		}
@@ -157,10 +167,11 @@ func selectorPath(i int) fieldpath.Path {
 	return fieldpath.Path("constraints").Index(i).Child("labelSelector")
 }
 
-// hasStraySelector reports whether a selector is misspelt or misplaced, which has its own message.
-func hasStraySelector(constraint *manifest.Node) bool {
+// hasMisplacedSelector reports whether a selector is misspelt or misplaced, which has its own message.
+func hasMisplacedSelector(constraint *manifest.Node) bool {
+	selectorFields := []string{"labelSelector", "matchLabels", "matchExpressions"}
 	for _, field := range constraint.Fields {
-		if _, near := phrase.Nearest(field.Key.Text, []string{"labelSelector", "matchLabels", "matchExpressions"}); near && field.Key.Text != "matchLabelKeys" {
+		if _, near := phrase.Nearest(field.Key.Text, selectorFields); near && field.Key.Text != "matchLabelKeys" {
 			return true
 		}
 	}
@@ -169,7 +180,9 @@ func hasStraySelector(constraint *manifest.Node) bool {
 
 func isBlank(selector *manifest.Node) bool {
 	for _, field := range selector.Fields {
-		if value := field.Value; value.Kind != manifest.Map && value.Kind != manifest.List || len(value.Fields)+len(value.Items) > 0 {
+		value := field.Value
+		isCollection := value.Kind == manifest.Map || value.Kind == manifest.List
+		if !isCollection || len(value.Fields)+len(value.Items) > 0 {
 			return false
 		}
 	}

@@ -18,7 +18,8 @@ func JSONSchema() []byte {
 	root := compileSchema(withoutRules(schemaSyntax(parser.ParseComments)))
 	labelKey := describe(root.LookupPath(cue.MakePath(cue.Hid("_labelKey", "_"))), nil)
 	s := describe(root.LookupPath(cue.ParsePath("#Parameter")), labelKey)
-	s.Schema, s.Title = "http://json-schema.org/draft-07/schema#", "Parameters of the "+traitName+" trait"
+	s.Schema = "http://json-schema.org/draft-07/schema#"
+	s.Title = "Parameters of the " + traitName + " trait"
 	return append(must(json.MarshalIndent(s, "", "  ")), '\n')
 }
 
@@ -63,7 +64,8 @@ func describe(v cue.Value, mapKey *jsonSchema) *jsonSchema {
 		s.Type = "object"
 		s.addFields(v, mapKey)
 	case cue.ListKind:
-		s.Type, s.Items = "array", describe(v.LookupPath(cue.MakePath(cue.AnyIndex)), mapKey)
+		s.Type = "array"
+		s.Items = describe(v.LookupPath(cue.MakePath(cue.AnyIndex)), mapKey)
 	case cue.IntKind:
 		s.Type = "integer"
 		s.addBounds(v.Eval())
@@ -75,12 +77,15 @@ func describe(v cue.Value, mapKey *jsonSchema) *jsonSchema {
 }
 
 func (s *jsonSchema) addFields(v cue.Value, mapKey *jsonSchema) {
-	s.Properties, s.AdditionalProperties = map[string]*jsonSchema{}, json.RawMessage("false")
+	s.Properties = map[string]*jsonSchema{}
+	s.AdditionalProperties = json.RawMessage("false")
 	for fields := must(v.Fields(cue.Optional(true))); fields.Next(); {
-		name, field := fields.Selector().Unquoted(), describe(fields.Value(), mapKey)
+		name := fields.Selector().Unquoted()
+		field := describe(fields.Value(), mapKey)
 		s.Properties[name] = field
 		switch value, hasDefault := fields.Value().Default(); {
-		case fields.Selector().ConstraintType() == cue.OptionalConstraint: // stays absent when it is left out, whatever its default
+		case fields.Selector().ConstraintType() == cue.OptionalConstraint:
+			// It stays absent when it is left out, whatever its default.
 		case fields.Selector().ConstraintType() == cue.RequiredConstraint, !value.IsConcrete():
 			s.Required = append(s.Required, name)
 		case hasDefault:
@@ -89,7 +94,8 @@ func (s *jsonSchema) addFields(v cue.Value, mapKey *jsonSchema) {
 	}
 	if len(s.Properties) == 0 {
 		s.PropertyNames = mapKey
-		s.AdditionalProperties = must(json.Marshal(describe(v.LookupPath(cue.MakePath(cue.Str("any-key").Optional())), nil)))
+		anyValue := v.LookupPath(cue.MakePath(cue.Str("any-key").Optional()))
+		s.AdditionalProperties = must(json.Marshal(describe(anyValue, nil)))
 	}
 }
 

@@ -9,8 +9,10 @@ import (
 
 // fieldOrder is that of the Kubernetes API's own types.
 var fieldOrder = []string{
-	"maxSkew", "topologyKey", "whenUnsatisfiable", "labelSelector", "minDomains", "nodeAffinityPolicy", "nodeTaintsPolicy",
-	"matchLabelKeys", "matchLabels", "matchExpressions", "key", "operator", "values",
+	"maxSkew", "topologyKey", "whenUnsatisfiable", "labelSelector",
+	"minDomains", "nodeAffinityPolicy", "nodeTaintsPolicy", "matchLabelKeys",
+	"matchLabels", "matchExpressions",
+	"key", "operator", "values",
 }
 
 // inAPIOrder sorts the fields of what CUE has rendered as Kubernetes would print them.

@@ -67,7 +67,9 @@ func TestRecordedRunsOfTheTrait(t *testing.T) {
 	}
 	definitions := map[Flavor][2][]byte{}
 	for _, flavor := range []Flavor{KubeVela, Spectro} {
-		definitions[flavor] = [2][]byte{fixture.Must(Definition{Flavor: flavor}.CUE())(t), fixture.Must(Definition{Flavor: flavor, Strict: true}.CUE())(t)}
+		lenient := fixture.Must(Definition{Flavor: flavor}.CUE())(t)
+		strict := fixture.Must(Definition{Flavor: flavor, Strict: true}.CUE())(t)
+		definitions[flavor] = [2][]byte{lenient, strict}
 	}
 	for _, row := range rows {
 		label, want := string(row.Parameter), fixture.Patch(row.Trait.Constraints)

@@ -51,7 +51,8 @@ var top = place{Position: manifest.Position{Line: 1, Column: 1}}
 // read finds the uses in src.
 func (f *file) read(src []byte) {
 	if len(src) > MaxSize {
-		f.report(top, diag.Error, rule.Limit, fmt.Sprintf("the file is larger than the limit of %d MiB for parameters", MaxSize>>20))
+		message := fmt.Sprintf("the file is larger than the limit of %d MiB for parameters", MaxSize>>20)
+		f.report(top, diag.Error, rule.Limit, message)
 		return
 	}
 	for _, doc := range parse(f.name, src) {
@@ -96,25 +97,28 @@ func (f *file) classify(o manifest.Object) {
 	case n.Get("constraints") != nil, misspeltConstraints(n) != "":
 		f.uses = append(f.uses, &use{object: o})
 	case o.Kind != "":
-		if f.foreign == nil {
-			f.foreign = ptr.To(placeIn(o, "kind", false))
+		if f.firstOtherKind == nil {
+			f.firstOtherKind = ptr.To(placeIn(o, "kind", false))
 		}
 	case n.Kind == manifest.List:
 		refuse("", `a parameter file is not a bare list; put the line "constraints:" above it`)
 	case n.Get(workload.ConstraintsField) != nil:
-		refuse(workload.ConstraintsField, `this is the field's name in a pod spec; in a parameter file, write "constraints:"`)
+		refuse(workload.ConstraintsField,
+			`this is the field's name in a pod spec; in a parameter file, write "constraints:"`)
 	case n.Get("topologyKey") != nil, n.Get("maxSkew") != nil:
 		refuse("", `this is a single constraint; make it an entry of a list under "constraints:"`)
 	case n.Get("properties", "constraints") != nil:
 		refuse("properties", `this is a trait of an Application; in a parameter file, start with "constraints:"`)
 	default:
-		refuse("", `this is neither a parameter file nor a KubeVela Application; a parameter file is a list under "constraints:"`)
+		refuse("", "this is neither a parameter file nor a KubeVela Application; "+
+			`a parameter file is a list under "constraints:"`)
 	}
 }
 
 func misspeltConstraints(parameter *manifest.Node) string {
 	for _, field := range parameter.Entries() {
-		if _, near := phrase.Nearest(field.Key.Text, []string{"constraints"}); near && field.Value.Kind == manifest.List {
+		_, near := phrase.Nearest(field.Key.Text, []string{"constraints"})
+		if near && field.Value.Kind == manifest.List {
 			return field.Key.Text
 		}
 	}
@@ -125,24 +129,29 @@ func (f *file) refuseDuplicates(u *use, duplicates []manifest.Duplicate) {
 	for _, d := range duplicates {
 		if rest, inside := strings.CutPrefix(string(d.Path), string(u.object.Path.Join(u.path))); inside {
 			path := u.path.Join(fieldpath.Path(strings.TrimPrefix(rest, ".")))
-			f.report(place{Position: d.Again, object: u.object.String(), path: path}, diag.Error, rule.Syntax, d.Message())
+			at := place{Position: d.Again, object: u.object.String(), path: path}
+			f.report(at, diag.Error, rule.Syntax, d.Message())
 		}
 	}
 }
 
-// requireUse explains a file without parameters. idle is the severity for an Application that does not use the trait.
-func (f *file) requireUse(idle diag.Severity) {
+// requireUse explains a file without parameters.
+// ifUnused is the severity for an Application that does not use the trait.
+func (f *file) requireUse(ifUnused diag.Severity) {
 	switch {
-	case len(f.uses) > 0, f.diagnostics.Err() != nil, f.usesPreset && idle == diag.Note:
+	case len(f.uses) > 0, f.diagnostics.Err() != nil, f.usesPreset && ifUnused == diag.Note:
 	case f.usesPreset:
-		f.report(*f.idle, idle, rule.NotParameters, "no component gives the trait constraints of its own, and its preset is not known here")
-	case f.idle != nil:
+		f.report(*f.firstApplication, ifUnused, rule.NotParameters,
+			"no component gives the trait constraints of its own, and its preset is not known here")
+	case f.firstApplication != nil:
 		names := append([]string{traitName}, f.options.traitNames...)
-		f.report(*f.idle, idle, rule.NotParameters, "no component uses the trait "+phrase.Or(names))
-	case f.foreign != nil:
-		f.report(*f.foreign, diag.Error, rule.NotParameters,
-			"this is a manifest, not a parameter file or a KubeVela Application; check it with topospread lint, or get its parameters with topospread import")
+		f.report(*f.firstApplication, ifUnused, rule.NotParameters, "no component uses the trait "+phrase.Or(names))
+	case f.firstOtherKind != nil:
+		f.report(*f.firstOtherKind, diag.Error, rule.NotParameters,
+			"this is a manifest, not a parameter file or a KubeVela Application; "+
+				"check it with topospread lint, or get its parameters with topospread import")
 	default:
-		f.report(top, diag.Error, rule.NotParameters, `the file is empty; a parameter file is a list under "constraints:"`)
+		f.report(top, diag.Error, rule.NotParameters,
+			`the file is empty; a parameter file is a list under "constraints:"`)
 	}
 }

@@ -61,7 +61,8 @@ type Patch struct {
 func Render(name string, src []byte, opts ...Option) (patches []Patch, warnings diag.List, err error) {
 	f := process(name, src, options{}.with(opts))
 	f.requireUse(diag.Error)
-	if warnings, err = f.outcome(); err != nil {
+	warnings, err = f.outcome()
+	if err != nil {
 		return nil, warnings, err
 	}
 	for _, u := range f.uses {
@@ -76,12 +77,16 @@ func Render(name string, src []byte, opts ...Option) (patches []Patch, warnings 
 func Load(name string, src []byte, opts ...Option) (b spread.Builder, warnings diag.List, err error) {
 	f := process(name, src, options{}.with(opts))
 	f.requireUse(diag.Error)
-	f.diagnostics = slices.DeleteFunc(f.diagnostics, func(d diag.Diagnostic) bool { return d.Rule == rule.SelectorMissing })
+	f.diagnostics = slices.DeleteFunc(f.diagnostics, func(d diag.Diagnostic) bool {
+		return d.Rule == rule.SelectorMissing
+	})
 	if len(f.uses) > 1 {
-		f.report(f.uses[1].at("", false), diag.Error, rule.NotParameters,
-			fmt.Sprintf("the file has %d sets of parameters, and one is needed; put that one in a file of its own", len(f.uses)))
+		message := fmt.Sprintf("the file has %d sets of parameters, and one is needed; "+
+			"put that one in a file of its own", len(f.uses))
+		f.report(f.uses[1].at("", false), diag.Error, rule.NotParameters, message)
 	}
-	if warnings, err = f.outcome(); err != nil {
+	warnings, err = f.outcome()
+	if err != nil {
 		return spread.Builder{}, warnings, err
 	}
 	u := f.uses[0]
@@ -89,7 +94,8 @@ func Load(name string, src []byte, opts ...Option) (b spread.Builder, warnings d
 		Spec struct{ Template corev1.PodTemplateSpec }
 	}
 	if json.Unmarshal(u.patch, &patch) != nil {
-		f.report(u.at("constraints", true), diag.Error, rule.Invalid, "a number here does not fit Kubernetes' 32 bits; write a smaller one")
+		f.report(u.at("constraints", true), diag.Error, rule.Invalid,
+			"a number here does not fit Kubernetes' 32 bits; write a smaller one")
 		return spread.Builder{}, warnings, f.diagnostics.Err()
 	}
 	constraints := patch.Spec.Template.Spec.TopologySpreadConstraints
@@ -107,8 +113,8 @@ type file struct {
 	options     options
 	uses        []*use
 	diagnostics diag.List
-	// idle is an Application that does not use the trait, and foreign an object of another kind.
-	idle, foreign *place
+	// firstApplication and firstOtherKind are where to point if the file turns out to hold no parameters.
+	firstApplication, firstOtherKind *place
 	// usesPreset says that a component leaves the constraints to the trait's definition.
 	usesPreset bool
 }

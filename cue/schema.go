@@ -53,7 +53,10 @@ var compiled = sync.OnceValue(func() templates { return compileTemplates(schemaS
 
 func compileTemplates(syntax *ast.File) templates {
 	root := compileSchema(syntax, field("strict", snippet("#Template & {parameter: #Parameter}")))
-	return templates{strict: root.LookupPath(cue.ParsePath("strict")), lenient: root.LookupPath(cue.ParsePath("#Template"))}
+	return templates{
+		strict:  root.LookupPath(cue.ParsePath("strict")),
+		lenient: root.LookupPath(cue.ParsePath("#Template")),
+	}
 }
 
 // must is for operations on the embedded files alone, which no input can make fail.

@@ -39,7 +39,9 @@ func (d Definition) template() ([]ast.Decl, error) {
 		body = append(body, kubeVela.all("_chosen", "patch")...)
 	}
 	if slices.ContainsFunc(preset, func(c corev1.TopologySpreadConstraint) bool { return c.LabelSelector == nil }) {
-		body = append(body, kubeVela.all("_workloadSpec", "_podLabels", "_givenSelector", "_ownSelector", "_selectorFor", "checkedLabels")...)
+		ownSelector := kubeVela.all(
+			"_workloadSpec", "_podLabels", "_givenSelector", "_ownSelector", "_selectorFor", "checkedLabels")
+		body = append(body, ownSelector...)
 	}
 	if d.Strict && !d.isPreset() {
 		body = append(body, kubeVela.get("checkedKind"))

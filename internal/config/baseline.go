@@ -54,7 +54,12 @@ func LoadBaseline(name string) (Baseline, error) {
 	r.onlyKeys("", "version", "findings")
 	for _, at := range each(r, "findings", func(at fieldpath.Path) fieldpath.Path { return at }) {
 		r.onlyKeys(at, "file", "object", "rule", "path", "count")
-		key := Key{r.text(at.Child("file")), r.text(at.Child("object")), r.text(at.Child("rule")), r.text(at.Child("path"))}
+		key := Key{
+			File:   r.text(at.Child("file")),
+			Object: r.text(at.Child("object")),
+			Rule:   r.text(at.Child("rule")),
+			Path:   r.text(at.Child("path")),
+		}
 		b.counts[key] += max(r.integer(at.Child("count")), 1)
 	}
 	return b, r.faults.Err()
@@ -91,7 +96,12 @@ func WriteBaseline(name string, findings diag.List) error {
 		entries = append(entries, entry{key, count})
 	}
 	slices.SortFunc(entries, func(a, b entry) int {
-		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Object, b.Object), cmp.Compare(a.Rule, b.Rule), cmp.Compare(a.Path, b.Path))
+		return cmp.Or(
+			cmp.Compare(a.File, b.File),
+			cmp.Compare(a.Object, b.Object),
+			cmp.Compare(a.Rule, b.Rule),
+			cmp.Compare(a.Path, b.Path),
+		)
 	})
 	list, err := manifest.FromValue(entries)
 	if err != nil {

@@ -20,7 +20,8 @@ type Part struct {
 type Request struct {
 	// Cluster, if set, names the only one.
 	Cluster string
-	// Build renders every chart and kustomization, the former with Values and Set. The project's own builds need no asking.
+	// Build renders every chart and kustomization, the former with Values and Set.
+	// The project's own builds need no asking.
 	Build       bool
 	Values, Set []string
 }
@@ -36,7 +37,8 @@ func (p Project) Partition(r *source.Reader, inputs []source.Input, request Requ
 	names := make([]string, len(p.Clusters))
 	var declared []source.Build
 	for i, c := range p.Clusters {
-		names[i], declared = c.Name, append(declared, c.Builds...)
+		names[i] = c.Name
+		declared = append(declared, c.Builds...)
 	}
 	if request.Cluster != "" && !slices.Contains(names, request.Cluster) {
 		if len(names) == 0 {
@@ -55,7 +57,8 @@ func (p Project) Partition(r *source.Reader, inputs []source.Input, request Requ
 		part.Inputs = request.built(r, part.Inputs)
 		for _, b := range c.Builds {
 			if isAsked := len(r.WithoutPieces(inputs, []source.Build{b})) < len(inputs); isAsked {
-				b.Values, b.Set = slices.Concat(b.Values, request.Values), slices.Concat(b.Set, request.Set)
+				b.Values = slices.Concat(b.Values, request.Values)
+				b.Set = slices.Concat(b.Set, request.Set)
 				part.Inputs = append(part.Inputs, r.Output(b))
 			}
 		}
@@ -81,7 +84,9 @@ func (c Cluster) lacks(in source.Input) bool {
 
 // describesACluster reports whether a file that was found in a folder is some cluster's nodes.
 func (p Project) describesACluster(in source.Input) bool {
-	return in.Walked && slices.ContainsFunc(p.Clusters, func(c Cluster) bool { return c.Nodes != "" && source.Within(in.Name, c.Nodes) })
+	return in.Walked && slices.ContainsFunc(p.Clusters, func(c Cluster) bool {
+		return c.Nodes != "" && source.Within(in.Name, c.Nodes)
+	})
 }
 
 // built returns inputs with the output of each chart and kustomization among them, if that is asked for.

@@ -55,7 +55,8 @@ func (f Facts) Or(other Facts) Facts {
 	if f.Nodes == "" && f.Zones == nil {
 		f.Nodes, f.Zones = other.Nodes, other.Zones
 	}
-	f.Defaults, f.KubeVersion = cmp.Or(f.Defaults, other.Defaults), cmp.Or(f.KubeVersion, other.KubeVersion)
+	f.Defaults = cmp.Or(f.Defaults, other.Defaults)
+	f.KubeVersion = cmp.Or(f.KubeVersion, other.KubeVersion)
 	return f
 }
 
@@ -117,7 +118,8 @@ func Load(name string, rules []string) (Project, error) {
 		c := &p.Clusters[i]
 		c.Name = cmp.Or(c.Name, fmt.Sprint(i+1))
 		if slices.ContainsFunc(p.Clusters[:i], func(earlier Cluster) bool { return earlier.Name == c.Name }) {
-			r.fail(fieldpath.Path("clusters").Index(i).Child("name"), false, "an earlier cluster has this name; choose another")
+			path := fieldpath.Path("clusters").Index(i).Child("name")
+			r.fail(path, false, "an earlier cluster has this name; choose another")
 		}
 	}
 	return p, r.faults.Err()
@@ -133,8 +135,9 @@ func (r projectReader) path(at fieldpath.Path) string {
 	if path == "" || filepath.IsAbs(path) {
 		return path
 	}
+	path = filepath.Join(r.folder, path)
 	// With the dot, a file named - is not taken for stdin.
-	if path = filepath.Join(r.folder, path); path == "-" {
+	if path == "-" {
 		return "./-"
 	}
 	return path

@@ -36,7 +36,8 @@ func open(name string) (*reader, error) {
 			return nil, diag.List{doc.Err.Diagnostic(name)}
 		case doc.Root == nil:
 		case r.site.Node != nil:
-			return nil, diag.List{(&manifest.Error{Position: doc.Root.Position, Message: "a second document starts here; keep one"}).Diagnostic(name)}
+			second := &manifest.Error{Position: doc.Root.Position, Message: "a second document starts here; keep one"}
+			return nil, diag.List{second.Diagnostic(name)}
 		default:
 			r.site.Node = doc.Root
 		}

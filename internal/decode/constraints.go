@@ -60,7 +60,8 @@ func (l List) Hides(path fieldpath.Path, aboutOneValue bool) bool {
 	case !aboutOneValue:
 		return l.reader.flawed[at] || entry == "" && len(l.reader.flawed) > 0
 	default: // a duplicate is a fault of the whole entry
-		return field == "" && (l.reader.isUnread(at.Child("topologyKey")) || l.reader.isUnread(at.Child("whenUnsatisfiable")))
+		return field == "" &&
+			(l.reader.isUnread(at.Child("topologyKey")) || l.reader.isUnread(at.Child("whenUnsatisfiable")))
 	}
 }
 
@@ -82,12 +83,14 @@ func (l List) Explain(found []validation.Fault) []Fault {
 
 func (r *reader) constraint(n *manifest.Node, path fieldpath.Path) (c corev1.TopologySpreadConstraint) {
 	if n.Kind != manifest.Map {
-		r.fail(path, Shape, n.Describe()+" is not a constraint; write a map with maxSkew and topologyKey, or remove the entry").noteIfPlaceholder(n)
+		message := n.Describe() + " is not a constraint; write a map with maxSkew and topologyKey, or remove the entry"
+		r.fail(path, Shape, message).noteIfPlaceholder(n)
 		return c
 	}
 	unknown := Shape
 	if r.dialect == Trait {
-		unknown, c.WhenUnsatisfiable = Dropped, corev1.DoNotSchedule
+		unknown = Dropped
+		c.WhenUnsatisfiable = corev1.DoNotSchedule
 	}
 	r.onlyFields(n, path, unknown, ConstraintFields, func(key string) string {
 		if slices.Contains(selectorFields, key) {
@@ -104,7 +107,8 @@ func (r *reader) constraint(n *manifest.Node, path fieldpath.Path) (c corev1.Top
 	if n.Get("$patch") != nil && r.dialect == Patch {
 		r.markUnread(path)
 	}
-	// A patch that leaves out a required field changes an entry, which may have a selector. One that has them all likely adds it.
+	// A patch that leaves out a required field changes an entry, which may have a selector.
+	// One that has them all likely adds it.
 	isComplete := n.Get("maxSkew") != nil && n.Get("whenUnsatisfiable") != nil
 	if n.Get("labelSelector") == nil && r.dialect == Patch && !isComplete {
 		r.markUnread(path.Child("labelSelector"))
@@ -176,10 +180,11 @@ func (r *reader) labels(n *manifest.Node, path fieldpath.Path) map[string]string
 
 func (r *reader) expression(n *manifest.Node, path fieldpath.Path) (e metav1.LabelSelectorRequirement) {
 	if n.Kind != manifest.Map {
-		r.fail(path, Shape, n.Describe()+" is not an expression; write a map with key, operator and values").noteIfPlaceholder(n)
+		message := n.Describe() + " is not an expression; write a map with key, operator and values"
+		r.fail(path, Shape, message).noteIfPlaceholder(n)
 		return e
 	}
-	r.onlyFields(n, path, Shape, expressionFields, func(string) string { return "" })
+	r.onlyFields(n, path, Shape, expressionFields, noAdvice)
 	r.required(n, path, "key", "app")
 	if r.dialect != Trait {
 		r.required(n, path, "operator", string(metav1.LabelSelectorOpIn))

@@ -26,7 +26,7 @@ const (
 	Patch
 )
 
-// Class says who minds a fault.
+// Class says who objects to a fault.
 type Class uint8
 
 const (
@@ -87,7 +87,8 @@ func (r *reader) markUnread(path fieldpath.Path) {
 		r.unread, r.flawed = map[fieldpath.Path]bool{}, map[fieldpath.Path]bool{}
 	}
 	entry, _, _ := strings.Cut(string(path), ".")
-	r.unread[path], r.flawed[fieldpath.Path(entry)] = true, true
+	r.unread[path] = true
+	r.flawed[fieldpath.Path(entry)] = true
 }
 
 // isUnread reports whether path, or a value that holds it, could not be decoded.
@@ -205,15 +206,19 @@ func (r *reader) required(parent *manifest.Node, path fieldpath.Path, key, examp
 	// A misspelling has been reported already, but now it is more than a dropped field.
 	for i := len(r.faults) - 1; i >= 0 && r.unread[path.Child(key)]; i-- {
 		if r.faults[i].Meant == key {
-			r.faults[i].Class, r.faults[i].Message = Shape, "unknown field; did you mean "+key+"?"
+			r.faults[i].Class = Shape
+			r.faults[i].Message = "unknown field; did you mean " + key + "?"
 			return
 		}
 	}
 	r.fail(path.Child(key), Shape, "is required; add "+key+": "+example).setTo(documentedDefaults[key])
 }
 
-// onlyFields records a fault for each key of the map that is not known. elsewhere advises on a key that belongs in another place.
-func (r *reader) onlyFields(n *manifest.Node, path fieldpath.Path, class Class, known []string, elsewhere func(key string) string) {
+// onlyFields records a fault for each key of the map that is not known.
+// elsewhere advises on a key that belongs in another place.
+func (r *reader) onlyFields(
+	n *manifest.Node, path fieldpath.Path, class Class, known []string, elsewhere func(key string) string,
+) {
 	for _, f := range n.Entries() {
 		key := f.Key.Text
 		if slices.Contains(known, key) || r.dialect == Patch && strings.HasPrefix(key, "$") { // such as $patch: delete
@@ -232,7 +237,7 @@ func (r *reader) onlyFields(n *manifest.Node, path fieldpath.Path, class Class, 
 			fault.Message += "did you mean " + near + "?"
 			if n.Get(near) == nil {
 				fault.Meant = near
-				r.markUnread(path.Child(near)) // one slip, one message
+				r.markUnread(path.Child(near)) // one typo, one message
 			}
 			if phrase.IsSlip(key, fault.Meant) {
 				fault.Fix = []manifest.Edit{{Path: fault.Path, NewKey: near}}
@@ -243,3 +248,6 @@ func (r *reader) onlyFields(n *manifest.Node, path fieldpath.Path, class Class, 
 		r.faults = append(r.faults, fault)
 	}
 }
+
+// noAdvice is for a map whose unknown keys belong nowhere else.
+func noAdvice(string) string { return "" }

@@ -17,7 +17,8 @@ import (
 	"github.com/topospread/topospread/internal/manifest"
 )
 
-// relatedKinds are the kinds, other than workloads, that bear on where pods go. Their older versions agree in what is used of them.
+// relatedKinds are the kinds, other than workloads, that bear on where pods go.
+// Their older versions agree in what is used of them.
 var relatedKinds = map[string]struct {
 	group string
 	empty func() runtime.Object
@@ -29,7 +30,7 @@ var relatedKinds = map[string]struct {
 	"PersistentVolumeClaim":   {"", func() runtime.Object { return &corev1.PersistentVolumeClaim{} }},
 	"StorageClass":            {"storage.k8s.io", func() runtime.Object { return &storagev1.StorageClass{} }},
 	"PodDisruptionBudget":     {"policy", func() runtime.Object { return &policyv1.PodDisruptionBudget{} }},
-	"HorizontalPodAutoscaler": {"autoscaling", func() runtime.Object { return &autoscalingv1.HorizontalPodAutoscaler{} }},
+	"HorizontalPodAutoscaler": {"autoscaling", newAutoscaler},
 	"PriorityClass":           {"scheduling.k8s.io", func() runtime.Object { return &schedulingv1.PriorityClass{} }},
 	"ResourceQuota":           {"", newUnstructured},
 	"LimitRange":              {"", newUnstructured},
@@ -38,6 +39,8 @@ var relatedKinds = map[string]struct {
 	"Rollout":                 {"argoproj.io", newUnstructured},
 	"NodePool":                {"karpenter.sh", newUnstructured},
 }
+
+func newAutoscaler() runtime.Object { return &autoscalingv1.HorizontalPodAutoscaler{} }
 
 func newUnstructured() runtime.Object { return &unstructured.Unstructured{} }
 

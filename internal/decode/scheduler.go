@@ -32,7 +32,8 @@ func Profiles(config *manifest.Node) (profiles []Profile) {
 			if plugin.Get("name").Scalar() != "PodTopologySpread" {
 				continue
 			}
-			p := readArgs(plugin.Get("args"), fieldpath.Path("profiles").Index(i).Child("pluginConfig").Index(j).Child("args"), config.Get("apiVersion").Scalar())
+			path := fieldpath.Path("profiles").Index(i).Child("pluginConfig").Index(j).Child("args")
+			p := readArgs(plugin.Get("args"), path, config.Get("apiVersion").Scalar())
 			p.SchedulerName = cmp.Or(profile.Get("schedulerName").Scalar(), corev1.DefaultSchedulerName)
 			profiles = append(profiles, p)
 		}
@@ -42,9 +43,12 @@ func Profiles(config *manifest.Node) (profiles []Profile) {
 
 func readArgs(args *manifest.Node, path fieldpath.Path, apiVersion string) Profile {
 	var r reader
-	p := Profile{Path: path.Child("defaultConstraints"), Defaults: Constraints(args.Get("defaultConstraints"), Kubernetes)}
+	p := Profile{
+		Path:     path.Child("defaultConstraints"),
+		Defaults: Constraints(args.Get("defaultConstraints"), Kubernetes),
+	}
 	r.has(args, path, manifest.Map)
-	r.onlyFields(args, path, Shape, []string{"defaultingType", "defaultConstraints", "apiVersion", "kind"}, func(string) string { return "" })
+	r.onlyFields(args, path, Shape, []string{"defaultingType", "defaultConstraints", "apiVersion", "kind"}, noAdvice)
 
 	path = path.Child("defaultingType")
 	defaulting, _ := r.text(args.Get("defaultingType"), path)
@@ -56,10 +60,12 @@ func readArgs(args *manifest.Node, path fieldpath.Path, apiVersion string) Profi
 	case defaulting != "" && !slices.Contains(types, defaulting):
 		r.fail(path, Shape, phrase.NotOneOf(defaulting, types))
 	case defaulting != "List" && hasList:
-		r.fail(path, Rule, "kube-scheduler does not start with defaultConstraints unless this is List; write defaultingType: List").
-			setTo(manifest.NewString("List"))
+		const message = "kube-scheduler does not start with defaultConstraints unless this is List; " +
+			"write defaultingType: List"
+		r.fail(path, Rule, message).setTo(manifest.NewString("List"))
 	}
-	p.Listed, p.Faults = defaulting == "List", r.faults
+	p.Listed = defaulting == "List"
+	p.Faults = r.faults
 	return p
 }
 
@@ -68,19 +74,29 @@ func Plugins(config *manifest.Node) map[string]scheduler.Plugins {
 	all := map[string]scheduler.Plugins{}
 	for _, profile := range config.Get("profiles").Elements() {
 		points := profile.Get("plugins")
-		plugins := scheduler.Plugins{DisabledFilters: disabledAt(points, "filter"), DisabledScores: disabledAt(points, "score")}
-		for _, point := range points.Entries() {
-			for _, enabled := range point.Value.Get("enabled").Elements() {
-				isModeled := slices.Contains(scheduler.PluginNames(), enabled.Get("name").Scalar())
-				plugins.IsTuned = plugins.IsTuned || enabled.Get("weight") != nil || !isModeled
-			}
+		name := cmp.Or(profile.Get("schedulerName").Scalar(), corev1.DefaultSchedulerName)
+		all[name] = scheduler.Plugins{
+			DisabledFilters: disabledAt(points, "filter"),
+			DisabledScores:  disabledAt(points, "score"),
+			IsTuned:         isTuned(profile),
 		}
-		for _, plugin := range profile.Get("pluginConfig").Elements() {
-			plugins.IsTuned = plugins.IsTuned || plugin.Get("args", "scoringStrategy") != nil || plugin.Get("args", "addedAffinity") != nil
-		}
-		all[cmp.Or(profile.Get("schedulerName").Scalar(), corev1.DefaultSchedulerName)] = plugins
 	}
 	return all
+}
+
+// isTuned reports whether a profile sets weights, plugins or arguments that are not modeled.
+func isTuned(profile *manifest.Node) bool {
+	for _, point := range profile.Get("plugins").Entries() {
+		for _, enabled := range point.Value.Get("enabled").Elements() {
+			isModeled := slices.Contains(scheduler.PluginNames(), enabled.Get("name").Scalar())
+			if enabled.Get("weight") != nil || !isModeled {
+				return true
+			}
+		}
+	}
+	return slices.ContainsFunc(profile.Get("pluginConfig").Elements(), func(plugin *manifest.Node) bool {
+		return plugin.Get("args", "scoringStrategy") != nil || plugin.Get("args", "addedAffinity") != nil
+	})
 }
 
 // disabledAt returns the plugins that are off at an extension point. What is said there wins over multiPoint.
@@ -91,6 +107,7 @@ func disabledAt(points *manifest.Node, point string) []string {
 				return plugin.Get("name").Scalar() == name || plugin.Get("name").Scalar() == "*"
 			})
 		}
-		return lists(point, "enabled") || !lists(point, "disabled") && (lists("multiPoint", "enabled") || !lists("multiPoint", "disabled"))
+		onByMultiPoint := lists("multiPoint", "enabled") || !lists("multiPoint", "disabled")
+		return lists(point, "enabled") || !lists(point, "disabled") && onByMultiPoint
 	})
 }

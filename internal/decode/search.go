@@ -40,9 +40,9 @@ func Search(doc *manifest.Document, site manifest.Site) (places []Place) {
 			places = append(places, Place{Site: site, Path: fieldpath.Of(steps), Value: n, IsScheduler: true})
 		case len(steps) > 0 && strings.HasSuffix(steps[len(steps)-1].Key, workload.ConstraintsField[1:]):
 			found(fieldpath.Of(steps), n)
-		case n.Get("op") != nil && strings.HasSuffix(n.Get("path").Scalar(), "/"+workload.ConstraintsField): // a JSON patch
+		case strings.HasSuffix(jsonPatchPath(n), "/"+workload.ConstraintsField):
 			found(fieldpath.Of(steps).Child("value"), n.Get("value"))
-		case n.Get("op") != nil && n.Get("value") != nil && strings.Contains(n.Get("path").Scalar(), "/"+workload.ConstraintsField+"/"):
+		case strings.Contains(jsonPatchPath(n), "/"+workload.ConstraintsField+"/") && n.Get("value") != nil:
 			places = append(places, patchedEntry(site, fieldpath.Of(steps).Child("value"), n.Get("path").Text)...)
 		case n.Kind == manifest.String && mayHoldYAML(n.Text):
 			for _, inner := range doc.Embedded(site, fieldpath.Of(steps)) {
@@ -56,31 +56,45 @@ func Search(doc *manifest.Document, site manifest.Site) (places []Place) {
 	return places
 }
 
+// jsonPatchPath returns the path of an operation of a JSON patch, and "" for any other value.
+func jsonPatchPath(n *manifest.Node) string {
+	if n.Get("op") == nil {
+		return ""
+	}
+	return n.Get("path").Scalar()
+}
+
 // patchedEntry makes a list of the one entry, or one field of an entry, that a JSON patch writes.
 func patchedEntry(site manifest.Site, valuePath fieldpath.Path, pointer string) []Place {
 	_, rest, _ := strings.Cut(pointer, "/"+workload.ConstraintsField+"/")
-	entry, prefix := site.Node.At(valuePath), fieldpath.Path("[0]")
+	entry := site.Node.At(valuePath)
+	prefix := fieldpath.Path("[0]")
 	_, field, isField := strings.Cut(rest, "/")
 	if strings.Contains(field, "/") {
 		return nil
-	} else if isField {
-		entry, prefix = manifest.NewMap(field, entry), prefix.Child(field)
+	}
+	if isField {
+		entry = manifest.NewMap(field, entry)
+		prefix = prefix.Child(field)
 	}
 	list := manifest.NewList(entry)
-	inner := manifest.Site{File: site.File, Origin: site.Origin, Object: manifest.Object{Node: list}, Locate: func(path fieldpath.Path, atKey bool) (string, manifest.Position) {
+	locate := func(path fieldpath.Path, atKey bool) (string, manifest.Position) {
 		if !path.Within(prefix) {
 			path = prefix
 		}
 		return site.Place(valuePath+path[len(prefix):], atKey)
-	}}
+	}
+	inner := manifest.Site{File: site.File, Origin: site.Origin, Object: manifest.Object{Node: list}, Locate: locate}
 	return []Place{{Site: inner, Value: list, InPatch: isField}}
 }
 
 // DescribesOthers recognises schemas and policies, whose lists are patterns rather than constraints.
 func DescribesOthers(o manifest.Object) bool {
 	group := Group(o)
-	return o.Kind == "CustomResourceDefinition" || o.Kind == "CompositeResourceDefinition" || strings.HasSuffix(o.Kind, "Policy") ||
-		strings.HasSuffix(group, "kyverno.io") || strings.HasSuffix(group, "gatekeeper.sh") || o.Node.Get("$schema") != nil
+	isDefinition := o.Kind == "CustomResourceDefinition" || o.Kind == "CompositeResourceDefinition"
+	isPolicy := strings.HasSuffix(o.Kind, "Policy") ||
+		strings.HasSuffix(group, "kyverno.io") || strings.HasSuffix(group, "gatekeeper.sh")
+	return isDefinition || isPolicy || o.Node.Get("$schema") != nil
 }
 
 func hasMaps(list *manifest.Node) bool {
@@ -93,10 +107,12 @@ func hasMaps(list *manifest.Node) bool {
 }
 
 func mayHoldYAML(text string) bool {
-	return strings.Contains(text, "\n") && (strings.Contains(text, workload.ConstraintsField) || strings.Contains(text, "KubeSchedulerConfiguration"))
+	return strings.Contains(text, "\n") &&
+		(strings.Contains(text, workload.ConstraintsField) || strings.Contains(text, "KubeSchedulerConfiguration"))
 }
 
-// visit calls enter on n and, if that returns true, on the values in it. It passes over what a cluster records about an object.
+// visit calls enter on n and, if that returns true, on the values in it.
+// It passes over what a cluster records about an object.
 func visit(n *manifest.Node, steps []fieldpath.Step, enter func([]fieldpath.Step, *manifest.Node) bool) {
 	if steps == nil {
 		steps = make([]fieldpath.Step, 0, 12)
@@ -114,7 +130,8 @@ func visit(n *manifest.Node, steps []fieldpath.Step, enter func([]fieldpath.Step
 	}
 }
 
-// isRecord reports whether a key of parent holds what a cluster records. Outside an object, status may name a chart's component.
+// isRecord reports whether a key of parent holds what a cluster records.
+// Outside an object, status may name a chart's component.
 func isRecord(parent *manifest.Node, key string) bool {
 	return key == "annotations" || key == "managedFields" || key == "status" && parent.Get("metadata") != nil
 }
@@ -131,7 +148,7 @@ func IsWhole(o manifest.Object, kind *workload.Kind) bool {
 // Strays returns a fault for each list in a built-in workload that is misspelt or at the wrong level.
 // The paths start at the object.
 func Strays(o manifest.Object, kind *workload.Kind) (faults []Fault) {
-	home := kind.Constraints()
+	rightPath := kind.Constraints()
 	visit(o.Node, nil, func(steps []fieldpath.Step, n *manifest.Node) bool {
 		if len(steps) == 0 {
 			return true
@@ -144,17 +161,18 @@ func Strays(o manifest.Object, kind *workload.Kind) (faults []Fault) {
 			return true
 		}
 		path := fieldpath.Of(steps)
-		fault := Fault{Path: path, AtKey: true, Message: "unknown field here, so Kubernetes refuses or drops it; move it to " + string(home)}
-		if isBeside := fieldpath.Of(steps[:len(steps)-1]) == kind.PodSpec(); isBeside {
+		message := "unknown field here, so Kubernetes refuses or drops it; move it to " + string(rightPath)
+		fault := Fault{Path: path, AtKey: true, Message: message}
+		if isInPodSpec := fieldpath.Of(steps[:len(steps)-1]) == kind.PodSpec(); isInPodSpec {
 			fault.Message = "unknown field; did you mean " + workload.ConstraintsField + "?"
 			fault.Fix = []manifest.Edit{{Path: path, NewKey: workload.ConstraintsField}}
 		} else if o.Node.At(kind.PodSpec()) != nil {
-			fault.Fix = []manifest.Edit{{Path: path}, {Path: home, Value: n}}
+			fault.Fix = []manifest.Edit{{Path: path}, {Path: rightPath, Value: n}}
 		}
-		if o.Node.At(home) != nil || !phrase.IsSlip(key, workload.ConstraintsField) {
+		if o.Node.At(rightPath) != nil || !phrase.IsSlip(key, workload.ConstraintsField) {
 			fault.Fix = nil
 		}
-		if path != home {
+		if path != rightPath {
 			faults = append(faults, fault)
 		}
 		return false

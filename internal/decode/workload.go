@@ -33,12 +33,17 @@ func Pods(o manifest.Object, kind *workload.Kind) (workload.Pods, []Fault) {
 	pods := workload.Pods{Kind: kind, Labels: r.labels(o.Node.At(kind.PodLabels()), kind.PodLabels())}
 	switch n := o.Node.At(kind.Selector); {
 	case kind.Selector == "", kind == workload.Custom && !n.Is(manifest.Map):
-	case kind == workload.ReplicationController, kind == workload.Custom && n.Get("matchLabels") == nil && n.Get("matchExpressions") == nil:
+	case kind == workload.ReplicationController, kind == workload.Custom && !isLabelSelector(n):
 		pods.Selector = &metav1.LabelSelector{MatchLabels: r.labels(n, kind.Selector)}
 	default:
 		pods.Selector = r.selector(n, kind.Selector)
 	}
 	return pods, r.faults
+}
+
+// isLabelSelector tells a LabelSelector from a plain map of labels.
+func isLabelSelector(n *manifest.Node) bool {
+	return n.Get("matchLabels") != nil || n.Get("matchExpressions") != nil
 }
 
 // Labels reads an object's own labels, whatever their spelling.

@@ -28,7 +28,9 @@ type extracted struct {
 }
 
 // All returns the parameters of the chosen workloads. A list that vet would refuse is reported instead.
-func All(r *source.Reader, inputs []source.Input, chosen *source.Selection) (all []Parameters, diagnostics diag.List, err error) {
+func All(
+	r *source.Reader, inputs []source.Input, chosen *source.Selection,
+) (all []Parameters, diagnostics diag.List, err error) {
 	results, diagnostics, err := source.Collect(r, inputs, func(doc *source.Document) (out extracted) {
 		for o := range doc.Deployed() {
 			if t, isChosen := chosen.Target(o, doc.Input); isChosen {
@@ -39,15 +41,18 @@ func All(r *source.Reader, inputs []source.Input, chosen *source.Selection) (all
 		return out
 	})
 	for _, result := range results {
-		all, diagnostics = append(all, result.found...), append(diagnostics, result.diagnostics...)
+		all = append(all, result.found...)
+		diagnostics = append(diagnostics, result.diagnostics...)
 	}
 	return all, diagnostics, err
 }
 
 func (e *extracted) add(t source.Target) {
 	if i := slices.IndexFunc(t.Unknown, func(path fieldpath.Path) bool { return path.Within(t.List) }); i >= 0 {
-		message := phrase.Quote(t.Node.At(t.Unknown[i]).Scalar()) + " is not a literal, so the list is not checked and not imported"
-		e.diagnostics = append(e.diagnostics, t.Diagnostic(diag.Warning, rule.Placeholder, t.Unknown[i], false, message))
+		path := t.Unknown[i]
+		expression := phrase.Quote(t.Node.At(path).Scalar())
+		message := expression + " is not a literal, so the list is not checked and not imported"
+		e.diagnostics = append(e.diagnostics, t.Diagnostic(diag.Warning, rule.Placeholder, path, false, message))
 		return
 	}
 	list := decode.Constraints(t.Node.At(t.List), decode.Kubernetes)

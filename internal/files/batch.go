@@ -44,9 +44,11 @@ func NewBatch(names []string) *Batch {
 	return b
 }
 
-// Stage writes the new content of a file beside it, with its mode and, where allowed, its owner and extended attributes.
+// Stage writes the new content of a file beside it, with its mode and, where allowed, its
+// owner and extended attributes.
 func (b *Batch) Stage(name string, content io.WriterTo) error {
-	info, target := b.read[name], RealPath(name) // a link stays, and what it points to is replaced
+	info := b.read[name]
+	target := RealPath(name) // a link stays, and what it points to is replaced
 	if info == nil || !info.Mode().IsRegular() {
 		return fmt.Errorf("cannot write %s: it is not a regular file", name)
 	}
@@ -77,10 +79,9 @@ func (b *Batch) Commit() error {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	for _, f := range b.staged {
-		then := b.read[f.name]
-		now, err := os.Stat(f.name)
-		if err != nil || now.Size() != then.Size() || now.Mode() != then.Mode() || !now.ModTime().Equal(then.ModTime()) {
-			return fmt.Errorf("%s changed while it was being edited, so no file was written; run the command again", f.name)
+		if hasChanged(f.name, b.read[f.name]) {
+			return fmt.Errorf("%s changed while it was being edited, so no file was written; run the command again",
+				f.name)
 		}
 	}
 	for i, f := range b.staged {
@@ -91,6 +92,11 @@ func (b *Batch) Commit() error {
 	}
 	b.staged = nil
 	return nil
+}
+
+func hasChanged(name string, then fs.FileInfo) bool {
+	now, err := os.Stat(name)
+	return err != nil || now.Size() != then.Size() || now.Mode() != then.Mode() || !now.ModTime().Equal(then.ModTime())
 }
 
 // Close removes what was staged and not committed.

@@ -23,18 +23,21 @@ func (s *Spool) Len() int64 { return s.onDisk + int64(len(s.tail)) }
 
 // Append adds data.
 func (s *Spool) Append(data []byte) {
-	if s.tail = append(s.tail, data...); len(s.tail) < spoolMemory {
+	s.tail = append(s.tail, data...)
+	if len(s.tail) < spoolMemory {
 		return
 	}
 	if s.file == nil && s.err == nil {
-		if s.file, s.err = os.CreateTemp("", "topospread-*"); s.err == nil {
+		s.file, s.err = os.CreateTemp("", "topospread-*")
+		if s.err == nil {
 			_ = os.Remove(s.file.Name()) // so that it vanishes however the process ends; on Windows, Close does it
 		}
 	}
 	if s.err == nil {
 		_, s.err = s.file.WriteAt(s.tail, s.onDisk)
 	}
-	s.onDisk, s.tail = s.Len(), s.tail[:0]
+	s.onDisk = s.Len()
+	s.tail = s.tail[:0]
 }
 
 // Truncate keeps only the first n bytes.
@@ -67,6 +70,7 @@ func (s *Spool) WriteTo(w io.Writer) (int64, error) {
 // Close frees the temporary file.
 func (s *Spool) Close() {
 	if s.file != nil {
-		_, _ = s.file.Close(), os.Remove(s.file.Name())
+		_ = s.file.Close()
+		_ = os.Remove(s.file.Name())
 	}
 }

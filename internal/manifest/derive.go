@@ -82,7 +82,8 @@ func (n *Node) Merged(patch *Node) *Node {
 	return out
 }
 
-// LocateWritten is like [Node.Locate] for a value that is partly made up: it returns the last position on the way to path.
+// LocateWritten is like [Node.Locate] for a value that is partly made up: it returns the
+// last position on the way to path.
 func (n *Node) LocateWritten(path fieldpath.Path, atKey bool) (at Position) {
 	steps, _ := path.Steps()
 	for _, step := range steps {
@@ -90,7 +91,8 @@ func (n *Node) LocateWritten(path fieldpath.Path, atKey bool) (at Position) {
 		if next.Value == nil {
 			break
 		}
-		n, at = next.Value, cmp.Or(next.position(atKey), next.Value.Position, at)
+		n = next.Value
+		at = cmp.Or(next.position(atKey), next.Value.Position, at)
 	}
 	return at
 }

@@ -59,7 +59,10 @@ const (
 
 // WithText returns the document as it is after an edit, parsed.
 func (d *Document) WithText(text []byte) *Document {
-	edited := &Document{Text: text, Position: d.Position, Mark: d.Mark, lead: d.lead, part: d.part, apiVersion: d.apiVersion, kind: d.kind}
+	edited := &Document{
+		Text: text, Position: d.Position, Mark: d.Mark,
+		lead: d.lead, part: d.part, apiVersion: d.apiVersion, kind: d.kind,
+	}
 	edited.Parse("")
 	return edited
 }
@@ -112,7 +115,8 @@ func (d *Document) Parse(name string) {
 	}
 	text, at := d.body(), d.bodyPosition()
 	if d.prefix+d.suffix != "" {
-		text, at.Column = slices.Concat([]byte(d.prefix), text, []byte(d.suffix)), at.Column-len(d.prefix)
+		text = slices.Concat([]byte(d.prefix), text, []byte(d.suffix))
+		at.Column -= len(d.prefix)
 	}
 	d.Err = cmp.Or(checkText(text, at), checkValues(text, at))
 	if d.Err != nil {
@@ -120,12 +124,13 @@ func (d *Document) Parse(name string) {
 	}
 	tree := &treeBuilder{start: at}
 	start := bytes.TrimLeft(text, " \t\r\n")
-	switch bracketed := len(start) > 0 && (start[0] == '{' || start[0] == '['); {
+	bracketed := len(start) > 0 && (start[0] == '{' || start[0] == '[')
+	switch {
 	case d.isJSON, bracketed && json.Valid(text):
 		d.isJSON = true
 		d.Root, d.Err = tree.fromJSON(text)
 	case bytes.HasPrefix(start, []byte("//")), bytes.HasPrefix(start, []byte("/*")),
-		bracketed && (strings.EqualFold(path.Ext(name), ".json") && !bytes.Contains(text, []byte("${")) || hasSlashComment(text)):
+		bracketed && isMeantAsJSON(name, text):
 		d.Err = explainJSON(text, at)
 	default:
 		d.Root, d.Err = tree.fromYAML(text)
@@ -138,6 +143,14 @@ func (d *Document) Parse(name string) {
 	if tree.hasDuplicates {
 		d.Duplicates = duplicatesIn(d.Root, "")
 	}
+}
+
+// isMeantAsJSON tells broken JSON from YAML in flow style, and from JSON that waits for a ${VAR} to be substituted.
+func isMeantAsJSON(name string, text []byte) bool {
+	if strings.EqualFold(path.Ext(name), ".json") && !bytes.Contains(text, []byte("${")) {
+		return true
+	}
+	return hasSlashComment(text)
 }
 
 var bom = []byte("\ufeff")
@@ -161,32 +174,44 @@ func checkValues(text []byte, at Position) *Error {
 	if values <= MaxValues {
 		return nil
 	}
-	return &Error{Position: at, Limit: true, Message: fmt.Sprintf("the object that starts here has more than the limit of %d "+
-		"lines, commas and brackets; split it, or leave the file out with --exclude", MaxValues)}
+	message := fmt.Sprintf("the object that starts here has more than the limit of %d lines, commas and brackets; "+
+		"split it, or leave the file out with --exclude", MaxValues)
+	return &Error{Position: at, Limit: true, Message: message}
 }
 
 // checkText refuses what no parser could give a helpful message for.
 func checkText(text []byte, start Position) *Error {
 	if i := bytes.IndexByte(text, 0); i >= 0 {
-		return &Error{Position: positionAt(text, i, start), Message: "this is binary data, or text in an encoding that is not read; give a YAML or JSON file in UTF-8"}
+		const message = "this is binary data, or text in an encoding that is not read; " +
+			"give a YAML or JSON file in UTF-8"
+		return &Error{Position: positionAt(text, i, start), Message: message}
 	}
 	if utf8.Valid(text) {
 		return nil
 	}
-	i := 0
-	for r, size := utf8.DecodeRune(text); r != utf8.RuneError || size > 1; r, size = utf8.DecodeRune(text[i:]) {
-		i += size
-	}
-	return &Error{
-		Position: positionAt(text, i, start),
-		Message:  fmt.Sprintf("byte 0x%02X is not valid UTF-8, so this is binary data or text in another encoding; save the file as UTF-8", text[i]),
+	i := firstInvalidUTF8(text)
+	message := fmt.Sprintf("byte 0x%02X is not valid UTF-8, so this is binary data or text in another encoding; "+
+		"save the file as UTF-8", text[i])
+	return &Error{Position: positionAt(text, i, start), Message: message}
+}
+
+// firstInvalidUTF8 returns the offset of the first byte that is not part of a character, or the length of text.
+func firstInvalidUTF8(text []byte) int {
+	offset := 0
+	for {
+		r, size := utf8.DecodeRune(text[offset:])
+		if r == utf8.RuneError && size <= 1 {
+			return offset
+		}
+		offset += size
 	}
 }
 
 func positionAt(text []byte, offset int, start Position) Position {
 	c := cursor{Position: start}
 	// Whole lines are counted at once, unless a lone CR ends one.
-	if lines := text[:bytes.LastIndexByte(text[:offset], '\n')+1]; len(lines) > 0 && bytes.IndexByte(lines, '\r') < 0 {
+	lines := text[:bytes.LastIndexByte(text[:offset], '\n')+1]
+	if len(lines) > 0 && bytes.IndexByte(lines, '\r') < 0 {
 		c = cursor{Position{start.Line + bytes.Count(lines, []byte("\n")), 1}, len(lines)}
 	}
 	c.advance(text, offset)
@@ -203,7 +228,8 @@ func (c *cursor) advance(text []byte, to int) {
 	for ; c.offset < to; c.offset++ {
 		switch b := text[c.offset]; {
 		case b == '\n', b == '\r' && !bytes.HasPrefix(text[c.offset:], []byte("\r\n")):
-			c.Line, c.Column = c.Line+1, 1
+			c.Line++
+			c.Column = 1
 		case utf8.RuneStart(b):
 			c.Column++
 		}

@@ -27,9 +27,12 @@ func Apply(text []byte, splices []Splice) []byte {
 	if len(splices) == 0 {
 		return text
 	}
-	out, done := make([]byte, 0, len(text)+len(splices[0].Text)), 0
+	out := make([]byte, 0, len(text)+len(splices[0].Text))
+	done := 0
 	for _, s := range splices {
-		out, done = append(append(out, text[done:s.Start]...), s.Text...), s.End
+		out = append(out, text[done:s.Start]...)
+		out = append(out, s.Text...)
+		done = s.End
 	}
 	return append(out, text[done:]...)
 }
@@ -46,19 +49,24 @@ func (d *Document) Edit(edits ...Edit) ([]Splice, *Error) {
 	for _, edit := range edits {
 		steps, _ := edit.Path.Steps()
 		var ok bool
-		if want, ok = e.with(want, steps, edit); !ok {
-			return nil, d.refusal(edit, "there is no place for "+string(edit.Path)+": something on the way is not a map or list as the path says")
+		want, ok = e.with(want, steps, edit)
+		if !ok {
+			const reason = "something on the way is not a map or list as the path says"
+			return nil, d.refusal(edit, "there is no place for "+string(edit.Path)+": "+reason)
 		}
 	}
 	e.root(d.Root, want)
 	if len(e.splices) == 0 && Equal(d.Root, want) {
 		return nil, nil
 	}
-	slices.SortStableFunc(e.splices, func(a, b Splice) int { return cmp.Or(cmp.Compare(a.Start, b.Start), cmp.Compare(a.End, b.End)) })
+	slices.SortStableFunc(e.splices, func(a, b Splice) int {
+		return cmp.Or(cmp.Compare(a.Start, b.Start), cmp.Compare(a.End, b.End))
+	})
 	done := 0
 	for i := range e.splices {
 		s := &e.splices[i]
-		s.Start, s.End = s.Start+len(d.Text)-len(e.text), s.End+len(d.Text)-len(e.text)
+		s.Start += d.lead // the editor counts from the start of the body
+		s.End += d.lead
 		if s.Start < done || s.End < s.Start || s.End > len(d.Text) {
 			return nil, d.refusal(edits[0], unusualLayout)
 		}
@@ -81,15 +89,18 @@ func (d *Document) verify(splices []Splice, want *Node, edits []Edit) *Error {
 	slices.Reverse(steps)
 	place := fieldpath.Of(steps)
 	const advice = "; write the shared value out in full, or make the change by hand"
-	switch i := slices.IndexFunc(edits, func(e Edit) bool { return e.Path.Within(place) || place.Within(e.Path) }); {
+	i := slices.IndexFunc(edits, func(e Edit) bool { return e.Path.Within(place) || place.Within(e.Path) })
+	switch {
 	case !d.hasAnchors:
 		return d.refusal(edits[0], unusualLayout)
 	case after.Err != nil:
 		return d.refusal(edits[0], "the edit would remove an anchor that an alias still refers to"+advice)
 	case i >= 0:
-		return d.refusal(edits[i], string(cmp.Or(place, edits[i].Path))+" is shared through an anchor, so it cannot be changed here alone"+advice)
+		shared := string(cmp.Or(place, edits[i].Path))
+		return d.refusal(edits[i], shared+" is shared through an anchor, so it cannot be changed here alone"+advice)
 	default:
-		return d.refusal(edits[0], "the edit would also change "+string(place)+", which shares the value through an anchor"+advice)
+		message := "the edit would also change " + string(place) + ", which shares the value through an anchor"
+		return d.refusal(edits[0], message+advice)
 	}
 }
 
@@ -102,7 +113,8 @@ func (e *editor) with(n *Node, steps []fieldpath.Step, edit Edit) (*Node, bool) 
 	if len(steps) == 0 {
 		return edit.Value, edit.Value != nil
 	}
-	step, removes := steps[0], edit.Value == nil
+	step := steps[0]
+	removes := edit.Value == nil
 	if removes && n.step(step).Value == nil {
 		return n, true
 	}
@@ -125,13 +137,15 @@ func (e *editor) with(n *Node, steps []fieldpath.Step, edit Edit) (*Node, bool) 
 	switch {
 	case len(steps) == 1 && edit.NewKey != "":
 		key := NewString(edit.NewKey)
-		e.renamed[n.Fields[i].Key], n.Fields[i].Key = key, key
+		e.renamed[n.Fields[i].Key] = key
+		n.Fields[i].Key = key
 		return n, true
 	case len(steps) == 1 && removes:
 		n.Fields = slices.Delete(n.Fields, i, i+1)
 		return n, true
 	case i < 0:
-		i, n.Fields = len(n.Fields), append(n.Fields, Field{Key: NewString(step.Key)})
+		i = len(n.Fields)
+		n.Fields = append(n.Fields, Field{Key: NewString(step.Key)})
 	}
 	n.Fields[i].Value, ok = e.with(n.Fields[i].Value, steps[1:], edit)
 	return n, ok

@@ -15,7 +15,8 @@ func (e *editor) blockWriter(near *Node) *blockWriter {
 			e.block.listIndent = e.block.indent
 		}
 	}
-	return &blockWriter{indent: e.block.indent, listIndent: e.block.listIndent, dash: e.block.dash, newline: e.block.newline}
+	style := e.block
+	return &blockWriter{indent: style.indent, listIndent: style.listIndent, dash: style.dash, newline: style.newline}
 }
 
 // learnStyle takes what is still unknown from the first nested map and the first list under n.
@@ -108,11 +109,7 @@ func (e *editor) addToBlock(old *Node, entries []entry, added *Node) {
 	w := e.blockWriter(old)
 	w.collection(added, column, false)
 
-	// Comments that are indented under the last entry are about it.
-	at := e.nextLine(end)
-	for next := e.skipSpaces(at); e.at(next) == '#' && next-at > column && e.lineEnd(next) < len(e.text); next = e.skipSpaces(at) {
-		at = e.nextLine(at)
-	}
+	at := e.skipCommentsUnder(e.nextLine(end), column)
 	switch {
 	case e.lineEnd(end) < len(e.text) || last.removed:
 		e.splice(at, at, w.String())
@@ -129,5 +126,16 @@ func (e *editor) addToBlock(old *Node, entries []entry, added *Node) {
 		e.splice(at, at, w.String())
 	default:
 		e.splice(at, at, w.newline+strings.TrimSuffix(w.String(), w.newline))
+	}
+}
+
+// skipCommentsUnder passes over the lines of comment that are indented past column, as they are about the entry above.
+func (e *editor) skipCommentsUnder(lineStart, column int) int {
+	for {
+		first := e.skipSpaces(lineStart)
+		if e.at(first) != '#' || first-lineStart <= column || e.lineEnd(first) >= len(e.text) {
+			return lineStart
+		}
+		lineStart = e.nextLine(lineStart)
 	}
 }

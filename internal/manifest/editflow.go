@@ -27,7 +27,8 @@ func (e *editor) flowStyleOf(n *Node, outer *flowStyle) *flowStyle {
 	} else {
 		style.newline = e.newline()
 		style.cuddled = bytes.Contains(e.text, []byte("[{"+style.newline))
-		style.quoteStrings = style.quoteStrings || slices.ContainsFunc(n.written, func(f Field) bool { return f.Value.style == doubleQuoted })
+		hasQuotedValue := func(f Field) bool { return f.Value.style == doubleQuoted }
+		style.quoteStrings = style.quoteStrings || slices.ContainsFunc(n.written, hasQuotedValue)
 	}
 	if n.isLeaf() {
 		return &style
@@ -45,7 +46,8 @@ func (e *editor) flowStyleOf(n *Node, outer *flowStyle) *flowStyle {
 		first, last := n.written[0], n.written[len(n.written)-1]
 		style.quoteKeys = first.Key.style == doubleQuoted
 		style.trailingComma = e.at(e.skipBlank(e.entryEnd(entry{key: last.Key, value: last.Value}))) == ','
-		if style.space = " "; style.quoteKeys && !isSpace(e.at(e.indicatorEnd(entry{key: first.Key}))) {
+		style.space = " "
+		if style.quoteKeys && !isSpace(e.at(e.indicatorEnd(entry{key: first.Key}))) {
 			style.space = ""
 		}
 	}
@@ -88,7 +90,8 @@ func (e *editor) editFlow(entries []entry, added *Node, style flowStyle) {
 		}
 		return
 	}
-	indent, lead := e.indentation(lastKept.start), style.space
+	indent := e.indentation(lastKept.start)
+	lead := style.space
 	if e.startsLine(lastKept.start) && e.lineStart(lastKept.start) != e.lineStart(e.skipBlank(end)) {
 		lead = style.newline + indent
 	}
@@ -107,7 +110,8 @@ func (e *editor) editFlow(entries []entry, added *Node, style flowStyle) {
 	e.splice(end, end, text)
 }
 
-// removeFromFlow removes an entry with its comma, and with its lines or else the space between it and the entries that stay.
+// removeFromFlow removes an entry with its comma, and with its lines or else the space
+// between it and the entries that stay.
 func (e *editor) removeFromFlow(en entry, isAtEnd bool) {
 	switch end, _ := e.afterComma(en); {
 	case e.startsLine(en.start) && e.endsLine(end):
@@ -158,7 +162,8 @@ func (s flowStyle) value(n *Node, indent string) string {
 	if !s.multiline || s.cuddled && n.Kind == List && n.Items[0].Kind == Map {
 		return open + strings.Join(s.entries(n, indent), ","+s.space) + closing
 	}
-	if closing = s.newline + indent + closing; s.trailingComma {
+	closing = s.newline + indent + closing
+	if s.trailingComma {
 		closing = "," + closing
 	}
 	lead := s.newline + indent + s.indent

@@ -113,7 +113,8 @@ func (w *blockWriter) literal(text string, column int) {
 // fitsLiteral reports whether a | block would read back as exactly text.
 func fitsLiteral(text string) bool {
 	unprintable := func(r rune) bool { return r != '\n' && r != '\t' && !strconv.IsPrint(r) }
-	return strings.Contains(text, "\n") && !isSpace(text[0]) && !strings.HasSuffix(text, "\n\n") && !strings.ContainsFunc(text, unprintable)
+	return strings.Contains(text, "\n") && !isSpace(text[0]) &&
+		!strings.HasSuffix(text, "\n\n") && !strings.ContainsFunc(text, unprintable)
 }
 
 // leaf spells a scalar or an empty collection.

@@ -38,7 +38,8 @@ func (r *jsonReader) value(depth int) (*Node, *Error) {
 		return n, r.collection(n, depth)
 	case '"':
 		end := quotedEnd(r.raw, r.next)
-		n.Kind, n.style, n.Text = String, doubleQuoted, r.text[r.next+1:end-1]
+		n.Kind, n.style = String, doubleQuoted
+		n.Text = r.text[r.next+1 : end-1]
 		if strings.Contains(n.Text, `\`) {
 			_ = json.Unmarshal(r.raw[r.next:end], &n.Text) // known to be valid
 		}
@@ -48,7 +49,8 @@ func (r *jsonReader) value(depth int) (*Node, *Error) {
 		if length := bytes.IndexAny(r.raw[r.next:], ",]} \t\r\n"); length >= 0 {
 			end = r.next + length
 		}
-		n.Text, r.next = r.text[r.next:end], end
+		n.Text = r.text[r.next:end]
+		r.next = end
 		switch {
 		case first == 'n':
 			n.Kind = Null
@@ -71,7 +73,8 @@ func (r *jsonReader) collection(n *Node, depth int) *Error {
 	if r.text[r.next] == '{' {
 		n.Kind = Map
 	}
-	for r.next++; r.peek() != '}' && r.peek() != ']'; {
+	r.next++
+	for r.peek() != '}' && r.peek() != ']' {
 		var key *Node
 		if n.Kind == Map {
 			key, _ = r.value(depth + 1) // a string

@@ -41,7 +41,8 @@ func (o Object) each(yield func(Object) bool) bool {
 		return yield(o)
 	}
 	for i, item := range items.Items {
-		if !(Object{Node: item, APIVersion: o.APIVersion, Kind: itemKind, Path: o.Path.Child("items").Index(i)}).each(yield) {
+		inner := Object{Node: item, APIVersion: o.APIVersion, Kind: itemKind, Path: o.Path.Child("items").Index(i)}
+		if !inner.each(yield) {
 			return false
 		}
 	}

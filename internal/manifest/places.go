@@ -66,7 +66,8 @@ func (p places) locate(path fieldpath.Path, atKey bool) Position {
 func (p places) child(step fieldpath.Step) (places, bool) {
 	var none unique.Handle[string]
 	for i, child := range p.children {
-		if child.key == none && step.IsIndex && i == step.Index || child.key != none && !step.IsIndex && child.key.Value() == step.Key {
+		isItem := child.key == none
+		if isItem && step.IsIndex && i == step.Index || !isItem && !step.IsIndex && child.key.Value() == step.Key {
 			return child, true
 		}
 	}

@@ -97,12 +97,15 @@ func styled(t *rapid.T, list string) (text string, isBlock bool) {
 	if list != "" {
 		fields = append(fields, `"topologySpreadConstraints":`+list)
 	}
-	source := `{"kind":"Pod","spec":{` + strings.Join(rapid.Permutation(fields).Draw(t, "order"), ",") + `}` + rapid.SampledFrom([]string{"}", `,"status":"prose"}`}).Draw(t, "tail")
+	spec := strings.Join(rapid.Permutation(fields).Draw(t, "order"), ",")
+	tail := rapid.SampledFrom([]string{"}", `,"status":"prose"}`}).Draw(t, "tail")
+	source := `{"kind":"Pod","spec":{` + spec + `}` + tail
 	root := fixture.Must(manifest.FromJSON([]byte(source)))(t)
 	s := &scribe{T: t, indent: rapid.IntRange(1, 4).Draw(t, "indent"), listIndent: rapid.IntRange(0, 4).Draw(t, "list indent")}
 	switch s.pick("block", "block", "block", "flow", "inline", "json", "minified") {
 	case "block":
-		text, isBlock = s.pick("", "---\n", "--- # c\n")+s.block(root, 0), true
+		text = s.pick("", "---\n", "--- # c\n") + s.block(root, 0)
+		isBlock = true
 	case "flow":
 		text = s.flow(root, "\n", strings.Repeat(" ", s.indent)) + "\n"
 	case "inline":

@@ -28,7 +28,8 @@ func TestStreamsSplitIntoDocuments(t *testing.T) {
 		var got []string
 		var whole []byte
 		for _, doc := range manifest.Parse("", []byte(text)) {
-			if whole = append(whole, doc.Text...); doc.Err != nil {
+			whole = append(whole, doc.Text...)
+			if doc.Err != nil {
 				got = append(got, "error")
 			} else if at := doc.Root.Locate("a", true); doc.Root != nil {
 				got = append(got, fmt.Sprintf("%d:%d", at.Line, at.Column))
@@ -103,7 +104,9 @@ func FuzzParse(f *testing.F) {
 			}
 			whole = append(whole, doc.Mark.Encode(doc.Text)...)
 			for _, text := range [][]byte{doc.Root.AppendJSON(nil), doc.Root.YAML()} {
-				if again := manifest.Parse("", text)[0]; again.Err == nil && doc.Root.Is(manifest.Map) && !bytes.Contains(src, []byte(".")) && !manifest.Equal(doc.Root, again.Root) {
+				again := manifest.Parse("", text)[0]
+				isComparable := again.Err == nil && doc.Root.Is(manifest.Map) && !bytes.Contains(src, []byte("."))
+				if isComparable && !manifest.Equal(doc.Root, again.Root) {
 					t.Fatalf("written as %q, it reads differently", text)
 				}
 			}

@@ -115,8 +115,12 @@ func (e *editor) match(old, want *Node, entries []entry) (wanted []*Node, added 
 		written[key] = true
 	}
 	for _, f := range want.Fields {
+		if written[f.Key.Text] {
+			continue
+		}
 		// What a merge key brings is overridden with an entry, unless the edit lies deeper: see the case of an alias.
-		if inherited := old.Get(f.Key.Text); !written[f.Key.Text] && (inherited == nil || !e.leadsToEdit[f.Value] && !Equal(inherited, f.Value)) {
+		inherited := old.Get(f.Key.Text)
+		if inherited == nil || !e.leadsToEdit[f.Value] && !Equal(inherited, f.Value) {
 			added.Fields = append(added.Fields, f)
 		}
 	}

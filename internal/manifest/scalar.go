@@ -46,7 +46,8 @@ func (n *Node) IsTrue() bool {
 	return n.Is(Bool) && (strings.ContainsRune("tTyY", rune(n.Text[0])) || strings.EqualFold(n.Text, "on"))
 }
 
-// AsKubectlSends returns a whole number that is spelt like 1.0 as the [Int] that kubectl makes of it, and any other value as it is.
+// AsKubectlSends returns a whole number that is spelt like 1.0 as the [Int] that kubectl
+// makes of it, and any other value as it is.
 func (n *Node) AsKubectlSends() *Node {
 	if !n.Is(Float) {
 		return n

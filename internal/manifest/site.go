@@ -34,7 +34,9 @@ func (s Site) Place(path fieldpath.Path, atKey bool) (file string, at Position) 
 }
 
 // Diagnostic returns a diagnostic on the value at path, or on its key.
-func (s Site) Diagnostic(severity diag.Severity, ruleID string, path fieldpath.Path, atKey bool, message string) diag.Diagnostic {
+func (s Site) Diagnostic(
+	severity diag.Severity, ruleID string, path fieldpath.Path, atKey bool, message string,
+) diag.Diagnostic {
 	return s.WholeAddress().Diagnostic(severity, ruleID, path, atKey, message)
 }
 
@@ -57,13 +59,16 @@ func (s Site) Address(paths ...fieldpath.Path) Address {
 	for i, path := range paths {
 		keys[i] = path.Keys()
 	}
-	file, kept := s.File, placesOf(Field{Value: s.Node}, keys, false)
+	file := s.File // the closure must not hold on to s
+	kept := placesOf(Field{Value: s.Node}, keys, false)
 	address.locate = func(path fieldpath.Path, atKey bool) (string, Position) { return file, kept.locate(path, atKey) }
 	return address
 }
 
 // Diagnostic returns a diagnostic on the value at path, or on its key.
-func (a Address) Diagnostic(severity diag.Severity, ruleID string, path fieldpath.Path, atKey bool, message string) diag.Diagnostic {
+func (a Address) Diagnostic(
+	severity diag.Severity, ruleID string, path fieldpath.Path, atKey bool, message string,
+) diag.Diagnostic {
 	file, at := a.locate(path, atKey)
 	return diag.Diagnostic{
 		Rule: ruleID, Severity: severity, Message: message,
@@ -73,7 +78,10 @@ func (a Address) Diagnostic(severity diag.Severity, ruleID string, path fieldpat
 
 // Diagnostic returns the error as one of file.
 func (e *Error) Diagnostic(file string) diag.Diagnostic {
-	return diag.Diagnostic{Rule: e.Rule(), Severity: diag.Error, File: file, Line: e.Line, Column: e.Column, Message: e.Message}
+	return diag.Diagnostic{
+		Rule: e.Rule(), Severity: diag.Error, Message: e.Message,
+		File: file, Line: e.Line, Column: e.Column,
+	}
 }
 
 // Embedded returns the objects in a string of the document that holds YAML, such as a patch or a ConfigMap's file.
@@ -82,7 +90,8 @@ func (d *Document) Embedded(outer Site, at fieldpath.Path) (sites []Site) {
 	text := outer.Node.At(at)
 	shift := func(Position) (string, Position) { return outer.Place(at, false) }
 	if text.style == blockScalar && outer.IsEditable() {
-		lines, own, header := LinesOf(d.Text), LinesOf([]byte(text.Text)), text.Line-d.Line+1
+		lines, own := LinesOf(d.Text), LinesOf([]byte(text.Text))
+		header := text.Line - d.Line + 1
 		if strings.Contains(lines.At(header), "|") {
 			// Each line of a literal block is a line of the file, less some indentation.
 			shift = func(p Position) (string, Position) {
@@ -93,7 +102,9 @@ func (d *Document) Embedded(outer Site, at fieldpath.Path) (sites []Site) {
 	}
 	for _, doc := range Parse("", []byte(text.Text)) {
 		for o := range doc.Objects() {
-			locate := func(path fieldpath.Path, atKey bool) (string, Position) { return shift(o.Node.Locate(path, atKey)) }
+			locate := func(path fieldpath.Path, atKey bool) (string, Position) {
+				return shift(o.Node.Locate(path, atKey))
+			}
 			sites = append(sites, Site{File: outer.File, Object: o, Origin: outer.Origin, Locate: locate})
 		}
 	}

@@ -3,6 +3,7 @@ package manifest
 import (
 	"bytes"
 	"slices"
+	"strings"
 	"unicode/utf8"
 )
 
@@ -84,7 +85,9 @@ func (s *source) nextLine(offset int) int {
 
 // lineEnd returns the offset of the line break after offset.
 func (s *source) lineEnd(offset int) int {
-	return max(offset, len(bytes.TrimSuffix(bytes.TrimSuffix(s.text[:s.nextLine(offset)], []byte("\n")), []byte("\r"))))
+	upToEnd := bytes.TrimSuffix(s.text[:s.nextLine(offset)], []byte("\n"))
+	upToEnd = bytes.TrimSuffix(upToEnd, []byte("\r"))
+	return max(offset, len(upToEnd))
 }
 
 func (s *source) column(offset int) int { return offset - s.lineStart(offset) }
@@ -121,7 +124,8 @@ func (s *source) skipSpaces(offset int) int {
 
 // skipBlank skips white space, line breaks and comments.
 func (s *source) skipBlank(offset int) int {
-	for offset = s.skipSpaces(offset); offset < len(s.text) && s.endsLine(offset); {
+	offset = s.skipSpaces(offset)
+	for offset < len(s.text) && s.endsLine(offset) {
 		offset = s.skipSpaces(s.nextLine(offset))
 	}
 	return offset
@@ -223,7 +227,8 @@ func (s *source) collectionEnd(n *Node, start int) int {
 	if n.style != flow || s.at(start) != '[' && s.at(start) != '{' { // [a: b] holds a map without braces
 		return end
 	}
-	if end = s.skipBlank(end); s.at(end) == ',' {
+	end = s.skipBlank(end)
+	if s.at(end) == ',' {
 		end = s.skipBlank(end + 1)
 	}
 	return min(end+1, len(s.text))
@@ -264,9 +269,13 @@ func (s *source) blockScalarEnd(n *Node, header int) int {
 	}
 	// Trailing lines of white space belong to the value if it keeps its line ends, or as far as they hold some of it.
 	keeps := bytes.Contains(s.text[header:s.wordEnd(header)], []byte("+"))
-	trailing := bytes.Count(bytes.TrimRight([]byte(n.Text)[len(bytes.TrimRight([]byte(n.Text), " \t\n")):], "\n"), []byte("\n"))
-	for next := s.nextLine(end); (keeps || trailing > 0) && next < len(s.text) && s.skipSpaces(next) == s.lineEnd(next); next = s.nextLine(end) {
-		end, trailing = next, trailing-1
+	blankTail := n.Text[len(strings.TrimRight(n.Text, " \t\n")):]
+	for trailing := strings.Count(strings.TrimRight(blankTail, "\n"), "\n"); keeps || trailing > 0; trailing-- {
+		next := s.nextLine(end)
+		if next >= len(s.text) || s.skipSpaces(next) != s.lineEnd(next) {
+			break
+		}
+		end = next
 	}
 	return s.lineEnd(end)
 }

@@ -22,9 +22,15 @@ func split(r io.Reader, longList int) iter.Seq2[*Document, error] {
 			yield(nil, err)
 			return
 		}
-		s := splitter{tape: tape{r: decoded(buffered), at: Position{1, 1}}, mark: markOf(head), longList: longList, yield: yield}
+		s := splitter{
+			tape:     tape{r: decoded(buffered), at: Position{1, 1}},
+			mark:     markOf(head),
+			longList: longList,
+			yield:    yield,
+		}
 		// Even an empty stream has one document, into which an edit can write.
-		for more := true; more; more = !s.stopped && s.has(s.start) {
+		s.document()
+		for !s.stopped && s.has(s.start) {
 			s.document()
 		}
 		if !s.stopped && !errors.Is(s.err, io.EOF) {
@@ -43,11 +49,17 @@ type splitter struct {
 	list *list
 }
 
+// rewind forgets what a scan has learnt of the current document.
+func (s *splitter) rewind() {
+	s.list = nil
+	s.limit = s.start + MaxObjectSize
+}
+
 func (s *splitter) document() {
-	s.list, s.limit = nil, s.start+MaxObjectSize
+	s.rewind()
 	end, isJSON := s.scanJSON()
 	if !isJSON {
-		s.list, s.limit = nil, s.start+MaxObjectSize
+		s.rewind()
 		end = s.scanYAML()
 	}
 	switch {
@@ -77,15 +89,16 @@ func (s *splitter) emit(end int, doc *Document) {
 	}
 	if i := bytes.Index(doc.Text, []byte("\ufffd")); s.mark.isUTF16() && i >= 0 {
 		// The decoder put it in place of bytes that could not be written back.
-		doc.Err = &Error{Position: positionAt(doc.Text, i, doc.Position), Message: "this is damaged UTF-16 text; save the file as UTF-8"}
+		const message = "this is damaged UTF-16 text; save the file as UTF-8"
+		doc.Err = &Error{Position: positionAt(doc.Text, i, doc.Position), Message: message}
 	}
 	s.stopped = !s.yield(doc, nil)
 }
 
 // refuse ends the sequence at what has not been cut off yet.
 func (s *splitter) refuse() {
-	message := fmt.Sprintf("the object that starts here is larger than the limit of %d MiB, so the rest of the file is not read; "+
-		"split it, or leave the file out with --exclude", MaxObjectSize>>20)
+	message := fmt.Sprintf("the object that starts here is larger than the limit of %d MiB, "+
+		"so the rest of the file is not read; split it, or leave the file out with --exclude", MaxObjectSize>>20)
 	s.yield(&Document{Position: s.at, Err: &Error{Position: s.at, Limit: true, Message: message}}, nil)
 	s.stopped = true
 }
@@ -93,7 +106,8 @@ func (s *splitter) refuse() {
 // scanYAML returns where the current document ends. It relies on YAML forbidding
 // a document marker at the start of a line anywhere else, even in a block scalar.
 func (s *splitter) scanYAML() (end int) {
-	first, items := s.start, yamlItems{}
+	var items yamlItems
+	first := s.start
 	started := false // there has been more than comments and directives
 	for end = first; !s.stopped; {
 		line := s.line(end)

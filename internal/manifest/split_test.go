@@ -17,7 +17,8 @@ import (
 func objectsOf(t *rapid.T, text string, longList int) (objects []string, pieces int) {
 	var joined strings.Builder
 	for doc, err := range manifest.SplitFrom(iotest.HalfReader(strings.NewReader(text)), longList) {
-		if doc.Parse(""); err != nil || doc.Err != nil {
+		doc.Parse("")
+		if err != nil || doc.Err != nil {
 			t.Fatalf("%v, %v in:\n%s", err, doc.Err, text)
 		}
 		pieces++

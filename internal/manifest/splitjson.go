@@ -7,7 +7,8 @@ import (
 	"io"
 )
 
-// scanJSON returns where the current document ends, if it is a JSON object. As in kubectl, what is not is then tried as YAML.
+// scanJSON returns where the current document ends, if it is a JSON object.
+// As in kubectl, what is not is then tried as YAML.
 func (s *splitter) scanJSON() (end int, ok bool) {
 	first := s.start
 	if s.has(first+len(bom)) && bytes.HasPrefix(s.held, bom) {
@@ -77,7 +78,8 @@ type skipped struct{}
 
 func (*skipped) UnmarshalJSON([]byte) error { return nil }
 
-// afterJSON extends a JSON value by the blank rest of its lines. ok is false if it turns out to be the start of some YAML.
+// afterJSON extends a JSON value by the blank rest of its lines.
+// ok is false if it turns out to be the start of some YAML.
 func (s *splitter) afterJSON(end int) (_ int, ok bool) {
 	next := s.skipSpace(end)
 	if !s.has(next) {

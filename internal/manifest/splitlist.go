@@ -27,7 +27,8 @@ func (s *splitter) endPiece(end int, isJSON bool) {
 		s.list = &list{isJSON: isJSON}
 	}
 	l := s.list
-	l.ends, s.limit = append(l.ends, end), end+MaxObjectSize
+	l.ends = append(l.ends, end)
+	s.limit = end + MaxObjectSize
 	if !l.streaming && !l.awaitsKind && end-s.start > MaxObjectSize && len(l.ends) > 1 {
 		l.learnType(l.head(), s.slice(s.start, l.ends[0]))
 		l.awaitsKind = l.kind == "" && !s.firstItemHasKind()
@@ -173,7 +174,8 @@ func (y *yamlItems) startsPiece(line []byte) bool {
 		return false
 	}
 	content := bytes.TrimLeft(line, " ")
-	indent, isDash := len(line)-len(content), isMarker(content, "-")
+	indent := len(line) - len(content)
+	isDash := isMarker(content, "-")
 	switch {
 	case y.state == atItemsKey && isDash:
 		y.state, y.indent = inItems, indent

@@ -20,7 +20,8 @@ func explainYAML(err error, text []byte, firstLine int) *Error {
 		return &Error{Position: Position{firstLine, 1}, Message: "not valid YAML: " + err.Error()}
 	}
 	mark := load.Mark
-	unclosed := strings.Contains(load.Message, "end of stream") || strings.Contains(load.Message, "could not find expected ':'")
+	unclosed := strings.Contains(load.Message, "end of stream") ||
+		strings.Contains(load.Message, "could not find expected ':'")
 	if unclosed && load.ContextMark.Line > 0 {
 		mark = load.ContextMark
 	}
@@ -40,7 +41,8 @@ func explainYAML(err error, text []byte, firstLine int) *Error {
 	case load.Stage == yaml.ReaderStage:
 		message += "; remove the character, or check that this is a text file"
 	case strings.Contains(load.Message, "unknown anchor"):
-		message += fmt.Sprintf("; define it above, and in a List of more than %d MiB in the same item", MaxObjectSize>>20)
+		message += fmt.Sprintf("; define it above, and in a List of more than %d MiB in the same item",
+			MaxObjectSize>>20)
 	case strings.Contains(line, "{{"):
 		message = templateAdvice
 	case strings.Contains(indent, "\t"):
@@ -49,7 +51,8 @@ func explainYAML(err error, text []byte, firstLine int) *Error {
 		if before, _, found := strings.Cut(above, "\u00a0"); found {
 			at = Position{at.Line - 1, utf8.RuneCountInString(before) + 1}
 		}
-		message = "this line has a no-break space (U+00A0), as text copied from a web page does; replace it with a plain space"
+		message = "this line has a no-break space (U+00A0), as text copied from a web page does; " +
+			"replace it with a plain space"
 	case strings.HasPrefix(line, "```"):
 		message = "this line is a Markdown code fence, not YAML; remove it"
 	case strings.HasPrefix(line, "<<<<<<<"), strings.HasPrefix(line, "======="):
@@ -57,7 +60,8 @@ func explainYAML(err error, text []byte, firstLine int) *Error {
 	case strings.Contains(load.Message, "end of stream"):
 		message = "not valid YAML: this quote is never closed"
 	case strings.Contains(load.Message, "document start"):
-		message = "not valid YAML: text follows the end of the document; check the indentation, or put --- between documents"
+		message = "not valid YAML: text follows the end of the document; " +
+			"check the indentation, or put --- between documents"
 	case strings.Contains(load.Message, "','"):
 		message += "; check the commas and brackets"
 	case strings.Contains(load.Message, "expected"), strings.Contains(load.Message, "not allowed"):
@@ -81,7 +85,8 @@ func hasSlashComment(text []byte) bool {
 
 func explainJSON(text []byte, start Position) *Error {
 	offset, err := jsonErrorOffset(text)
-	at, cause := positionAt(text, offset, start), err.Error()
+	at := positionAt(text, offset, start)
+	cause := err.Error()
 	switch here := string(text[offset:min(offset+3, len(text))]); {
 	case strings.Contains(cause, "max depth"):
 		return TooDeep(at)

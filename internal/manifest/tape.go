@@ -79,7 +79,9 @@ func (t *tape) line(from int) []byte {
 func (t *tape) cut(to int) ([]byte, Position) {
 	n := to - t.start
 	text, at := t.held[:n:n], t.at
-	t.held, t.start, t.at = t.held[n:], to, positionAt(text, n, at)
+	t.held = t.held[n:]
+	t.start = to
+	t.at = positionAt(text, n, at)
 	return text, at
 }
 

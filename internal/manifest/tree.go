@@ -17,7 +17,7 @@ type treeBuilder struct {
 	values   int // read so far, with aliases expanded
 	aliased  int // those of them that aliases stand for
 	deepest  int
-	unmasked bool // whether placeholders must be restored in scalars
+	isMasked bool // whether placeholders must be restored in scalars
 }
 
 func (t *treeBuilder) node(at Position) *Node {
@@ -32,7 +32,8 @@ func (t *treeBuilder) node(at Position) *Node {
 
 // TooDeep is the error for a value past [MaxDepth].
 func TooDeep(at Position) *Error {
-	return &Error{Position: at, Limit: true, Message: fmt.Sprintf("the document is nested deeper than the limit of %d levels", MaxDepth)}
+	message := fmt.Sprintf("the document is nested deeper than the limit of %d levels", MaxDepth)
+	return &Error{Position: at, Limit: true, Message: message}
 }
 
 func (f Field) isMerge() bool { return f.Key.Text == "<<" && f.Key.style == plain }
@@ -48,7 +49,8 @@ func (t *treeBuilder) resolve(n *Node) *Error {
 		if i, seen := index[f.Key.Text]; seen {
 			n.Fields[i] = f
 		} else {
-			index[f.Key.Text], n.Fields = len(n.Fields), append(n.Fields, f)
+			index[f.Key.Text] = len(n.Fields)
+			n.Fields = append(n.Fields, f)
 		}
 	}
 	written := make(map[string]bool, len(n.written))
@@ -66,7 +68,8 @@ func (t *treeBuilder) resolve(n *Node) *Error {
 		// As in kubectl, and unlike in the standard, << overrides the keys above it. Within its list, the first wins.
 		for _, source := range slices.Backward(sources) {
 			if source.Kind != Map {
-				return &Error{Position: source.Position, Message: "the merge key << needs a map or a list of maps, not " + source.Describe()}
+				message := "the merge key << needs a map or a list of maps, not " + source.Describe()
+				return &Error{Position: source.Position, Message: message}
 			}
 			for _, merged := range source.Fields {
 				set(merged)
@@ -76,7 +79,8 @@ func (t *treeBuilder) resolve(n *Node) *Error {
 	return nil
 }
 
-// PreferWrittenKeys reads a map as the YAML standard and cue do: a key of its own wins over a merge key, wherever that stands.
+// PreferWrittenKeys reads a map as the YAML standard and cue do: a key of its own wins over
+// a merge key, wherever that stands.
 func (n *Node) PreferWrittenKeys() {
 	if n == nil || !slices.ContainsFunc(n.written, Field.isMerge) {
 		return

@@ -69,7 +69,9 @@ func (n *Node) AppendJSON(out []byte) []byte {
 	case n.Kind == Map:
 		out = append(out, '{')
 		for i, f := range n.Fields {
-			out = f.Value.AppendJSON(append(AppendQuoted(comma(out, i), f.Key.Text), ':'))
+			out = AppendQuoted(comma(out, i), f.Key.Text)
+			out = append(out, ':')
+			out = f.Value.AppendJSON(out)
 		}
 		return append(out, '}')
 	case n.Kind == List:

@@ -18,7 +18,8 @@ func (t *treeBuilder) fromYAML(text []byte) (*Node, *Error) {
 	if err != nil && bytes.Contains(text, []byte("${")) {
 		// Between braces or brackets, ${VAR} is not YAML until it has been substituted.
 		if masked, maskedErr := compose(maskPlaceholders(text)); maskedErr == nil {
-			root, err, t.unmasked = masked, nil, true
+			root, err = masked, nil
+			t.isMasked = true
 		}
 	}
 	if err != nil {
@@ -42,7 +43,8 @@ func compose(text []byte) (*yaml.Node, error) {
 	}
 	// The decoder stops at the end of the first value, so what follows would be lost in silence.
 	if err := decoder.Decode(&next); err == nil {
-		return nil, &yaml.LoadError{Message: errSecondDocument.Error(), Mark: yaml.Mark{Line: next.Line, Column: next.Column}}
+		mark := yaml.Mark{Line: next.Line, Column: next.Column}
+		return nil, &yaml.LoadError{Message: errSecondDocument.Error(), Mark: mark}
 	} else if !errors.Is(err, io.EOF) {
 		return nil, err
 	}
@@ -86,7 +88,8 @@ func (t *treeBuilder) convert(y *yaml.Node, depth int) (*Node, *Error) {
 		return nil, TooDeep(n.Position)
 	}
 	valuesBefore, deepestBefore := t.values, t.deepest
-	t.values, t.deepest = t.values+1, depth
+	t.values++
+	t.deepest = depth
 	if y.Style&yaml.FlowStyle != 0 {
 		n.style = flow
 	}
@@ -116,13 +119,15 @@ func (t *treeBuilder) convert(y *yaml.Node, depth int) (*Node, *Error) {
 func (t *treeBuilder) alias(n *Node, y *yaml.Node, depth int) *Error {
 	target, complete := t.anchors[y.Alias]
 	if !complete {
-		return &Error{Position: n.Position, Message: "the alias *" + y.Value + " stands inside the value it refers to; write the value out"}
+		message := "the alias *" + y.Value + " stands inside the value it refers to; write the value out"
+		return &Error{Position: n.Position, Message: message}
 	}
 	t.values += target.values
 	t.aliased += target.values
 	t.deepest = max(t.deepest, depth+target.levels)
 	if t.aliased > MaxExpansion {
-		return &Error{Position: n.Position, Limit: true, Message: fmt.Sprintf("aliases expand past the limit of %d values for a document", MaxExpansion)}
+		message := fmt.Sprintf("aliases expand past the limit of %d values for a document", MaxExpansion)
+		return &Error{Position: n.Position, Limit: true, Message: message}
 	}
 	if t.deepest > MaxDepth {
 		return TooDeep(n.Position)
@@ -157,7 +162,7 @@ func (t *treeBuilder) mapping(n *Node, y *yaml.Node, depth int) *Error {
 
 func (t *treeBuilder) scalar(n *Node, y *yaml.Node) {
 	n.Kind, n.Text = String, y.Value
-	if t.unmasked {
+	if t.isMasked {
 		n.Text = unmask.Replace(n.Text)
 	}
 	switch {

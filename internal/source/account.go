@@ -36,13 +36,23 @@ const renderIt = "render it first: lint --build does so for charts and kustomiza
 
 // The causes.
 var (
-	Unreadable = &Cause{"unreadable", "file that cannot be read", "files that cannot be read", "repair it, or leave it out with --exclude"}
+	Unreadable = &Cause{
+		"unreadable", "file that cannot be read", "files that cannot be read",
+		"repair it, or leave it out with --exclude",
+	}
 
-	TemplateWithConstraints = &Cause{"template-with-constraints", "template with constraints", "templates with constraints", renderIt}
-	Template                = &Cause{"template", "other template", "other templates", renderIt}
-	Kustomization           = &Cause{"kustomization", "kustomization, read only in pieces", "kustomizations, read only in pieces", renderIt}
-	Patch                   = &Cause{"patch", "patch or part of a workload", "patches or parts of workloads", renderIt}
-	Placeholders            = &Cause{"placeholder", "workload whose pods are not known", "workloads whose pods are not known", "fill in its placeholders first"}
+	TemplateWithConstraints = &Cause{
+		"template-with-constraints", "template with constraints", "templates with constraints", renderIt,
+	}
+	Template      = &Cause{"template", "other template", "other templates", renderIt}
+	Kustomization = &Cause{
+		"kustomization", "kustomization, read only in pieces", "kustomizations, read only in pieces", renderIt,
+	}
+	Patch        = &Cause{"patch", "patch or part of a workload", "patches or parts of workloads", renderIt}
+	Placeholders = &Cause{
+		"placeholder", "workload whose pods are not known", "workloads whose pods are not known",
+		"fill in its placeholders first",
+	}
 
 	Release = &Cause{
 		"release", "release of a chart", "releases of charts",
@@ -53,11 +63,14 @@ var (
 		"pipe in the output of kubectl get deployments,statefulsets -o yaml",
 	}
 	ApplicationPart = &Cause{
-		"application-part", "part of an Application that is not built in", "parts of Applications that are not built in",
+		"application-part",
+		"part of an Application that is not built in", "parts of Applications that are not built in",
 		"pipe in the output of vela dry-run -f FILE",
 	}
 	Variant = &Cause{
-		"application-variant", "component with the overrides of a later workflow step", "components with the overrides of later workflow steps",
+		"application-variant",
+		"component with the overrides of a later workflow step",
+		"components with the overrides of later workflow steps",
 		"pipe in that part of the output of vela dry-run -f FILE",
 	}
 	TerraformResource = &Cause{
@@ -65,10 +78,13 @@ var (
 		"pipe in the manifests that it deploys",
 	}
 
-	NotEditable = &Cause{"not-editable", "Application or Terraform file", "Applications or Terraform files", "make the change there by hand"}
-	DaemonSet   = &Cause{"daemonset", "DaemonSet", "DaemonSets", "use --kind DaemonSet"}
-	Hook        = &Cause{"helm-hook", "Helm hook", "Helm hooks", "name it with --kind or --name"}
-	Unlabelled  = &Cause{
+	NotEditable = &Cause{
+		"not-editable", "Application or Terraform file", "Applications or Terraform files",
+		"make the change there by hand",
+	}
+	DaemonSet  = &Cause{"daemonset", "DaemonSet", "DaemonSets", "use --kind DaemonSet"}
+	Hook       = &Cause{"helm-hook", "Helm hook", "Helm hooks", "name it with --kind or --name"}
+	Unlabelled = &Cause{
 		"unlabelled", "Job or Pod without labels", "Jobs or Pods without labels",
 		"label the pods, or write a labelSelector in the parameters",
 	}
@@ -80,8 +96,9 @@ var (
 
 // Causes lists them all, the most pressing first.
 var Causes = []*Cause{
-	Unreadable, TemplateWithConstraints, Template, Kustomization, Patch, Placeholders, Release, OperatorResource, ApplicationPart,
-	Variant, TerraformResource, NotEditable, DaemonSet, Hook, Unlabelled, LinkedFolder, Excluded, OtherFile,
+	Unreadable, TemplateWithConstraints, Template, Kustomization, Patch, Placeholders, Release, OperatorResource,
+	ApplicationPart, Variant, TerraformResource, NotEditable, DaemonSet, Hook, Unlabelled, LinkedFolder, Excluded,
+	OtherFile,
 }
 
 // PassOver records that an object was not judged.
@@ -107,13 +124,17 @@ func (a *Account) Of(cause *Cause) (found []Omission) {
 	seen := map[Omission]bool{}
 	for _, o := range a.Omissions {
 		if o.Cause == cause && !seen[o] {
-			found, seen[o] = append(found, o), true
+			seen[o] = true
+			found = append(found, o)
 		}
 	}
 	return found
 }
 
-// MayHidePods reports whether anything was passed over that could hold or make pods, and that nobody asked to leave out.
+// MayHidePods reports whether anything was passed over that could hold or make pods, and
+// that nobody asked to leave out.
 func (a *Account) MayHidePods() bool {
-	return slices.ContainsFunc(a.Omissions, func(o Omission) bool { return o.Cause != OtherFile && o.Cause != Excluded })
+	return slices.ContainsFunc(a.Omissions, func(o Omission) bool {
+		return o.Cause != OtherFile && o.Cause != Excluded
+	})
 }

@@ -46,7 +46,9 @@ func (r *Reader) Builds(inputs []Input) (builds []Build) {
 		}
 	}
 	inChart := func(folder string) bool {
-		return slices.ContainsFunc(charts, func(chart string) bool { return chart != folder && isPartOfChart(folder, chart) })
+		return slices.ContainsFunc(charts, func(chart string) bool {
+			return chart != folder && isPartOfChart(folder, chart)
+		})
 	}
 	for _, folder := range charts {
 		if !included[files.RealPath(folder)] && !inChart(folder) && !isLibraryChart(folder) {
@@ -63,10 +65,12 @@ func (r *Reader) Builds(inputs []Input) (builds []Build) {
 
 // WithoutPieces returns the inputs that go into none of the builds.
 func (r *Reader) WithoutPieces(inputs []Input, builds []Build) []Input {
-	pieces, charts := map[string]bool{}, []string{}
+	var charts []string
+	pieces := map[string]bool{}
 	for _, b := range builds {
 		if b.IsChart {
-			charts = append(append(charts, b.Folder), localDependencies(b.Folder)...)
+			charts = append(charts, b.Folder)
+			charts = append(charts, localDependencies(b.Folder)...)
 		}
 		for _, piece := range append(r.kustomizationOf(b).pieces(), b.Values...) {
 			pieces[files.RealPath(piece)] = true
@@ -85,7 +89,8 @@ func (r *Reader) kustomizationOf(b Build) *kustomization {
 	return r.kustomizationIn(b.Folder)
 }
 
-// PassOverKustomizations enters in the account the kustomizations among inputs, whose pieces may mean something else together.
+// PassOverKustomizations enters in the account the kustomizations among inputs, whose pieces
+// may mean something else together.
 func (r *Reader) PassOverKustomizations(inputs []Input) {
 	for _, b := range r.Builds(inputs) {
 		if !b.IsChart {
@@ -119,7 +124,8 @@ func (b Build) kustomize() (io.ReadCloser, error) {
 	case isInstalled("kubectl"):
 		command = []string{"kubectl", "kustomize"}
 	default:
-		return nil, errors.New("neither kustomize nor kubectl is on PATH; install one, or leave the folder out with --exclude")
+		return nil, errors.New("neither kustomize nor kubectl is on PATH; " +
+			"install one, or leave the folder out with --exclude")
 	}
 	// Only a kustomization can ask for the origin of each object, so one in a temporary folder includes the user's.
 	wrapper, err := os.MkdirTemp("", "topospread-*")
@@ -131,8 +137,9 @@ func (b Build) kustomize() (io.ReadCloser, error) {
 	if err != nil { // it is on another drive, so origins cannot be had
 		return output(command[0], command[1], files.RealPath(b.Folder))
 	}
-	text := manifest.NewMap("resources", manifest.NewList(manifest.NewString(filepath.ToSlash(relative)))).
-		With("buildMetadata", manifest.NewList(manifest.NewString("originAnnotations"))).YAML()
+	resources := manifest.NewList(manifest.NewString(filepath.ToSlash(relative)))
+	buildMetadata := manifest.NewList(manifest.NewString("originAnnotations"))
+	text := manifest.NewMap("resources", resources).With("buildMetadata", buildMetadata).YAML()
 	if err := os.WriteFile(filepath.Join(wrapper, "kustomization.yaml"), text, 0o600); err != nil {
 		return nil, err
 	}
@@ -146,9 +153,11 @@ func (in Input) siteOf(doc *manifest.Document, o manifest.Object) manifest.Site 
 	case in.build == nil:
 		site.Origin = helmSource(doc.Text)
 	case in.build.IsChart:
-		site.Origin, site.Locate = "the chart "+in.Name, in.build.locateInChart(doc, o)
+		site.Origin = "the chart " + in.Name
+		site.Locate = in.build.locateInChart(doc, o)
 	default:
-		site.Origin, site.Locate = "the kustomization "+in.Name, in.build.kustomization.locator(o)
+		site.Origin = "the kustomization " + in.Name
+		site.Locate = in.build.kustomization.locator(o)
 	}
 	return site
 }

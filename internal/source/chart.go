@@ -96,25 +96,30 @@ func (b Build) locateInChart(doc *manifest.Document, o manifest.Object) manifest
 // templatePosition looks for the same line, else for one with the same key, else for where the constraints are written.
 func templatePosition(template, rendered manifest.Lines, at manifest.Position, inList bool) manifest.Position {
 	listStart := func(lines manifest.Lines) int {
-		return slices.IndexFunc(lines, func(line string) bool { return inList && strings.Contains(line, workload.ConstraintsField) })
+		return slices.IndexFunc(lines, func(line string) bool {
+			return inList && strings.Contains(line, workload.ConstraintsField)
+		})
 	}
 	keyOf := func(line string) string {
 		key, _, _ := strings.Cut(strings.TrimLeft(line, " -"), ":")
 		return key
 	}
 	wanted := rendered.At(at.Line)
-	for _, essence := range []func(string) string{strings.TrimSpace, keyOf} {
+	for _, normalize := range []func(string) string{strings.TrimSpace, keyOf} {
 		alike := func(lines manifest.Lines) (numbers []int) {
 			for i := max(listStart(lines), 0); i < len(lines); i++ {
-				if essence(lines[i]) == essence(wanted) {
+				if normalize(lines[i]) == normalize(wanted) {
 					numbers = append(numbers, i+1)
 				}
 			}
 			return numbers
 		}
 		if found := alike(template); len(found) > 0 && wanted != "" {
-			line := found[min(max(slices.Index(alike(rendered), at.Line), 0), len(found)-1)]
-			return manifest.Position{Line: line, Column: max(at.Column+indentOf(template.At(line))-indentOf(wanted), 1)}
+			// The nth such line of the output comes from the nth of the template, or else from its last.
+			nth := max(slices.Index(alike(rendered), at.Line), 0)
+			line := found[min(nth, len(found)-1)]
+			column := at.Column + indentOf(template.At(line)) - indentOf(wanted)
+			return manifest.Position{Line: line, Column: max(column, 1)}
 		}
 	}
 	line := max(listStart(template), 0) + 1

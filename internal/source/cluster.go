@@ -66,7 +66,8 @@ func (r *Reader) readDump(in Input, withPods bool) (Dump, error) {
 	})
 	dump.Pods = make([]corev1.Pod, len(pods))
 	for i := range pods {
-		dump.Pods[i], pods[i] = *pods[i], nil
+		dump.Pods[i] = *pods[i]
+		pods[i] = nil // so that it can be freed
 	}
 	return dump, err
 }
@@ -93,24 +94,27 @@ func (r *Reader) eachOfDump(in Input, withPods bool, each func(runtime.Object)) 
 				}
 				each(obj)
 			}
-			faults, *d = append(faults, d.faults...), decoded{}
+			faults = append(faults, d.faults...)
+			*d = decoded{}
 		},
-	}.runAside(r, in)
+	}.runUncounted(r, in)
 	faults = append(syntax, faults...)
 	if err == nil && len(faults) == 0 && nodes == 0 {
-		return holdsNo(in, "Node", "give the output of kubectl get nodes -o yaml, or of kubectl get nodes,pods -A -o json")
+		const advice = "give the output of kubectl get nodes -o yaml, or of kubectl get nodes,pods -A -o json"
+		return holdsNo(in, "Node", advice)
 	}
 	return cmp.Or(err, faults.Err())
 }
 
-// runAside scans a file that describes the cluster, and so is no part of the account.
-func (s Scan[T]) runAside(r *Reader, inputs ...Input) (diag.List, error) {
+// runUncounted scans a file that describes the cluster, and so is no part of the account.
+func (s Scan[T]) runUncounted(r *Reader, inputs ...Input) (diag.List, error) {
 	defer func(before Account) { r.Account = before }(r.Account)
 	return s.Run(r, inputs)
 }
 
 func holdsNo(in Input, what, advice string) error {
-	return diag.List{{Rule: rule.Invalid, Severity: diag.Error, File: in.Name, Message: fmt.Sprintf("the file holds no %s; %s", what, advice)}}
+	message := fmt.Sprintf("the file holds no %s; %s", what, advice)
+	return diag.List{{Rule: rule.Invalid, Severity: diag.Error, File: in.Name, Message: message}}
 }
 
 // ReadProfiles reads a KubeSchedulerConfiguration, bare or nested in another file. The path "" gives none.
@@ -128,15 +132,18 @@ func (r *Reader) readProfiles(in Input) (Profiles, error) {
 			return slices.DeleteFunc(found, func(place decode.Place) bool { return !place.IsScheduler })
 		},
 		Each: func(_ *Document, found *[]decode.Place) { configurations = append(configurations, *found...) },
-	}.runAside(r, in)
+	}.runUncounted(r, in)
 
-	defaults, plugins := map[string][]corev1.TopologySpreadConstraint{}, map[string]scheduler.Plugins{}
+	defaults := map[string][]corev1.TopologySpreadConstraint{}
+	plugins := map[string]scheduler.Plugins{}
 	for _, place := range configurations {
 		maps.Copy(plugins, decode.Plugins(place.Value))
 		for _, p := range decode.Profiles(place.Value) {
-			inList := append(p.Defaults.Explain(validation.CheckDefaults(p.Defaults.Constraints)), p.Defaults.ShapeFaults()...)
+			inList := p.Defaults.Explain(validation.CheckDefaults(p.Defaults.Constraints))
+			inList = append(inList, p.Defaults.ShapeFaults()...)
 			if _, again := defaults[p.SchedulerName]; again {
-				inList = append(inList, decode.Fault{Message: "the file configures " + p.SchedulerName + " twice; give the one configuration in force"})
+				message := "the file configures " + p.SchedulerName + " twice; give the one configuration in force"
+				inList = append(inList, decode.Fault{Message: message})
 			}
 			faults = append(faults, decode.Invalid(place.Site, place.Path, p.Faults...)...)
 			faults = append(faults, decode.Invalid(place.Site, place.Path.Join(p.Path), inList...)...)
@@ -170,11 +177,12 @@ func (r *Reader) ReadServices(inputs []Input) (services []corev1.Service, err er
 				services = append(services, *obj.(*corev1.Service))
 			}
 		},
-	}.runAside(r, inputs...)
+	}.runUncounted(r, inputs...)
 	return services, nil
 }
 
-// Running yields the objects of a dump, without the pods of other namespaces if one is given. It sets *err when it ends.
+// Running yields the objects of a dump, without the pods of other namespaces if one is given.
+// It sets *err when it ends.
 func (r *Reader) Running(in Input, namespace string, err *error) iter.Seq[runtime.Object] {
 	return func(yield func(runtime.Object) bool) {
 		wanted := true

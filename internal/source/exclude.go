@@ -30,7 +30,8 @@ func ParsePattern(text, folder string) (Pattern, error) {
 	p.isAnchored = strings.Contains(p.glob, "/") && !strings.HasPrefix(p.glob, "**/")
 	p.glob = strings.TrimPrefix(path.Clean(p.glob), "/")
 	if p.glob == "." || p.glob == "" || !doublestar.ValidatePattern(p.glob) {
-		return p, errors.New(phrase.Quote(text) + " is not a pattern; write one as in .gitignore, such as charts/ or **/*.tmpl.yaml")
+		const advice = "write one as in .gitignore, such as charts/ or **/*.tmpl.yaml"
+		return p, errors.New(phrase.Quote(text) + " is not a pattern; " + advice)
 	}
 	if !p.isAnchored {
 		p.glob = "**/" + p.glob

@@ -32,8 +32,10 @@ var ErrNoInput = errors.New("no input; name a file, or pipe one in")
 var (
 	manifestExtensions = []string{".yaml", ".yml", ".json", ".kyaml", ".tf", ".tofu"}
 	// templateExtensions are those of files that become manifests only through another program.
-	templateExtensions = []string{".tpl", ".tmpl", ".gotmpl", ".j2", ".jinja", ".jinja2", ".erb", ".tftpl", ".jsonnet", ".libsonnet"}
-	skippedFolders     = []string{".git", ".terraform", "cue.mod", "node_modules"}
+	templateExtensions = []string{
+		".tpl", ".tmpl", ".gotmpl", ".j2", ".jinja", ".jinja2", ".erb", ".tftpl", ".jsonnet", ".libsonnet",
+	}
+	skippedFolders = []string{".git", ".terraform", "cue.mod", "node_modules"}
 )
 
 // Find lists the files that a query names, each once. A folder is walked in lexical order.
@@ -111,7 +113,9 @@ func (f *finder) walk(folder, folderIdentity string) error {
 	entries, err := os.ReadDir(folder)
 	errs := []error{files.Explain("open", folder, err)}
 	for _, entry := range entries {
-		path, identity, mode := filepath.Join(folder, entry.Name()), filepath.Join(folderIdentity, entry.Name()), entry.Type()
+		path := filepath.Join(folder, entry.Name())
+		identity := filepath.Join(folderIdentity, entry.Name())
+		mode := entry.Type()
 		isLink := mode&fs.ModeSymlink != 0
 		if isLink {
 			identity, mode = files.RealPath(path), targetMode(path)

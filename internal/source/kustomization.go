@@ -38,15 +38,17 @@ func (r *Reader) kustomizationIn(folder string) *kustomization {
 		return k
 	}
 	r.kustomizations[identity] = nil // and so it stays for one that includes itself
-	i := slices.IndexFunc(kustomizationNames, func(name string) bool { return targetMode(filepath.Join(folder, name)).IsRegular() })
+	i := slices.IndexFunc(kustomizationNames, func(name string) bool {
+		return targetMode(filepath.Join(folder, name)).IsRegular()
+	})
 	if i < 0 {
 		return nil
 	}
 	k := &kustomization{folder: folder, file: filepath.Join(folder, kustomizationNames[i])}
 	k.lists = sync.OnceValue(k.findLists)
 	root := firstDocument(k.file).Root
-	if strings.Contains(root.Get("apiVersion").Scalar(), "fluxcd.io") { // Flux's kind of that name is an object like any other
-		return nil
+	if strings.Contains(root.Get("apiVersion").Scalar(), "fluxcd.io") {
+		return nil // Flux's kind of that name is an object like any other
 	}
 	k.isComponent = root.Get("kind").Scalar() == "Component"
 	for _, path := range k.paths(root, "resources", "bases", "components") {
@@ -97,7 +99,8 @@ func (k *kustomization) pieces() (names []string) {
 	return names
 }
 
-// isListedAsPatch asks the kustomizations of a file's folder and of the two above it, as in overlays/prod/patches/web.yaml.
+// isListedAsPatch asks the kustomizations of a file's folder and of the two above it, as in
+// overlays/prod/patches/web.yaml.
 func (r *Reader) isListedAsPatch(name string) bool {
 	absolute, _ := filepath.Abs(name)
 	for _, up := range []string{".", "..", "../.."} {
@@ -112,7 +115,9 @@ func (r *Reader) isListedAsPatch(name string) bool {
 func (k *kustomization) findLists() (places []decode.Place) {
 	for _, each := range k.tree() {
 		for _, name := range append([]string{each.file}, each.patches...) {
-			eachObjectIn(name, func(doc *manifest.Document, site manifest.Site) { places = append(places, decode.Search(doc, site)...) })
+			eachObjectIn(name, func(doc *manifest.Document, site manifest.Site) {
+				places = append(places, decode.Search(doc, site)...)
+			})
 		}
 	}
 	return places
@@ -127,17 +132,21 @@ func eachObjectIn(name string, visit func(*manifest.Document, manifest.Site)) {
 	}
 }
 
-// locator finds the values of a built object in the patch that gave them, or else in the file that the object came from.
+// locator finds the values of a built object in the patch that gave them, or else in the
+// file that the object came from.
 func (k *kustomization) locator(built manifest.Object) manifest.Locator {
 	return func(path fieldpath.Path, atKey bool) (string, manifest.Position) {
 		base, hasBase := k.baseOf(built)
-		candidates := slices.DeleteFunc(slices.Clone(k.lists()), func(p decode.Place) bool { return p.Kind != "" && !isSourceOf(p.Object, built) })
+		candidates := slices.DeleteFunc(slices.Clone(k.lists()), func(p decode.Place) bool {
+			return p.Kind != "" && !isSourceOf(p.Object, built)
+		})
 		kind := decode.WorkloadKind(built)
 		if kind != nil && path.Within(kind.Constraints()) {
+			list := kind.Constraints()
 			if hasBase {
-				candidates = append(candidates, decode.Place{Site: base, Path: kind.Constraints(), Value: base.Node.At(kind.Constraints())})
+				candidates = append(candidates, decode.Place{Site: base, Path: list, Value: base.Node.At(list)})
 			}
-			if place, inPlace, ok := writtenIn(candidates, built.Node.At(kind.Constraints()), path[len(kind.Constraints()):]); ok {
+			if place, inPlace, ok := writtenIn(candidates, built.Node.At(list), path[len(list):]); ok {
 				return place.Place(inPlace, atKey)
 			}
 		}
@@ -162,7 +171,8 @@ func (k *kustomization) baseOf(built manifest.Object) (base manifest.Site, ok bo
 	}
 	// The path starts in a temporary folder, and leads through the build's own.
 	temporary := filepath.Join(files.RealPath(os.TempDir()), "wrapper")
-	relative, err := filepath.Rel(files.RealPath(k.folder), filepath.Join(temporary, filepath.FromSlash(origin.Get("path").Scalar())))
+	originFile := filepath.Join(temporary, filepath.FromSlash(origin.Get("path").Scalar()))
+	relative, err := filepath.Rel(files.RealPath(k.folder), originFile)
 	if err != nil {
 		return base, false
 	}
@@ -174,7 +184,8 @@ func (k *kustomization) baseOf(built manifest.Object) (base manifest.Site, ok bo
 	return base, ok
 }
 
-// writtenIn finds a place in a built list, such as [1].maxSkew, among the lists that went into it. Entries are told by their topologyKey.
+// writtenIn finds a place in a built list, such as [1].maxSkew, among the lists that went into it.
+// Entries are told by their topologyKey.
 func writtenIn(lists []decode.Place, built *manifest.Node, inList fieldpath.Path) (decode.Place, fieldpath.Path, bool) {
 	index, inEntry, _ := strings.Cut(string(inList), ".")
 	entry := built.At(fieldpath.Path(index))

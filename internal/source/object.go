@@ -78,8 +78,9 @@ func (d *Document) passOverUnknownParts(o Object) {
 		return
 	}
 	for _, unknown := range o.Application.Unknown {
-		omission := Omission{Cause: ApplicationPart, File: o.File, Line: unknown.Line, Object: o.String(), Detail: unknown.What}
-		d.Account.Omissions = append(d.Account.Omissions, omission)
+		d.Account.Omissions = append(d.Account.Omissions, Omission{
+			Cause: ApplicationPart, File: o.File, Line: unknown.Line, Object: o.String(), Detail: unknown.What,
+		})
 	}
 }
 
@@ -105,8 +106,9 @@ func objectsOf(in Input, written *manifest.Document) *Document {
 	doc := &Document{Input: in, Document: written}
 	if doc.Err != nil {
 		doc.faults = diag.List{in.syntaxError(doc.Document)}
-		// What is too large to be read has no text.
-		doc.isWanted = len(doc.Text) == 0 || bytes.Contains(doc.Text, []byte("apiVersion")) && bytes.Contains(doc.Text, []byte("kind"))
+		isTooLarge := len(doc.Text) == 0 // what is too large to be read has no text
+		hasType := bytes.Contains(doc.Text, []byte("apiVersion")) && bytes.Contains(doc.Text, []byte("kind"))
+		doc.isWanted = isTooLarge || hasType
 		return doc
 	}
 	for o := range written.Objects() {
@@ -126,23 +128,27 @@ func (d *Document) add(site manifest.Site) {
 		o.Application = &rendering
 	}
 	faults := typeFaults(site)
-	d.Objects, d.faults = append(d.Objects, o), append(d.faults, faults...)
+	d.Objects = append(d.Objects, o)
+	d.faults = append(d.faults, faults...)
 	d.isWanted = d.isWanted || site.Kind != "" && site.APIVersion != "" || len(faults) > 0
 }
 
-// looksLikePatch recognises a workload that could not run by itself: no container has an image, and it does not say which pods it has.
+// looksLikePatch recognises a workload that could not run by itself: no container has an
+// image, and it does not say which pods it has.
 func looksLikePatch(o Object) bool {
 	containers := o.Node.At(o.Workload.PodSpec().Child("containers")).Elements()
 	if slices.ContainsFunc(containers, func(c *manifest.Node) bool { return c.Get("image") != nil }) {
 		return false
 	}
 	hasSelector := o.Workload.Selector != "" && o.Node.At(o.Workload.Selector) != nil
-	return o.Workload != workload.Pod && o.Node.At(o.Workload.PodLabels()) == nil && (!hasSelector || len(containers) > 0)
+	hasPodLabels := o.Node.At(o.Workload.PodLabels()) != nil
+	return o.Workload != workload.Pod && !hasPodLabels && (!hasSelector || len(containers) > 0)
 }
 
 var knownKinds = slices.Concat(workload.KindNames(), decode.RelatedKinds())
 
-// typeFaults finds a kind or a key for it in the wrong case, which would make a workload or a node look like something else.
+// typeFaults finds a kind or a key for it in the wrong case, which would make a workload or
+// a node look like something else.
 func typeFaults(site manifest.Site) diag.List {
 	written := map[string]string{}
 	for _, f := range site.Node.Entries() {
@@ -156,13 +162,15 @@ func typeFaults(site manifest.Site) diag.List {
 	hasBoth := (site.Kind != "" || written["kind"] != "") && (site.APIVersion != "" || written["apiVersion"] != "")
 	for _, key := range []string{"apiVersion", "kind"} {
 		if hasBoth && written[key] != "" {
-			faults = append(faults, decode.Fault{Path: fieldpath.Path(written[key]), AtKey: true, Message: decode.WrongCase(key)})
+			path := fieldpath.Path(written[key])
+			faults = append(faults, decode.Fault{Path: path, AtKey: true, Message: decode.WrongCase(key)})
 		}
 	}
 	group := decode.Group(site.Object)
 	isBuiltIn := !strings.Contains(group, ".") || strings.HasSuffix(group, ".k8s.io")
 	for _, kind := range knownKinds {
-		if isBuiltIn && site.Kind != kind && strings.EqualFold(strings.TrimSpace(site.Kind), kind) && site.Node.Get("metadata") != nil {
+		isMisspelt := site.Kind != kind && strings.EqualFold(strings.TrimSpace(site.Kind), kind)
+		if isBuiltIn && isMisspelt && site.Node.Get("metadata") != nil {
 			message := "Kubernetes has no kind " + phrase.Quote(site.Kind) + "; did you mean " + kind + "?"
 			faults = append(faults, decode.Fault{Path: "kind", Message: message})
 		}

@@ -17,12 +17,13 @@ var (
 	}
 	// podKinds make pods even with an empty spec.
 	podKinds = []string{
-		"Prometheus", "PrometheusAgent", "Alertmanager", "ThanosRuler", "RabbitmqCluster", "OpenTelemetryCollector", "Grafana",
-		"Kafka", "KafkaConnect", "Kibana", "Keycloak", "ArgoCD", "Jaeger",
+		"Prometheus", "PrometheusAgent", "Alertmanager", "ThanosRuler", "RabbitmqCluster", "OpenTelemetryCollector",
+		"Grafana", "Kafka", "KafkaConnect", "Kibana", "Keycloak", "ArgoCD", "Jaeger",
 	}
 	// podFields are what an operator's resource says of its pods.
 	podFields = []string{
-		"replicas", "replicaCount", "instances", "numberOfInstances", "members", "nodeSets", "podTemplate", "podTemplateSpec", "podSpec",
+		"replicas", "replicaCount", "instances", "numberOfInstances", "members", "nodeSets",
+		"podTemplate", "podTemplateSpec", "podSpec",
 		"containers", "container", "image", "imageName", "affinity", "tolerations", workload.ConstraintsField,
 	}
 )
@@ -30,29 +31,29 @@ var (
 // unknownPods returns the cause if an object that is no workload makes pods, and else nil.
 func unknownPods(o Object) *Cause {
 	group := decode.Group(o.Object)
-	// The replicas of Cluster API are machines.
-	isCustom := strings.Contains(group, ".") && !strings.HasSuffix(group, ".k8s.io") && !strings.HasSuffix(group, "cluster.x-k8s.io")
+	isCustom := strings.Contains(group, ".") && !strings.HasSuffix(group, ".k8s.io")
+	isClusterAPI := strings.HasSuffix(group, "cluster.x-k8s.io") // its replicas are machines
 	switch {
-	case o.Workload != nil, !isCustom, decode.DescribesOthers(o.Object):
+	case o.Workload != nil, !isCustom, isClusterAPI, decode.DescribesOthers(o.Object):
 		return nil
 	case slices.Contains(releaseKinds[group], o.Kind):
 		return Release
 	case strings.HasSuffix(group, "fluxcd.io"), group == "core.oam.dev": // they speak of other objects' pods
 		return nil
-	case slices.Contains(podKinds, o.Kind), speaksOfPods(o.Node.Get("spec"), 4):
+	case slices.Contains(podKinds, o.Kind), hasPodFields(o.Node.Get("spec"), 4):
 		return OperatorResource
 	}
 	return nil
 }
 
-func speaksOfPods(n *manifest.Node, depth int) bool {
+func hasPodFields(n *manifest.Node, depth int) bool {
 	if depth == 0 {
 		return false
 	}
 	for _, f := range n.Entries() {
-		if slices.Contains(podFields, f.Key.Text) || speaksOfPods(f.Value, depth-1) {
+		if slices.Contains(podFields, f.Key.Text) || hasPodFields(f.Value, depth-1) {
 			return true
 		}
 	}
-	return slices.ContainsFunc(n.Elements(), func(item *manifest.Node) bool { return speaksOfPods(item, depth) })
+	return slices.ContainsFunc(n.Elements(), func(item *manifest.Node) bool { return hasPodFields(item, depth) })
 }

@@ -58,12 +58,16 @@ func (r *Reader) Vet(inputs []Input, options ...cue.Option) (findings diag.List,
 		} else {
 			r.Account.PassOverFile(cause, in.Name)
 		}
-		findings, errs = append(findings, found...), append(errs, err)
+		findings = append(findings, found...)
+		errs = append(errs, err)
 	}
 	return findings, errors.Join(errs...)
 }
 
-var parameterMarks = regexp.MustCompile(`(?m)^constraints\s*:|\A\s*\{\s*"?constraints"?\s*:|\btype"?:\s*["']?topologyspreadconstraints`)
+// parameterMarks matches the key constraints at the top of YAML, CUE or JSON, or the trait in an Application.
+var parameterMarks = regexp.MustCompile(`(?m)^constraints\s*:` +
+	`|\A\s*\{\s*"?constraints"?\s*:` +
+	`|\btype"?:\s*["']?topologyspreadconstraints`)
 
 // vet returns a cause if the file is not one to check. A file that was merely
 // found in a folder and cannot be read is one only if it looks like parameters.
@@ -72,20 +76,29 @@ func vet(in Input, src []byte, options []cue.Option) (diag.List, *Cause) {
 		return cue.Vet(in.Name, src, options...), nil
 	}
 	text, _ := manifest.Text(src)
-	marked, isCUE := parameterMarks.Match(text), extensionOf(in.Name) == ".cue"
+	marked := parameterMarks.Match(text)
+	isCUE := extensionOf(in.Name) == ".cue"
 	if !marked && isCUE {
 		return nil, OtherFile // evaluating other CUE could take long
 	}
 	found := cue.Vet(in.Name, src, options...)
-	isUnreadable := slices.ContainsFunc(found, func(d diag.Diagnostic) bool { return d.Rule == rule.Syntax || d.Rule == rule.Limit })
-	holdsOther := len(found) > 0 && !slices.ContainsFunc(found, func(d diag.Diagnostic) bool { return d.Rule != rule.NotParameters })
+	isUnreadable := slices.ContainsFunc(found, func(d diag.Diagnostic) bool {
+		return d.Rule == rule.Syntax || d.Rule == rule.Limit
+	})
+	holdsOther := len(found) > 0 && !slices.ContainsFunc(found, func(d diag.Diagnostic) bool {
+		return d.Rule != rule.NotParameters
+	})
 	switch {
-	case marked && isUnreadable && !isCUE && slices.ContainsFunc(manifest.Parse(in.Name, src), (*manifest.Document).IsTemplate):
+	case marked && isUnreadable && !isCUE && holdsTemplate(in.Name, src):
 		return nil, TemplateWithConstraints
 	case holdsOther, isUnreadable && !marked:
 		return nil, OtherFile
 	}
 	return found, nil
+}
+
+func holdsTemplate(name string, src []byte) bool {
+	return slices.ContainsFunc(manifest.Parse(name, src), (*manifest.Document).IsTemplate)
 }
 
 // ReadResourceList returns what a KRM function's input holds beside its items. ok is false for any other input.
@@ -102,6 +115,6 @@ func (r *Reader) ReadResourceList(in Input) (list manifest.Site, ok bool, err er
 				list.Node = list.Node.Merged(*n)
 			}
 		},
-	}.runAside(r, in)
+	}.runUncounted(r, in)
 	return list, list.Node.Get("kind").Scalar() == "ResourceList", err
 }

@@ -97,7 +97,8 @@ func (d *Document) Read() (p Placed) {
 		default:
 			d.Account.Workloads++
 			obj, faults = validWorkload(o)
-			address, ref = o.Address(o.Workload.Constraints()), d.RefOf(o)
+			address = o.Address(o.Workload.Constraints())
+			ref = d.RefOf(o)
 		}
 		if obj != nil && len(faults) == 0 {
 			p.Objects = append(p.Objects, obj)

@@ -52,7 +52,8 @@ func (l Live) Get(resources ...string) Input {
 		k := &kubectl{cmd: exec.Command("kubectl", args...)}
 		k.cmd.Stderr = l.Stderr
 		var err error
-		if k.Reader, err = k.cmd.StdoutPipe(); err != nil {
+		k.Reader, err = k.cmd.StdoutPipe()
+		if err != nil {
 			return nil, err
 		}
 		return k, k.cmd.Start()

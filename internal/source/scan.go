@@ -31,7 +31,8 @@ type Document struct {
 type Scan[T any] struct {
 	// Work runs in parallel on each document that can be read.
 	Work func(*Document) T
-	// Each, if set, sees every document in order, before it is known whether its file is wanted. The objects are gone by then.
+	// Each, if set, sees every document in order, before it is known whether its file is wanted.
+	// The objects are gone by then.
 	Each func(*Document, *T)
 	// File, if set, gets the results of a file that is wanted. Skip, if set, is called for one that is not.
 	File func(Input, []T) error
@@ -64,7 +65,8 @@ func (s Scan[T]) Run(r *Reader, inputs []Input) (faults diag.List, err error) {
 		} else {
 			s.skip(r, next, &file)
 		}
-		errs, file = append(errs, next.err), fileState[T]{}
+		errs = append(errs, next.err)
+		file = fileState[T]{}
 	}
 	return faults, errors.Join(errs...)
 }
@@ -167,7 +169,8 @@ type fileState[T any] struct {
 	account Account
 
 	hasWanted, isBroken, isTemplate, namesConstraints bool
-	given                                             *Cause
+	// givenCause is the reason to pass over the file that one of its documents has given.
+	givenCause *Cause
 }
 
 func (f *fileState[T]) add(doc *Document, result T) {
@@ -177,7 +180,7 @@ func (f *fileState[T]) add(doc *Document, result T) {
 	f.namesConstraints = f.namesConstraints || TemplateCause(doc.Text) == TemplateWithConstraints
 	switch {
 	case doc.cause != nil:
-		f.given = doc.cause
+		f.givenCause = doc.cause
 	case doc.Err != nil:
 		f.isBroken = true
 		f.isTemplate = f.isTemplate || doc.IsTemplate()
@@ -193,8 +196,8 @@ func (f *fileState[T]) isWanted(in Input) bool {
 
 func (f *fileState[T]) cause(err error) *Cause {
 	switch {
-	case f.given != nil:
-		return f.given
+	case f.givenCause != nil:
+		return f.givenCause
 	case f.isTemplate && f.namesConstraints:
 		return TemplateWithConstraints
 	case f.isTemplate:

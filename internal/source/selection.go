@@ -30,10 +30,13 @@ type Selection struct {
 
 // Parse checks the fields. It must be called before any other method.
 func (s *Selection) Parse() (err error) {
-	if s.parsed, err = labels.Parse(s.Selector); err != nil {
-		return fmt.Errorf("--selector: %s is not a label selector such as app=web,tier!=db: %w", phrase.Quote(s.Selector), err)
+	s.parsed, err = labels.Parse(s.Selector)
+	if err != nil {
+		return fmt.Errorf("--selector: %s is not a label selector such as app=web,tier!=db: %w",
+			phrase.Quote(s.Selector), err)
 	}
-	if s.steps, err = fieldpath.Path(s.Path).Steps(); err != nil {
+	s.steps, err = fieldpath.Path(s.Path).Steps()
+	if err != nil {
 		return fmt.Errorf("--path: %w", err)
 	}
 	for i, kind := range s.Kinds {
@@ -138,7 +141,8 @@ func (s *Selection) NothingMatched(what string) string {
 func (s *Selection) LabelSelector() (*metav1.LabelSelector, error) {
 	const in, notIn = metav1.LabelSelectorOpIn, metav1.LabelSelectorOpNotIn
 	operators := map[selection.Operator]metav1.LabelSelectorOperator{
-		selection.In: in, selection.Equals: in, selection.DoubleEquals: in, selection.NotIn: notIn, selection.NotEquals: notIn,
+		selection.In: in, selection.Equals: in, selection.DoubleEquals: in,
+		selection.NotIn: notIn, selection.NotEquals: notIn,
 		selection.Exists: metav1.LabelSelectorOpExists, selection.DoesNotExist: metav1.LabelSelectorOpDoesNotExist,
 	}
 	selector := &metav1.LabelSelector{MatchLabels: map[string]string{}}

@@ -126,7 +126,8 @@ func (r *Reader) File(path string) (Input, error) {
 		return in, nil
 	}
 	if r.pipes[in.Name] != nil {
-		return in, fmt.Errorf("two inputs are to come from %s, which can be read only once; give one of them as a file", in.Name)
+		return in, fmt.Errorf("two inputs are to come from %s, which can be read only once; give one of them as a file",
+			in.Name)
 	}
 	r.pipes[in.Name] = &pipe{}
 	return in, nil
@@ -162,7 +163,8 @@ func (r *Reader) open(in Input) (io.ReadCloser, error) {
 	from := io.NopCloser(r.stdin)
 	if in.Name != Stdin {
 		var err error
-		if from, err = os.Open(in.Name); err != nil {
+		from, err = os.Open(in.Name)
+		if err != nil {
 			return nil, files.Explain("open", in.Name, err)
 		}
 	}

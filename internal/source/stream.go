@@ -14,7 +14,8 @@ type job[T any] struct {
 const (
 	// batchSize is how many bytes of input a worker takes at a time.
 	batchSize = 32 << 10
-	// hugeJob is the size from which jobs wait for each other, since each may take hundreds of times its size in memory.
+	// hugeJob is the size from which jobs wait for each other, since each may take hundreds of
+	// times its size in memory.
 	hugeJob = 1 << 20
 )
 
@@ -29,7 +30,9 @@ type batch[T any] struct {
 func inParallel[T any](jobs iter.Seq[job[T]]) iter.Seq[T] {
 	return func(yield func(T) bool) {
 		workers := runtime.GOMAXPROCS(0)
-		ordered, queue, stop := make(chan *batch[T], 2*workers), make(chan *batch[T], 2*workers), make(chan struct{})
+		ordered := make(chan *batch[T], 2*workers)
+		queue := make(chan *batch[T], 2*workers)
+		stop := make(chan struct{})
 		defer close(stop)
 		go func() {
 			defer close(ordered)

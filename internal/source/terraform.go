@@ -26,15 +26,18 @@ func readTerraform(in Input, src []byte) *Document {
 	text, _ := manifest.Text(src) // Read reports the same fault
 	for _, match := range holdsManifests.FindAllSubmatchIndex(text, -1) {
 		line := 1 + bytes.Count(text[:match[0]], []byte("\n"))
-		omission := Omission{Cause: TerraformResource, File: in.Name, Line: line, Object: string(text[match[2]:match[3]])}
-		doc.Account.Omissions, doc.isWanted = append(doc.Account.Omissions, omission), true
+		resourceType := string(text[match[2]:match[3]])
+		omission := Omission{Cause: TerraformResource, File: in.Name, Line: line, Object: resourceType}
+		doc.Account.Omissions = append(doc.Account.Omissions, omission)
+		doc.isWanted = true
 	}
 	if in.Walked && !bytes.Contains(text, []byte("kubernetes_")) {
 		return doc
 	}
 	resources, err := terraform.Read(in.Name, src)
 	if errors.As(err, &doc.faults) {
-		doc.Err, doc.isWanted = &manifest.Error{Message: err.Error()}, true
+		doc.Err = &manifest.Error{Message: err.Error()}
+		doc.isWanted = true
 	}
 	for _, r := range resources {
 		doc.add(terraformSite(in.Name, r))
@@ -44,7 +47,8 @@ func readTerraform(in Input, src []byte) *Document {
 
 func terraformSite(file string, r terraform.Resource) manifest.Site {
 	root, _ := manifest.FromValue(r.Object.Object) // it came from JSON
-	site := manifest.Site{File: file, Object: manifest.Object{Node: root, APIVersion: r.Object.GetAPIVersion(), Kind: r.Object.GetKind()}}
+	object := manifest.Object{Node: root, APIVersion: r.Object.GetAPIVersion(), Kind: r.Object.GetKind()}
+	site := manifest.Site{File: file, Object: object}
 	site.Locate = func(path fieldpath.Path, _ bool) (string, manifest.Position) {
 		line, column := r.Position(string(path))
 		return file, manifest.Position{Line: line, Column: column}

@@ -29,7 +29,8 @@ func related(o Object) (runtime.Object, diag.List) {
 
 // runningPod trusts the constraints, which the API server has accepted.
 func runningPod(o Object) (runtime.Object, diag.List) {
-	obj, faults := decode.Workload(o.Object, o.Workload, decode.Constraints(o.Node.At(o.Workload.Constraints()), decode.Kubernetes))
+	list := decode.Constraints(o.Node.At(o.Workload.Constraints()), decode.Kubernetes)
+	obj, faults := decode.Workload(o.Object, o.Workload, list)
 	return obj, decode.Invalid(o.Site, "", faults...)
 }
 
@@ -43,7 +44,8 @@ func validWorkload(o Object) (runtime.Object, diag.List) {
 	found := decode.Invalid(o.Site, "", faults...)
 	if w, ok, _ := workload.Of(obj); ok {
 		list.Constraints = w.Constraints()
-		found = append(found, decode.Invalid(o.Site, path, list.Faults(validation.Rules{PodHasLabel: w.PodsHave})...)...)
+		inList := list.Faults(validation.Rules{PodHasLabel: w.PodsHave})
+		found = append(found, decode.Invalid(o.Site, path, inList...)...)
 	}
 	return obj, found
 }
