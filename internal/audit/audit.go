@@ -22,15 +22,18 @@ func Rules() []lint.Rule { return append(lint.Rules(), inputRules...) }
 var inputRules = []lint.Rule{{
 	ID: rule.UnknownField, Severity: diag.Warning,
 	Summary: "An Application's trait drops a field",
-	Doc:     "The trait ignores a field that it does not know, so a misspelt whenUnsatisfiable leaves the constraint hard.",
+	Doc: "The trait ignores a field that it does not know, " +
+		"so a misspelt whenUnsatisfiable leaves the constraint hard.",
 }, {
 	ID: rule.TraitOnCronJob, Severity: diag.Warning,
 	Summary: "The trait does not reach a cron-task's pods",
-	Doc:     "It patches spec.template, which a CronJob does not have. A preset trait, made with definition --defaults, does reach them.",
+	Doc: "It patches spec.template, which a CronJob does not have. " +
+		"A preset trait, made with definition --defaults, does reach them.",
 }, {
 	ID: rule.NothingChecked, Severity: diag.Warning,
 	Summary: "The input has nothing to check",
-	Doc: "There is no workload and no list of constraints in it. If it was piped in, the program that made it may have failed. " +
+	Doc: "There is no workload and no list of constraints in it. " +
+		"If it was piped in, the program that made it may have failed. " +
 		"With --skip-other-files this is not reported.",
 }}
 
@@ -77,7 +80,8 @@ func (a *Auditor) Check(r *source.Reader, inputs []source.Input) (diag.List, err
 		place := f.Diagnostic
 		place.Path, place.Origin = "", ""
 		if !seen[place] {
-			seen[place], all = true, append(all, f.Diagnostic)
+			seen[place] = true
+			all = append(all, f.Diagnostic)
 		}
 	}
 	return append(all, faults...), err
@@ -107,7 +111,8 @@ func (a *Auditor) Fixable(doc *source.Document) []Finding {
 	return slices.DeleteFunc(findings, func(f Finding) bool { return f.Fix == nil })
 }
 
-// conclude yields the findings of the reports, and then lint's on their objects. Fixes take much memory, so they are optional.
+// conclude yields the findings of the reports, and then lint's on their objects.
+// Fixes take much memory, so they are optional.
 func (a *Auditor) conclude(reports []report, withFixes bool) iter.Seq[Finding] {
 	return func(yield func(Finding) bool) {
 		var objects []*object
@@ -119,7 +124,8 @@ func (a *Auditor) conclude(reports []report, withFixes bool) iter.Seq[Finding] {
 				}
 			}
 			for i := range r.objects {
-				objects, typed = append(objects, &r.objects[i]), append(typed, r.objects[i].typed)
+				objects = append(objects, &r.objects[i])
+				typed = append(typed, r.objects[i].typed)
 			}
 		}
 		found, _ := lint.Check(typed, a.options) // the objects have been decoded

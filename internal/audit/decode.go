@@ -29,7 +29,8 @@ type object struct {
 	ref *source.Ref
 }
 
-// place gives a finding of lint, whose paths start at base, its position. ok is false for one on a stand-in for what could not be decoded.
+// place gives a finding of lint, whose paths start at base, its position.
+// ok is false for one on a stand-in for what could not be decoded.
 func (o *object) place(f lint.Finding, scope lint.Scope, base fieldpath.Path) (placed Finding, ok bool) {
 	path := base.Join(fieldpath.Path(f.Path))
 	if path.Within(o.listPath) && o.list.Hides(path[len(o.listPath):], scope == lint.ValueScope) {
@@ -42,7 +43,8 @@ func (o *object) place(f lint.Finding, scope lint.Scope, base fieldpath.Path) (p
 	placed.Ref = *o.ref
 	for _, edit := range f.Fix {
 		value, _ := manifest.FromJSON(edit.Value) // nil for a removal
-		placed.Fix = append(placed.Fix, manifest.Edit{Path: o.path.Join(base).Join(fieldpath.Path(edit.Path)), Value: value})
+		editPath := o.path.Join(base).Join(fieldpath.Path(edit.Path))
+		placed.Fix = append(placed.Fix, manifest.Edit{Path: editPath, Value: value})
 	}
 	return placed, true
 }
@@ -128,7 +130,9 @@ func (d decoder) workload(kind *workload.Kind) {
 	d.listFaults(path, list)
 	d.doc.Account.Workloads++
 	address := d.site.Address(path, kind.PodSpec().Child("affinity"), kind.PodSpec().Child("volumes"))
-	d.report.objects = append(d.report.objects, object{typed, address, list, path, d.site.Path, d.editableRef()})
+	d.report.objects = append(d.report.objects, object{
+		typed: typed, address: address, list: list, listPath: path, path: d.site.Path, ref: d.editableRef(),
+	})
 }
 
 // listAlone checks the list of a workload whose pods are not known.
@@ -177,7 +181,8 @@ func (d decoder) listFaults(path fieldpath.Path, list decode.List) {
 	for _, duplicate := range d.doc.Duplicates {
 		if d.site.IsEditable() && duplicate.Path.Within(d.site.Path.Join(path)) {
 			relative := fieldpath.Path(strings.TrimPrefix(string(duplicate.Path[len(d.site.Path):]), "."))
-			d.faults(relative, []decode.Fault{{AtKey: true, Message: duplicate.Message() + `, or start the next constraint with "- "`}})
+			message := duplicate.Message() + `, or start the next constraint with "- "`
+			d.faults(relative, []decode.Fault{{AtKey: true, Message: message}})
 		}
 	}
 }
@@ -186,7 +191,8 @@ func (d decoder) faults(base fieldpath.Path, faults []decode.Fault) {
 	for _, f := range faults {
 		path := base.Join(f.Path)
 		if f.Placeholder != "" {
-			d.add(Finding{Diagnostic: d.site.Diagnostic(diag.Note, rule.Placeholder, path, false, phrase.NotChecked(f.Placeholder))})
+			message := phrase.NotChecked(f.Placeholder)
+			d.add(Finding{Diagnostic: d.site.Diagnostic(diag.Note, rule.Placeholder, path, false, message)})
 			continue
 		}
 		found := Finding{Diagnostic: d.site.Diagnostic(diag.Error, rule.Invalid, path, f.AtKey, f.Message)}

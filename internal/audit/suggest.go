@@ -43,7 +43,8 @@ func Suggest(in Input) ([]Suggestion, diag.List, error) {
 			w, _, _ := workload.Of(in.Objects[s.Index])
 			at := in.Place(s.Index, diag.Diagnostic{Path: string(w.Kind.Constraints())})
 			placed.File, placed.Line, placed.Origin = at.File, at.Line, at.Origin
-			placed.Ref, placed.object = in.Refs[s.Index], w.String()
+			placed.Ref = in.Refs[s.Index]
+			placed.object = w.String()
 		}
 		suggestions = append(suggestions, placed)
 	}

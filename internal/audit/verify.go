@@ -25,12 +25,16 @@ func verifyRules() []lint.Rule {
 	const loss = "At the moment that it fails, fewer ready pods are left than --min-available. " +
 		"It is a warning for one replica, or where it needs a scale-down."
 	return []lint.Rule{
-		describe(verify.Schedules, diag.Error, "A pod gets no node", "At some replica count that the autoscaler allows, a pod stays Pending."),
-		describe(verify.RollsOut, diag.Error, "A rollout can stall", "A new pod gets no node, and no old pod may go before it does."),
-		describe(verify.Drains, diag.Error, "A drain can stall", "A budget holds a pod on the node, or an evicted pod lands there again."),
+		describe(verify.Schedules, diag.Error, "A pod gets no node",
+			"At some replica count that the autoscaler allows, a pod stays Pending."),
+		describe(verify.RollsOut, diag.Error, "A rollout can stall",
+			"A new pod gets no node, and no old pod may go before it does."),
+		describe(verify.Drains, diag.Error, "A drain can stall",
+			"A budget holds a pod on the node, or an evicted pod lands there again."),
 		describe(verify.SurvivesNode, diag.Error, "One node can take the workload down", loss),
 		describe(verify.SurvivesZone, diag.Error, "One zone can take the workload down", loss),
-		describe(verify.Recovers, diag.Warning, "Lost pods are not replaced during an outage", "While a node or zone stays down, fewer than all replicas run."),
+		describe(verify.Recovers, diag.Warning, "Lost pods are not replaced during an outage",
+			"While a node or zone stays down, fewer than all replicas run."),
 	}
 }
 
@@ -70,18 +74,19 @@ func Verify(in Input, args []string) (Verified, error) {
 // It also returns the file and line of each workload with a finding.
 func Only(result verify.Result, findings diag.List) (_ verify.Result, places map[string]string) {
 	places = map[string]string{}
-	kept := map[[2]string]diag.Diagnostic{}
+	type key struct{ object, rule string }
+	kept := map[key]diag.Diagnostic{}
 	for _, d := range findings {
-		kept[[2]string{d.Object, d.Rule}] = d
+		kept[key{d.Object, d.Rule}] = d
 	}
 	result.Workloads = slices.Clone(result.Workloads)
 	for i, w := range result.Workloads {
 		id := workload.ObjectName(w.Kind, w.Namespace, w.Name)
 		result.Workloads[i].Checks = slices.Clone(w.Checks)
 		for j, o := range w.Checks {
-			d := kept[[2]string{id, string(o.Check)}]
+			d := kept[key{id, string(o.Check)}]
 			if w.Namespace == metav1.NamespaceDefault { // which a finding names only if the object does
-				d = cmp.Or(d, kept[[2]string{workload.ObjectName(w.Kind, "", w.Name), string(o.Check)}])
+				d = cmp.Or(d, kept[key{workload.ObjectName(w.Kind, "", w.Name), string(o.Check)}])
 			}
 			result.Workloads[i].Checks[j].Severity = d.Severity
 			if d.Line > 0 {

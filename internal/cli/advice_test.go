@@ -23,15 +23,18 @@ func verdictsOf(t *testing.T, args []string) verify.Result {
 // expectNoHarm runs a command that edits the file at path, and reports whether it changed anything.
 func expectNoHarm(t *testing.T, command []string, path string, flags ...string) (isChanged bool) {
 	t.Helper()
-	args, original := append([]string{path}, flags...), read(t, path)
+	args := append([]string{path}, flags...)
+	original := read(t, path)
 	defer func() { fixture.Must(0, os.WriteFile(path, []byte(original), 0o600))(t) }()
-	wasValid, before := !hasRule(lintFindings(t, "", args...), "invalid"), verdictsOf(t, args)
+	wasValid := !hasRule(lintFindings(t, "", args...), "invalid")
+	before := verdictsOf(t, args)
 	run("", slices.Concat(command, args)...)
 	edited := read(t, path)
 	if edited == original {
 		return false
 	}
-	if run("", slices.Concat(command, args)...); read(t, path) != edited {
+	run("", slices.Concat(command, args)...)
+	if read(t, path) != edited {
 		t.Errorf("a second %v changes:\n%s", command, cmp.Diff(edited, read(t, path)))
 	}
 	if !wasValid {
@@ -112,12 +115,13 @@ func TestSuggestCuresThePitfalls(t *testing.T) {
 		args := append(clusterOf(filepath.Join(folder, name)), filepath.Join(folder, name, "workload.yaml"))
 		s := suggestionsFor(t, args...)[0]
 		o, _ := verify.Workload{Checks: s.After}.Outcome(check)
-		said := s.Obstacle
+		remarks := []string{s.Obstacle}
 		for _, advice := range s.Advice {
 			if slices.Contains(advice.Cures, check) {
-				said += advice.Change
+				remarks = append(remarks, advice.Change)
 			}
 		}
+		said := strings.Join(remarks, "")
 		isCured := s.Changed && (o.Verdict == verify.Likely || o.Verdict == verify.Guaranteed)
 		if words, isUncured := uncured[name]; isCured == isUncured || !strings.Contains(said, words) {
 			t.Errorf("%s: %s is %s after %q, with %q", name, check, o.Verdict, s.Changes, said)

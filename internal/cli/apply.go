@@ -61,7 +61,7 @@ func (a *app) apply(o *applyOptions, paths []string) error {
 	}
 	defer a.giveAccount(&o.input, "read")
 
-	const mostNamed = 20
+	const maxNamed = 20
 	noun := "workload"
 	if o.job.Path != "" {
 		noun = "list"
@@ -69,7 +69,7 @@ func (a *app) apply(o *applyOptions, paths []string) error {
 	if len(out.Changes)+len(out.Kept) == 0 {
 		return a.complain(nothingMatched(&o.job.Selection, noun), nil)
 	}
-	for _, name := range out.Changes[:min(len(out.Changes), mostNamed)] {
+	for _, name := range out.Changes[:min(len(out.Changes), maxNamed)] {
 		a.say(edit.Changed.In(o.to) + " " + name)
 	}
 	return a.summarize(out, o.to, edit.Changed, noun)

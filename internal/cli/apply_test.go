@@ -87,11 +87,14 @@ func TestApplyOverTheCorpus(t *testing.T) {
 			"replace": func(u *unstructured.Unstructured) error { return b.Apply(u) },
 			"merge":   func(u *unstructured.Unstructured) error { return b.Merge(u) },
 		} {
-			after, changed := run(before, "apply", "-p", params, "--mode", mode).ok(t), false
+			after := run(before, "apply", "-p", params, "--mode", mode).ok(t)
+			changed := false
 			want := asKubectlReads(t, before, func(u *unstructured.Unstructured) {
 				_, isHook := u.GetAnnotations()["helm.sh/hook"]
 				isPassedOver := u.GetKind() == "DaemonSet" || isHook || strings.HasSuffix(path, "strategic-merge-patch.yaml")
-				changed = !isPassedOver && change(u) == nil || changed
+				if !isPassedOver && change(u) == nil {
+					changed = true
+				}
 			})
 			if diff := cmp.Diff(want, asKubectlReads(t, after, nil)); diff != "" {
 				t.Errorf("%s: %s", mode, diff)
@@ -104,7 +107,8 @@ func TestApplyOverTheCorpus(t *testing.T) {
 			}
 		}
 		after := run(before, "apply", "-p", params, "--mode", "if-absent").ok(t)
-		if hasEmptyList := strings.Contains(before, "topologySpreadConstraints: []"); !hasEmptyList && !fixture.OnlyAdds(before, after, filepath.Ext(path) != ".json") {
+		hasEmptyList := strings.Contains(before, "topologySpreadConstraints: []")
+		if !hasEmptyList && !fixture.OnlyAdds(before, after, filepath.Ext(path) != ".json") {
 			t.Errorf("more than additions:\n%s", cmp.Diff(before, after))
 		}
 		if imported := run(before, "import").stdout; imported != "" {
@@ -113,7 +117,8 @@ func TestApplyOverTheCorpus(t *testing.T) {
 			}
 		}
 	})
-	if t.Logf("%d files changed", changedFiles); changedFiles < 40 {
+	t.Logf("%d files changed", changedFiles)
+	if changedFiles < 40 {
 		t.Error("too few")
 	}
 }
@@ -126,7 +131,8 @@ func TestApplyGivesWhatTheKyvernoSampleGives(t *testing.T) {
 	args := []string{"apply", "-p", params, "--mode", "if-absent", "-l", "distributed=required"}
 
 	after := run(before, args...).ok(t)
-	want := fixture.WithValue(t, fixture.Must(yaml.YAMLToJSON([]byte(before)))(t), "spec.template.spec.topologySpreadConstraints", list.AppendJSON(nil))
+	asJSON := fixture.Must(yaml.YAMLToJSON([]byte(before)))(t)
+	want := fixture.WithValue(t, asJSON, "spec.template.spec.topologySpreadConstraints", list.AppendJSON(nil))
 	if diff := cmp.Diff([]string{fixture.Canonical(t, want)}, asKubectlReads(t, after, nil)); diff != "" {
 		t.Error(diff)
 	}
@@ -147,7 +153,8 @@ func TestWritingKeepsEncodingModeAndLinks(t *testing.T) {
 	asPowerShellSaves := func(text string) []byte {
 		return manifest.UTF16LE.Encode([]byte("\ufeff" + strings.ReplaceAll(text, "\n", "\r\n")))
 	}
-	file, link := tempFile(t, "pod.yaml", asPowerShellSaves(barePod)), filepath.Join(t.TempDir(), "link.yaml")
+	file := tempFile(t, "pod.yaml", asPowerShellSaves(barePod))
+	link := filepath.Join(t.TempDir(), "link.yaml")
 	fixture.Must(0, os.Chmod(file, 0o750))(t)
 	fixture.Must(0, os.Symlink(file, link))(t)
 
@@ -155,7 +162,8 @@ func TestWritingKeepsEncodingModeAndLinks(t *testing.T) {
 	if want := asPowerShellSaves(run(barePod, "apply", "-p", params).ok(t)); !bytes.Equal(want, []byte(read(t, file))) {
 		t.Errorf("got %q", read(t, file))
 	}
-	mode, target := fixture.Must(os.Stat(file))(t).Mode(), fixture.Must(os.Readlink(link))(t)
+	mode := fixture.Must(os.Stat(file))(t).Mode()
+	target := fixture.Must(os.Readlink(link))(t)
 	if left := fixture.Must(os.ReadDir(filepath.Dir(file)))(t); mode != 0o750 || target != file || len(left) != 1 {
 		t.Errorf("mode %v, link to %s, files %v", mode, target, left)
 	}

@@ -43,7 +43,12 @@ type app struct {
 
 // Run runs the command line and returns its exit code.
 func Run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	a := &app{name: commandName(os.Args[0]), stdout: report.NewStream(stdout), stderr: report.NewStream(stderr), rawStderr: stderr}
+	a := &app{
+		name:      commandName(os.Args[0]),
+		stdout:    report.NewStream(stdout),
+		stderr:    report.NewStream(stderr),
+		rawStderr: stderr,
+	}
 	a.reader = source.NewReader(stdin, a.stdout.IsTerminal || a.stderr.IsTerminal)
 	defer a.reader.Close()
 	root := a.rootCommand()
@@ -62,7 +67,8 @@ func Run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 		return exitFault
 	}
 	for line := range strings.Lines(err.Error()) {
-		if line = strings.TrimSpace(line); line != "" {
+		line = strings.TrimSpace(line)
+		if line != "" {
 			a.say("topospread: " + line)
 		}
 	}
@@ -141,7 +147,8 @@ func (a *app) text(s report.Stream) report.Text {
 func (a *app) complain(diagnostics diag.List, err error) error {
 	var faults diag.List
 	if errors.As(err, &faults) {
-		diagnostics, err = append(diagnostics, faults...), nil
+		diagnostics = append(diagnostics, faults...)
+		err = nil
 	}
 	report.Sort(diagnostics, a.order...)
 	_ = a.text(a.stderr).Write(a.stderr, diagnostics) // there is nowhere else to say it

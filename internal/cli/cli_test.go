@@ -32,7 +32,8 @@ func TestScripts(t *testing.T) {
 
 // exits is the script command "exits CODE PROGRAM ARG...".
 func exits(ts *testscript.TestScript, _ bool, args []string) {
-	code, err := 0, ts.Exec(args[1], args[2:]...)
+	code := 0
+	err := ts.Exec(args[1], args[2:]...)
 	var exit *exec.ExitError
 	if errors.As(err, &exit) {
 		code = exit.ExitCode()

@@ -12,10 +12,12 @@ func nodesFlag(cmd *cobra.Command, facts *config.Facts, usage string) {
 }
 
 func zonesFlag(cmd *cobra.Command, facts *config.Facts) {
-	cmd.Flags().IntSliceVar(&facts.Zones, "zones", nil, "make up nodes: the `COUNTS` for zone-a, zone-b and so on, named a1, a2, b1")
+	cmd.Flags().IntSliceVar(&facts.Zones, "zones", nil,
+		"make up nodes: the `COUNTS` for zone-a, zone-b and so on, named a1, a2, b1")
 	cmd.Flags().StringArrayVar(&facts.NodeLabels, "node-label", nil,
 		"give those nodes the label `KEY=VALUE`, where {zone} and {node} stand for their own; repeatable")
-	cmd.Flags().StringArrayVar(&facts.NodeSizes, "node-size", nil, "give those nodes `RESOURCE=AMOUNT`, such as cpu=4; repeatable")
+	cmd.Flags().StringArrayVar(&facts.NodeSizes, "node-size", nil,
+		"give those nodes `RESOURCE=AMOUNT`, such as cpu=4; repeatable")
 }
 
 func defaultsFlag(cmd *cobra.Command, path *string) {
@@ -32,6 +34,7 @@ type liveOptions struct {
 }
 
 func (a *app) optionalLiveFlags(cmd *cobra.Command, live *liveOptions) {
-	cmd.Flags().BoolVar(&live.isOn, "live", false, "read the cluster with your kubectl; without a PATH, take its workloads too")
+	cmd.Flags().BoolVar(&live.isOn, "live", false,
+		"read the cluster with your kubectl; without a PATH, take its workloads too")
 	a.liveFlags(cmd, &live.Live)
 }

@@ -23,7 +23,8 @@ func prepareCompletion(running *cobra.Command, _ []string) {
 func registerCompletions(cmd *cobra.Command) {
 	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
 		if words, ok := flag.Annotations[completionsAnnotation]; ok {
-			_ = cmd.RegisterFlagCompletionFunc(flag.Name, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
+			complete := cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)
+			_ = cmd.RegisterFlagCompletionFunc(flag.Name, complete) // the flag exists
 		}
 	})
 	for _, child := range cmd.Commands() {

@@ -29,7 +29,8 @@ func TestARunLeavesNothingInMemory(t *testing.T) {
 	if code := cli.Run([]string{"lint", "--explain", "all"}, strings.NewReader(""), out, out); code != 0 {
 		t.Fatalf("exit code %d", code)
 	}
-	if runtime.GC(); kept.Value() != nil {
+	runtime.GC()
+	if kept.Value() != nil {
 		t.Error("something still refers to the run's output")
 	}
 }

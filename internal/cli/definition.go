@@ -32,7 +32,8 @@ a drop-in replacement for the platform's own.`,
 	flags.StringVarP(&o.Namespace, "namespace", "n", "", "the namespace, for -o yaml (default vela-system)")
 	flags.StringVar(&o.Description, "description", "", "the trait's description")
 	flags.StringToStringVar(&o.Labels, "label", nil, "a label for the definition, as `KEY=VALUE`; repeatable")
-	flags.StringVar(&o.defaults, "defaults", "", "the parameter file `PARAMS` to apply when the trait is used without properties")
+	flags.StringVar(&o.defaults, "defaults", "",
+		"the parameter file `PARAMS` to apply when the trait is used without properties")
 	cmd.RunE = func(*cobra.Command, []string) error { return a.definition(&o) }
 	return cmd
 }
@@ -40,7 +41,8 @@ a drop-in replacement for the platform's own.`,
 func (a *app) definition(o *definitionOptions) (err error) {
 	o.Flavor = cue.Flavor(o.flavor)
 	if o.defaults != "" {
-		if o.Defaults, _, err = a.loadParameters(o.defaults); err != nil {
+		o.Defaults, _, err = a.loadParameters(o.defaults)
+		if err != nil {
 			return err
 		}
 		if len(o.Defaults.Spec().Constraints) == 0 {

@@ -10,7 +10,8 @@ import (
 )
 
 func (a *app) destinationFlags(cmd *cobra.Command, to *edit.Destination) {
-	to.Out, to.OutIsTerminal = a.stdout, a.stdout.IsTerminal
+	to.Out = a.stdout
+	to.OutIsTerminal = a.stdout.IsTerminal
 	cmd.Flags().BoolVarP(&to.Write, "write", "w", false, "change the files in place")
 	cmd.Flags().BoolVar(&to.Diff, "diff", false, "print a unified diff, and exit with 1 if there is one")
 }

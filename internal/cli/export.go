@@ -29,23 +29,23 @@ func (a *app) exportCommand() *cobra.Command {
 			return errors.New("name the system: kyverno, kyverno-cel, admission, scheduler or terraform")
 		},
 	}
-	var profile policy.SchedulerOptions
-	scheduler := a.exporter("scheduler", "A KubeSchedulerConfiguration with the constraints as its defaults", func(b spread.Builder) ([]byte, diag.List, error) {
-		return policy.Scheduler(b, profile)
-	})
-	scheduler.Flags().StringVar(&profile.SchedulerName, "scheduler-name", "", "the profile's `NAME` (default default-scheduler)")
 	cmd.AddCommand(
 		a.policyExporter("kyverno", "A Kyverno ClusterPolicy (deprecated from Kyverno 1.19)", policy.Kyverno),
 		a.policyExporter("kyverno-cel", "A Kyverno MutatingPolicy", policy.KyvernoCEL),
 		a.policyExporter("admission", "A MutatingAdmissionPolicy and its binding", a.admission),
-		scheduler,
+		a.schedulerExporter(),
 		a.exporter("terraform", "Blocks for the hashicorp/kubernetes provider", terraform.Blocks),
 	)
 	return cmd
 }
 
 func (a *app) exporter(system, what string, export func(spread.Builder) ([]byte, diag.List, error)) *cobra.Command {
-	cmd := &cobra.Command{Use: system + " -p PARAMS", Short: what, Example: "  topospread export " + system + " -p params.yaml", Args: atMostArgs(0)}
+	cmd := &cobra.Command{
+		Use:     system + " -p PARAMS",
+		Short:   what,
+		Example: "  topospread export " + system + " -p params.yaml",
+		Args:    atMostArgs(0),
+	}
 	var params string
 	paramsFlag(cmd, &params)
 	cmd.RunE = func(*cobra.Command, []string) error {
@@ -64,7 +64,19 @@ func (a *app) exporter(system, what string, export func(spread.Builder) ([]byte,
 	return cmd
 }
 
-func (a *app) policyExporter(system, what string, export func(spread.Builder, policy.Options) ([]byte, error)) *cobra.Command {
+func (a *app) schedulerExporter() *cobra.Command {
+	const what = "A KubeSchedulerConfiguration with the constraints as its defaults"
+	var opts policy.SchedulerOptions
+	cmd := a.exporter("scheduler", what, func(b spread.Builder) ([]byte, diag.List, error) {
+		return policy.Scheduler(b, opts)
+	})
+	cmd.Flags().StringVar(&opts.SchedulerName, "scheduler-name", "", "the profile's `NAME` (default default-scheduler)")
+	return cmd
+}
+
+type policyGenerator func(spread.Builder, policy.Options) ([]byte, error)
+
+func (a *app) policyExporter(system, what string, export policyGenerator) *cobra.Command {
 	var opts policy.Options
 	var chosen source.Selection
 	var mode string
@@ -72,10 +84,13 @@ func (a *app) policyExporter(system, what string, export func(spread.Builder, po
 		if err := chosen.Parse(); err != nil {
 			return nil, nil, err
 		}
-		if opts.Selector, err = chosen.LabelSelector(); err != nil {
+		opts.Selector, err = chosen.LabelSelector()
+		if err != nil {
 			return nil, nil, err
 		}
-		opts.Kinds, opts.Namespaces, opts.Mode = chosen.Kinds, chosen.Namespaces, policy.Mode(mode)
+		opts.Kinds = chosen.Kinds
+		opts.Namespaces = chosen.Namespaces
+		opts.Mode = policy.Mode(mode)
 		out, err = export(b, opts)
 		if err != nil {
 			return nil, nil, err
@@ -108,8 +123,13 @@ func systemNamespaceWarning(system string, opts policy.Options) diag.List {
 
 func (a *app) admission(b spread.Builder, opts policy.Options) ([]byte, error) {
 	out, err := policy.Admission(b, opts)
-	if version, _ := validation.ParseVersion(opts.KubeVersion); err == nil && !strings.HasSuffix(version.AdmissionPolicyAPI(), "/v1") {
-		a.sayf("the API server of Kubernetes %s needs --feature-gates=MutatingAdmissionPolicy=true and --runtime-config=%s=true", version, version.AdmissionPolicyAPI())
+	if err != nil {
+		return out, err
 	}
-	return out, err
+	version, _ := validation.ParseVersion(opts.KubeVersion) // Admission has accepted it
+	if api := version.AdmissionPolicyAPI(); !strings.HasSuffix(api, "/v1") {
+		a.sayf("the API server of Kubernetes %s needs --feature-gates=MutatingAdmissionPolicy=true "+
+			"and --runtime-config=%s=true", version, api)
+	}
+	return out, nil
 }

@@ -14,8 +14,11 @@ import (
 func TestTheProvidersExampleSurvivesImportAndExport(t *testing.T) {
 	original := fixture.External(t, "reference/terraform-pod.tf")
 	params := run("", "import", original).ok(t)
-	exported := tempFile(t, "main.tf", []byte("resource \"kubernetes_pod\" \"a\" {\nspec {\n"+run(params, "export", "terraform", "-p", "-").ok(t)+"}\n}\n"))
-	if diff := cmp.Diff(asKubectlReads(t, params, nil), asKubectlReads(t, run("", "import", exported).ok(t), nil)); diff != "" || strings.Count(params, "topologyKey") != 2 {
+	blocks := run(params, "export", "terraform", "-p", "-").ok(t)
+	exported := tempFile(t, "main.tf", []byte("resource \"kubernetes_pod\" \"a\" {\nspec {\n"+blocks+"}\n}\n"))
+	reimported := run("", "import", exported).ok(t)
+	diff := cmp.Diff(asKubectlReads(t, params, nil), asKubectlReads(t, reimported, nil))
+	if diff != "" || strings.Count(params, "topologyKey") != 2 {
 		t.Errorf("%s\n%s", params, diff)
 	}
 	if found := lintFindings(t, "", original); len(found) != 1 || found[0].Rule != "topology-key-deprecated" || found[0].Line != 12 {
@@ -24,7 +27,9 @@ func TestTheProvidersExampleSurvivesImportAndExport(t *testing.T) {
 }
 
 func TestPruneRepeatsARealChange(t *testing.T) {
-	defaults, change, folder := fixture.External(t, "reference/scheduler-defaults.yaml"), fixture.External(t, "corpus/home-ops"), t.TempDir()
+	defaults := fixture.External(t, "reference/scheduler-defaults.yaml")
+	change := fixture.External(t, "corpus/home-ops")
+	folder := t.TempDir()
 	fixture.Must(0, os.CopyFS(folder, os.DirFS(filepath.Join(change, "before"))))(t)
 	for _, step := range []struct{ force, want string }{{"--force=false", "before"}, {"--force", "after"}} {
 		r := run("", "prune", "--defaults", defaults, "-w", step.force, folder)
@@ -44,7 +49,8 @@ func FuzzCommands(f *testing.F) {
 	for _, path := range fixture.Must(filepath.Glob(filepath.Join(fixture.Pitfalls(f), "[d-m]*", "workload.yaml")))(f) {
 		f.Add(string(fixture.Must(os.ReadFile(path))(f)))
 	}
-	params, defaults := filepath.Join(f.TempDir(), "params.yaml"), filepath.Join(fixture.Pitfalls(f), "scheduler-config.yaml")
+	params := filepath.Join(f.TempDir(), "params.yaml")
+	defaults := filepath.Join(fixture.Pitfalls(f), "scheduler-config.yaml")
 	fixture.Must(0, os.WriteFile(params, []byte("constraints: [{maxSkew: 1, topologyKey: zone}]"), 0o600))(f)
 	f.Fuzz(func(t *testing.T, stdin string) {
 		for _, args := range [][]string{

@@ -29,7 +29,8 @@ func (o *findingOptions) addFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.BoolVar(&o.notes, "notes", false, "show notes too")
 	flags.StringVar(&o.baseline, "baseline", "", "report only the findings that are not in the baseline `FILE`")
-	flags.StringVar(&o.writeBaseline, "write-baseline", "", "write the findings to `FILE` as a baseline, instead of reporting them")
+	flags.StringVar(&o.writeBaseline, "write-baseline", "",
+		"write the findings to `FILE` as a baseline, instead of reporting them")
 	disableFlag(cmd, &o.disable)
 }
 
@@ -64,9 +65,12 @@ func checkRuleIDs(disabled []string) error {
 
 func (o *findingOptions) shows(d diag.Diagnostic) bool { return o.notes || d.Severity != diag.Note }
 
-// sift sorts findings and drops those in the baseline. With --write-baseline it writes them there, and none is left.
-func (a *app) sift(o *findingOptions, findings diag.List) (diag.List, error) {
-	findings = slices.DeleteFunc(findings, func(d diag.Diagnostic) bool { return slices.Contains(o.disable, d.Rule) && d.Rule != rule.Invalid })
+// filterFindings sorts findings, and drops those that are disabled or in the baseline.
+// With --write-baseline it writes them there, and none is left.
+func (a *app) filterFindings(o *findingOptions, findings diag.List) (diag.List, error) {
+	findings = slices.DeleteFunc(findings, func(d diag.Diagnostic) bool {
+		return slices.Contains(o.disable, d.Rule) && d.Rule != rule.Invalid
+	})
 	report.Sort(findings, a.order...)
 	name := cmp.Or(o.writeBaseline, o.baseline)
 	if name == "" {
@@ -84,7 +88,13 @@ func (a *app) printFindings(o *findingOptions, findings diag.List) error {
 	shown := slices.DeleteFunc(slices.Clone(findings), func(d diag.Diagnostic) bool { return !o.shows(d) })
 	switch o.format {
 	case "sarif":
-		return report.SARIF{Version: version(), Rules: audit.AllRules(), Root: config.RepositoryRoot(), Source: a.reader.Text}.Write(a.stdout, shown)
+		sarif := report.SARIF{
+			Version: version(),
+			Rules:   audit.AllRules(),
+			Root:    config.RepositoryRoot(),
+			Source:  a.reader.Text,
+		}
+		return sarif.Write(a.stdout, shown)
 	case "github":
 		return report.GitHub(a.stdout, shown, config.RepositoryRoot())
 	}

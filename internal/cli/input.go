@@ -31,7 +31,8 @@ type inputOptions struct {
 func (o *inputOptions) addFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&o.config, "config", "", "the project `FILE` (default: "+config.FileName+", here or above)")
-	flags.StringArrayVar(&o.exclude, "exclude", nil, "leave out the files that match `PATTERN`, written as in .gitignore; repeatable")
+	flags.StringArrayVar(&o.exclude, "exclude", nil,
+		"leave out the files that match `PATTERN`, written as in .gitignore; repeatable")
 	flags.BoolVarP(&o.verbose, "verbose", "v", false, "list all that is passed over")
 }
 
@@ -42,7 +43,8 @@ func (o *inputOptions) addSkipFlag(cmd *cobra.Command) {
 
 func (o *inputOptions) addBuildFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.BoolVar(&o.request.Build, "build", false, "render charts and kustomizations with your helm and kustomize, and read the output")
+	flags.BoolVar(&o.request.Build, "build", false,
+		"render charts and kustomizations with your helm and kustomize, and read the output")
 	flags.StringArrayVar(&o.request.Values, "values", nil, "a values `FILE` for each chart that is built; repeatable")
 	flags.StringArrayVar(&o.request.Set, "set", nil, "a `KEY=VALUE` for each chart that is built; repeatable")
 	flags.StringVar(&o.request.Cluster, "cluster", "", "only the cluster with this `NAME` in the project file")
@@ -65,7 +67,9 @@ func (a *app) find(o *inputOptions, paths, extensions []string, own ...string) (
 		return nil, fmt.Errorf("--exclude: %w", err)
 	}
 	q := o.project.Query(paths, exclude)
-	q.Extensions, q.SkipOthers, q.Own = extensions, o.skipOthers, append(q.Own, own...)
+	q.Extensions = extensions
+	q.SkipOthers = o.skipOthers
+	q.Own = append(q.Own, own...)
 	inputs, err = a.reader.Find(q)
 	for _, in := range inputs {
 		a.order = append(a.order, in.Name)
@@ -85,8 +89,11 @@ func (a *app) partition(o *inputOptions, paths []string, own ...string) ([]confi
 	return o.project.Partition(a.reader, inputs, o.request)
 }
 
-// partitionOrLive is partition for a command that may read the cluster with kubectl: for its nodes, or without paths for all.
-func (a *app) partitionOrLive(o *inputOptions, facts *config.Facts, live *liveOptions, paths []string, own ...string) ([]config.Part, error) {
+// partitionOrLive is partition for a command that may read the cluster with kubectl:
+// for its nodes or, without paths, for its workloads too.
+func (a *app) partitionOrLive(
+	o *inputOptions, facts *config.Facts, live *liveOptions, paths []string, own ...string,
+) ([]config.Part, error) {
 	switch {
 	case live.isOn && (facts.Nodes != "" || facts.Zones != nil):
 		return nil, errors.New("--live reads the nodes itself; leave out --nodes and --zones")
@@ -112,7 +119,11 @@ func (a *app) nothingChecked(o *inputOptions, judged int, what string) diag.List
 	if judged > 0 || o.skipOthers {
 		return nil
 	}
-	d := diag.Diagnostic{Rule: rule.NothingChecked, Severity: diag.Warning, Message: "nothing was checked: the input has no " + what}
+	d := diag.Diagnostic{
+		Rule:     rule.NothingChecked,
+		Severity: diag.Warning,
+		Message:  "nothing was checked: the input has no " + what,
+	}
 	if len(a.order) == 1 {
 		d.File = a.order[0]
 	}
@@ -120,6 +131,12 @@ func (a *app) nothingChecked(o *inputOptions, judged int, what string) diag.List
 		d.Message += "; see whether the program that made it has failed"
 	}
 	return diag.List{d}
+}
+
+// noWorkloadOrList is nothingChecked for a command that judges lists outside workloads too.
+func (a *app) noWorkloadOrList(o *inputOptions) diag.List {
+	judged := a.reader.Account.Workloads + a.reader.Account.Lists
+	return a.nothingChecked(o, judged, "workload and no list of constraints")
 }
 
 var errNoParams = errors.New("no parameters; name a parameter file with -p")

@@ -24,8 +24,6 @@ type lintOptions struct {
 	explain     string
 }
 
-const workloadOrList = "workload and no list of constraints"
-
 func (a *app) lintCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "lint PATH...",
@@ -52,10 +50,12 @@ its annotation ` + lint.IgnoreAnnotation + `.`,
 	defaultsFlag(cmd, &o.facts.Defaults)
 	kubeVersionFlag(cmd, &o.facts.KubeVersion)
 	flags := cmd.Flags()
-	flags.StringSliceVar(&o.requireKeys, "require-key", nil, "demand that replicated workloads spread over `KEY`; repeatable")
-	flags.BoolVar(&o.fix, "fix", false, "make the unambiguous repairs in place, of notes too with --notes, and report what is left")
+	flags.StringSliceVar(&o.requireKeys, "require-key", nil,
+		"demand that replicated workloads spread over `KEY`; repeatable")
+	flags.BoolVar(&o.fix, "fix", false,
+		"make the unambiguous repairs in place, of notes too with --notes, and report what is left")
 	flags.BoolVar(&o.diff, "diff", false, "print the repairs as a diff instead, and exit with 1 if there are any")
-	flags.StringVar(&o.explain, "explain", "", `describe `+"`RULE`"+`, or all of them given "all"`)
+	flags.StringVar(&o.explain, "explain", "", "describe `RULE`, or all of them given \"all\"")
 	completeWith(cmd, "explain", audit.RuleIDs())
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		if o.explain != "" {
@@ -84,7 +84,8 @@ func (a *app) lint(o *lintOptions, parts []config.Part) error {
 		if err != nil {
 			return err
 		}
-		opts.RequireKeys, opts.Rules = o.requireKeys, audit.RulesWithout(o.findings.disable)
+		opts.RequireKeys = o.requireKeys
+		opts.Rules = audit.RulesWithout(o.findings.disable)
 		auditors[i], err = audit.New(opts)
 		if err != nil {
 			return fmt.Errorf("--kube-version: %w", err)
@@ -97,18 +98,20 @@ func (a *app) lint(o *lintOptions, parts []config.Part) error {
 		}
 	}
 	defer a.giveAccount(&o.input, "checked")
-	found, errs := make([]diag.List, len(parts)), make([]error, len(parts))
+	found := make([]diag.List, len(parts))
+	errs := make([]error, len(parts))
 	for i, part := range parts {
 		found[i], errs[i] = auditors[i].Check(a.reader, part.Inputs)
 	}
-	findings, readErr := config.Merge(parts, found), errors.Join(errs...)
+	findings := config.Merge(parts, found)
+	readErr := errors.Join(errs...)
 	if readErr != nil && o.findings.writeBaseline != "" {
 		return readErr // a baseline of a part of the input would lose the rest
 	}
 	if readErr == nil && findings.Err() == nil {
-		findings = append(findings, a.nothingChecked(&o.input, a.reader.Account.Workloads+a.reader.Account.Lists, workloadOrList)...)
+		findings = append(findings, a.noWorkloadOrList(&o.input)...)
 	}
-	findings, err := a.sift(&o.findings, findings)
+	findings, err := a.filterFindings(&o.findings, findings)
 	switch {
 	case err != nil:
 	case o.findings.format == "json":

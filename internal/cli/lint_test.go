@@ -61,7 +61,8 @@ func TestPitfalls(t *testing.T) {
 			t.Errorf("%s lacks %s: %v", name, id, found)
 		}
 		// That fix is another kubectl flag, and leaves the manifest as it is.
-		if fixed := filepath.Join(folder, name, "fixed.yaml"); name != "same-key-patch-merge" && hasRule(lintFindings(t, "", append(flags, fixed)...), id) {
+		fixed := filepath.Join(folder, name, "fixed.yaml")
+		if name != "same-key-patch-merge" && hasRule(lintFindings(t, "", append(flags, fixed)...), id) {
 			t.Errorf("the fixed %s still has %s", name, id)
 		}
 		if left := lintFindings(t, "", append(flags, "--fix", "--notes", path)...); hasRule(left, id) == fixable {
@@ -75,6 +76,9 @@ func TestPitfalls(t *testing.T) {
 
 func TestInvalidIsExactlyWhatWasRefused(t *testing.T) {
 	const pod = `"metadata":{"name":"web","labels":{"app":"web"}},"spec":{"topologySpreadConstraints":%s}`
+	const asPod = `{"apiVersion":"v1","kind":"Pod",` + pod + `}`
+	const asDeployment = `{"apiVersion":"apps/v1","kind":"Deployment",` +
+		`"spec":{"selector":{"matchLabels":{"app":"web"}},"template":{` + pod + `}}}`
 	for version, merge := range map[string]bool{"1.34": true, "1.33": false} {
 		for _, row := range fixture.VerdictRows(t, merge) {
 			// The recorded Pod lacks pod-template-hash, but a Deployment's own pods have it. A conformance test shows that they are refused.
@@ -83,8 +87,8 @@ func TestInvalidIsExactlyWhatWasRefused(t *testing.T) {
 				continue // recorded as raw JSON; kubectl sends 1.0 as 1, which kubectl.txtar covers
 			}
 			for text, accepted := range map[string]bool{
-				`{"apiVersion":"v1","kind":"Pod",` + pod + `}`: row.Pod.Accepted,
-				`{"apiVersion":"apps/v1","kind":"Deployment","spec":{"selector":{"matchLabels":{"app":"web"}},"template":{` + pod + `}}}`: row.Pod.Accepted && row.Deployment.Accepted && !hashTwice,
+				asPod:        row.Pod.Accepted,
+				asDeployment: row.Pod.Accepted && row.Deployment.Accepted && !hashTwice,
 			} {
 				if found := lintFindings(t, fmt.Sprintf(text, row.Constraints), "--kube-version", version); hasRule(found, "invalid") == accepted {
 					t.Errorf("%s under %s in %.40s: accepted is %v, but got: %v", row.Name, version, text, accepted, found)
@@ -93,7 +97,8 @@ func TestInvalidIsExactlyWhatWasRefused(t *testing.T) {
 		}
 	}
 	for _, row := range fixture.SchedulerRows(t) {
-		config := `{"apiVersion":"kubescheduler.config.k8s.io/v1","kind":"KubeSchedulerConfiguration","profiles":[{"pluginConfig":[{"name":"PodTopologySpread","args":%s}]}]}`
+		config := `{"apiVersion":"kubescheduler.config.k8s.io/v1","kind":"KubeSchedulerConfiguration",` +
+			`"profiles":[{"pluginConfig":[{"name":"PodTopologySpread","args":%s}]}]}`
 		if found := lintFindings(t, fmt.Sprintf(config, row.Args)); hasRule(found, "invalid") == row.Accepted {
 			t.Errorf("%s: accepted is %v, but got: %v", row.Name, row.Accepted, found)
 		}

@@ -52,6 +52,6 @@ func (a *app) prune(o *pruneOptions, paths []string) error {
 		return err
 	}
 	defer a.giveAccount(&o.input, "read")
-	_ = a.complain(a.nothingChecked(&o.input, a.reader.Account.Workloads+a.reader.Account.Lists, workloadOrList), nil) // a warning
+	_ = a.complain(a.noWorkloadOrList(&o.input), nil) // a warning
 	return a.summarize(out, o.to, edit.Removed, "list")
 }

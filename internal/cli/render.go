@@ -35,7 +35,11 @@ func (a *app) render(o *renderOptions, args []string) error {
 	if len(args) == 0 && !a.reader.StdinIsPiped() {
 		return source.ErrNoInput
 	}
-	file, err := a.reader.ReadParameters(append(args, "-")[0])
+	path := "-"
+	if len(args) > 0 {
+		path = args[0]
+	}
+	file, err := a.reader.ReadParameters(path)
 	if err != nil {
 		return err
 	}

@@ -47,7 +47,8 @@ func (a *app) searchParts(o *searchOptions, paths []string, own ...string) ([]co
 
 // search reads one cluster with its inputs, and shows the progress of the work on them.
 func (a *app) search(o *searchOptions, part config.Part, doing string, work func(audit.Input) error) (err error) {
-	facts, in := o.facts.Or(part.Facts), audit.Input{Options: o.demands}
+	facts := o.facts.Or(part.Facts)
+	in := audit.Input{Options: o.demands}
 	in.Cluster, in.Related, err = facts.Cluster(a.reader)
 	if err != nil {
 		return err
@@ -58,7 +59,8 @@ func (a *app) search(o *searchOptions, part config.Part, doing string, work func
 	}
 	progress := report.NewProgress(a.rawStderr, a.stderr.IsTerminal, doing)
 	defer progress.Finish()
-	in.Options.Progress, in.Options.KubeVersion = progress.Show, facts.KubeVersion
+	in.Options.Progress = progress.Show
+	in.Options.KubeVersion = facts.KubeVersion
 	return work(in)
 }
 

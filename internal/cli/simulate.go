@@ -55,8 +55,10 @@ Steps:
 	flags.StringArrayVar(&o.steps, "step", nil, "a `STEP` to take after deploying; repeatable")
 	flags.IntVar(&o.runs.Runs, "runs", 0, "the number `N` of runs (default: up to 100, fewer for large inputs)")
 	flags.Uint64Var(&o.runs.Seed, "seed", 1, "the `SEED` of the first run")
-	flags.StringArrayVar(&o.runs.Only, "only", nil, "only the workload `KIND/NAMESPACE/NAME`, while others just take up room; repeatable")
-	flags.IntSliceVar(&o.runs.Choices, "choices", nil, "settle the first ties and races by these `NUMBERS`, as verify gives them")
+	flags.StringArrayVar(&o.runs.Only, "only", nil,
+		"only the workload `KIND/NAMESPACE/NAME`, while others just take up room; repeatable")
+	flags.IntSliceVar(&o.runs.Choices, "choices", nil,
+		"settle the first ties and races by these `NUMBERS`, as verify gives them")
 	cmd.RunE = func(_ *cobra.Command, paths []string) error {
 		if flags.Changed("runs") && o.runs.Runs < 1 {
 			return errors.New("--runs: ask for 1 or more")
@@ -69,7 +71,8 @@ Steps:
 func (a *app) simulate(o *simulateOptions, paths []string) (err error) {
 	steps := make([]sim.Step, len(o.steps))
 	for i, text := range o.steps {
-		if steps[i], err = sim.ParseStep(text); err != nil {
+		steps[i], err = sim.ParseStep(text)
+		if err != nil {
 			return fmt.Errorf("--step: %w", err)
 		}
 	}
@@ -78,7 +81,7 @@ func (a *app) simulate(o *simulateOptions, paths []string) (err error) {
 		return err
 	}
 	if len(parts) > 1 {
-		return errors.New("the input is for several clusters of " + o.input.project.File + "; choose one with --cluster")
+		return fmt.Errorf("the input is for several clusters of %s; choose one with --cluster", o.input.project.File)
 	}
 	cluster, related, err := o.facts.Or(parts[0].Facts).Cluster(a.reader)
 	if err != nil {
@@ -96,7 +99,8 @@ func (a *app) simulate(o *simulateOptions, paths []string) (err error) {
 	}
 	defer a.giveAccount(&o.input, "simulated")
 	if a.reader.Account.Workloads == 0 {
-		return a.complain(diag.List{{Rule: rule.NothingChecked, Severity: diag.Error, Message: "the input has no workload to deploy"}}, nil)
+		const message = "the input has no workload to deploy"
+		return a.complain(diag.List{{Rule: rule.NothingChecked, Severity: diag.Error, Message: message}}, nil)
 	}
 	progress := report.NewProgress(a.rawStderr, a.stderr.IsTerminal, "simulating")
 	o.runs.Progress = progress.Show

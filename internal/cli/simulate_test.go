@@ -15,7 +15,8 @@ import (
 
 // outcome spells the end of a run as "2/2/0+2": the pods in each zone, or on each node, and then those Pending.
 func outcome(s sim.Snapshot, workload string, places []string) string {
-	counts, pending := map[string]int{}, 0
+	counts := map[string]int{}
+	pending := 0
 	for _, w := range s.Workloads {
 		if workload != "" && w.Name != workload {
 			continue
@@ -35,7 +36,8 @@ func outcome(s sim.Snapshot, workload string, places []string) string {
 
 // Each want is what observed.md records. With "~", ties decide, and it must be among the outcomes; otherwise it is the only one.
 func TestObservedPlacements(t *testing.T) {
-	const zones, partition = "a b c", "  serviceName: web\n  updateStrategy: {rollingUpdate: {partition: 2}}"
+	const zones = "a b c"
+	const partition = "  serviceName: web\n  updateStrategy: {rollingUpdate: {partition: 2}}"
 	folder := fixture.Pitfalls(t)
 	for _, tc := range []struct{ pitfall, steps, only, places, workload, fixed, reason string }{
 		{"anti-affinity-blocks-rollout", "rollout", "", zones, "1/1/1+1", "1/1/1", "3 node(s) didn't match pod anti-affinity rules"},
@@ -100,12 +102,15 @@ func TestObservedPlacements(t *testing.T) {
 			if want == "unobserved" {
 				continue
 			}
-			text, only := read(t, filepath.Join(folder, tc.pitfall, file)), tc.only
+			text := read(t, filepath.Join(folder, tc.pitfall, file))
+			only := tc.only
 			if only == "partitioned" {
-				text, only = strings.Replace(text, "  serviceName: web", partition, 1), ""
+				text = strings.Replace(text, "  serviceName: web", partition, 1)
+				only = ""
 			}
 			seen := map[string]bool{}
-			for seed := 0; seed < 25 || want[:min(len(want), 1)] == "~" && !seen[want[1:]] && seed < 300; seed++ {
+			want, among := strings.CutPrefix(want, "~")
+			for seed := 0; seed < 25 || among && !seen[want] && seed < 300; seed++ {
 				r := run(text, append(args, "--seed", fmt.Sprint(seed))...)
 				if r.stdout == "" && r.code == 1 {
 					seen[""] = true // refused, as it was by Kubernetes
@@ -118,7 +123,7 @@ func TestObservedPlacements(t *testing.T) {
 					t.Fatalf("%s: exit code %d, reason %q", tc.pitfall, r.code, reason)
 				}
 			}
-			if want, among := strings.CutPrefix(want, "~"); !seen[want] || !among && len(seen) > 1 {
+			if !seen[want] || !among && len(seen) > 1 {
 				t.Errorf("%s/%s %s: got %v, want %s", tc.pitfall, file, tc.steps, slices.Sorted(maps.Keys(seen)), want)
 			}
 		}
@@ -135,7 +140,8 @@ func TestWhatIsNotModeledIsNamedOnlyWhenItCouldMatter(t *testing.T) {
 	} {
 		path := filepath.Join(folder, file)
 		out := run("", "simulate", "-o", "json", path, "--nodes", filepath.Join(filepath.Dir(path), "nodes.yaml")).stdout
-		if got := strings.Join(fixture.Decode[sim.Result](t, []byte(out)).NotModeled, "\n"); !strings.HasPrefix(got, want) || want == "" && got != "" {
+		got := strings.Join(fixture.Decode[sim.Result](t, []byte(out)).NotModeled, "\n")
+		if !strings.HasPrefix(got, want) || want == "" && got != "" {
 			t.Errorf("%s: got %q, want %q", file, got, want)
 		}
 	}
@@ -149,7 +155,8 @@ func TestWhatIsNotModeledIsNamedOnlyWhenItCouldMatter(t *testing.T) {
 func TestPublicChartsAreModeled(t *testing.T) {
 	charts := fixture.Must(filepath.Glob(fixture.External(t, "charts/*.yaml")))(t)
 	for _, chart := range charts {
-		r := run("", "simulate", "-o", "json", "--runs", "2", chart, "--zones", "3,3,3", "--step", "rollout", "--step", "drain=a1", "--step", "outage=zone-b")
+		r := run("", "simulate", "-o", "json", "--runs", "2", chart, "--zones", "3,3,3",
+			"--step", "rollout", "--step", "drain=a1", "--step", "outage=zone-b")
 		if notes := fixture.Decode[sim.Result](t, []byte(r.stdout)).NotModeled; len(notes) > 0 {
 			t.Errorf("%s: %q", chart, notes)
 		}

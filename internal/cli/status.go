@@ -41,7 +41,8 @@ func (a *app) liveFlags(cmd *cobra.Command, live *source.Live) {
 }
 
 func (a *app) status(o *statusOptions, args []string) (err error) {
-	in, asksForKubectl := o.live.Get("nodes", "pods"), o.live.Context+o.live.Kubeconfig != ""
+	in := o.live.Get("nodes", "pods")
+	asksForKubectl := o.live.Context+o.live.Kubeconfig != ""
 	switch {
 	case len(args) > 0 && asksForKubectl:
 		return errors.New("--context and --kubeconfig are for kubectl, which is not run when a file is given")

@@ -62,11 +62,12 @@ or a budget can cure is given as advice, and never written.`,
 
 func (a *app) suggest(o *suggestOptions, parts []config.Part) error {
 	var suggestions []audit.Suggestion
-	var faults, left diag.List
+	var faults diag.List
 	for _, part := range parts {
 		err := a.search(&o.searchOptions, part, "searching", func(in audit.Input) error {
 			found, invalid, err := audit.Suggest(in)
-			suggestions, faults = append(suggestions, found...), append(faults, invalid...)
+			suggestions = append(suggestions, found...)
+			faults = append(faults, invalid...)
 			return err
 		})
 		if err != nil {
@@ -77,16 +78,9 @@ func (a *app) suggest(o *suggestOptions, parts []config.Part) error {
 	if len(faults) == 0 {
 		faults = a.nothingChecked(&o.input, len(suggestions), "workload")
 	}
-	for _, s := range suggestions {
-		for _, outcome := range s.After {
-			if outcome.Severity != "" {
-				left = append(left, diag.Diagnostic{Severity: outcome.Severity})
-			}
-		}
-	}
-
 	var err error
-	switch isEdit := o.to.Write || o.to.Diff; {
+	isEdit := o.to.Write || o.to.Diff
+	switch {
 	case isEdit && faults.Err() != nil:
 		defer a.say("nothing was changed")
 	case isEdit:
@@ -98,7 +92,19 @@ func (a *app) suggest(o *suggestOptions, parts []config.Part) error {
 	default:
 		a.stdout.Print(a.text(a.stdout).Suggestions(suggestions))
 	}
-	return failIf(report.Fails(left, o.failOn), a.complain(faults, err))
+	return failIf(report.Fails(failuresLeft(suggestions), o.failOn), a.complain(faults, err))
+}
+
+// failuresLeft returns the severity of each failure that the suggestions do not cure.
+func failuresLeft(suggestions []audit.Suggestion) (left diag.List) {
+	for _, s := range suggestions {
+		for _, outcome := range s.After {
+			if outcome.Severity != "" {
+				left = append(left, diag.Diagnostic{Severity: outcome.Severity})
+			}
+		}
+	}
+	return left
 }
 
 func (a *app) writeSuggestions(to edit.Destination, parts []config.Part, suggestions []audit.Suggestion) error {
@@ -114,8 +120,9 @@ func (a *app) writeSuggestions(to edit.Destination, parts []config.Part, suggest
 	for _, s := range suggestions {
 		if s.Changed && !job.HasEdited(s.Ref) {
 			byHand = append(byHand, s)
-			warnings = append(warnings, s.Warning(rule.Edit,
-				"the list is not written here for this workload and cluster alone; make the change where it comes from"))
+			const message = "the list is not written here for this workload and cluster alone; " +
+				"make the change where it comes from"
+			warnings = append(warnings, s.Warning(rule.Edit, message))
 		}
 	}
 	if to.Write {

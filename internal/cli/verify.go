@@ -36,10 +36,10 @@ recovers. Without nodes, each workload gets a made-up cluster of three zones.`,
 	o.findings.addFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		parts, err := a.searchParts(&o.searchOptions, paths, o.findings.baseline, o.findings.writeBaseline)
-		if err == nil {
-			err = o.findings.complete(cmd, o.input.project)
-		}
 		if err != nil {
+			return err
+		}
+		if err := o.findings.complete(cmd, o.input.project); err != nil {
 			return err
 		}
 		return a.verify(&o, parts, replayInput(cmd, paths))
@@ -50,8 +50,15 @@ recovers. Without nodes, each workload gets a made-up cluster of three zones.`,
 // replayInput returns the arguments that give simulate the same input and cluster.
 func replayInput(cmd *cobra.Command, paths []string) []string {
 	args := slices.Clone(paths)
-	shared := strings.Fields("config exclude build values set nodes zones node-label node-size defaults live context kubeconfig namespace")
+	shared := []string{
+		"config", "exclude", "build", "values", "set",
+		"nodes", "zones", "node-label", "node-size", "defaults",
+		"live", "context", "kubeconfig", "namespace",
+	}
 	cmd.Flags().Visit(func(f *pflag.Flag) {
+		if !slices.Contains(shared, f.Name) {
+			return
+		}
 		values := []string{f.Value.String()}
 		if list, isList := f.Value.(pflag.SliceValue); isList {
 			values = list.GetSlice()
@@ -60,9 +67,7 @@ func replayInput(cmd *cobra.Command, paths []string) []string {
 			values = []string{strings.Join(values, ",")}
 		}
 		for _, value := range values {
-			if slices.Contains(shared, f.Name) {
-				args = append(args, strings.TrimSuffix("--"+f.Name+"="+value, "=true"))
-			}
+			args = append(args, strings.TrimSuffix("--"+f.Name+"="+value, "=true"))
 		}
 	})
 	return args
@@ -93,7 +98,7 @@ func (a *app) verify(o *verifyOptions, parts []config.Part, input []string) erro
 	if findings.Err() == nil {
 		findings = append(findings, a.nothingChecked(&o.input, len(all.Workloads), "workload")...)
 	}
-	findings, err := a.sift(&o.findings, findings)
+	findings, err := a.filterFindings(&o.findings, findings)
 	switch {
 	case err != nil:
 	case o.findings.format == "json":
@@ -103,11 +108,15 @@ func (a *app) verify(o *verifyOptions, parts []config.Part, input []string) erro
 		text := a.text(a.stdout)
 		text.Command = a.name
 		a.stdout.Print(text.Verdicts(result, places, o.findings.notes))
-		others := slices.DeleteFunc(slices.Clone(findings), func(d diag.Diagnostic) bool { return slices.Contains(verify.Checks(), verify.Check(d.Rule)) })
+		others := slices.DeleteFunc(slices.Clone(findings), isFailedCheck)
 		err = a.text(a.stdout).Write(a.stdout, others)
 		a.say(report.Tally(findings, o.findings.notes))
 	default:
 		err = a.printFindings(&o.findings, findings)
 	}
 	return failIf(report.Fails(findings, o.findings.failOn), err)
+}
+
+func isFailedCheck(d diag.Diagnostic) bool {
+	return slices.Contains(verify.Checks(), verify.Check(d.Rule))
 }

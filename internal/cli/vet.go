@@ -29,7 +29,8 @@ trait and then Kubernetes will. In a folder, other files are skipped.`,
 	o.input.addSkipFlag(cmd)
 	outputFlag(cmd, &o.format, "text", "json")
 	lenientFlag(cmd, &o.lenient)
-	cmd.Flags().StringSliceVar(&o.traits, "trait", nil, "also check the trait `NAME`, made with definition --name; repeatable")
+	cmd.Flags().StringSliceVar(&o.traits, "trait", nil,
+		"also check the trait `NAME`, made with definition --name; repeatable")
 	cmd.RunE = func(_ *cobra.Command, paths []string) error { return a.vet(&o, paths) }
 	return cmd
 }
@@ -41,7 +42,8 @@ func (a *app) vet(o *vetOptions, paths []string) error {
 	}
 	defer a.giveAccount(&o.input, "checked")
 	findings, readErr := a.reader.Vet(inputs, lenientIf(o.lenient), cue.TraitNames(o.traits...))
-	findings = append(findings, a.nothingChecked(&o.input, a.reader.Account.Files, "parameter file, and no Application that uses the trait")...)
+	const sought = "parameter file, and no Application that uses the trait"
+	findings = append(findings, a.nothingChecked(&o.input, a.reader.Account.Files, sought)...)
 	if o.format == "json" {
 		err = report.JSON(a.stdout, findings, a.account())
 	} else {

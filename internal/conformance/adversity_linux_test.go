@@ -89,7 +89,8 @@ func keepBusy(t *testing.T) {
 
 // folderOf writes files to edit, and returns a check that each is whole and that says how many are new.
 func folderOf(t *testing.T, files, deployments int) (dir string, changed func() int) {
-	dir, before := t.TempDir(), manyDeployments(deployments, "")
+	dir = t.TempDir()
+	before := manyDeployments(deployments, "")
 	program.WriteFile(t, dir, "p.yaml", []byte(oneConstraint))
 	for i := range files {
 		program.WriteFile(t, dir, fmt.Sprintf("apps/%d.yaml", i), before)
@@ -125,7 +126,8 @@ func TestFailedWritesLoseNothing(t *testing.T) {
 		program.Require(t, "setpriv")
 		unprivileged = "setpriv --bounding-set=-dac_override "
 	}
-	expectShell(t, dir, "trap 'chmod u+w apps' EXIT; chmod a-w apps; "+unprivileged+"topospread apply -p p.yaml -w apps", 2, "cannot write apps/0.yaml: permission denied")
+	expectShell(t, dir, "trap 'chmod u+w apps' EXIT; chmod a-w apps; "+unprivileged+"topospread apply -p p.yaml -w apps",
+		2, "cannot write apps/0.yaml: permission denied")
 	expectShell(t, dir, "chmod a-w apps/2.yaml; "+unprivileged+"topospread apply -p p.yaml -w apps", 2, "cannot write apps/2.yaml: permission denied")
 	if n, left := changed(), temporaries(t, dir); n != 0 || left != 0 {
 		t.Errorf("%d files changed, and %d temporary ones are left", n, left)
@@ -138,7 +140,8 @@ func TestSignalsLeaveEveryFileWhole(t *testing.T) {
 		dir, changed := folderOf(t, 100, 300)
 		var stderr bytes.Buffer
 		cmd := exec.CommandContext(t.Context(), "topospread", "apply", "-p", "p.yaml", "-w", "apps")
-		cmd.Dir, cmd.Stderr = dir, &stderr
+		cmd.Dir = dir
+		cmd.Stderr = &stderr
 		fixture.Must(0, cmd.Start())(t)
 		controlplane.Eventually(t, "it is writing", func() bool { return temporaries(t, dir) > 0 })
 		fixture.Must(0, cmd.Process.Signal(signal))(t)
@@ -148,7 +151,8 @@ func TestSignalsLeaveEveryFileWhole(t *testing.T) {
 		if signal == syscall.SIGINT && (temporaries(t, dir) > 0 || !strings.Contains(stderr.String(), "interrupted")) {
 			t.Errorf("%d temporary files are left; stderr: %s", temporaries(t, dir), &stderr)
 		}
-		if program.Run(t, dir, "topospread", "apply", "-p", "p.yaml", "-w", "apps"); changed() != 100 {
+		program.Run(t, dir, "topospread", "apply", "-p", "p.yaml", "-w", "apps")
+		if changed() != 100 {
 			t.Errorf("after %v, a second run changes %d files", signal, changed())
 		}
 	}

@@ -59,7 +59,8 @@ func TestAPIServer(t *testing.T) {
 				t.Errorf("seed %d: %s", seed, diff)
 			}
 		}
-		if t.Logf("%d of 1000 refused", refused); refused < 200 || refused > 800 {
+		t.Logf("%d of 1000 refused", refused)
+		if refused < 200 || refused > 800 {
 			t.Error("the generator is lopsided")
 		}
 	})
@@ -70,7 +71,10 @@ func TestAPIServer(t *testing.T) {
 			if slices.ContainsFunc(list, func(c corev1.TopologySpreadConstraint) bool { return c.LabelSelector == nil }) {
 				continue
 			}
-			pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "web", Labels: map[string]string{}}, Spec: newDeployment("web", list...).Spec.Template.Spec}
+			pod := &corev1.Pod{
+				ObjectMeta: metav1.ObjectMeta{Name: "web", Labels: map[string]string{}},
+				Spec:       newDeployment("web", list...).Spec.Template.Spec,
+			}
 			for _, c := range list {
 				for _, key := range c.MatchLabelKeys {
 					if !strings.ContainsAny(key, " ") {
@@ -91,7 +95,9 @@ func TestAPIServer(t *testing.T) {
 		fixture.Must(0, spread.New(zone.WithMaxSkew(9)).Apply(d))(t)
 		fixture.Must(controlplane.Create(t, cp, deployments, d))(t)
 		b := spread.New(zone.WithMaxSkew(3), zone.WithWhenUnsatisfiable(spread.ScheduleAnyway)).WithLabelSelector(d.Spec.Selector)
-		patched := fixture.Decode[appsv1.Deployment](t, fixture.Must(cp.Do(t, http.MethodPatch, deployments+"/patched", fixture.Must(b.Patch())(t)))(t))
+		patch := fixture.Must(b.Patch())(t)
+		answer := fixture.Must(cp.Do(t, http.MethodPatch, deployments+"/patched", patch))(t)
+		patched := fixture.Decode[appsv1.Deployment](t, answer)
 		if diff := cmp.Diff(fixture.Must(b.Build())(t), patched.Spec.Template.Spec.TopologySpreadConstraints); diff != "" {
 			t.Error(diff)
 		}

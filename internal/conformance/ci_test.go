@@ -17,7 +17,8 @@ import (
 // sarifSchema compiles OASIS's schema of SARIF 2.1.0, which go-sarif carries as an unexported raw string. That library's
 // own validation is of no use here: it checks what it would write, not what it read.
 func sarifSchema(t *testing.T) *jsonschema.Schema {
-	module := fixture.Decode[struct{ Dir string }](t, program.Run(t, t.TempDir(), "go", "mod", "download", "-json", "github.com/owenrumney/go-sarif/v3@v3.3.1"))
+	download := program.Run(t, t.TempDir(), "go", "mod", "download", "-json", "github.com/owenrumney/go-sarif/v3@v3.3.1")
+	module := fixture.Decode[struct{ Dir string }](t, download)
 	source := fixture.Must(os.ReadFile(filepath.Join(module.Dir, "pkg/report/v210/sarif/schema.go")))(t)
 	text := bytes.Split(source, []byte("`"))[1]
 	return fixture.Must(jsonschema.NewCompiler().Compile(program.WriteFile(t, t.TempDir(), "sarif.json", text)))(t)
@@ -25,7 +26,8 @@ func sarifSchema(t *testing.T) *jsonschema.Schema {
 
 func TestSARIFMeetsItsSchema(t *testing.T) {
 	manual.BuildCommand(t, root)
-	schema, dir := sarifSchema(t), t.TempDir()
+	schema := sarifSchema(t)
+	dir := t.TempDir()
 	validate := func(log []byte) error {
 		return schema.Validate(fixture.Must(jsonschema.UnmarshalJSON(bytes.NewReader(log)))(t))
 	}
@@ -50,7 +52,8 @@ func TestSARIFMeetsItsSchema(t *testing.T) {
 
 func TestPreCommitInstallsAndRunsTheHooks(t *testing.T) {
 	program.Require(t, "pre-commit")
-	hooks, project := releaseInGit(t), t.TempDir()
+	hooks := releaseInGit(t)
+	project := t.TempDir()
 	isolate(t)
 	t.Setenv("PRE_COMMIT_HOME", t.TempDir())
 	program.Run(t, project, "git", "init")
@@ -63,8 +66,10 @@ func TestPreCommitInstallsAndRunsTheHooks(t *testing.T) {
 		return string(out), err
 	}
 
+	config := `repos: [{repo: "` + filepath.ToSlash(hooks) + `", rev: ` + release + `, ` +
+		`hooks: [{id: topospread-lint}, {id: topospread-vet}, {id: topospread-verify}]}]`
 	out, err := preCommit(map[string]string{
-		".pre-commit-config.yaml": `repos: [{repo: "` + filepath.ToSlash(hooks) + `", rev: ` + release + `, hooks: [{id: topospread-lint}, {id: topospread-vet}, {id: topospread-verify}]}]`,
+		".pre-commit-config.yaml": config,
 		"template.yaml":           "kind: {{ .Values.kind }}",
 		"params.json":             string(fixture.Must(twoConstraints().Parameter())(t)),
 		"web.yaml":                string(manyDeployments(1, "")),
@@ -77,7 +82,8 @@ func TestPreCommitInstallsAndRunsTheHooks(t *testing.T) {
 		"params.json": `{"constraints": [{"maxSkew": 0, "topologyKey": "k"}]}`,
 		"web.yaml":    string(manyDeployments(1, "      topologySpreadConstraints: [{maxSkew: 1, topologyKey: k, whenUnsatisfiable: ScheduleAnyway}]\n")),
 	})
-	if err == nil || strings.Count(out, "Failed") != 2 || !strings.Contains(out, "params.json:1:30: error") || !strings.Contains(out, "[selector-missing]") {
+	namesBothFaults := strings.Contains(out, "params.json:1:30: error") && strings.Contains(out, "[selector-missing]")
+	if err == nil || strings.Count(out, "Failed") != 2 || !namesBothFaults {
 		t.Errorf("on faulty files: %v\n%s", err, out)
 	}
 

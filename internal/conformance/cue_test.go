@@ -48,7 +48,8 @@ func underKubeVelaOn(t *testing.T, dir string, d cue.Definition, parameter []byt
 		}
 	}
 	fixture.Must(0, yaml.Unmarshal(fixture.Must(d.YAML())(t), &object))(t)
-	program.WriteFile(t, dir, "trait.cue", fmt.Appendf(nil, "%s\nparameter: %s\ncontext: %s\n", object.Spec.Schematic.CUE.Template, parameter, context))
+	trait := fmt.Appendf(nil, "%s\nparameter: %s\ncontext: %s\n", object.Spec.Schematic.CUE.Template, parameter, context)
+	program.WriteFile(t, dir, "trait.cue", trait)
 	out, err := program.Try(t, dir, kubeVelasCUE, "export", "trait.cue")
 	if err != nil {
 		return nil, err
@@ -63,7 +64,8 @@ func TestDefinitionsUnderKubeVelasCUE(t *testing.T) {
 			dir := t.TempDir()
 			for _, row := range fixture.TraitRows(t) {
 				got, err := underKubeVela(t, dir, d, row.Parameter)
-				samePatch(t, string(row.Parameter), row.Trait.Accepted && (!d.Strict || row.APIServer.Accepted), fixture.Patch(row.Trait.Constraints), got, err)
+				accepted := row.Trait.Accepted && (!d.Strict || row.APIServer.Accepted)
+				samePatch(t, string(row.Parameter), accepted, fixture.Patch(row.Trait.Constraints), got, err)
 			}
 
 			_, err := underKubeVelaOn(t, dir, d, []byte("constraints: []"), `output: kind: "CronJob"`)
@@ -84,7 +86,8 @@ func TestDefinitionsUnderKubeVelasCUE(t *testing.T) {
 
 			d.Defaults = spread.New(spread.Across(spread.Zone))
 			got, err := underKubeVela(t, dir, d, []byte("{}"))
-			samePatch(t, "preset", true, fixture.Must(d.Defaults.WithMatchLabels(map[string]string{"app.oam.dev/component": "web"}).Patch())(t), got, err)
+			want := fixture.Must(d.Defaults.WithMatchLabels(map[string]string{"app.oam.dev/component": "web"}).Patch())(t)
+			samePatch(t, "preset", true, want, got, err)
 			_, err = underKubeVela(t, dir, d, []byte(`constraints: [{maxSkew: 0, topologyKey: "k"}]`))
 			if d.Strict != (err != nil && strings.Contains(err.Error(), "maxSkew: must be from 1 to")) {
 				t.Errorf("maxSkew 0: %v", err)

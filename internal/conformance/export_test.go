@@ -33,10 +33,14 @@ import (
 // sample returns an object of a kind that the API server accepts. Its selector is narrower than its pods' labels.
 func sample(t *testing.T, kind *workload.Kind, namespace, name string) *unstructured.Unstructured {
 	pod := `metadata: {labels: {app: web, v: "1.20"}}, spec: {containers: [{name: main, image: example.invalid/app}]`
-	template, batch := "template: {"+pod+"}}", "template: {"+pod+", restartPolicy: Never}}"
+	template := "template: {" + pod + "}}"
+	batch := "template: {" + pod + ", restartPolicy: Never}}"
 	body := map[*workload.Kind]string{
-		workload.Job: "spec: {" + batch + "}", workload.CronJob: `spec: {schedule: "0 0 1 1 *", jobTemplate: {spec: {` + batch + "}}}",
-		workload.ReplicationController: "spec: {selector: {app: web}, " + template + "}", workload.PodTemplate: template, workload.Pod: pod + "}",
+		workload.Job:                   "spec: {" + batch + "}",
+		workload.CronJob:               `spec: {schedule: "0 0 1 1 *", jobTemplate: {spec: {` + batch + "}}}",
+		workload.ReplicationController: "spec: {selector: {app: web}, " + template + "}",
+		workload.PodTemplate:           template,
+		workload.Pod:                   pod + "}",
 	}[kind]
 	if body == "" {
 		body = "spec: {selector: {matchLabels: {app: web}, matchExpressions: [{key: v, operator: Exists}]}, " + template + "}"
@@ -105,18 +109,22 @@ func runKyverno(t *testing.T, policy []byte, objects []*unstructured.Unstructure
 	}
 	program.WriteFile(t, dir, "policy.yaml", policy)
 	program.WriteFile(t, dir, "resources.yaml", resources)
-	if out := program.Run(t, dir, "kyverno", "apply", "policy.yaml", "--resource", "resources.yaml", "-o", "out.yaml"); !bytes.Contains(out, []byte("error: 0")) {
+	out := program.Run(t, dir, "kyverno", "apply", "policy.yaml", "--resource", "resources.yaml", "-o", "out.yaml")
+	if !bytes.Contains(out, []byte("error: 0")) {
 		t.Fatalf("%s", out)
 	}
 	results := slices.Clone(objects)
 	mutated, _ := os.ReadFile(filepath.Join(dir, "out.yaml")) // absent if nothing matched
 	for _, doc := range manifest.Parse("", mutated) {
-		if u := (&unstructured.Unstructured{}); doc.Root != nil {
-			fixture.Must(0, yaml.Unmarshal(doc.Text, u))(t)
-			results[slices.IndexFunc(objects, func(o *unstructured.Unstructured) bool {
-				return o.GetKind() == u.GetKind() && o.GetName() == u.GetName()
-			})] = u
+		if doc.Root == nil {
+			continue
 		}
+		u := &unstructured.Unstructured{}
+		fixture.Must(0, yaml.Unmarshal(doc.Text, u))(t)
+		i := slices.IndexFunc(objects, func(o *unstructured.Unstructured) bool {
+			return o.GetKind() == u.GetKind() && o.GetName() == u.GetName()
+		})
+		results[i] = u
 	}
 	return results
 }
@@ -144,7 +152,9 @@ func TestEveryRoadGivesTheBuildersList(t *testing.T) {
 	cp := controlplane.Start(t, "--feature-gates=MutatingAdmissionPolicy=true", "--runtime-config=admissionregistration.k8s.io/v1beta1=true")
 	cp.Kubectl(t, "create", "namespace", "other")
 	for name, e := range map[string]engine{
-		"kyverno": {policy.Kyverno, runKyverno}, "kyverno-cel": {policy.KyvernoCEL, runKyverno}, "admission": {policy.Admission, admissionRunner(cp)},
+		"kyverno":     {policy.Kyverno, runKyverno},
+		"kyverno-cel": {policy.KyvernoCEL, runKyverno},
+		"admission":   {policy.Admission, admissionRunner(cp)},
 	} {
 		t.Run(name, func(t *testing.T) {
 			for i, b := range builders() {
@@ -203,9 +213,13 @@ func testChoices(t *testing.T, e engine) {
 	}
 	opts := policy.Options{
 		Kinds: []string{"Deployment", "ReplicaSet", "Job", "CronJob"}, Namespaces: []string{"default"}, KubeVersion: "1.34",
-		Selector: &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{{Key: "tier", Operator: spread.NotIn, Values: []string{"back"}}, {Key: "tier", Operator: spread.Exists}}},
+		Selector: &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{
+			{Key: "tier", Operator: spread.NotIn, Values: []string{"back"}},
+			{Key: "tier", Operator: spread.Exists},
+		}},
 	}
-	for _, opts.Mode = range []policy.Mode{policy.IfAbsent, policy.Replace} {
+	for _, mode := range []policy.Mode{policy.IfAbsent, policy.Replace} {
+		opts.Mode = mode
 		for i, got := range e.run(t, fixture.Must(e.export(b, opts))(t), objects) {
 			want := objects[i].DeepCopy()
 			if want.GetName() == "changed" || want.GetName() == "has-own" && opts.Mode == policy.Replace {
@@ -230,7 +244,8 @@ func resource(kind *workload.Kind, name string, blocks []byte) string {
 		return "spec {\n" + more + string(blocks) + "container {\nname = \"main\"\nimage = \"example.invalid/app\"\n}\n}\n"
 	}
 	template := func(more string) string { return "template {\nmetadata {\n" + labels + "}\n" + pod(more) + "}\n" }
-	selected, batch := "selector {\nmatch_"+labels+"}\n"+template(""), "spec {\n"+template("restart_policy = \"Never\"\n")+"}\n"
+	selected := "selector {\nmatch_" + labels + "}\n" + template("")
+	batch := "spec {\n" + template("restart_policy = \"Never\"\n") + "}\n"
 	declaration := map[*workload.Kind][2]string{
 		workload.Deployment:            {"deployment_v1", "wait_for_rollout = false\nspec {\n" + selected + "}\n"},
 		workload.StatefulSet:           {"stateful_set_v1", "wait_for_rollout = false\nspec {\nservice_name = \"web\"\n" + selected + "}\n"},
@@ -249,7 +264,8 @@ func resource(kind *workload.Kind, name string, blocks []byte) string {
 func testTerraform(t *testing.T, cp *controlplane.ControlPlane) {
 	program.Require(t, "tofu")
 	t.Setenv("CHECKPOINT_DISABLE", "1")
-	dir, config := t.TempDir(), fmt.Sprintf(`terraform {
+	dir := t.TempDir()
+	config := fmt.Appendf(nil, `terraform {
   required_providers {
     kubernetes = { source = "registry.terraform.io/hashicorp/kubernetes" }
   }
@@ -264,16 +280,18 @@ provider "kubernetes" { config_path = %q }
 		for _, kind := range workload.Kinds {
 			if text := resource(kind, fmt.Sprint("list", i), blocks); text != "" {
 				want := sample(t, kind, "default", fmt.Sprint("list", i))
-				config, wanted = config+text, append(wanted, fixture.Must(want, b.Apply(want))(t))
+				fixture.Must(0, b.Apply(want))(t)
+				wanted = append(wanted, want)
+				config = append(config, text...)
 			}
 		}
 	}
-	program.WriteFile(t, dir, "main.tf", []byte(config))
+	program.WriteFile(t, dir, "main.tf", config)
 	plugins := filepath.Join(filepath.Dir(fixture.Must(exec.LookPath("tofu"))(t)), "..", "plugins")
 	program.Run(t, dir, "tofu", "init", "-no-color", "-plugin-dir="+plugins)
 	program.Run(t, dir, "tofu", "apply", "-no-color", "-auto-approve", "-parallelism=30")
 
-	read := fixture.Must(terraform.Read("main.tf", []byte(config)))(t)
+	read := fixture.Must(terraform.Read("main.tf", config))(t)
 	asSets := cmp.Transformer("set", func(list []string) string {
 		return fmt.Sprintf("%q", slices.Compact(slices.Sorted(slices.Values(list))))
 	})

@@ -120,7 +120,8 @@ func main() {
 func releaseInGit(t *testing.T) string {
 	repository := t.TempDir()
 	git := func(args ...string) {
-		program.Run(t, root, "git", append([]string{"--git-dir", repository, "-c", "user.name=test", "-c", "user.email=test@example.invalid"}, args...)...)
+		flags := []string{"--git-dir", repository, "-c", "user.name=test", "-c", "user.email=test@example.invalid"}
+		program.Run(t, root, "git", append(flags, args...)...)
 	}
 	git("init", "--bare")
 	git("--work-tree=.", "add", ".")
@@ -134,7 +135,8 @@ func TestInstallFromGit(t *testing.T) {
 	isolate(t)
 	t.Setenv("GONOPROXY", modulePath)
 	t.Setenv("GIT_ALLOW_PROTOCOL", "file")
-	t.Setenv("GIT_CONFIG_GLOBAL", program.WriteFile(t, t.TempDir(), "gitconfig", fmt.Appendf(nil, "[url \"file://%s\"]\n\tinsteadOf = https://%s\n", repository, modulePath)))
+	config := fmt.Appendf(nil, "[url \"file://%s\"]\n\tinsteadOf = https://%s\n", repository, modulePath)
+	t.Setenv("GIT_CONFIG_GLOBAL", program.WriteFile(t, t.TempDir(), "gitconfig", config))
 	install(t)
 }
 
@@ -145,7 +147,8 @@ func TestStaticBinaries(t *testing.T) {
 		t.Setenv("GOARCH", target[1])
 		binary := filepath.Join(t.TempDir(), "topospread")
 		program.Run(t, root, "go", "build", "-trimpath", "-o", binary, "./cmd/topospread")
-		if info := fixture.Must(buildinfo.ReadFile(binary))(t).String(); !strings.Contains(info, "GOOS="+target[0]) || !strings.Contains(info, "CGO_ENABLED=0") {
+		info := fixture.Must(buildinfo.ReadFile(binary))(t).String()
+		if !strings.Contains(info, "GOOS="+target[0]) || !strings.Contains(info, "CGO_ENABLED=0") {
 			t.Errorf("built as:\n%s", info)
 		}
 		if target[0] == "linux" {

@@ -32,7 +32,8 @@ var evenly = map[string]int{"a1": 2, "b1": 2, "c1": 2}
 
 func TestTheSchedulerSpreadsWhatLintHasFixed(t *testing.T) {
 	manual.BuildCommand(t, root)
-	cp, pitfalls := controlplane.Start(t), fixture.Pitfalls(t)
+	cp := controlplane.Start(t)
+	pitfalls := fixture.Pitfalls(t)
 	cp.StartControllers(t)
 	// a1 is so large that, left to itself, the scheduler puts every pod there.
 	lopsided := filepath.Join(pitfalls, "selector-missing", "nodes.yaml")

@@ -17,7 +17,8 @@ import (
 )
 
 func TestASpecInACustomResource(t *testing.T) {
-	example, generated := filepath.Join(root, "examples/operator"), t.TempDir()
+	example := filepath.Join(root, "examples/operator")
+	generated := t.TempDir()
 	program.Run(t, example, "controller-gen", "object", "crd", "paths=./v1", "output:dir="+generated)
 	for _, name := range []string{"example.com_caches.yaml", "v1/zz_generated.deepcopy.go"} {
 		kept := fixture.Must(os.ReadFile(filepath.Join(example, name)))(t)

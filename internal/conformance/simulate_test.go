@@ -80,7 +80,8 @@ func stage(t *testing.T, cp *controlplane.ControlPlane, tr trial.Trial) {
 	for _, pod := range tr.Templates {
 		for _, owner := range pod.OwnerReferences {
 			set := appsv1.ReplicaSet{ObjectMeta: metav1.ObjectMeta{Name: owner.Name}}
-			set.Spec.Selector, set.Spec.Template = &metav1.LabelSelector{MatchLabels: pod.Labels}, newDeployment("any").Spec.Template
+			set.Spec.Selector = &metav1.LabelSelector{MatchLabels: pod.Labels}
+			set.Spec.Template = newDeployment("any").Spec.Template
 			set.Spec.Template.Labels = pod.Labels
 			fixture.Must(controlplane.Create(t, cp, "/apis/apps/v1/namespaces/"+pod.Namespace+"/replicasets", set))(t)
 		}
@@ -135,23 +136,26 @@ func TestEveryBindingIsAmongOurBestNodes(t *testing.T) {
 				pod.Name = fmt.Sprintf("s%d-%d", seed, i)
 				decisions = append(decisions, decide(t, cp, pod))
 			}
-			all, unplaced = all+len(decisions), unplaced+tr.Judge(t, decisions)
+			all += len(decisions)
+			unplaced += tr.Judge(t, decisions)
 			recording = fmt.Appendf(recording, "%s\n", fixture.Must(json.Marshal(decisions))(t))
 		})
 	}
-	if t.Logf("%d decisions, %d of them for no node", all, unplaced); *record {
+	t.Logf("%d decisions, %d of them for no node", all, unplaced)
+	if *record {
 		program.WriteFile(t, root, "internal/scheduler/testdata/decisions.jsonl", recording)
 	}
 }
 
 func TestStatusEqualsKubectlsCounts(t *testing.T) {
 	manual.BuildCommand(t, root)
-	cp, pitfalls := controlplane.Start(t), fixture.Pitfalls(t)
+	cp := controlplane.Start(t)
+	pitfall := filepath.Join(fixture.Pitfalls(t), "tainted-control-plane-counted")
 	cp.StartControllers(t)
 	plain := newDeployment("plain")
 	plain.Spec.Replicas = new(int32(7))
 	fixture.Must(controlplane.Create(t, cp, deployments, plain))(t)
-	cp.Kubectl(t, "create", "-f", filepath.Join(pitfalls, "tainted-control-plane-counted", "nodes.yaml"), "-f", filepath.Join(pitfalls, "tainted-control-plane-counted", "workload.yaml"))
+	cp.Kubectl(t, "create", "-f", filepath.Join(pitfall, "nodes.yaml"), "-f", filepath.Join(pitfall, "workload.yaml"))
 	cp.StartScheduler(t)
 	controlplane.Eventually(t, "the scheduler has decided on all pods", func() bool {
 		items := controlplane.Get[corev1.PodList](t, cp, pods).Items
@@ -165,7 +169,8 @@ func TestStatusEqualsKubectlsCounts(t *testing.T) {
 	}
 
 	want, got := map[string]int{}, map[string]int{}
-	for line := range strings.Lines(string(cp.Kubectl(t, "get", "pods", "--no-headers", "-o", "custom-columns=A:.metadata.labels.app,N:.spec.nodeName"))) {
+	table := cp.Kubectl(t, "get", "pods", "--no-headers", "-o", "custom-columns=A:.metadata.labels.app,N:.spec.nodeName")
+	for line := range strings.Lines(string(table)) {
 		want[strings.Join(strings.Fields(line), " ")]++
 	}
 	t.Setenv("KUBECACHEDIR", t.TempDir())
@@ -182,7 +187,9 @@ func TestStatusEqualsKubectlsCounts(t *testing.T) {
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
 	}
-	if web := workloads[1]; !cmp.Equal(web.Constraints[0].Domains, map[string]int{"a1": 1, "b1": 1, "c1": 1, "cp": 0}) || !strings.Contains(fmt.Sprint(web.Advice), "Honor") {
+	web := workloads[1]
+	wantDomains := map[string]int{"a1": 1, "b1": 1, "c1": 1, "cp": 0}
+	if !cmp.Equal(web.Constraints[0].Domains, wantDomains) || !strings.Contains(fmt.Sprint(web.Advice), "Honor") {
 		t.Errorf("got %+v", web)
 	}
 }
@@ -193,15 +200,18 @@ func BenchmarkSimulate(b *testing.B) {
 	deployment := func(name string, replicas int32) []byte {
 		d := newDeployment(name)
 		d.Spec.Replicas = &replicas
-		fixture.Must(0, spread.New(spread.Across(spread.Zone), spread.Across(spread.Hostname).WithWhenUnsatisfiable(spread.ScheduleAnyway)).Apply(d))(b)
+		byNode := spread.Across(spread.Hostname).WithWhenUnsatisfiable(spread.ScheduleAnyway)
+		fixture.Must(0, spread.New(spread.Across(spread.Zone), byNode).Apply(d))(b)
 		return append(fixture.Must(json.Marshal(d))(b), '\n')
 	}
 	b.Run("control plane", func(b *testing.B) {
 		cluster := sim.Zones(334, 333, 333)
 		program.WriteFile(b, dir, "web.json", deployment("web", 3000))
-		program.WriteFile(b, dir, "nodes.json", fixture.Must(json.Marshal(corev1.NodeList{TypeMeta: metav1.TypeMeta{Kind: "NodeList"}, Items: cluster}))(b))
+		nodeList := corev1.NodeList{TypeMeta: metav1.TypeMeta{Kind: "NodeList"}, Items: cluster}
+		program.WriteFile(b, dir, "nodes.json", fixture.Must(json.Marshal(nodeList))(b))
 		var times []float64
-		for ours := process(b, 3, dir, "topospread", "simulate", "web.json", "--nodes", "nodes.json", "--runs", "1"); b.Loop(); {
+		ours := process(b, 3, dir, "topospread", "simulate", "web.json", "--nodes", "nodes.json", "--runs", "1")
+		for b.Loop() {
 			times = append(times, ours.time())
 		}
 		peer := timeTheControlPlane(b, cluster, deployment("first", 1), deployment("web", 3000))
@@ -210,14 +220,15 @@ func BenchmarkSimulate(b *testing.B) {
 		b.ReportMetric(peer, "ms-peer")
 		b.ReportMetric(peer/median(times), "times-faster")
 	})
-	const repulsion = `"affinity": {"podAntiAffinity": {"preferredDuringSchedulingIgnoredDuringExecution": [{"weight": 100,
+	const antiAffinity = `"affinity": {"podAntiAffinity": {"preferredDuringSchedulingIgnoredDuringExecution": [{"weight": 100,
 		"podAffinityTerm": {"topologyKey": "kubernetes.io/hostname", "labelSelector": {"matchLabels": {"app": "NAME"}}}}]}},`
-	for name, affinity := range map[string]string{"ceiling": "", "ceiling with anti-affinity": repulsion} {
+	for name, affinity := range map[string]string{"ceiling": "", "ceiling with anti-affinity": antiAffinity} {
 		b.Run(name, func(b *testing.B) {
 			var all strings.Builder
 			for i := range 1500 {
 				name := fmt.Sprint("web", i)
-				all.WriteString(strings.Replace(string(deployment(name, 100)), `"containers":`, strings.Replace(affinity, "NAME", name, 1)+`"containers":`, 1))
+				own := strings.Replace(affinity, "NAME", name, 1)
+				all.WriteString(strings.Replace(string(deployment(name, 100)), `"containers":`, own+`"containers":`, 1))
 			}
 			file := program.WriteFile(b, dir, "all.json", []byte(all.String()))
 			for b.Loop() {
@@ -242,7 +253,11 @@ func timeTheControlPlane(b *testing.B, cluster []corev1.Node, first, web []byte)
 		controlplane.Eventually(b, "all pods exist and are bound", func() bool {
 			time.Sleep(200 * time.Millisecond) // asking is work for the API server too
 			d := controlplane.Get[appsv1.Deployment](b, cp, deployments+"/web")
-			return d.Status.Replicas == *d.Spec.Replicas && len(controlplane.Get[corev1.PodList](b, cp, pods+"?fieldSelector=spec.nodeName=&limit=1").Items) == 0
+			if d.Status.Replicas != *d.Spec.Replicas {
+				return false
+			}
+			unbound := controlplane.Get[corev1.PodList](b, cp, pods+"?fieldSelector=spec.nodeName=&limit=1")
+			return len(unbound.Items) == 0
 		})
 	}}.time()
 }

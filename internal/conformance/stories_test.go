@@ -130,7 +130,8 @@ func (p *play) begin(t *testing.T, cp *controlplane.ControlPlane, e controller.E
 		cp.Patch(t, p.collection()+"/web", fmt.Sprintf(`{"spec": {"replicas": %d}}`, e.Replicas))
 	case controller.Rollout:
 		p.revision += "r"
-		cp.Patch(t, p.collection()+"/web", fmt.Sprintf(`{"spec": {"template": {"metadata": {"annotations": {%q: %q}}}}}`, revisionAnnotation, p.revision))
+		patch := fmt.Sprintf(`{"spec": {"template": {"metadata": {"annotations": {%q: %q}}}}}`, revisionAnnotation, p.revision)
+		cp.Patch(t, p.collection()+"/web", patch)
 	case controller.DeletePods:
 		fixture.Must(cp.Do(t, http.MethodDelete, "/api/v1/namespaces/"+p.Name+"/pods", nil))(t)
 	case controller.Drain:
@@ -142,7 +143,8 @@ func (p *play) begin(t *testing.T, cp *controlplane.ControlPlane, e controller.E
 	default:
 		for _, node := range p.Nodes {
 			if e.Verb == controller.Recover {
-				p.down[node.Name], p.evicting = false, nil
+				p.down[node.Name] = false
+				p.evicting = nil
 				cp.SetNodeReady(t, node.Name, true)
 				cp.Patch(t, nodes+"/"+node.Name, `{"spec": {"unschedulable": false}}`)
 			} else if node.Labels[e.Key] == e.Value {
@@ -168,7 +170,8 @@ func settlePlays(t *testing.T, cp *controlplane.ControlPlane, plays []*play) {
 		for _, p := range plays {
 			p.pods = byStory[p.Name]
 			if p.act(t, cp) || p.lastSeen != string(p.outcome()) {
-				p.lastActed, p.lastSeen = time.Now(), string(p.outcome())
+				p.lastActed = time.Now()
+				p.lastSeen = string(p.outcome())
 			}
 			isPossible := p.isLost || p.judge.Possible[p.outcome()] != nil
 			isSettled = isSettled && (time.Since(p.lastActed) > patience || isPossible && time.Since(p.lastActed) > quiet)

@@ -99,7 +99,8 @@ func TestTheRootsTestsPassAtTheNewestVersions(t *testing.T) {
 			}
 			program.Run(t, root, "go", "mod", "tidy")
 			used := versionsIn(t, root, "k8s.io/api", "k8s.io/component-helpers")
-			if isMixed := used["k8s.io/api"] != used["k8s.io/component-helpers"]; used["k8s.io/api"] != newest["k8s.io/api"] || isMixed != (tc.heldBack != "") {
+			isMixed := used["k8s.io/api"] != used["k8s.io/component-helpers"]
+			if used["k8s.io/api"] != newest["k8s.io/api"] || isMixed != (tc.heldBack != "") {
 				t.Fatalf("the tests would run with %v", used)
 			}
 			program.Run(t, root, "go", append([]string{"test"}, tc.packages...)...)

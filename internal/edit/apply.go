@@ -47,10 +47,13 @@ type Apply struct {
 
 // Run edits the inputs.
 func (a *Apply) Run(r *source.Reader, inputs []source.Input, to Destination) (out Outcome, err error) {
-	if a.unresolved, err = a.Builder.Unresolved(); err != nil {
+	a.unresolved, err = a.Builder.Unresolved()
+	if err != nil {
 		return out, err
 	}
-	a.takesSelector = slices.ContainsFunc(a.unresolved, func(c corev1.TopologySpreadConstraint) bool { return c.LabelSelector == nil })
+	a.takesSelector = slices.ContainsFunc(a.unresolved, func(c corev1.TopologySpreadConstraint) bool {
+		return c.LabelSelector == nil
+	})
 	if err := a.Parse(); err != nil {
 		return out, err
 	}
@@ -60,7 +63,8 @@ func (a *Apply) Run(r *source.Reader, inputs []source.Input, to Destination) (ou
 func (a *Apply) plan(doc *source.Document) (p plan) {
 	objects := slices.Collect(doc.Written())
 	if doc.Root == nil && a.Path != "" && doc.Line == 1 {
-		objects = []source.Object{{Site: manifest.Site{File: doc.Input.Name}}} // a values file with nothing but comments so far
+		// A values file with nothing but comments so far.
+		objects = []source.Object{{Site: manifest.Site{File: doc.Input.Name}}}
 	}
 	for _, o := range objects {
 		t, chosen := a.Target(o, doc.Input)
@@ -125,7 +129,8 @@ func (a *Apply) planTarget(p *plan, t source.Target) {
 		list = nil
 	}
 	p.edits = append(p.edits, manifest.Edit{Path: t.Path.Join(t.List), Value: list})
-	p.changes, p.diagnostics = append(p.changes, t.File+": "+t.Name()), append(p.diagnostics, a.warnings(t)...)
+	p.changes = append(p.changes, t.File+": "+t.Name())
+	p.diagnostics = append(p.diagnostics, a.warnings(t)...)
 }
 
 // obstacle says why the list cannot go where it is meant to, or is nil.
@@ -133,10 +138,12 @@ func (a *Apply) obstacle(t source.Target, existing *manifest.Node) *decode.Fault
 	isOther := !existing.IsUnset() && !existing.Is(manifest.List)
 	switch {
 	case t.Workload == nil && isOther && !strings.Contains(strings.ToLower(string(t.List)), "spread"):
-		return &decode.Fault{AtKey: true, Message: fmt.Sprintf("%s is here, which --path would overwrite; name the list itself, as in %s",
-			existing.Describe(), t.List.Child(workload.ConstraintsField))}
+		message := fmt.Sprintf("%s is here, which --path would overwrite; name the list itself, as in %s",
+			existing.Describe(), t.List.Child(workload.ConstraintsField))
+		return &decode.Fault{AtKey: true, Message: message}
 	case t.Workload == nil && existing == nil && misspeltKey(t) != "":
-		return &decode.Fault{AtKey: true, Message: "--path would add this key beside one much like it; did you mean " + misspeltKey(t) + "?"}
+		message := "--path would add this key beside one much like it; did you mean " + misspeltKey(t) + "?"
+		return &decode.Fault{AtKey: true, Message: message}
 	case a.Mode == Merge && isOther && (len(existing.Fields) > 0 || existing.Scalar() != ""):
 		return &decode.Fault{Message: decode.Mismatch(existing, manifest.List)}
 	}
@@ -158,14 +165,18 @@ func (a *Apply) warnings(t source.Target) diag.List {
 	hasHash := func(c corev1.TopologySpreadConstraint) bool {
 		return slices.Contains(c.MatchLabelKeys, spread.PodTemplateHash)
 	}
-	neverGetIt := []*workload.Kind{workload.StatefulSet, workload.DaemonSet, workload.Job, workload.CronJob, workload.ReplicationController}
+	kindsWithoutHash := []*workload.Kind{
+		workload.StatefulSet, workload.DaemonSet, workload.Job, workload.CronJob, workload.ReplicationController,
+	}
 	switch {
 	case t.Workload == nil && a.takesSelector:
-		return diag.List{t.Diagnostic(diag.Warning, rule.SelectorMissing, t.List, true, "no workload is at hand to take a selector from, "+
-			"so it is left out; check that the chart or operator fills it in, or write one in the parameters")}
-	case slices.Contains(neverGetIt, t.Workload) && slices.ContainsFunc(a.unresolved, hasHash):
-		return diag.List{t.Diagnostic(diag.Warning, rule.LabelKeyAbsent, t.List, true, "the pods of a "+t.Kind+" never get "+
-			spread.PodTemplateHash+", so that key of matchLabelKeys is ignored here; give each --kind its own parameters")}
+		const message = "no workload is at hand to take a selector from, so it is left out; " +
+			"check that the chart or operator fills it in, or write one in the parameters"
+		return diag.List{t.Diagnostic(diag.Warning, rule.SelectorMissing, t.List, true, message)}
+	case slices.Contains(kindsWithoutHash, t.Workload) && slices.ContainsFunc(a.unresolved, hasHash):
+		message := "the pods of a " + t.Kind + " never get " + spread.PodTemplateHash +
+			", so that key of matchLabelKeys is ignored here; give each --kind its own parameters"
+		return diag.List{t.Diagnostic(diag.Warning, rule.LabelKeyAbsent, t.List, true, message)}
 	}
 	return nil
 }

@@ -34,7 +34,8 @@ func (a *Apply) listFor(t source.Target, existing *manifest.Node) (*manifest.Nod
 		if faults != nil {
 			return nil, faults
 		}
-		set.Spec.Selector, set.Spec.Template.Labels = placeholders.hideIn(pods.OwnSelector()), pods.Labels
+		set.Spec.Selector = placeholders.hideIn(pods.OwnSelector())
+		set.Spec.Template.Labels = pods.Labels
 	}
 	list := &set.Spec.Template.Spec.TopologySpreadConstraints
 	for i, entry := range existing.Elements() {
@@ -50,7 +51,8 @@ func (a *Apply) listFor(t source.Target, existing *manifest.Node) (*manifest.Nod
 	}
 	var refusal *field.Error
 	if errors.As(put(set), &refusal) {
-		return nil, decode.Invalid(t.Site, t.List, decode.Fault{AtKey: true, Message: "with the workload's selector, " + refusal.Error()})
+		fault := decode.Fault{AtKey: true, Message: "with the workload's selector, " + refusal.Error()}
+		return nil, decode.Invalid(t.Site, t.List, fault)
 	}
 
 	out := manifest.NewList()
@@ -73,8 +75,9 @@ func podsOf(t source.Target) (workload.Pods, diag.List) {
 		faults = slices.DeleteFunc(faults, func(f decode.Fault) bool { return !f.Path.Within(t.Workload.Selector) })
 	}
 	if pods.OwnSelector() == nil && len(faults) == 0 {
-		faults = []decode.Fault{{Path: t.Workload.PodLabels(), AtKey: true, Message: "the pods have no labels to select them by; " +
-			"label them, write a labelSelector in the parameters, or choose other workloads with --kind or -l"}}
+		const message = "the pods have no labels to select them by; " +
+			"label them, write a labelSelector in the parameters, or choose other workloads with --kind or -l"
+		faults = []decode.Fault{{Path: t.Workload.PodLabels(), AtKey: true, Message: message}}
 	}
 	return pods, decode.Invalid(t.Site, "", faults...)
 }
@@ -88,7 +91,7 @@ var noWorkload = &metav1.LabelSelector{MatchLabels: map[string]string{standInPre
 type standIns []string
 
 func (s *standIns) hideIn(selector *metav1.LabelSelector) *metav1.LabelSelector {
-	return respell(selector, func(word string) string {
+	return replaceInSelector(selector, func(word string) string {
 		if !phrase.IsPlaceholder(word) {
 			return word
 		}
@@ -101,7 +104,7 @@ func (s *standIns) restoreIn(selector *metav1.LabelSelector) *metav1.LabelSelect
 	if maps.Equal(selector.MatchLabels, noWorkload.MatchLabels) {
 		return nil
 	}
-	return respell(selector, func(word string) string {
+	return replaceInSelector(selector, func(word string) string {
 		number, isStandIn := strings.CutPrefix(word, standInPrefix)
 		if i, err := strconv.Atoi(number); isStandIn && err == nil && 0 <= i && i < len(*s) {
 			return (*s)[i]
@@ -110,8 +113,8 @@ func (s *standIns) restoreIn(selector *metav1.LabelSelector) *metav1.LabelSelect
 	})
 }
 
-// respell returns a copy of a selector with each key and value replaced.
-func respell(selector *metav1.LabelSelector, replace func(string) string) *metav1.LabelSelector {
+// replaceInSelector returns a copy of a selector with each key and value replaced.
+func replaceInSelector(selector *metav1.LabelSelector, replace func(string) string) *metav1.LabelSelector {
 	out := selector.DeepCopy()
 	clear(out.MatchLabels)
 	for key, value := range selector.MatchLabels {

@@ -30,30 +30,30 @@ type clusterFix struct {
 	cluster sim.Cluster
 	inputs  []source.Input
 	// usual is how far a workload's repairs go, unless exceptions has it.
-	usual      extent
-	exceptions map[source.Ref]extent
+	usual      fixLevel
+	exceptions map[source.Ref]fixLevel
 	// harms says why a workload gets none.
 	harms map[source.Ref]string
 }
 
-// An extent says which findings are repaired.
-type extent uint8
+// A fixLevel says which findings are repaired.
+type fixLevel uint8
 
 const (
-	none extent = iota
+	none fixLevel = iota
 	withoutNotes
 	withNotes
 )
 
-func (e extent) covers(d diag.Diagnostic) bool {
-	return e == withNotes || e == withoutNotes && d.Severity != diag.Note
+func (l fixLevel) covers(d diag.Diagnostic) bool {
+	return l == withNotes || l == withoutNotes && d.Severity != diag.Note
 }
 
 // Add adds the inputs of a cluster. One that several clusters share is fixed for the first.
 func (f *Fix) Add(auditor *audit.Auditor, cluster sim.Cluster, inputs []source.Input) {
 	c := &clusterFix{
 		auditor: auditor, cluster: cluster, usual: withoutNotes,
-		exceptions: map[source.Ref]extent{}, harms: map[source.Ref]string{},
+		exceptions: map[source.Ref]fixLevel{}, harms: map[source.Ref]string{},
 	}
 	if f.WithNotes {
 		c.usual = withNotes
@@ -63,7 +63,8 @@ func (f *Fix) Add(auditor *audit.Auditor, cluster sim.Cluster, inputs []source.I
 	}
 	for _, in := range withoutBuilt(inputs) {
 		if f.byInput[in.Name] == nil {
-			c.inputs, f.byInput[in.Name] = append(c.inputs, in), c
+			c.inputs = append(c.inputs, in)
+			f.byInput[in.Name] = c
 		}
 	}
 	f.clusters = append(f.clusters, c)
@@ -89,15 +90,16 @@ func (f *Fix) Run(r *source.Reader, to Destination) (Outcome, error) {
 }
 
 func (c *clusterFix) plan(original *source.Document) plan {
-	fixed, p := c.repair(original, func(ref source.Ref) extent {
-		if e, isException := c.exceptions[ref]; isException {
-			return e
+	fixed, p := c.repair(original, func(ref source.Ref) fixLevel {
+		if level, isException := c.exceptions[ref]; isException {
+			return level
 		}
 		return c.usual
 	})
 	for _, o := range original.Objects {
 		if harm := c.harms[original.RefOf(o)]; harm != "" {
-			p.diagnostics = append(p.diagnostics, o.Diagnostic(diag.Warning, rule.Edit, o.Workload.Constraints(), true, harm))
+			warning := o.Diagnostic(diag.Warning, rule.Edit, o.Workload.Constraints(), true, harm)
+			p.diagnostics = append(p.diagnostics, warning)
 		}
 	}
 	for _, edit := range udiff.Lines(string(original.Text), string(fixed.Text)) {
@@ -106,13 +108,13 @@ func (c *clusterFix) plan(original *source.Document) plan {
 	return p
 }
 
-// mostRounds bounds the repairs of one document. A repair can bring to light what it was hiding.
-const mostRounds = 20
+// maxRounds bounds the repairs of one document. A repair can bring to light what it was hiding.
+const maxRounds = 20
 
 // repair returns the document after its repairs, and a plan that lacks the splices.
-func (c *clusterFix) repair(doc *source.Document, extentOf func(source.Ref) extent) (_ *source.Document, p plan) {
-	for range mostRounds {
-		isUnwanted := func(found audit.Finding) bool { return !extentOf(found.Ref).covers(found.Diagnostic) }
+func (c *clusterFix) repair(doc *source.Document, levelOf func(source.Ref) fixLevel) (_ *source.Document, p plan) {
+	for range maxRounds {
+		isUnwanted := func(found audit.Finding) bool { return !levelOf(found.Ref).covers(found.Diagnostic) }
 		round := independent(slices.DeleteFunc(c.auditor.Fixable(doc), isUnwanted))
 		round, p.diagnostics = editable(doc.Document, round)
 		splices, _ := doc.Edit(editsOf(round)...)
@@ -133,7 +135,9 @@ func independent(findings []audit.Finding) (kept []audit.Finding) {
 		// Findings come object by object, so only the latest can clash.
 		recent := editsOf(kept[max(len(kept)-50, 0):])
 		clashes := func(e manifest.Edit) bool {
-			return slices.ContainsFunc(recent, func(other manifest.Edit) bool { return e.Path.Within(other.Path) || other.Path.Within(e.Path) })
+			return slices.ContainsFunc(recent, func(other manifest.Edit) bool {
+				return e.Path.Within(other.Path) || other.Path.Within(e.Path)
+			})
 		}
 		if !slices.ContainsFunc(f.Fix, clashes) {
 			kept = append(kept, f)
@@ -142,7 +146,8 @@ func independent(findings []audit.Finding) (kept []audit.Finding) {
 	return kept
 }
 
-// editable sorts out the fixes that cannot be made. It halves the list until it has found them, since each try reads the document.
+// editable sorts out the fixes that cannot be made.
+// It halves the list until it has found them, since each try reads the document.
 func editable(doc *manifest.Document, findings []audit.Finding) (kept []audit.Finding, refused diag.List) {
 	edits := editsOf(findings)
 	splices, err := doc.Edit(edits...)
@@ -155,7 +160,9 @@ func editable(doc *manifest.Document, findings []audit.Finding) (kept []audit.Fi
 		return findings, nil
 	case len(findings) == 1:
 		d := findings[0].Diagnostic
-		d.Rule, d.Severity, d.Message = rule.Edit, diag.Warning, "cannot fix "+d.Rule+": "+err.Message
+		d.Message = "cannot fix " + d.Rule + ": " + err.Message
+		d.Rule = rule.Edit
+		d.Severity = diag.Warning
 		return nil, diag.List{d}
 	}
 	first, firstRefused := editable(doc, findings[:len(findings)/2])
@@ -164,7 +171,11 @@ func editable(doc *manifest.Document, findings []audit.Finding) (kept []audit.Fi
 }
 
 func losesComments(doc *manifest.Document, splices []manifest.Splice) bool {
-	return len(splices) > 0 && bytes.Count(manifest.Apply(doc.Text, splices), []byte("#")) < bytes.Count(doc.Text, []byte("#"))
+	if len(splices) == 0 {
+		return false
+	}
+	edited := manifest.Apply(doc.Text, splices)
+	return bytes.Count(edited, []byte("#")) < bytes.Count(doc.Text, []byte("#"))
 }
 
 func editsOf(findings []audit.Finding) (edits []manifest.Edit) {

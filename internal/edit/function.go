@@ -29,7 +29,8 @@ func (a *Apply) Configure(list manifest.Site) diag.List {
 
 func (a *Apply) loadConstraints(list manifest.Site, path fieldpath.Path, constraints *manifest.Node) diag.List {
 	if constraints == nil {
-		return decode.Invalid(list, path, decode.Fault{Path: "constraints", Message: "is required; add the list of constraints"})
+		fault := decode.Fault{Path: "constraints", Message: "is required; add the list of constraints"}
+		return decode.Invalid(list, path, fault)
 	}
 	// A ConfigMap can hold only text.
 	if docs := manifest.Parse("", []byte(constraints.Scalar())); len(docs) == 1 && docs[0].Root != nil {
@@ -38,7 +39,8 @@ func (a *Apply) loadConstraints(list manifest.Site, path fieldpath.Path, constra
 	b, diagnostics, err := cue.Load("functionConfig.json", manifest.NewMap("constraints", constraints).AppendJSON(nil))
 	var faults diag.List
 	errors.As(err, &faults)
-	a.Builder, diagnostics = b, append(diagnostics, faults...)
+	a.Builder = b
+	diagnostics = append(diagnostics, faults...)
 	for i, d := range diagnostics {
 		diagnostics[i] = list.Diagnostic(d.Severity, d.Rule, path.Join(fieldpath.Path(d.Path)), false, d.Message)
 	}
@@ -51,10 +53,12 @@ func (a *Apply) takeSettings(settings *manifest.Node) (faults []decode.Fault) {
 	lists := map[string]*[]string{"kinds": &a.Kinds, "names": &a.Names, "namespaces": &a.Namespaces}
 	for _, f := range settings.Fields {
 		fault := decode.Fault{Path: fieldpath.Path("").Child(f.Key.Text)}
-		switch text, list := texts[f.Key.Text], lists[f.Key.Text]; {
+		text, list := texts[f.Key.Text], lists[f.Key.Text]
+		switch {
 		case text == nil && list == nil:
+			known := []string{"constraints", "mode", "selector", "kinds", "names", "namespaces", "path"}
 			fault.AtKey = true
-			fault.Message = phrase.NotOneOf(f.Key.Text, []string{"constraints", "mode", "selector", "kinds", "names", "namespaces", "path"})
+			fault.Message = phrase.NotOneOf(f.Key.Text, known)
 		case list != nil && f.Value.Kind == manifest.List:
 			for _, item := range f.Value.Items {
 				*list = append(*list, item.Scalar())

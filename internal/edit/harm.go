@@ -15,14 +15,14 @@ import (
 	"github.com/topospread/topospread/spread/verify"
 )
 
-// A trial is a workload as it is after each extent of repairs.
-type trial struct {
+// A candidate is a workload as it would be after the repairs of each level.
+type candidate struct {
 	ref      source.Ref
 	versions [withNotes + 1]runtime.Object
 }
 
-// avoidHarm puts the repairs to verify. Where they make a verdict worse, it adds those of the notes, which may
-// make up for that, and otherwise takes them back.
+// avoidHarm checks the repairs with verify. Where they make a verdict worse, it adds those of the notes,
+// which may make up for that, and otherwise takes them back.
 func (c *clusterFix) avoidHarm(r *source.Reader) error {
 	related, _, err := source.Collect(r, c.inputs, (*source.Document).Related)
 	if err != nil {
@@ -30,66 +30,73 @@ func (c *clusterFix) avoidHarm(r *source.Reader) error {
 	}
 	others := slices.Concat(related...)
 	c.auditor = c.auditor.Beside(others)
-	trials, _, err := source.Collect(r, c.inputs, c.trialsOf)
+	candidates, _, err := source.Collect(r, c.inputs, c.candidatesIn)
 	if err != nil {
 		return err
 	}
-	for _, layer := range layers(slices.Concat(trials...)) {
-		if err := c.settle(layer, others); err != nil {
+	for _, group := range groupByUniqueName(slices.Concat(candidates...)) {
+		if err := c.limitFixes(group, others); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// trialsOf leaves out a workload that is invalid: whatever makes it valid does no harm.
-func (c *clusterFix) trialsOf(doc *source.Document) (trials []trial) {
+// candidatesIn leaves out a workload that is invalid: whatever makes it valid does no harm.
+func (c *clusterFix) candidatesIn(doc *source.Document) (candidates []candidate) {
 	written := doc.Read()
-	fixed := map[extent]map[source.Ref]runtime.Object{}
-	for e := c.usual; e <= withNotes; e++ {
-		if repaired, _ := c.repair(doc, func(source.Ref) extent { return e }); repaired != doc {
-			fixed[e] = repaired.Read().Workloads()
+	fixed := map[fixLevel]map[source.Ref]runtime.Object{}
+	for level := c.usual; level <= withNotes; level++ {
+		if repaired, _ := c.repair(doc, func(source.Ref) fixLevel { return level }); repaired != doc {
+			fixed[level] = repaired.Read().Workloads()
 		}
 	}
 	workloads := written.Workloads()
 	for _, ref := range written.Refs {
-		if obj := workloads[ref]; obj != nil {
-			versions := [...]runtime.Object{obj, cmp.Or(fixed[withoutNotes][ref], obj), cmp.Or(fixed[withNotes][ref], obj)}
-			trials = append(trials, trial{ref, versions})
+		obj := workloads[ref]
+		if obj == nil {
+			continue
 		}
+		versions := [...]runtime.Object{
+			none:         obj,
+			withoutNotes: cmp.Or(fixed[withoutNotes][ref], obj),
+			withNotes:    cmp.Or(fixed[withNotes][ref], obj),
+		}
+		candidates = append(candidates, candidate{ref, versions})
 	}
-	return trials
+	return candidates
 }
 
-// layers parts the workloads so that none is twice in a layer, as it is in a folder for each environment.
-func layers(trials []trial) (parted []map[string]trial) {
+// groupByUniqueName separates workloads of the same name, as there are with a folder for each environment.
+func groupByUniqueName(candidates []candidate) (groups []map[string]candidate) {
 	seen := map[string]int{}
-	for _, t := range trials {
-		w, _, _ := workload.Of(t.versions[none])
+	for _, member := range candidates {
+		w, _, _ := workload.Of(member.versions[none])
 		id := workload.ObjectName(w.KindName, w.Namespace(), w.Meta.GetName())
-		if seen[id] == len(parted) {
-			parted = append(parted, map[string]trial{})
+		if seen[id] == len(groups) {
+			groups = append(groups, map[string]candidate{})
 		}
-		parted[seen[id]][id] = t
+		groups[seen[id]][id] = member
 		seen[id]++
 	}
-	return parted
+	return groups
 }
 
-func (c *clusterFix) settle(layer map[string]trial, others []runtime.Object) error {
-	ids := slices.Sorted(maps.Keys(layer))
-	objects := func(extentOf func(source.Ref) extent) (all []runtime.Object) {
+// limitFixes records an exception for each workload of the group whose usual repairs make a verdict worse.
+func (c *clusterFix) limitFixes(group map[string]candidate, others []runtime.Object) error {
+	ids := slices.Sorted(maps.Keys(group))
+	objects := func(levelOf func(source.Ref) fixLevel) (all []runtime.Object) {
 		for _, id := range ids {
-			all = append(all, layer[id].versions[extentOf(layer[id].ref)])
+			all = append(all, group[id].versions[levelOf(group[id].ref)])
 		}
 		return append(all, others...)
 	}
-	before := objects(func(source.Ref) extent { return none })
-	for e := c.usual; e <= withNotes; e++ {
+	before := objects(func(source.Ref) fixLevel { return none })
+	for level := c.usual; level <= withNotes; level++ {
 		// After the first round, only the workloads that did harm are tried again.
-		after := objects(func(ref source.Ref) extent {
-			if e == c.usual {
-				return e
+		after := objects(func(ref source.Ref) fixLevel {
+			if level == c.usual {
+				return level
 			}
 			return c.exceptions[ref]
 		})
@@ -98,10 +105,11 @@ func (c *clusterFix) settle(layer map[string]trial, others []runtime.Object) err
 			return err
 		}
 		for _, r := range regressions {
-			for _, ref := range refsOf(r.Changed, layer) {
+			for _, ref := range refsOf(r.Changed, group) {
 				c.exceptions[ref] = withNotes
-				if e == withNotes {
-					c.exceptions[ref], c.harms[ref] = none, describeHarm(r)
+				if level == withNotes {
+					c.exceptions[ref] = none
+					c.harms[ref] = describeHarm(r)
 				}
 			}
 		}
@@ -109,10 +117,10 @@ func (c *clusterFix) settle(layer map[string]trial, others []runtime.Object) err
 	return nil
 }
 
-func refsOf(ids []string, layer map[string]trial) (refs []source.Ref) {
+func refsOf(ids []string, group map[string]candidate) (refs []source.Ref) {
 	for _, id := range ids {
-		if t, isWritten := layer[id]; isWritten {
-			refs = append(refs, t.ref)
+		if member, isWritten := group[id]; isWritten {
+			refs = append(refs, member.ref)
 		}
 	}
 	return refs
@@ -129,6 +137,7 @@ func compare(c sim.Cluster, before, after []runtime.Object) ([]verify.Regression
 }
 
 func describeHarm(r verify.Regression) string {
-	return fmt.Sprintf("not fixed, because the check %s of %s would go from %q to %q; topospread suggest finds what to write",
-		r.After.Check, r.Workload, r.Before.Verdict, r.After.Verdict)
+	const format = "not fixed, because the check %s of %s would go from %q to %q; " +
+		"topospread suggest finds what to write"
+	return fmt.Sprintf(format, r.After.Check, r.Workload, r.Before.Verdict, r.After.Verdict)
 }

@@ -23,7 +23,8 @@ type Prune struct {
 
 // Run edits the inputs. The diagnostics say what removing each list changes.
 func (p *Prune) Run(r *source.Reader, inputs []source.Input, to Destination) (out Outcome, err error) {
-	if p.services, err = r.ReadServices(inputs); err != nil {
+	p.services, err = r.ReadServices(inputs)
+	if err != nil {
 		return out, err
 	}
 	return rewrite(r, inputs, to, p.plan)
@@ -46,7 +47,8 @@ func (p *Prune) plan(doc *source.Document) (out plan) {
 			remove := editable && (p.Force || list.Coverage == policy.Same)
 			out.diagnostics = append(out.diagnostics, list.diagnostic(remove, editable))
 			if remove {
-				removals, out.changes = append(removals, o.Path.Join(list.Path)), append(out.changes, o.String())
+				removals = append(removals, o.Path.Join(list.Path))
+				out.changes = append(out.changes, o.String())
 			} else {
 				out.kept = append(out.kept, "kept")
 			}
@@ -83,8 +85,11 @@ func (p *Prune) compare(doc *source.Document, o source.Object) (lists []compared
 
 func (l comparedList) diagnostic(removed, editable bool) diag.Diagnostic {
 	message := map[policy.Coverage]string{
-		policy.Same: "the default is the same", policy.Weaker: "the default is weaker", policy.Different: "the default is different",
-		policy.Unreached: "the default does not reach these pods", policy.Unknown: "cannot be judged without knowing its pods",
+		policy.Same:      "the default is the same",
+		policy.Weaker:    "the default is weaker",
+		policy.Different: "the default is different",
+		policy.Unreached: "the default does not reach these pods",
+		policy.Unknown:   "cannot be judged without knowing its pods",
 	}[l.Coverage]
 	if len(l.Changes) > 0 {
 		message += "; without the list, " + strings.Join(l.Changes, "; ")
@@ -97,7 +102,7 @@ func (l comparedList) diagnostic(removed, editable bool) diag.Diagnostic {
 		action = "kept, being inside a patch or a string: "
 	case removed && l.Coverage != policy.Same:
 		severity = diag.Warning
-		fallthrough
+		action = "removed: "
 	case removed:
 		action = "removed: "
 	}

@@ -52,7 +52,9 @@ type plan struct {
 }
 
 // rewrite edits inputs as planner says, and delivers them, or nothing if there is a fault or an error.
-func rewrite(r *source.Reader, inputs []source.Input, to Destination, planner func(*source.Document) plan) (Outcome, error) {
+func rewrite(
+	r *source.Reader, inputs []source.Input, to Destination, planner func(*source.Document) plan,
+) (Outcome, error) {
 	out := Outcome{Kept: map[string]int{}}
 	if err := to.check(inputs); err != nil {
 		return out, err
@@ -79,7 +81,8 @@ func rewrite(r *source.Reader, inputs []source.Input, to Destination, planner fu
 	out.Diagnostics = append(out.Diagnostics, faults...)
 	if err != nil || out.Diagnostics.Err() != nil {
 		// Notes and warnings would speak of changes that are not made.
-		out.Diagnostics = slices.DeleteFunc(out.Diagnostics, func(d diag.Diagnostic) bool { return d.Severity != diag.Error })
+		isNoError := func(d diag.Diagnostic) bool { return d.Severity != diag.Error }
+		out.Diagnostics = slices.DeleteFunc(out.Diagnostics, isNoError)
 		return out, err
 	}
 	return out, sink.deliver()
@@ -95,12 +98,14 @@ func (p plan) spliced(doc *source.Document) plan {
 		d.Rule = rule.Edit
 		p.diagnostics = append(p.diagnostics, d)
 	}
-	p.splices, p.edits = splices, nil
+	p.splices = splices
+	p.edits = nil
 	return p
 }
 
 func (o *Outcome) add(p plan) {
-	o.Changes, o.Diagnostics = append(o.Changes, p.changes...), append(o.Diagnostics, p.diagnostics...)
+	o.Changes = append(o.Changes, p.changes...)
+	o.Diagnostics = append(o.Diagnostics, p.diagnostics...)
 	for _, reason := range p.kept {
 		o.Kept[reason]++
 	}

@@ -58,13 +58,16 @@ func (s *sink) close() {
 
 func (s *sink) add(doc *manifest.Document, splices []manifest.Splice) {
 	s.changed = s.changed || len(splices) > 0
-	switch text := manifest.Apply(doc.Text, splices); {
+	text := manifest.Apply(doc.Text, splices)
+	switch {
 	case s.to.Diff:
 		if len(s.before) == 0 && doc.Mark == manifest.UTF8 {
 			s.before = append(s.before, doc.Mark...)
 		}
+		offset := len(s.before)
 		for _, splice := range splices {
-			s.edits = append(s.edits, udiff.Edit{Start: len(s.before) + splice.Start, End: len(s.before) + splice.End, New: splice.Text})
+			edit := udiff.Edit{Start: offset + splice.Start, End: offset + splice.End, New: splice.Text}
+			s.edits = append(s.edits, edit)
 		}
 		s.before = append(s.before, doc.Text...)
 	case s.to.Write || !s.several:
@@ -101,7 +104,8 @@ func (s *sink) endFile(name string) (err error) {
 
 func (s *sink) appendDiff(name string) error {
 	name = phrase.Printable(strings.TrimPrefix(filepath.ToSlash(filepath.Clean(name)), "/"))
-	diff, err := udiff.ToUnified("a/"+name, "b/"+name, string(s.before), wholeLines(s.before, oneToALine(s.before, s.edits)), udiff.DefaultContextLines)
+	edits := wholeLines(s.before, joinEditsByLine(s.before, s.edits))
+	diff, err := udiff.ToUnified("a/"+name, "b/"+name, string(s.before), edits, udiff.DefaultContextLines)
 	for line := range strings.Lines(diff) {
 		if s.to.OutIsTerminal {
 			line = phrase.Printable(strings.ReplaceAll(strings.TrimRight(line, "\r\n"), "\t", "    ")) + "\n"
@@ -111,12 +115,23 @@ func (s *sink) appendDiff(name string) error {
 	return err
 }
 
-// oneToALine joins the edits on each line. The diff library does too, but in quadratic time, which shows on minified JSON.
-func oneToALine(text []byte, edits []udiff.Edit) (joined []udiff.Edit) {
+// joinEditsByLine joins the edits on each line.
+// The diff library does too, but in quadratic time, which shows on minified JSON.
+func joinEditsByLine(text []byte, edits []udiff.Edit) (joined []udiff.Edit) {
 	for len(edits) > 0 {
-		first, replacement := edits[0], []byte(edits[0].New)
-		for edits = edits[1:]; len(edits) > 0 && !bytes.Contains(text[first.End:edits[0].Start], []byte("\n")); edits = edits[1:] {
-			replacement, first.End = append(append(replacement, text[first.End:edits[0].Start]...), edits[0].New...), edits[0].End
+		first := edits[0]
+		edits = edits[1:]
+		replacement := []byte(first.New)
+		for len(edits) > 0 {
+			next := edits[0]
+			between := text[first.End:next.Start]
+			if bytes.Contains(between, []byte("\n")) {
+				break
+			}
+			replacement = append(replacement, between...)
+			replacement = append(replacement, next.New...)
+			first.End = next.End
+			edits = edits[1:]
 		}
 		first.New = string(replacement)
 		joined = append(joined, first)
@@ -124,7 +139,8 @@ func oneToALine(text []byte, edits []udiff.Edit) (joined []udiff.Edit) {
 	return joined
 }
 
-// wholeLines turns an insertion at the end of a line into one at the start of the next, so that the line does not show as changed.
+// wholeLines turns an insertion at the end of a line into one at the start of the next,
+// so that the line does not show as changed.
 func wholeLines(text []byte, edits []udiff.Edit) []udiff.Edit {
 	for i, e := range edits {
 		for _, newline := range []string{"\n", "\r\n"} {
@@ -141,5 +157,7 @@ func wholeLines(text []byte, edits []udiff.Edit) []udiff.Edit {
 // dropFile forgets whatever of the current file has not been delivered.
 func (s *sink) dropFile() {
 	s.spool.Truncate(s.start)
-	s.changed, s.before, s.edits = false, s.before[:0], s.edits[:0]
+	s.changed = false
+	s.before = s.before[:0]
+	s.edits = s.edits[:0]
 }

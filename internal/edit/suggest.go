@@ -45,14 +45,7 @@ func (s *Suggest) plan(doc *source.Document) (p plan) {
 			if !isWanted || o.Workload == nil {
 				continue
 			}
-			edit, canEdit := manifest.Edit{}, true
-			if o.Component != nil {
-				edit, canEdit = componentEdit(written, o, list)
-			} else {
-				path := o.Workload.Constraints()
-				edit = manifest.Edit{Path: o.Path.Join(path), Value: updatedList(o.Node.At(path), decode.Kubernetes, list)}
-			}
-			if canEdit {
+			if edit, canEdit := listEdit(written, o, list); canEdit {
 				p.edits = append(p.edits, edit)
 				p.changes = append(p.changes, o.File+": "+o.String())
 				s.edited.Store(doc.RefOf(o), true)
@@ -60,6 +53,16 @@ func (s *Suggest) plan(doc *source.Document) (p plan) {
 		}
 	}
 	return p
+}
+
+// listEdit returns the edit that gives a list to o, which is the written object or is made from it.
+func listEdit(written, o source.Object, list []corev1.TopologySpreadConstraint) (_ manifest.Edit, ok bool) {
+	if o.Component != nil {
+		return componentEdit(written, o, list)
+	}
+	path := o.Workload.Constraints()
+	value := updatedList(o.Node.At(path), decode.Kubernetes, list)
+	return manifest.Edit{Path: o.Path.Join(path), Value: value}, true
 }
 
 // componentEdit returns the edit to an Application that gives one of its workloads a list, and changes no other.
@@ -91,16 +94,23 @@ func componentEdit(app, o source.Object, list []corev1.TopologySpreadConstraint)
 
 // rendersOnly reports whether an edited Application differs from the original in just one workload's list.
 // That is not so if an override policy shares the trait among components, or replaces it in some environment.
-func rendersOnly(original source.Object, edited manifest.Site, o source.Object, list []corev1.TopologySpreadConstraint) bool {
+func rendersOnly(
+	original source.Object, edited manifest.Site, o source.Object, list []corev1.TopologySpreadConstraint,
+) bool {
 	application, _ := vela.Read(edited.Object)
 	before, after := original.Application.Objects, application.Render(edited).Objects
 	if len(after) != len(before) {
 		return false
 	}
 	for i := range after {
-		isTarget := &before[i] == o.Component
+		if isTarget := &before[i] == o.Component; !isTarget {
+			if !manifest.Equal(before[i].Node, after[i].Node) {
+				return false
+			}
+			continue
+		}
 		got := decode.Constraints(after[i].Node.At(o.Workload.Constraints()), decode.Kubernetes).Constraints
-		if isTarget && !apiequality.Semantic.DeepEqual(got, list) || !isTarget && !manifest.Equal(before[i].Node, after[i].Node) {
+		if !apiequality.Semantic.DeepEqual(got, list) {
 			return false
 		}
 	}
@@ -108,12 +118,15 @@ func rendersOnly(original source.Object, edited manifest.Site, o source.Object, 
 }
 
 // updatedList returns a list as it is to be written, or nil for an empty one. What stays the same keeps its nodes.
-func updatedList(written *manifest.Node, dialect decode.Dialect, list []corev1.TopologySpreadConstraint) *manifest.Node {
+func updatedList(
+	written *manifest.Node, dialect decode.Dialect, list []corev1.TopologySpreadConstraint,
+) *manifest.Node {
 	if len(list) == 0 {
 		return nil
 	}
 	old := decode.Constraints(written, dialect).Constraints
-	updated, next := manifest.NewList(), 0
+	updated := manifest.NewList()
+	next := 0 // in old
 	for i, c := range list {
 		// Entries keep their order. So this one was the next, unless one that was removed comes between.
 		if len(old)-next > len(list)-i && old[next].TopologyKey != c.TopologyKey {

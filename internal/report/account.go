@@ -36,7 +36,13 @@ func AccountOf(from *source.Account) Account {
 	a := Account{NotJudged: []omissions{}}
 	a.Judged.Files, a.Judged.Workloads, a.Judged.Lists = from.Files, from.Workloads, from.Lists
 	for _, cause := range source.Causes {
-		group := omissions{Cause: cause.ID, Description: cause.Many, Next: cause.Next, Items: from.Of(cause), isHarmless: cause.Next == ""}
+		group := omissions{
+			Cause:       cause.ID,
+			Description: cause.Many,
+			Next:        cause.Next,
+			Items:       from.Of(cause),
+			isHarmless:  cause.Next == "",
+		}
 		group.Count = len(group.Items)
 		if group.Count == 1 {
 			group.Description = cause.One
@@ -51,7 +57,7 @@ func AccountOf(from *source.Account) Account {
 // Text returns the account's lines. verb says what the command did, such as "checked".
 // It names the first few of what may hold pods, and with verbose everything.
 func (a Account) Text(verb string, verbose bool) string {
-	const mostNamed = 3
+	const maxNamed = 3
 	var judged []string
 	if a.Judged.Workloads > 0 {
 		judged = append(judged, phrase.Count(a.Judged.Workloads, "workload"))
@@ -62,14 +68,15 @@ func (a Account) Text(verb string, verbose bool) string {
 	var b strings.Builder
 	fmt.Fprintln(&b, verb, strings.TrimPrefix(phrase.And(judged)+" in "+phrase.Count(a.Judged.Files, "file"), " in "))
 	for _, group := range a.NotJudged {
-		fmt.Fprintf(&b, "passed over: %d %s\n", group.Count, strings.TrimSuffix(group.Description+"; "+group.Next, "; "))
+		description := strings.TrimSuffix(group.Description+"; "+group.Next, "; ")
+		fmt.Fprintf(&b, "passed over: %d %s\n", group.Count, description)
 		named := group.Items
 		switch {
 		case verbose:
 		case group.isHarmless:
 			continue
-		case len(named) > mostNamed:
-			named = named[:mostNamed]
+		case len(named) > maxNamed:
+			named = named[:maxNamed]
 		}
 		for _, item := range named {
 			b.WriteString("  " + phrase.Printable(describe(item)) + "\n")
@@ -86,5 +93,6 @@ func describe(o source.Omission) string {
 	if o.Line > 0 {
 		place += ":" + strconv.Itoa(o.Line)
 	}
-	return strings.Join(slices.DeleteFunc([]string{place, o.Object, o.Detail}, func(part string) bool { return part == "" }), ": ")
+	parts := slices.DeleteFunc([]string{place, o.Object, o.Detail}, func(part string) bool { return part == "" })
+	return strings.Join(parts, ": ")
 }

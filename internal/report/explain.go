@@ -16,7 +16,8 @@ func Explain(out Stream, rules []lint.Rule, id string) error {
 	for _, r := range rules {
 		ids = append(ids, r.ID)
 		if id == "all" || id == r.ID {
-			out.Print(fmt.Sprintf("%s%s (%s): %s\n%s", separator, r.ID, r.Severity, r.Summary, phrase.Wrap("  ", r.Doc, 80)))
+			doc := phrase.Wrap("  ", r.Doc, 80)
+			out.Print(fmt.Sprintf("%s%s (%s): %s\n%s", separator, r.ID, r.Severity, r.Summary, doc))
 			separator = "\n"
 		}
 	}

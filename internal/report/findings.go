@@ -41,7 +41,7 @@ func Fails(findings diag.List, least string) bool {
 	return slices.ContainsFunc(findings, func(d diag.Diagnostic) bool { return slices.Contains(failing, d.Severity) })
 }
 
-// VerdictsJSON writes verify's result, with the findings as they were placed and sifted.
+// VerdictsJSON writes verify's result, with the findings as they were placed and filtered.
 func VerdictsJSON(w io.Writer, result verify.Result, list diag.List, account Account) error {
 	return Indented(w, struct {
 		Workloads []verify.Workload `json:"workloads"`

@@ -23,7 +23,8 @@ func GitHub(w io.Writer, list diag.List, root string) error {
 		if d.Line > 0 {
 			place += fmt.Sprintf("line=%d,col=%d,", d.Line, d.Column)
 		}
-		_, err := fmt.Fprintf(w, "::%s %stitle=%s::%s\n", levels[d.Severity], place, d.Rule, message.Replace(withoutPlace(d)))
+		text := message.Replace(withoutPlace(d))
+		_, err := fmt.Fprintf(w, "::%s %stitle=%s::%s\n", levels[d.Severity], place, d.Rule, text)
 		if err != nil {
 			return err
 		}

@@ -9,7 +9,8 @@ import (
 	"github.com/topospread/topospread/internal/phrase"
 )
 
-// Patches writes rendered patches, each with the component that it is for. JSON has no comments, so there that goes to say.
+// Patches writes rendered patches, each with the component that it is for.
+// JSON has no comments, so there that goes to say.
 func Patches(out Stream, patches []cue.Patch, asJSON bool, say func(line string)) error {
 	for i, patch := range patches {
 		owner := ""

@@ -18,33 +18,43 @@ import (
 
 // These keep a picture of any cluster within a terminal.
 const (
-	mostBars      = 12
-	mostWorkloads = 30
-	longestBar    = 30
-	lineWidth     = 100
+	maxBars      = 12
+	maxWorkloads = 30
+	longestBar   = 30
+	lineWidth    = 100
 )
 
 // Picture draws where the pods are.
 func (t Text) Picture(s sim.Snapshot) string {
 	var b strings.Builder
 	shown := slices.Clone(s.Workloads)
-	if len(shown) > mostWorkloads {
+	if len(shown) > maxWorkloads {
 		slices.SortStableFunc(shown, func(a, b sim.Placement) int { return cmp.Compare(interest(b), interest(a)) })
-		shown = shown[:mostWorkloads]
+		shown = shown[:maxWorkloads]
 	}
 	for _, p := range shown {
 		t.placement(&b, p)
 	}
-	for _, shared := range s.SharedSelectors[:min(len(s.SharedSelectors), mostWorkloads)] {
-		wrap(&b, "  together: ", fmt.Sprintf("%s, which share %s on %s", phrase.Some(shared.Workloads, 4), shared.Selector, shared.TopologyKey))
+	for _, shared := range s.SharedSelectors[:min(len(s.SharedSelectors), maxWorkloads)] {
+		names := phrase.Some(shared.Workloads, 4)
+		wrap(&b, "  together: ", fmt.Sprintf("%s, which share %s on %s", names, shared.Selector, shared.TopologyKey))
 		bars(&b, shared.Domains, 0)
 	}
 	if len(shown) < len(s.Workloads) {
-		troubled := func(list []sim.Placement) int { return len(slices.DeleteFunc(slices.Clone(list), sim.Placement.OK)) }
+		troubled := countTroubled(s.Workloads) - countTroubled(shown)
 		fmt.Fprintf(&b, "  and %s, %d of them with pods that do not run or too much skew; -o json has all\n",
-			phrase.Count(len(s.Workloads)-len(shown), "more workload"), troubled(s.Workloads)-troubled(shown))
+			phrase.Count(len(s.Workloads)-len(shown), "more workload"), troubled)
 	}
 	return b.String()
+}
+
+func countTroubled(placements []sim.Placement) (n int) {
+	for _, p := range placements {
+		if !p.OK() {
+			n++
+		}
+	}
+	return n
 }
 
 // interest puts trouble first, then the workloads with constraints, then the big ones.
@@ -114,11 +124,11 @@ func (t Text) placement(b *strings.Builder, p sim.Placement) {
 }
 
 func (t Text) spread(b *strings.Builder, s sim.Spread, origin string) {
-	strength, skew := "soft", fmt.Sprintf("skew %d, within maxSkew %d", s.Skew, s.MaxSkew)
-	severity := diag.Warning
+	strength, severity := "soft", diag.Warning
 	if s.WhenUnsatisfiable == corev1.DoNotSchedule {
 		strength, severity = "hard", diag.Error
 	}
+	skew := fmt.Sprintf("skew %d, within maxSkew %d", s.Skew, s.MaxSkew)
 	if s.Skew > int(s.MaxSkew) {
 		skew = t.paint(strings.Replace(skew, "within", "above", 1), severity)
 	} else if len(s.Domains)+s.OmittedEmpty == 0 {
@@ -137,12 +147,14 @@ func bars(b *strings.Builder, domains map[string]int, omittedEmpty int) {
 	var rows []row
 	byPods := map[int][]string{}
 	for _, name := range slices.Sorted(maps.Keys(domains)) {
-		rows, byPods[domains[name]] = append(rows, row{phrase.Printable(name), domains[name]}), append(byPods[domains[name]], phrase.Printable(name))
+		r := row{phrase.Printable(name), domains[name]}
+		rows = append(rows, r)
+		byPods[r.pods] = append(byPods[r.pods], r.label)
 	}
 	if omittedEmpty > 0 {
 		byPods[0] = make([]string, omittedEmpty)
 	}
-	if len(rows)+omittedEmpty > mostBars {
+	if len(rows)+omittedEmpty > maxBars {
 		rows = nil
 		for _, pods := range slices.Backward(slices.Sorted(maps.Keys(byPods))) {
 			label := "each of " + strconv.Itoa(len(byPods[pods]))
@@ -152,12 +164,13 @@ func bars(b *strings.Builder, domains map[string]int, omittedEmpty int) {
 			rows = append(rows, row{label, pods})
 		}
 	}
-	if len(rows) > mostBars {
-		rows = slices.Concat(rows[:mostBars/2], []row{{"...", -1}}, rows[len(rows)-mostBars/2:])
+	if len(rows) > maxBars {
+		rows = slices.Concat(rows[:maxBars/2], []row{{"...", -1}}, rows[len(rows)-maxBars/2:])
 	}
 	width, most := 0, longestBar
 	for _, r := range rows {
-		width, most = max(width, len(r.label)), max(most, r.pods)
+		width = max(width, len(r.label))
+		most = max(most, r.pods)
 	}
 	for _, r := range rows {
 		if r.pods < 0 {

@@ -86,9 +86,13 @@ type SARIF struct {
 func (s SARIF) Write(w io.Writer, list diag.List) error {
 	log := sarifLog{Schema: "https://json.schemastore.org/sarif-2.1.0.json", Version: "2.1.0"}
 	run := &log.Runs[0]
-	run.ColumnKind, run.Results = "unicodeCodePoints", make([]sarifResult, len(list))
-	run.Tool.Driver.Name, run.Tool.Driver.Version, run.Tool.Driver.Rules = "topospread", s.Version, s.rules(list)
-	lines, seen := lineFinder{source: s.Source}, map[config.Key]int{}
+	run.ColumnKind = "unicodeCodePoints"
+	run.Results = make([]sarifResult, len(list))
+	run.Tool.Driver.Name = "topospread"
+	run.Tool.Driver.Version = s.Version
+	run.Tool.Driver.Rules = s.rules(list)
+	lines := lineFinder{source: s.Source}
+	seen := map[config.Key]int{}
 	for i, d := range list {
 		key := config.KeyOf(d, s.Root)
 		seen[key]++
@@ -106,12 +110,20 @@ func (s SARIF) rules(list diag.List) (described []sarifRule) {
 	for _, d := range list {
 		if !slices.ContainsFunc(rules, func(r lint.Rule) bool { return r.ID == d.Rule }) {
 			rules = append(rules, lint.Rule{
-				ID: d.Rule, Severity: d.Severity, Summary: "The file cannot be read", Doc: "The file is malformed, or past a limit.",
+				ID:       d.Rule,
+				Severity: d.Severity,
+				Summary:  "The file cannot be read",
+				Doc:      "The file is malformed, or past a limit.",
 			})
 		}
 	}
 	for _, r := range rules {
-		rule := sarifRule{ID: r.ID, ShortDescription: sarifText{r.Summary}, FullDescription: sarifText{r.Doc}, Help: sarifText{r.Doc}}
+		rule := sarifRule{
+			ID:               r.ID,
+			ShortDescription: sarifText{r.Summary},
+			FullDescription:  sarifText{r.Doc},
+			Help:             sarifText{r.Doc},
+		}
 		rule.Default.Level = r.Severity
 		described = append(described, rule)
 	}
@@ -124,7 +136,8 @@ var firstWord = regexp.MustCompile(`^("(\\.|[^"\\])*"|'[^']*'|[^\s:,\]}]+)`)
 // regionOf covers the word that a diagnostic points at.
 func regionOf(d diag.Diagnostic, line string) sarifRegion {
 	r := sarifRegion{StartLine: max(d.Line, 1), StartColumn: max(d.Column, 1), EndLine: max(d.Line, 1)}
-	r.EndColumn = r.StartColumn + max(utf8.RuneCountInString(firstWord.FindString(fromColumn(line, r.StartColumn))), 1)
+	word := firstWord.FindString(fromColumn(line, r.StartColumn))
+	r.EndColumn = r.StartColumn + max(utf8.RuneCountInString(word), 1)
 	return r
 }
 

@@ -16,7 +16,8 @@ func (t Text) Simulation(result sim.Result, isPartial bool) string {
 	previous := ""
 	var outages []string
 	for i, snapshot := range result.Steps {
-		picture, moments := t.Picture(snapshot), ""
+		picture := t.Picture(snapshot)
+		moments := ""
 		if i > 0 {
 			var down []string
 			moments, down = t.worstMoments(result.Steps[i-1], snapshot)
@@ -36,11 +37,13 @@ func (t Text) Simulation(result sim.Result, isPartial bool) string {
 		wrap(&b, "Not modeled: ", note)
 	}
 	if result.Runs > 1 {
-		fmt.Fprintf(&b, "Shown: the worst of %d runs; %d ended like it. Repeat it with --seed %d --runs 1.\n", result.Runs, result.WorstRuns, result.Seed)
+		fmt.Fprintf(&b, "Shown: the worst of %d runs; %d ended like it. Repeat it with --seed %d --runs 1.\n",
+			result.Runs, result.WorstRuns, result.Seed)
 	}
 	switch {
 	case !result.OK():
-		fmt.Fprintf(&b, "FAIL: %d of %s ended with pods that do not run or leave, or a hard constraint exceeded.\n", result.FailedRuns, phrase.Count(result.Runs, "run"))
+		fmt.Fprintf(&b, "FAIL: %d of %s ended with pods that do not run or leave, or a hard constraint exceeded.\n",
+			result.FailedRuns, phrase.Count(result.Runs, "run"))
 	case isPartial || len(result.NotModeled) > 0:
 		b.WriteString("OK as far as it is modeled: in the end every pod runs and every hard constraint holds.\n")
 	default:
@@ -52,17 +55,19 @@ func (t Text) Simulation(result sim.Result, isPartial bool) string {
 	return b.String()
 }
 
-// worstMoments says for which workloads fewer pods were ready during a step than before and after it, and names those left with none.
+// worstMoments says for which workloads fewer pods were ready during a step than before and after it,
+// and names those left with none.
 func (t Text) worstMoments(before, after sim.Snapshot) (text string, down []string) {
 	var b strings.Builder
 	shown := 0
 	for i, p := range after.Workloads {
-		name, wasReady := shortName(p.Kind, p.Namespace, p.Name), running(before.Workloads[i])
+		name := shortName(p.Kind, p.Namespace, p.Name)
+		wasReady := running(before.Workloads[i])
 		isDown := p.FewestReady == 0 && wasReady > 0 && (p.Replicas > 0 || p.Kind == workload.Pod.Name)
 		if isDown {
 			down = append(down, name+" in "+after.Step)
 		}
-		if shown == mostWorkloads || !isDown && p.FewestReady >= min(wasReady, p.Replicas) {
+		if shown == maxWorkloads || !isDown && p.FewestReady >= min(wasReady, p.Replicas) {
 			continue
 		}
 		shown++

@@ -53,7 +53,8 @@ func (p *Progress) Show(share float64) {
 	}
 	if time.Since(p.last) > interval {
 		_, _ = fmt.Fprintf(p.w, "%s: %3.0f%%%s", p.doing, 100*share, end)
-		p.last, p.isShown = time.Now(), true
+		p.last = time.Now()
+		p.isShown = true
 	}
 }
 

@@ -34,7 +34,7 @@ func (t Text) Suggestions(suggestions []audit.Suggestion) string {
 	if sound > 0 {
 		fmt.Fprintf(&b, "Sound, and left alone: %s.\n", phrase.Count(sound, "workload"))
 	}
-	premises(&b, judged)
+	assumptions(&b, judged)
 	return b.String()
 }
 
@@ -46,8 +46,8 @@ func (t Text) suggestion(b *strings.Builder, s audit.Suggestion) {
 	if s.Changed {
 		t.table(b, []row{{"  before", s.Before}, {"  after", s.After}})
 		wrap(b, "  Change: ", strings.Join(s.Changes, "; ")+".")
-		list, _ := manifest.FromValue(append([]corev1.TopologySpreadConstraint{}, s.List()...)) // API types always encode
-		for line := range strings.Lines(string(manifest.NewMap(workload.ConstraintsField, list).YAML())) {
+		list := manifest.NewMap(workload.ConstraintsField, suggestedList(s))
+		for line := range strings.Lines(string(list.YAML())) {
 			b.WriteString("    " + line)
 		}
 		wrap(b, "  Price: ", s.Price+".")
@@ -77,6 +77,13 @@ func (t Text) suggestion(b *strings.Builder, s audit.Suggestion) {
 	}
 }
 
+// suggestedList returns the constraints as a node, which for none is an empty list and not null.
+func suggestedList(s audit.Suggestion) *manifest.Node {
+	constraints := append([]corev1.TopologySpreadConstraint{}, s.List()...)
+	list, _ := manifest.FromValue(constraints) // API types always encode
+	return list
+}
+
 func placeOf(s audit.Suggestion) string {
 	place := s.File
 	if s.Line > 0 {
@@ -95,9 +102,8 @@ func SuggestedParameters(suggestions []audit.Suggestion) string {
 		if !s.Changed {
 			continue
 		}
-		list, _ := manifest.FromValue(append([]corev1.TopologySpreadConstraint{}, s.List()...)) // API types always encode
 		origin := strings.TrimSuffix(shortName(s.Kind, s.Namespace, s.Name)+" in "+s.File, " in ")
-		files = append(files, YAMLDocument(manifest.NewMap("constraints", list), len(files), origin))
+		files = append(files, YAMLDocument(manifest.NewMap("constraints", suggestedList(s)), len(files), origin))
 	}
 	return strings.Join(files, "")
 }

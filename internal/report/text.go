@@ -75,7 +75,8 @@ type lineFinder struct {
 func (f *lineFinder) line(d diag.Diagnostic) string {
 	if d.File != f.file {
 		text, _ := manifest.Text(f.source(d.File)) // a line with bad bytes is still worth quoting
-		f.file, f.lines = d.File, manifest.LinesOf(text)
+		f.file = d.File
+		f.lines = manifest.LinesOf(text)
 	}
 	// A whole file may be on one line, and walking it for each diagnostic would take quadratic time.
 	const longest = 4 << 10
@@ -101,5 +102,6 @@ func (t Text) quote(d diag.Diagnostic, line string) string {
 	column := min(max(d.Column-1, 0), len(chars))
 	before := phrase.Printable(string(chars[max(column-reach, 0):column]))
 	after := phrase.Printable(string(chars[column:min(column+reach, len(chars))]))
-	return fmt.Sprintf("%6d | %s%s\n       | %*s%s\n", d.Line, before, after, len([]rune(before)), "", t.paint("^", d.Severity))
+	mark := strings.Repeat(" ", len([]rune(before))) + t.paint("^", d.Severity)
+	return fmt.Sprintf("%6d | %s%s\n       | %s\n", d.Line, before, after, mark)
 }

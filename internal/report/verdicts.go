@@ -13,31 +13,31 @@ import (
 	"github.com/topospread/topospread/spread/verify"
 )
 
-// mostStories bounds the failures that are told in full.
-const mostStories = 20
+// maxStories bounds the failures that are told in full.
+const maxStories = 20
 
 // Verdicts writes a table of the workloads that are in trouble, worst first, and then how each check fails.
-// places gives each workload's file and line, by its kind, namespace and name. Notes are told only if they are asked for.
+// places gives each workload's file and line, by its kind, namespace and name.
+// Notes are told only if they are asked for.
 func (t Text) Verdicts(result verify.Result, places map[string]string, withNotes bool) string {
 	var b strings.Builder
-	troubled := slices.DeleteFunc(slices.Clone(result.Workloads), func(w verify.Workload) bool { return trouble(w, withNotes) == 0 })
-	slices.SortStableFunc(troubled, func(x, y verify.Workload) int { return cmp.Compare(trouble(y, withNotes), trouble(x, withNotes)) })
+	troubled, others := splitByTrouble(result.Workloads, withNotes)
 	shown := troubled
 	if len(result.Workloads) <= 3 { // so few are not worth folding
-		shown = slices.Concat(troubled, slices.DeleteFunc(slices.Clone(result.Workloads), func(w verify.Workload) bool { return trouble(w, withNotes) > 0 }))
+		shown = slices.Concat(troubled, others)
 	}
 	var rows []row
-	for _, w := range shown[:min(len(shown), mostWorkloads)] {
+	for _, w := range shown[:min(len(shown), maxWorkloads)] {
 		rows = append(rows, row{shortName(w.Kind, w.Namespace, w.Name), w.Checks})
 	}
 	t.table(&b, rows)
-	if len(shown) > mostWorkloads {
-		fmt.Fprintf(&b, "and %s in trouble; -o json has all\n", phrase.Count(len(shown)-mostWorkloads, "more workload"))
+	if len(shown) > maxWorkloads {
+		fmt.Fprintf(&b, "and %s in trouble; -o json has all\n", phrase.Count(len(shown)-maxWorkloads, "more workload"))
 	}
 	if sound := len(result.Workloads) - len(shown); sound > 0 {
 		fmt.Fprintf(&b, "No error or warning: %s.\n", phrase.Count(sound, "workload"))
 	}
-	premises(&b, result.Workloads)
+	assumptions(&b, result.Workloads)
 	zoneLosses(&b, result.Zones)
 
 	var single []string
@@ -50,19 +50,34 @@ func (t Text) Verdicts(result verify.Result, places map[string]string, withNotes
 		}
 		for _, o := range outcomes {
 			told++
-			if told <= mostStories {
+			if told <= maxStories {
 				t.failure(&b, name, places[workload.ObjectName(w.Kind, w.Namespace, w.Name)], o)
 			}
 		}
 	}
-	if told > mostStories {
-		fmt.Fprintf(&b, "\nand %s; -o json has all\n", phrase.Count(told-mostStories, "more failure"))
+	if told > maxStories {
+		fmt.Fprintf(&b, "\nand %s; -o json has all\n", phrase.Count(told-maxStories, "more failure"))
 	}
 	if len(single) > 0 {
 		b.WriteString("\n")
-		wrap(&b, "One replica, which goes with its node or zone: ", phrase.Some(single, mostWorkloads)+".")
+		wrap(&b, "One replica, which goes with its node or zone: ", phrase.Some(single, maxWorkloads)+".")
 	}
 	return b.String()
+}
+
+// splitByTrouble returns the workloads that are in trouble, worst first, and the others in their order.
+func splitByTrouble(workloads []verify.Workload, withNotes bool) (troubled, others []verify.Workload) {
+	for _, w := range workloads {
+		if trouble(w, withNotes) > 0 {
+			troubled = append(troubled, w)
+		} else {
+			others = append(others, w)
+		}
+	}
+	slices.SortStableFunc(troubled, func(x, y verify.Workload) int {
+		return cmp.Compare(trouble(y, withNotes), trouble(x, withNotes))
+	})
+	return troubled, others
 }
 
 func trouble(w verify.Workload, withNotes bool) (sum int) {
@@ -74,11 +89,14 @@ func trouble(w verify.Workload, withNotes bool) (sum int) {
 	return sum
 }
 
-// worthTelling leaves out the losses of a single replica, which need no story, and a cause of "unknown" that was given before.
+// worthTelling leaves out the losses of a single replica, which need no story,
+// and a cause of "unknown" that was given before.
 func worthTelling(w verify.Workload, withNotes bool) (outcomes []verify.Outcome, isSingle bool) {
 	for _, o := range w.Checks {
 		isLoss := o.Check == verify.SurvivesNode || o.Check == verify.SurvivesZone
-		isRepeat := slices.ContainsFunc(outcomes, func(earlier verify.Outcome) bool { return earlier.Reason == o.Reason })
+		isRepeat := slices.ContainsFunc(outcomes, func(earlier verify.Outcome) bool {
+			return earlier.Reason == o.Reason
+		})
 		switch {
 		case o.Severity == "", o.Severity == diag.Note && !withNotes, isRepeat:
 		case isLoss && o.Verdict == verify.Fails && w.Replicas == 1 && o.Severity == diag.Warning:
@@ -101,13 +119,15 @@ func (t Text) table(b *strings.Builder, rows []row) {
 	if len(rows) == 0 {
 		return
 	}
-	names, width := make([]string, len(rows)), 0
+	names := make([]string, len(rows))
+	width := 0
 	for i, r := range rows {
 		name := []rune(phrase.Printable(r.name))
 		if len(name) > longestName {
 			name = slices.Concat([]rune("…"), name[len(name)-longestName+1:])
 		}
-		names[i], width = string(name), max(width, len(name))
+		names[i] = string(name)
+		width = max(width, len(name))
 	}
 	fmt.Fprintf(b, "%*s%s\n", width+1+3*cell, "", "survives   survives")
 	fmt.Fprintf(b, "%*s schedules  rolls-out  drains     node       zone       recovers\n", width, "")
@@ -144,25 +164,25 @@ func verdictWord(o verify.Outcome) string {
 	return string(o.Verdict)
 }
 
-// premises says what was made up or assumed.
-func premises(b *strings.Builder, workloads []verify.Workload) {
+// assumptions says what was made up or assumed.
+func assumptions(b *strings.Builder, workloads []verify.Workload) {
 	var order []string
 	names := map[string][]string{}
 	for _, w := range workloads {
-		for _, premise := range []string{"Made-up cluster: " + w.Cluster, "Assumed: " + w.Assumed} {
-			if strings.HasSuffix(premise, ": ") {
+		for _, assumption := range []string{"Made-up cluster: " + w.Cluster, "Assumed: " + w.Assumed} {
+			if strings.HasSuffix(assumption, ": ") {
 				continue
 			}
-			if names[premise] == nil {
-				order = append(order, premise)
+			if names[assumption] == nil {
+				order = append(order, assumption)
 			}
-			names[premise] = append(names[premise], w.Name)
+			names[assumption] = append(names[assumption], w.Name)
 		}
 	}
-	for _, premise := range order[:min(len(order), mostBars)] {
-		lead, text, _ := strings.Cut(premise, ": ")
-		if len(names[premise]) < len(workloads) {
-			text += " (" + phrase.Some(names[premise], 2) + ")"
+	for _, assumption := range order[:min(len(order), maxBars)] {
+		lead, text, _ := strings.Cut(assumption, ": ")
+		if len(names[assumption]) < len(workloads) {
+			text += " (" + phrase.Some(names[assumption], 2) + ")"
 		}
 		wrap(b, lead+": ", text+".")
 	}
@@ -180,7 +200,8 @@ func zoneLosses(b *strings.Builder, zones []verify.ZoneLoss) {
 		if zone.WithoutRoom > 0 {
 			room = "the other zones lack room for " + phrase.Count(zone.WithoutRoom, "pod")
 		}
-		wrap(b, "Losing "+phrase.Printable(zone.Zone)+" ", fmt.Sprintf("takes %s; %s; %s.", phrase.Count(zone.Pods, "pod"), down, room))
+		text := fmt.Sprintf("takes %s; %s; %s.", phrase.Count(zone.Pods, "pod"), down, room)
+		wrap(b, "Losing "+phrase.Printable(zone.Zone)+" ", text)
 	}
 }
 
@@ -199,10 +220,11 @@ func (t Text) failure(b *strings.Builder, name, place string, o verify.Outcome) 
 		wrap(b, fmt.Sprintf("  %d. ", i+1), sentence)
 	}
 	bars(b, o.Ready, 0)
+	runs := phrase.Count(o.Runs, "seeded run")
 	if o.FailedRuns == 0 {
-		fmt.Fprintf(b, "  It came in none of %s: it needs rare ties or a delay. To replay it:\n", phrase.Count(o.Runs, "seeded run"))
+		fmt.Fprintf(b, "  It came in none of %s: it needs rare ties or a delay. To replay it:\n", runs)
 	} else {
-		fmt.Fprintf(b, "  It came in %d of %s. To replay it:\n", o.FailedRuns, phrase.Count(o.Runs, "seeded run"))
+		fmt.Fprintf(b, "  It came in %d of %s. To replay it:\n", o.FailedRuns, runs)
 	}
 	b.WriteString(shellCall(append(strings.Fields(t.Command), o.Replay...)))
 }
@@ -222,7 +244,8 @@ func shellCall(words []string) string {
 			needed += 1 + len(words[i+1])
 		}
 		if len(line)+needed+3 > lineWidth && !strings.HasPrefix(words[i-1], "--") {
-			lines, line = append(lines, line), "     "
+			lines = append(lines, line)
+			line = "     "
 		}
 		line += " " + word
 	}

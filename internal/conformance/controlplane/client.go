@@ -59,5 +59,6 @@ func Get[T any](t testing.TB, cp *ControlPlane, path string) T {
 // Kubectl runs kubectl against the control plane.
 func (cp *ControlPlane) Kubectl(t testing.TB, args ...string) []byte {
 	t.Helper()
-	return program.Run(t, "", "kubectl", append([]string{"--kubeconfig", cp.Kubeconfig, "--cache-dir", cp.dir}, args...)...)
+	flags := []string{"--kubeconfig", cp.Kubeconfig, "--cache-dir", cp.dir}
+	return program.Run(t, "", "kubectl", append(flags, args...)...)
 }

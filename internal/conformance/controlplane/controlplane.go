@@ -51,14 +51,15 @@ contexts: [{name: test, context: {cluster: test, user: test}}]
 current-context: test
 `, cp.url, cp.token))
 	tokens := program.WriteFile(t, cp.dir, "tokens.csv", []byte(cp.token+",admin,1,system:masters\n"))
-	key := fixture.Must(x509.MarshalECPrivateKey(fixture.Must(ecdsa.GenerateKey(elliptic.P256(), rand.Reader))(t)))(t)
-	keyFile := program.WriteFile(t, cp.dir, "sa.key", pem.EncodeToMemory(&pem.Block{Type: "EC PRIVATE KEY", Bytes: key}))
+	keyFile := program.WriteFile(t, cp.dir, "sa.key", newSigningKey(t))
 
 	cp.start(t, "etcd", "--data-dir=etcd", "--listen-client-urls="+etcd, "--advertise-client-urls="+etcd,
 		"--listen-peer-urls="+peer, "--initial-advertise-peer-urls="+peer, "--initial-cluster=default="+peer)
 	cp.start(t, "kube-apiserver", append([]string{
-		"--etcd-servers=" + etcd, "--bind-address=127.0.0.1", "--advertise-address=127.0.0.1", "--secure-port=" + ports[2],
-		"--endpoint-reconciler-type=none", "--cert-dir=certs", "--token-auth-file=" + tokens, "--authorization-mode=AlwaysAllow",
+		"--etcd-servers=" + etcd,
+		"--bind-address=127.0.0.1", "--advertise-address=127.0.0.1", "--secure-port=" + ports[2],
+		"--endpoint-reconciler-type=none", "--cert-dir=certs",
+		"--token-auth-file=" + tokens, "--authorization-mode=AlwaysAllow",
 		"--service-account-key-file=" + keyFile, "--service-account-signing-key-file=" + keyFile,
 		"--service-account-issuer=https://localhost", "--service-cluster-ip-range=192.0.2.0/24",
 		// With no kubelet and no token controller, these two would keep every pod from being scheduled.
@@ -72,13 +73,21 @@ current-context: test
 	return cp
 }
 
+// newSigningKey returns a key for service account tokens, in PEM.
+func newSigningKey(t testing.TB) []byte {
+	key := fixture.Must(ecdsa.GenerateKey(elliptic.P256(), rand.Reader))(t)
+	der := fixture.Must(x509.MarshalECPrivateKey(key))(t)
+	return pem.EncodeToMemory(&pem.Block{Type: "EC PRIVATE KEY", Bytes: der})
+}
+
 // StartScheduler starts kube-scheduler, with any extra flags, until the end of t.
 func (cp *ControlPlane) StartScheduler(t testing.TB, flags ...string) {
 	t.Helper()
 	cp.start(t, "kube-scheduler", append(cp.clientFlags(), flags...)...)
 }
 
-// StartControllers starts the workload controllers, with any extra flags, until the end of t. --controllers adds to them.
+// StartControllers starts the workload controllers, with any extra flags, until the end of t.
+// --controllers adds to them.
 func (cp *ControlPlane) StartControllers(t testing.TB, flags ...string) {
 	t.Helper()
 	workloads := []string{"--controllers=deployment,replicaset,statefulset,daemonset,job,garbagecollector"}
@@ -86,7 +95,10 @@ func (cp *ControlPlane) StartControllers(t testing.TB, flags ...string) {
 }
 
 func (cp *ControlPlane) clientFlags() []string {
-	return []string{"--kubeconfig=" + cp.Kubeconfig, "--leader-elect=false", "--secure-port=0", "--kube-api-qps=2000", "--kube-api-burst=2000"}
+	return []string{
+		"--kubeconfig=" + cp.Kubeconfig, "--leader-elect=false", "--secure-port=0",
+		"--kube-api-qps=2000", "--kube-api-burst=2000",
+	}
 }
 
 func (cp *ControlPlane) start(t testing.TB, name string, args ...string) {
@@ -94,11 +106,14 @@ func (cp *ControlPlane) start(t testing.TB, name string, args ...string) {
 	program.Require(t, name)
 	log := fixture.Must(os.Create(filepath.Join(cp.dir, name+".log")))(t)
 	cmd := exec.CommandContext(t.Context(), name, args...) // killed as the test ends
-	cmd.Dir, cmd.Stdout, cmd.Stderr = cp.dir, log, log
+	cmd.Dir = cp.dir
+	cmd.Stdout, cmd.Stderr = log, log
 	fixture.Must(0, cmd.Start())(t)
 	t.Cleanup(func() {
-		_, _ = cmd.Wait(), log.Close()
-		if text, _ := os.ReadFile(log.Name()); t.Failed() {
+		_ = cmd.Wait()
+		_ = log.Close()
+		if t.Failed() {
+			text, _ := os.ReadFile(log.Name())
 			t.Logf("the end of the log of %s:\n%s", name, text[max(len(text)-600, 0):])
 		}
 	})

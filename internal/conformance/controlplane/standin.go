@@ -33,9 +33,17 @@ func IsReady(pod corev1.Pod) bool {
 
 // SetNodeReady reports a node as ready, or as not heard from.
 func (cp *ControlPlane) SetNodeReady(t testing.TB, name string, isReady bool) {
-	status := map[bool]string{true: "True", false: "Unknown"}[isReady]
-	cp.Patch(t, "/api/v1/nodes/"+name+"/status", fmt.Sprintf(`{"status": {"conditions": [{"type": "Ready", "status": %q, "lastHeartbeatTime": %q, "lastTransitionTime": %[2]q}]}}`,
-		status, time.Now().UTC().Format(time.RFC3339)))
+	const patch = `{"status": {"conditions": [{"type": "Ready", "status": %q, ` +
+		`"lastHeartbeatTime": %q, "lastTransitionTime": %[2]q}]}}`
+	status := corev1.ConditionUnknown
+	if isReady {
+		status = corev1.ConditionTrue
+	}
+	cp.Patch(t, "/api/v1/nodes/"+name+"/status", fmt.Sprintf(patch, status, timestamp()))
+}
+
+func timestamp() string {
+	return time.Now().UTC().Format(time.RFC3339)
 }
 
 // ActAsKubelet does for a pod that has a node what a kubelet would, and reports whether there was anything to do.
@@ -45,9 +53,13 @@ func (cp *ControlPlane) ActAsKubelet(t testing.TB, pod corev1.Pod, isDown bool) 
 	case pod.DeletionTimestamp != nil && !isDown:
 		cp.ForceDelete(t, pod)
 	case IsReady(pod) == isDown:
-		status := map[bool]string{false: "True", true: "False"}[isDown]
-		cp.Patch(t, PathOf(pod)+"/status", fmt.Sprintf(`{"status": {"phase": "Running", "conditions": [{"type": "Ready", "status": %q, "lastTransitionTime": %q}]}}`,
-			status, time.Now().UTC().Format(time.RFC3339)))
+		const patch = `{"status": {"phase": "Running", ` +
+			`"conditions": [{"type": "Ready", "status": %q, "lastTransitionTime": %q}]}}`
+		status := corev1.ConditionTrue
+		if isDown {
+			status = corev1.ConditionFalse
+		}
+		cp.Patch(t, PathOf(pod)+"/status", fmt.Sprintf(patch, status, timestamp()))
 	default:
 		return false
 	}
@@ -60,7 +72,8 @@ func (cp *ControlPlane) ForceDelete(t testing.TB, pod corev1.Pod) {
 		cp.Patch(t, PathOf(pod)+"/status", `{"status": {"phase": "Failed"}}`)
 	}
 	options := fmt.Appendf(nil, `{"gracePeriodSeconds": 0, "preconditions": {"uid": %q}}`, pod.UID)
-	if _, err := cp.Do(t, http.MethodDelete, PathOf(pod), options); err != nil && !apierrors.IsNotFound(err) && !apierrors.IsConflict(err) {
+	_, err := cp.Do(t, http.MethodDelete, PathOf(pod), options)
+	if err != nil && !apierrors.IsNotFound(err) && !apierrors.IsConflict(err) {
 		t.Error(err)
 	}
 }

@@ -25,7 +25,8 @@ func (cp *ControlPlane) AwaitBound(t testing.TB, n int) (pods []corev1.Pod) {
 	t.Helper()
 	Eventually(t, "the pods are bound", func() bool {
 		pods = Get[corev1.PodList](t, cp, Pods).Items
-		return len(pods) == n && !slices.ContainsFunc(pods, func(pod corev1.Pod) bool { return pod.Spec.NodeName == "" })
+		isUnbound := func(pod corev1.Pod) bool { return pod.Spec.NodeName == "" }
+		return len(pods) == n && !slices.ContainsFunc(pods, isUnbound)
 	})
 	return pods
 }

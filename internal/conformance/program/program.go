@@ -32,7 +32,8 @@ func Try(t testing.TB, dir, name string, args ...string) ([]byte, error) {
 	Require(t, name)
 	var stderr bytes.Buffer
 	cmd := exec.CommandContext(t.Context(), name, args...)
-	cmd.Dir, cmd.Stderr = dir, &stderr
+	cmd.Dir = dir
+	cmd.Stderr = &stderr
 	out, err := cmd.Output()
 	if err != nil {
 		return out, fmt.Errorf("%s %q: %w\n%s", name, args, err, &stderr)
