@@ -127,7 +127,8 @@ func misspeltConstraints(parameter *manifest.Node) string {
 
 func (f *file) refuseDuplicates(u *use, duplicates []manifest.Duplicate) {
 	for _, d := range duplicates {
-		if rest, inside := strings.CutPrefix(string(d.Path), string(u.object.Path.Join(u.path))); inside {
+		if parameters := u.object.Path.Join(u.path); d.Path.Within(parameters) {
+			rest := string(d.Path[len(parameters):])
 			path := u.path.Join(fieldpath.Path(strings.TrimPrefix(rest, ".")))
 			at := place{Position: d.Again, object: u.object.String(), path: path}
 			f.report(at, diag.Error, rule.Syntax, d.Message())

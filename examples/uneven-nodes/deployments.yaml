@@ -24,6 +24,16 @@ spec:
           labelSelector:
             matchLabels:
               app: spread
+          matchLabelKeys: [pod-template-hash]
+          nodeTaintsPolicy: Honor
+        - maxSkew: 1
+          topologyKey: topology.kubernetes.io/zone
+          whenUnsatisfiable: DoNotSchedule
+          labelSelector:
+            matchLabels:
+              app: spread
+          matchLabelKeys: [pod-template-hash]
+          nodeTaintsPolicy: Honor
 ---
 apiVersion: apps/v1
 kind: Deployment

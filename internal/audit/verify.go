@@ -7,13 +7,11 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 
-	"github.com/topospread/topospread/internal/source"
+	"github.com/topospread/topospread/internal/config"
 	"github.com/topospread/topospread/internal/workload"
 	"github.com/topospread/topospread/spread/diag"
 	"github.com/topospread/topospread/spread/lint"
-	"github.com/topospread/topospread/spread/sim"
 	"github.com/topospread/topospread/spread/verify"
 )
 
@@ -38,27 +36,26 @@ func verifyRules() []lint.Rule {
 	}
 }
 
-// Verified is verify's result on one cluster, with its findings placed in the files.
+// Verified is verify's result on one scope.
 type Verified struct {
+	config.Scope
 	verify.Result
-	Placed diag.List
 }
 
-// An Input is one cluster, with what has been read for it.
-type Input struct {
-	source.Placed
-	Cluster sim.Cluster
-	// Related are the objects that came with the nodes.
-	Related []runtime.Object
-	Options verify.Options
-}
-
-// Verify judges an input. args are those that give a simulation the same objects and cluster.
-func Verify(in Input, args []string) (Verified, error) {
-	result, err := verify.Run(in.Cluster, slices.Concat(in.Objects, in.Related), in.Options)
-	v := Verified{Result: result, Placed: in.Faults}
+// Verify judges an input, and places the findings in the files.
+// paths and flags are those that give a simulation the same objects and cluster.
+func Verify(in Input, paths, flags []string) (Verified, diag.List, error) {
+	result, err := verify.Run(in.Target, slices.Concat(in.Objects, in.Related), in.Options)
+	findings := in.Faults
 	for _, f := range result.Findings {
-		v.Placed = append(v.Placed, in.Place(f.Index, f.Diagnostic))
+		findings = append(findings, in.Place(f.Index, f.Diagnostic))
+	}
+	if in.Build != "" {
+		paths = []string{in.Build}
+	}
+	args := slices.Concat(paths, flags)
+	if in.Cluster != "" {
+		args = append(args, "--cluster="+in.Cluster)
 	}
 	for _, w := range result.Workloads {
 		for i, o := range w.Checks {
@@ -67,7 +64,7 @@ func Verify(in Input, args []string) (Verified, error) {
 			}
 		}
 	}
-	return v, err
+	return Verified{in.Scope, result}, findings, err
 }
 
 // Only returns the result without the severities of the findings that are not among some, such as those in a baseline.

@@ -2,10 +2,12 @@ package cli
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/topospread/topospread/cue"
+	"github.com/topospread/topospread/spread"
 )
 
 type definitionOptions struct {
@@ -49,6 +51,10 @@ func (a *app) definition(o *definitionOptions) (err error) {
 			return errors.New("--defaults: " + o.defaults + " has no constraints; add some, or leave the flag out")
 		}
 	}
+	if slices.ContainsFunc(o.Defaults.Spec().Constraints, hasSelector) {
+		a.say("warning: " + o.defaults + " has a labelSelector, so every component with this trait counts those pods; " +
+			"remove it, and each counts its own")
+	}
 	generate := o.CUE
 	if o.format == "yaml" {
 		generate = o.YAML
@@ -67,3 +73,5 @@ func (a *app) definition(o *definitionOptions) (err error) {
 	a.stdout.Print(string(out))
 	return nil
 }
+
+func hasSelector(c spread.ConstraintSpec) bool { return c.LabelSelector != nil }

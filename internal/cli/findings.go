@@ -13,6 +13,7 @@ import (
 	"github.com/topospread/topospread/internal/report"
 	"github.com/topospread/topospread/internal/rule"
 	"github.com/topospread/topospread/spread/diag"
+	"github.com/topospread/topospread/spread/verify"
 )
 
 // findingOptions say which findings are shown, how, and which fail the run.
@@ -21,26 +22,30 @@ type findingOptions struct {
 	disable                 []string
 	notes                   bool
 	baseline, writeBaseline string
+	// onlyCluster is set if the run is for just that one.
+	onlyCluster string
 }
 
 func (o *findingOptions) addFlags(cmd *cobra.Command) {
 	outputFlag(cmd, &o.format, "text", "json", "sarif", "github")
 	choiceFlag(cmd, &o.failOn, "fail-on", "", "the least severity that makes the exit code 1", config.FailOnChoices...)
-	flags := cmd.Flags()
-	flags.BoolVar(&o.notes, "notes", false, "show notes too")
-	flags.StringVar(&o.baseline, "baseline", "", "report only the findings that are not in the baseline `FILE`")
-	flags.StringVar(&o.writeBaseline, "write-baseline", "",
+	cmd.Flags().StringVar(&o.writeBaseline, "write-baseline", "",
 		"write the findings to `FILE` as a baseline, instead of reporting them")
-	disableFlag(cmd, &o.disable)
+	o.addFilterFlags(cmd)
 }
 
-func disableFlag(cmd *cobra.Command, ids *[]string) {
-	cmd.Flags().StringSliceVar(ids, "disable", nil, "skip `RULE`; repeatable")
+func (o *findingOptions) addFilterFlags(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.BoolVar(&o.notes, "notes", false, "show notes too")
+	flags.StringVar(&o.baseline, "baseline", "", "count only the findings that are not in the baseline `FILE`")
+	flags.StringSliceVar(&o.disable, "disable", nil, "skip `RULE`; repeatable")
 	completeWith(cmd, "disable", audit.RuleIDs())
 }
 
 // complete takes from the project file what no flag has set.
-func (o *findingOptions) complete(cmd *cobra.Command, project config.Project) error {
+func (o *findingOptions) complete(cmd *cobra.Command, input *inputOptions) error {
+	project := input.project
+	o.onlyCluster = input.request.Cluster
 	if !cmd.Flags().Changed("fail-on") {
 		o.failOn = cmp.Or(project.FailOn, o.failOn)
 	}
@@ -51,11 +56,7 @@ func (o *findingOptions) complete(cmd *cobra.Command, project config.Project) er
 		o.baseline = project.Baseline
 	}
 	o.notes = o.notes || o.failOn == string(diag.Note)
-	return checkRuleIDs(o.disable)
-}
-
-func checkRuleIDs(disabled []string) error {
-	for _, id := range disabled {
+	for _, id := range o.disable {
 		if !slices.Contains(audit.RuleIDs(), id) {
 			return errors.New("--disable: " + rule.NoSuch(id, audit.RuleIDs()))
 		}
@@ -65,23 +66,49 @@ func checkRuleIDs(disabled []string) error {
 
 func (o *findingOptions) shows(d diag.Diagnostic) bool { return o.notes || d.Severity != diag.Note }
 
-// filterFindings sorts findings, and drops those that are disabled or in the baseline.
-// With --write-baseline it writes them there, and none is left.
-func (a *app) filterFindings(o *findingOptions, findings diag.List) (diag.List, error) {
-	findings = slices.DeleteFunc(findings, func(d diag.Diagnostic) bool {
-		return slices.Contains(o.disable, d.Rule) && d.Rule != rule.Invalid
-	})
+// filterFindings drops from each scope the findings that are disabled or in the baseline, and returns the rest merged
+// and sorted. With --write-baseline it writes them there instead. isOwnRule tells the command's rules from another's.
+func (a *app) filterFindings(o *findingOptions, all []config.Found, isOwnRule func(string) bool) (diag.List, error) {
+	for i := range all {
+		all[i].Findings = slices.DeleteFunc(all[i].Findings, func(d diag.Diagnostic) bool {
+			return slices.Contains(o.disable, d.Rule) && d.Rule != rule.Invalid
+		})
+		report.Sort(all[i].Findings, a.order...)
+	}
+	if o.baseline+o.writeBaseline != "" {
+		if err := a.applyBaseline(o, all, isOwnRule); err != nil {
+			return nil, a.complain(nil, err)
+		}
+	}
+	findings := config.Merge(all)
 	report.Sort(findings, a.order...)
-	name := cmp.Or(o.writeBaseline, o.baseline)
-	if name == "" {
-		return findings, nil
-	}
-	fresh, err := config.NewSince(name, o.writeBaseline != "", findings)
-	if err == nil {
-		a.sayf("%s left out, being in the baseline %s", phrase.Count(len(findings)-len(fresh), "finding"), name)
-	}
-	return fresh, err
+	return findings, nil
 }
+
+func (a *app) applyBaseline(o *findingOptions, all []config.Found, isOwnRule func(string) bool) (err error) {
+	var baseline config.Baseline
+	summary := "%s left out, being in the baseline %s"
+	if o.writeBaseline == "" {
+		baseline, err = config.LoadBaseline(o.baseline)
+	} else {
+		summary = "wrote %s to the baseline %s"
+		baseline, err = config.WriteBaseline(o.writeBaseline, all, func(cluster, ruleID string) bool {
+			return isOwnRule(ruleID) && (o.onlyCluster == "" || o.onlyCluster == cluster)
+		})
+	}
+	if err != nil {
+		return err
+	}
+	known := 0
+	for i, found := range all {
+		all[i].Findings = baseline.New(found)
+		known += len(found.Findings) - len(all[i].Findings)
+	}
+	a.sayf(summary, phrase.Count(known, "finding"), cmp.Or(o.writeBaseline, o.baseline))
+	return nil
+}
+
+func isCheck(ruleID string) bool { return slices.Contains(verify.Checks(), verify.Check(ruleID)) }
 
 // printFindings writes them in any format but JSON.
 func (a *app) printFindings(o *findingOptions, findings diag.List) error {

@@ -10,7 +10,6 @@ import (
 	"github.com/topospread/topospread/internal/config"
 	"github.com/topospread/topospread/internal/edit"
 	"github.com/topospread/topospread/internal/report"
-	"github.com/topospread/topospread/spread/diag"
 	"github.com/topospread/topospread/spread/lint"
 	"github.com/topospread/topospread/spread/sim"
 )
@@ -68,7 +67,7 @@ its annotation ` + lint.IgnoreAnnotation + `.`,
 		if !flags.Changed("require-key") {
 			o.requireKeys = o.input.project.RequireKeys
 		}
-		if err := o.findings.complete(cmd, o.input.project); err != nil {
+		if err := o.findings.complete(cmd, &o.input); err != nil {
 			return err
 		}
 		return a.lint(&o, parts)
@@ -98,20 +97,20 @@ func (a *app) lint(o *lintOptions, parts []config.Part) error {
 		}
 	}
 	defer a.giveAccount(&o.input, "checked")
-	found := make([]diag.List, len(parts))
+	found := make([]config.Found, len(parts))
 	errs := make([]error, len(parts))
 	for i, part := range parts {
-		found[i], errs[i] = auditors[i].Check(a.reader, part.Inputs)
+		found[i].Cluster = part.Name
+		found[i].Findings, errs[i] = auditors[i].Check(a.reader, part.Inputs)
 	}
-	findings := config.Merge(parts, found)
 	readErr := errors.Join(errs...)
 	if readErr != nil && o.findings.writeBaseline != "" {
 		return readErr // a baseline of a part of the input would lose the rest
 	}
-	if readErr == nil && findings.Err() == nil {
-		findings = append(findings, a.noWorkloadOrList(&o.input)...)
+	if readErr == nil && config.Merge(found).Err() == nil {
+		found[0].Findings = append(found[0].Findings, a.noWorkloadOrList(&o.input)...)
 	}
-	findings, err := a.filterFindings(&o.findings, findings)
+	findings, err := a.filterFindings(&o.findings, found, func(ruleID string) bool { return !isCheck(ruleID) })
 	switch {
 	case err != nil:
 	case o.findings.format == "json":

@@ -28,6 +28,7 @@ func (a *app) searchFlags(cmd *cobra.Command, o *searchOptions) {
 	nodesFlag(cmd, &o.facts, "the nodes, and any running pods,")
 	zonesFlag(cmd, &o.facts)
 	defaultsFlag(cmd, &o.facts.Defaults)
+	kubeVersionFlag(cmd, &o.facts.KubeVersion)
 	a.optionalLiveFlags(cmd, &o.live)
 	flags := cmd.Flags()
 	flags.IntVar(&o.demands.Depth, "depth", 1, "let up to `N` everyday events come in a row")
@@ -45,28 +46,31 @@ func (a *app) searchParts(o *searchOptions, paths []string, own ...string) ([]co
 	return a.partitionOrLive(&o.input, &o.facts, &o.live, paths, own...)
 }
 
-// search reads one cluster with its inputs, and shows the progress of the work on them.
-func (a *app) search(o *searchOptions, part config.Part, doing string, work func(audit.Input) error) (err error) {
-	facts := o.facts.Or(part.Facts)
-	in := audit.Input{Options: o.demands}
-	in.Cluster, in.Related, err = facts.Cluster(a.reader)
-	if err != nil {
-		return err
+// search reads each cluster with its inputs, and shows the progress of the work on each scope.
+func (a *app) search(o *searchOptions, parts []config.Part, doing string, work func(audit.Input) error) error {
+	for _, part := range parts {
+		inputs, err := audit.Read(a.reader, part, o.facts, o.demands)
+		if err != nil {
+			return err
+		}
+		for _, in := range inputs {
+			progress := report.NewProgress(a.rawStderr, a.stderr.IsTerminal, doing)
+			in.Options.Progress = progress.Show
+			err := work(in)
+			progress.Finish()
+			if err != nil {
+				return err
+			}
+		}
 	}
-	in.Placed, err = a.reader.ReadObjects(part.Inputs)
-	if err != nil {
-		return err
-	}
-	progress := report.NewProgress(a.rawStderr, a.stderr.IsTerminal, doing)
-	defer progress.Finish()
-	in.Options.Progress = progress.Show
-	in.Options.KubeVersion = facts.KubeVersion
-	return work(in)
+	return nil
 }
 
 func checksAmong(ruleIDs []string) (checks []verify.Check) {
 	for _, id := range ruleIDs {
-		checks = append(checks, verify.Check(id))
+		if isCheck(id) {
+			checks = append(checks, verify.Check(id))
+		}
 	}
 	return checks
 }

@@ -106,6 +106,9 @@ func (a *app) simulate(o *simulateOptions, paths []string) (err error) {
 	o.runs.Progress = progress.Show
 	result, err := sim.Run(cluster, append(read.Objects, related...), steps, o.runs)
 	progress.Finish()
+	if err == nil {
+		a.reader.Account.Workloads = len(result.Steps[0].Workloads) // not each of a dump's pods
+	}
 	switch {
 	case err != nil:
 		return a.complain(nil, err)

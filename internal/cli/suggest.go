@@ -2,6 +2,7 @@ package cli
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -15,9 +16,8 @@ import (
 
 type suggestOptions struct {
 	searchOptions
-	format, failOn string
-	disable        []string
-	to             edit.Destination
+	findings findingOptions
+	to       edit.Destination
 }
 
 func (a *app) suggestCommand() *cobra.Command {
@@ -35,79 +35,90 @@ or a budget can cure is given as advice, and never written.`,
 	var o suggestOptions
 	a.searchFlags(cmd, &o.searchOptions)
 	a.destinationFlags(cmd, &o.to)
-	outputFlag(cmd, &o.format, "text", "params", "json")
-	kubeVersionFlag(cmd, &o.facts.KubeVersion)
-	disableFlag(cmd, &o.disable)
-	choiceFlag(cmd, &o.failOn, "fail-on", "", "the least severity of a failure left that makes the exit code 1",
+	outputFlag(cmd, &o.findings.format, "text", "params", "json")
+	o.findings.addFilterFlags(cmd)
+	choiceFlag(cmd, &o.findings.failOn, "fail-on", "", "the least severity of a failure left that makes the exit code 1",
 		"never", "error", "warning", "note")
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
-		if o.format != "text" && (o.to.Write || o.to.Diff) {
+		if o.findings.format != "text" && (o.to.Write || o.to.Diff) {
 			return errors.New("-o excludes -w and --diff; choose one")
 		}
-		parts, err := a.searchParts(&o.searchOptions, paths)
+		parts, err := a.searchParts(&o.searchOptions, paths, o.findings.baseline)
 		if err != nil {
 			return err
 		}
-		if !cmd.Flags().Changed("disable") {
-			o.disable = o.input.project.Disable
-		}
-		if err := checkRuleIDs(o.disable); err != nil {
+		o.input.project.FailOn = "" // that is for the commands that check
+		if err := o.findings.complete(cmd, &o.input); err != nil {
 			return err
 		}
-		o.demands.Disable = checksAmong(o.disable)
+		o.demands.Disable = checksAmong(o.findings.disable)
 		return a.suggest(&o, parts)
 	}
 	return cmd
 }
 
 func (a *app) suggest(o *suggestOptions, parts []config.Part) error {
-	var suggestions []audit.Suggestion
-	var faults diag.List
-	for _, part := range parts {
-		err := a.search(&o.searchOptions, part, "searching", func(in audit.Input) error {
-			found, invalid, err := audit.Suggest(in)
-			suggestions = append(suggestions, found...)
-			faults = append(faults, invalid...)
-			return err
-		})
-		if err != nil {
+	if o.to.Diff {
+		if err := a.reader.Keep(config.Inputs(parts)); err != nil {
 			return err
 		}
 	}
+	var suggestions []audit.Suggestion
+	var faults diag.List
+	err := a.search(&o.searchOptions, parts, "searching", func(in audit.Input) error {
+		found, invalid, err := audit.Suggest(in)
+		suggestions = append(suggestions, found...)
+		faults = append(faults, invalid...)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	a.reader.Account.Workloads = len(suggestions) // not each of a dump's pods
 	defer a.giveAccount(&o.input, "verified")
 	if len(faults) == 0 {
 		faults = a.nothingChecked(&o.input, len(suggestions), "workload")
 	}
-	var err error
+	left, err := a.failuresLeft(&o.findings, suggestions)
+	if err != nil {
+		return err
+	}
+	text := a.text(a.stdout)
+	text.WithNotes = o.findings.notes
 	isEdit := o.to.Write || o.to.Diff
 	switch {
 	case isEdit && faults.Err() != nil:
 		defer a.say("nothing was changed")
 	case isEdit:
-		err = a.writeSuggestions(o.to, parts, suggestions)
-	case o.format == "json":
+		err = a.writeSuggestions(o.to, text, parts, suggestions)
+	case o.findings.format == "json":
 		err = report.SuggestionsJSON(a.stdout, suggestions, faults, a.account())
-	case o.format == "params":
+	case o.findings.format == "params":
 		a.stdout.Print(report.SuggestedParameters(suggestions))
-	default:
-		a.stdout.Print(a.text(a.stdout).Suggestions(suggestions))
-	}
-	return failIf(report.Fails(failuresLeft(suggestions), o.failOn), a.complain(faults, err))
-}
-
-// failuresLeft returns the severity of each failure that the suggestions do not cure.
-func failuresLeft(suggestions []audit.Suggestion) (left diag.List) {
-	for _, s := range suggestions {
-		for _, outcome := range s.After {
-			if outcome.Severity != "" {
-				left = append(left, diag.Diagnostic{Severity: outcome.Severity})
-			}
+		if !slices.ContainsFunc(suggestions, func(s audit.Suggestion) bool { return s.Changed }) {
+			a.say("no workload needs other constraints, so there are no parameters to print")
 		}
+	default:
+		a.stdout.Print(text.Suggestions(suggestions))
 	}
-	return left
+	return failIf(report.Fails(left, o.findings.failOn), a.complain(faults, err))
 }
 
-func (a *app) writeSuggestions(to edit.Destination, parts []config.Part, suggestions []audit.Suggestion) error {
+// failuresLeft returns those that the suggestions do not cure, if --fail-on asks about them.
+func (a *app) failuresLeft(o *findingOptions, suggestions []audit.Suggestion) (diag.List, error) {
+	if o.failOn == "never" {
+		return nil, nil
+	}
+	left := make([]config.Found, len(suggestions))
+	for i, s := range suggestions {
+		left[i] = s.FailuresLeft()
+	}
+	return a.filterFindings(o, left, isCheck)
+}
+
+func (a *app) writeSuggestions(
+	to edit.Destination, text report.Text, parts []config.Part, suggestions []audit.Suggestion,
+) error {
 	job := edit.Suggest{Lists: audit.Agreed(suggestions)}
 	account := a.reader.Account
 	out, err := job.Run(a.reader, config.Inputs(parts), to)
@@ -126,9 +137,10 @@ func (a *app) writeSuggestions(to edit.Destination, parts []config.Part, suggest
 		}
 	}
 	if to.Write {
-		a.stdout.Print(a.text(a.stdout).Suggestions(suggestions))
+		a.stdout.Print(text.Suggestions(suggestions))
 	} else if len(byHand) > 0 {
 		a.stderr.Print(a.text(a.stderr).Suggestions(byHand))
 	}
-	return a.complain(warnings, a.summarize(out, to, edit.Changed, "workload"))
+	err = a.complain(warnings, a.summarize(out, to, edit.Changed, "workload"))
+	return failIf(to.Diff && len(byHand) > 0, err)
 }

@@ -11,7 +11,6 @@ import (
 	"github.com/topospread/topospread/internal/config"
 	"github.com/topospread/topospread/internal/report"
 	"github.com/topospread/topospread/spread/diag"
-	"github.com/topospread/topospread/spread/verify"
 )
 
 type verifyOptions struct {
@@ -39,17 +38,16 @@ recovers. Without nodes, each workload gets a made-up cluster of three zones.`,
 		if err != nil {
 			return err
 		}
-		if err := o.findings.complete(cmd, o.input.project); err != nil {
+		if err := o.findings.complete(cmd, &o.input); err != nil {
 			return err
 		}
-		return a.verify(&o, parts, replayInput(cmd, paths))
+		return a.verify(&o, parts, paths, replayFlags(cmd))
 	}
 	return cmd
 }
 
-// replayInput returns the arguments that give simulate the same input and cluster.
-func replayInput(cmd *cobra.Command, paths []string) []string {
-	args := slices.Clone(paths)
+// replayFlags returns the flags that give simulate the same input and cluster.
+func replayFlags(cmd *cobra.Command) (args []string) {
 	shared := []string{
 		"config", "exclude", "build", "values", "set",
 		"nodes", "zones", "node-label", "node-size", "defaults",
@@ -57,6 +55,10 @@ func replayInput(cmd *cobra.Command, paths []string) []string {
 	}
 	cmd.Flags().Visit(func(f *pflag.Flag) {
 		if !slices.Contains(shared, f.Name) {
+			return
+		}
+		if f.Value.Type() == "bool" && f.Value.String() == "true" {
+			args = append(args, "--"+f.Name)
 			return
 		}
 		values := []string{f.Value.String()}
@@ -67,56 +69,51 @@ func replayInput(cmd *cobra.Command, paths []string) []string {
 			values = []string{strings.Join(values, ",")}
 		}
 		for _, value := range values {
-			args = append(args, strings.TrimSuffix("--"+f.Name+"="+value, "=true"))
+			args = append(args, "--"+f.Name+"="+value)
 		}
 	})
 	return args
 }
 
-func (a *app) verify(o *verifyOptions, parts []config.Part, input []string) error {
+func (a *app) verify(o *verifyOptions, parts []config.Part, paths, flags []string) error {
 	o.demands.Disable = checksAmong(o.findings.disable)
-	all := verify.Result{Workloads: []verify.Workload{}}
-	found := make([]diag.List, len(parts))
-	for i, part := range parts {
-		args := input
-		if part.Name != "" {
-			args = append(slices.Clip(input), "--cluster="+part.Name)
-		}
-		err := a.search(&o.searchOptions, part, "verifying", func(in audit.Input) error {
-			verified, err := audit.Verify(in, args)
-			found[i] = verified.Placed
-			all.Workloads = append(all.Workloads, verified.Workloads...)
-			all.Zones = append(all.Zones, verified.Zones...)
-			return err
-		})
-		if err != nil {
-			return err
-		}
+	var all []audit.Verified
+	var found []config.Found
+	judged := 0
+	err := a.search(&o.searchOptions, parts, "verifying", func(in audit.Input) error {
+		verified, findings, err := audit.Verify(in, paths, flags)
+		all = append(all, verified)
+		found = append(found, config.Found{Scope: in.Scope, Findings: findings})
+		judged += len(verified.Workloads)
+		return err
+	})
+	if err != nil {
+		return err
 	}
+	a.reader.Account.Workloads = judged // not each of a dump's pods
 	defer a.giveAccount(&o.input, "verified")
-	findings := config.Merge(parts, found)
-	if findings.Err() == nil {
-		findings = append(findings, a.nothingChecked(&o.input, len(all.Workloads), "workload")...)
+	if config.Merge(found).Err() == nil {
+		found[0].Findings = append(found[0].Findings, a.nothingChecked(&o.input, judged, "workload")...)
 	}
-	findings, err := a.filterFindings(&o.findings, findings)
+	findings, err := a.filterFindings(&o.findings, found, isCheck)
 	switch {
 	case err != nil:
 	case o.findings.format == "json":
 		err = report.VerdictsJSON(a.stdout, all, findings, a.account())
 	case o.findings.format == "text":
-		result, places := audit.Only(all, findings)
 		text := a.text(a.stdout)
-		text.Command = a.name
-		a.stdout.Print(text.Verdicts(result, places, o.findings.notes))
-		others := slices.DeleteFunc(slices.Clone(findings), isFailedCheck)
-		err = a.text(a.stdout).Write(a.stdout, others)
+		text.Command, text.WithNotes, text.Verbose = a.name, o.findings.notes, o.input.verbose
+		for i, verified := range all {
+			if len(all) > 1 {
+				a.stdout.Print(report.Heading(verified.Scope, i == 0))
+			}
+			a.stdout.Print(text.Verdicts(audit.Only(verified.Result, found[i].Findings)))
+		}
+		others := slices.DeleteFunc(slices.Clone(findings), func(d diag.Diagnostic) bool { return isCheck(d.Rule) })
+		err = text.Write(a.stdout, others)
 		a.say(report.Tally(findings, o.findings.notes))
 	default:
 		err = a.printFindings(&o.findings, findings)
 	}
 	return failIf(report.Fails(findings, o.findings.failOn), err)
-}
-
-func isFailedCheck(d diag.Diagnostic) bool {
-	return slices.Contains(verify.Checks(), verify.Check(d.Rule))
 }

@@ -72,7 +72,7 @@ func (n *Nodes) Census(c *corev1.TopologySpreadConstraint, m Matcher, alsoNeeded
 			seen[domain] = true
 			census.Counted = append(census.Counted, domain)
 		}
-		census.IsOpen[domain] = census.IsOpen[domain] || m.Repels(node) == nil
+		census.IsOpen[domain] = census.IsOpen[domain] || m.UntoleratedTaint(node) == nil
 	}
 	return census
 }

@@ -49,8 +49,8 @@ func (m Matcher) Preference(node *corev1.Node) int64 {
 	return m.preferred.Score(node)
 }
 
-// Repels returns a taint that keeps the pod off the node, or nil.
-func (m Matcher) Repels(node *corev1.Node) *corev1.Taint {
+// UntoleratedTaint returns a taint that keeps the pod off the node, or nil.
+func (m Matcher) UntoleratedTaint(node *corev1.Node) *corev1.Taint {
 	for i, taint := range node.Spec.Taints {
 		if taint.Effect != corev1.TaintEffectPreferNoSchedule && !m.Tolerates(&node.Spec.Taints[i]) {
 			return &node.Spec.Taints[i]
@@ -61,7 +61,7 @@ func (m Matcher) Repels(node *corev1.Node) *corev1.Taint {
 
 // Counts reports whether the constraint's two policies let the node count.
 func (m Matcher) Counts(c *corev1.TopologySpreadConstraint, node *corev1.Node) bool {
-	return (!HonorsAffinity(c) || m.Selects(node)) && (!HonorsTaints(c) || m.Repels(node) == nil)
+	return (!HonorsAffinity(c) || m.Selects(node)) && (!HonorsTaints(c) || m.UntoleratedTaint(node) == nil)
 }
 
 // HonorsAffinity is true if the policy is unset.

@@ -1,8 +1,11 @@
 package config
 
 import (
-	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 
@@ -38,87 +41,105 @@ func RelativeTo(folder, file string) string {
 	return filepath.ToSlash(relative)
 }
 
+// An entry of the baseline is a key in one scope. Without a scope, it stands in every one.
+type entry struct {
+	Scope
+	Key
+}
+
 // A Baseline holds the findings that a project knows of, so that only new ones are reported.
 type Baseline struct {
-	folder string
-	counts map[Key]int
+	name   string
+	counts map[entry]int
 }
 
 // LoadBaseline reads a baseline. A fault in the file is a [diag.List].
 func LoadBaseline(name string) (Baseline, error) {
+	b := Baseline{name: name, counts: map[entry]int{}}
+	if _, err := os.Stat(name); errors.Is(err, fs.ErrNotExist) {
+		return b, fmt.Errorf("%w; make it with --write-baseline", files.Explain("open", name, err))
+	}
 	r, err := open(name)
 	if err != nil {
-		return Baseline{}, err
+		return b, err
 	}
-	b := Baseline{folder: filepath.Dir(name), counts: map[Key]int{}}
 	r.onlyKeys("", "version", "findings")
 	for _, at := range each(r, "findings", func(at fieldpath.Path) fieldpath.Path { return at }) {
-		r.onlyKeys(at, "file", "object", "rule", "path", "count")
-		key := Key{
-			File:   r.text(at.Child("file")),
-			Object: r.text(at.Child("object")),
-			Rule:   r.text(at.Child("rule")),
-			Path:   r.text(at.Child("path")),
+		r.onlyKeys(at, "cluster", "build", "file", "object", "rule", "path", "count")
+		text := func(key string) string { return r.text(at.Child(key)) }
+		e := entry{
+			Scope{Cluster: text("cluster"), Build: text("build")},
+			Key{File: text("file"), Object: text("object"), Rule: text("rule"), Path: text("path")},
 		}
-		b.counts[key] += max(r.integer(at.Child("count")), 1)
+		b.counts[e] += max(r.integer(at.Child("count")), 1)
 	}
 	return b, r.faults.Err()
 }
 
+func (b Baseline) entryOf(scope Scope, d diag.Diagnostic) entry {
+	folder := filepath.Dir(b.name)
+	scope.Build = RelativeTo(folder, scope.Build)
+	return entry{scope, KeyOf(d, folder)}
+}
+
 // New returns the findings that are not in the baseline. Of those with one key, it takes the last ones to be new.
-func (b Baseline) New(findings diag.List) (fresh diag.List) {
+func (b Baseline) New(found Found) (fresh diag.List) {
 	left := maps.Clone(b.counts)
-	for _, d := range findings {
-		key := KeyOf(d, b.folder)
-		if left[key] == 0 {
+	for _, d := range found.Findings {
+		switch e := b.entryOf(found.Scope, d); {
+		case left[e] > 0:
+			left[e]--
+		case left[entry{Key: e.Key}] > 0:
+			left[entry{Key: e.Key}]--
+		default:
 			fresh = append(fresh, d)
-			continue
 		}
-		left[key]--
 	}
 	return fresh
 }
 
-// WriteBaseline replaces a file with the baseline of the findings.
-func WriteBaseline(name string, findings diag.List) error {
-	type entry struct {
+// WriteBaseline records findings. Of the entries that the file has, it keeps those that this run
+// could not have found, by their cluster and rule. So lint and verify can share one file.
+func WriteBaseline(name string, all []Found, couldFind func(cluster, ruleID string) bool) (Baseline, error) {
+	b := Baseline{name: name, counts: map[entry]int{}}
+	for _, found := range all {
+		for _, d := range found.Findings {
+			if d.Rule != rule.NothingChecked { // that is about one run, and must never be hidden
+				b.counts[b.entryOf(found.Scope, d)]++
+			}
+		}
+	}
+	if info, err := os.Stat(name); err == nil && info.Mode().IsRegular() && info.Size() > 0 {
+		earlier, err := LoadBaseline(name)
+		if err != nil {
+			return b, err // what it holds would be lost
+		}
+		for e, count := range earlier.counts {
+			if !couldFind(e.Cluster, e.Rule) {
+				b.counts[e] = max(b.counts[e], count)
+			}
+		}
+	}
+	return b, b.write()
+}
+
+func (b Baseline) write() error {
+	type counted struct {
+		Scope
 		Key
 		Count int `json:"count"`
 	}
-	counts := map[Key]int{}
-	for _, d := range findings {
-		if d.Rule != rule.NothingChecked { // that is about one run, and must never be hidden
-			counts[KeyOf(d, filepath.Dir(name))]++
-		}
+	entries := []counted{}
+	for e, count := range b.counts {
+		entries = append(entries, counted{e.Scope, e.Key, count})
 	}
-	entries := []entry{}
-	for key, count := range counts {
-		entries = append(entries, entry{key, count})
-	}
-	slices.SortFunc(entries, func(a, b entry) int {
-		return cmp.Or(
-			cmp.Compare(a.File, b.File),
-			cmp.Compare(a.Object, b.Object),
-			cmp.Compare(a.Rule, b.Rule),
-			cmp.Compare(a.Path, b.Path),
-		)
-	})
+	order := func(e counted) []string { return []string{e.Cluster, e.Build, e.File, e.Object, e.Rule, e.Path} }
+	slices.SortFunc(entries, func(x, y counted) int { return slices.Compare(order(x), order(y)) })
 	list, err := manifest.FromValue(entries)
 	if err != nil {
 		return err
 	}
 	const header = "# Findings that topospread no longer reports. --write-baseline writes this file.\n"
 	text := manifest.NewMap("version", manifest.NewInt(version)).With("findings", list).YAML()
-	return files.Write(name, append([]byte(header), text...))
-}
-
-// NewSince returns the findings that are not in a baseline. With rewrite, it first puts them all there.
-func NewSince(name string, rewrite bool, findings diag.List) (diag.List, error) {
-	if rewrite {
-		if err := WriteBaseline(name, findings); err != nil {
-			return nil, err
-		}
-	}
-	baseline, err := LoadBaseline(name)
-	return baseline.New(findings), err
+	return files.Write(b.name, append([]byte(header), text...))
 }

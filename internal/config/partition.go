@@ -106,18 +106,31 @@ func (request Request) built(r *source.Reader, inputs []source.Input) []source.I
 	return inputs
 }
 
-// Merge joins the findings of each part. One that several clusters share comes once, and each names its clusters.
-func Merge(parts []Part, findings []diag.List) (merged diag.List) {
-	if len(parts) == 1 {
-		return findings[0]
+// A Scope names what is judged together: a cluster of the project file, or a build
+// that has a workload of the same name as another. It is empty for all the rest.
+type Scope struct {
+	Cluster string `json:"cluster,omitempty"`
+	Build   string `json:"build,omitempty"`
+}
+
+// Found is the findings of one scope.
+type Found struct {
+	Scope
+	Findings diag.List
+}
+
+// Merge joins the findings of each scope. One that several clusters share comes once, and each names its clusters.
+func Merge(all []Found) (merged diag.List) {
+	if len(all) == 1 {
+		return all[0].Findings
 	}
 	clusters := map[diag.Diagnostic][]string{}
-	for i, part := range parts {
-		for _, d := range findings[i] {
+	for _, found := range all {
+		for _, d := range found.Findings {
 			if clusters[d] == nil {
 				merged = append(merged, d)
 			}
-			clusters[d] = append(clusters[d], part.Name)
+			clusters[d] = append(clusters[d], found.Cluster)
 		}
 	}
 	for i, d := range merged {

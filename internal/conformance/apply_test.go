@@ -37,6 +37,7 @@ func TestKustomizeAndHelmRunApply(t *testing.T) {
 }
 
 // manyDeployments returns a stream of n Deployments in one namespace, each with more after its containers.
+// They have the comments, flow collections and block scalars of ordinary input.
 func manyDeployments(n int, more string) []byte {
 	var out bytes.Buffer
 	for i := range n {
@@ -60,12 +61,15 @@ spec:
       containers:
       - name: main
         image: example.invalid/app:1
-        ports:
-        - containerPort: 8080
+        # The image has no entry point of its own.
+        command: [sh, -c]
+        args:
+        - |
+          migrate --wait
+          exec serve --port 8080
+        ports: [{containerPort: 8080, name: http}]
         resources:
-          requests:
-            cpu: 100m
-            memory: 128Mi
+          requests: {cpu: 100m, memory: 128Mi} # measured at noon
 %[2]s`, i, bytes.ReplaceAll([]byte(more), []byte("NAME"), fmt.Append(nil, "web-", i)))
 	}
 	return out.Bytes()

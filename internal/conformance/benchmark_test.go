@@ -47,7 +47,9 @@ func inTurns(b *testing.B, first, second contender, firstUnit, secondUnit, ratio
 	var firsts, seconds, ratios []float64
 	for b.Loop() {
 		f, s := first.time(), second.time()
-		firsts, seconds, ratios = append(firsts, f), append(seconds, s), append(ratios, s/f)
+		firsts = append(firsts, f)
+		seconds = append(seconds, s)
+		ratios = append(ratios, s/f)
 	}
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(median(firsts), firstUnit)

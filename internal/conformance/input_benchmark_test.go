@@ -32,6 +32,10 @@ const zoneConstraint = `      topologySpreadConstraints:
 
 // renderedCharts repeats the output of public charts, each time in other namespaces, until it has 2,000 workloads.
 func renderedCharts(b *testing.B) []byte {
+	if os.Getenv("TOPOSPREAD_TESTDATA") == "" {
+		b.Log("TOPOSPREAD_TESTDATA is unset, so generated Deployments stand in for the charts")
+		return manyDeployments(2000, zoneConstraint)
+	}
 	var once, all []byte
 	for _, path := range fixture.Must(filepath.Glob(fixture.External(b, "charts/*.yaml")))(b) {
 		once = fmt.Appendf(once, "---\n%s\n", fixture.Must(os.ReadFile(path))(b))

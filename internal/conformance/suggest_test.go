@@ -50,7 +50,8 @@ func TestSuggestionsKeepTheirPromises(t *testing.T) {
 		// A promise covers one everyday event. This story has two, so it must hold at that depth too.
 		deeper := fixture.Must(verify.Run(sim.Cluster{Nodes: s.Nodes}, s.Objects(), verify.Options{Depth: 2}))(t).Workloads[0]
 		if slices.EqualFunc(promise.Checks, deeper.Checks, func(a, b verify.Outcome) bool { return a.Verdict == b.Verdict }) {
-			stories, promises = append(stories, s), append(promises, promise)
+			stories = append(stories, s)
+			promises = append(promises, promise)
 		}
 	}
 	kept := 0

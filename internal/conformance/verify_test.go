@@ -30,7 +30,8 @@ func TestVerifyReadsALiveCluster(t *testing.T) {
 		fixture.Must(controlplane.Create(t, cp, nodes, node))(t)
 	}
 	pinned := newDeployment("pinned")
-	pinned.Spec.Replicas, pinned.Spec.Template.Spec.NodeSelector = new(int32(2)), map[string]string{spread.Zone: "zone-a"}
+	pinned.Spec.Replicas = new(int32(2))
+	pinned.Spec.Template.Spec.NodeSelector = map[string]string{spread.Zone: "zone-a"}
 	fixture.Must(controlplane.Create(t, cp, deployments, pinned))(t)
 	cp.StartScheduler(t)
 	for _, pod := range cp.AwaitBound(t, 2) {
@@ -41,7 +42,7 @@ func TestVerifyReadsALiveCluster(t *testing.T) {
 	out := program.Run(t, "", "topospread", "verify", "--live", "--kubeconfig", cp.Kubeconfig, "--fail-on", "never", "-o", "json")
 	result := fixture.Decode[verify.Result](t, out)
 	o, _ := result.Workloads[0].Outcome(verify.SurvivesZone)
-	if o.Verdict != verify.Fails || o.Story[0] != "Its pods run where they do now." || !slices.Equal(result.Zones[0].Down, []string{"Deployment/default/pinned"}) {
+	if o.Verdict != verify.Fails || o.Story[0] != "Its pods run where they do now." || !slices.Equal(result.ZoneLosses[0].DownWorkloads, []string{"Deployment/default/pinned"}) {
 		t.Fatalf("got %s", out)
 	}
 	if replayed, _ := exec.CommandContext(t.Context(), "topospread", o.Replay...).Output(); !bytes.Contains(replayed, []byte("had no ready pod")) {

@@ -39,7 +39,7 @@ func (w *World) Gaps(index int) (gaps []Gap) {
 		Gap
 	}{
 		{hasOtherScheduler, Gap{What: "another scheduler, taken to act as the default one"}},
-		{profile.IsTuned, Gap{What: "a scheduler profile's own weights, plugins or scoring strategy", IsScore: true}},
+		{profile.Tuned, Gap{What: "a scheduler profile's own weights, plugins or scoring strategy", IsScore: true}},
 		{isHeld(o.Typed), Gap{What: "a paused or suspended controller, taken to be active"}},
 		{isCustom, Gap{What: "a custom controller's strategy, taken to be a Deployment's", Verb: Rollout}},
 		{rollsInBatches, Gap{What: "a StatefulSet's maxUnavailable, which acts from Kubernetes 1.37", Verb: Rollout}},
@@ -88,7 +88,7 @@ func (w *World) Rescuers(index int) (rescuers []string) {
 	}
 	curable := []scheduler.Refusal{
 		scheduler.Full, scheduler.PortTaken, scheduler.Skewed,
-		scheduler.RepelsOthers, scheduler.RepelledByOthers, scheduler.ClaimInUse,
+		scheduler.AntiAffinityUnmet, scheduler.ExistingAntiAffinity, scheduler.ClaimInUse,
 	}
 	isCurable := func(r scheduler.Refusal) bool { return slices.Contains(curable, r) }
 	if slices.ContainsFunc(refusals, isCurable) && w.mayPreempt(w.owners[index]) {

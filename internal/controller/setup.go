@@ -91,7 +91,7 @@ func Occupy(usage []cluster.Usage, nodes *cluster.Nodes, workloads []*inventory.
 // Profiles joins what is known of the scheduler's profiles. tuning holds the fields of each other than its defaults.
 func Profiles[T ~struct {
 	DisabledFilters, DisabledScores []string
-	IsTuned                         bool
+	Tuned                           bool
 }](
 	defaults map[string][]corev1.TopologySpreadConstraint, tuning map[string]T,
 ) (map[string]scheduler.Profile, diag.List) {

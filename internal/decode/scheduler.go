@@ -78,7 +78,7 @@ func Plugins(config *manifest.Node) map[string]scheduler.Plugins {
 		all[name] = scheduler.Plugins{
 			DisabledFilters: disabledAt(points, "filter"),
 			DisabledScores:  disabledAt(points, "score"),
-			IsTuned:         isTuned(profile),
+			Tuned:           isTuned(profile),
 		}
 	}
 	return all

@@ -79,6 +79,9 @@ func (f *Fix) Run(r *source.Reader, to Destination) (Outcome, error) {
 	if err := to.check(inputs); err != nil {
 		return Outcome{}, err
 	}
+	if err := r.Keep(inputs); err != nil {
+		return Outcome{}, err
+	}
 	account := r.Account
 	for _, c := range f.clusters {
 		if err := c.avoidHarm(r); err != nil {

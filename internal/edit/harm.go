@@ -133,7 +133,7 @@ func compare(c sim.Cluster, before, after []runtime.Object) ([]verify.Regression
 	if len(c.Nodes) > 0 && !slices.ContainsFunc(c.Nodes, hasZone) {
 		opts.Disable = []verify.Check{verify.SurvivesZone}
 	}
-	return verify.Compare(c, before, after, opts)
+	return verify.CompareConstraints(c, before, after, opts)
 }
 
 func describeHarm(r verify.Regression) string {

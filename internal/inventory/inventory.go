@@ -154,7 +154,8 @@ func (s *sorter) adopt(inForeground int) {
 	for _, w := range s.Workloads {
 		if byID[w.ID()] != nil && w.Meta.GetName() != "" {
 			w.Faults = append(w.Faults, invalid(w.Workload, "metadata.name",
-				"the input has this workload twice; give one version of it, such as the output of kustomize build"))
+				"the input has this workload twice; give one version of it, "+
+					"or list each environment under clusters in .topospread.yaml"))
 			continue
 		}
 		byID[w.ID()] = w

@@ -4,6 +4,7 @@ package phrase
 import (
 	"strconv"
 	"strings"
+	"unicode/utf8"
 )
 
 // Quote quotes a user's text, shortened so that a message stays one readable line.
@@ -104,4 +105,7 @@ func NotOneOf[S ~string](got S, allowed []S) string {
 }
 
 // Sentence gives words that start with an ASCII letter a capital and a full stop.
-func Sentence(words string) string { return strings.ToUpper(words[:1]) + words[1:] + "." }
+func Sentence(words string) string {
+	_, first := utf8.DecodeRuneInString(words)
+	return strings.ToUpper(words[:first]) + words[first:] + "."
+}

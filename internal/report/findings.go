@@ -4,6 +4,8 @@ import (
 	"io"
 	"slices"
 
+	"github.com/topospread/topospread/internal/audit"
+	"github.com/topospread/topospread/internal/config"
 	"github.com/topospread/topospread/internal/phrase"
 	"github.com/topospread/topospread/spread/diag"
 	"github.com/topospread/topospread/spread/verify"
@@ -41,11 +43,28 @@ func Fails(findings diag.List, least string) bool {
 	return slices.ContainsFunc(findings, func(d diag.Diagnostic) bool { return slices.Contains(failing, d.Severity) })
 }
 
-// VerdictsJSON writes verify's result, with the findings as they were placed and filtered.
-func VerdictsJSON(w io.Writer, result verify.Result, list diag.List, account Account) error {
-	return Indented(w, struct {
-		Workloads []verify.Workload `json:"workloads"`
-		Zones     []verify.ZoneLoss `json:"zones,omitempty"`
+// VerdictsJSON writes verify's results, with the findings as they were placed and filtered.
+func VerdictsJSON(w io.Writer, all []audit.Verified, list diag.List, account Account) error {
+	type workload struct {
+		config.Scope
+		verify.Workload
+	}
+	type zoneLoss struct {
+		config.Scope
+		verify.ZoneLoss
+	}
+	out := struct {
+		Workloads  []workload `json:"workloads"`
+		ZoneLosses []zoneLoss `json:"zoneLosses,omitempty"`
 		Findings
-	}{result.Workloads, result.Zones, Findings{append(diag.List{}, list...), account}})
+	}{Workloads: []workload{}, Findings: Findings{append(diag.List{}, list...), account}}
+	for _, verified := range all {
+		for _, judged := range verified.Workloads {
+			out.Workloads = append(out.Workloads, workload{verified.Scope, judged})
+		}
+		for _, loss := range verified.ZoneLosses {
+			out.ZoneLosses = append(out.ZoneLosses, zoneLoss{verified.Scope, loss})
+		}
+	}
+	return Indented(w, out)
 }

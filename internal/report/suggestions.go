@@ -23,8 +23,8 @@ func (t Text) Suggestions(suggestions []audit.Suggestion) string {
 	var judged []verify.Workload
 	sound := 0
 	for _, s := range suggestions {
-		judged = append(judged, verify.Workload{Name: s.Name, Cluster: s.Cluster})
-		if !s.Changed && s.Obstacle == "" && !slices.ContainsFunc(s.After, isTrouble) {
+		judged = append(judged, verify.Workload{Name: s.Name, MadeUpCluster: s.MadeUpCluster})
+		if !s.Changed && s.Obstacle == "" && !slices.ContainsFunc(s.After, t.isTrouble) {
 			sound++
 			continue
 		}
@@ -35,14 +35,20 @@ func (t Text) Suggestions(suggestions []audit.Suggestion) string {
 		fmt.Fprintf(&b, "Sound, and left alone: %s.\n", phrase.Count(sound, "workload"))
 	}
 	assumptions(&b, judged)
+	if slices.ContainsFunc(suggestions, func(s audit.Suggestion) bool { return s.Changed && s.MadeUpCluster != "" }) {
+		b.WriteString("Your own nodes may differ: verify the change on them with --nodes or --live.\n")
+	}
 	return b.String()
 }
 
-func isTrouble(o verify.Outcome) bool { return o.Severity == diag.Error || o.Severity == diag.Warning }
+func (t Text) isTrouble(o verify.Outcome) bool {
+	return o.Severity != "" && (o.Severity != diag.Note || t.WithNotes)
+}
 
 func (t Text) suggestion(b *strings.Builder, s audit.Suggestion) {
 	b.WriteString(phrase.Printable(shortName(s.Kind, s.Namespace, s.Name)) + "\n")
 	wrap(b, "  at ", placeOf(s))
+	wrap(b, "  in ", describeScope(s.Scope))
 	if s.Changed {
 		t.table(b, []row{{"  before", s.Before}, {"  after", s.After}})
 		wrap(b, "  Change: ", strings.Join(s.Changes, "; ")+".")
@@ -50,7 +56,7 @@ func (t Text) suggestion(b *strings.Builder, s audit.Suggestion) {
 		for line := range strings.Lines(string(list.YAML())) {
 			b.WriteString("    " + line)
 		}
-		wrap(b, "  Price: ", s.Price+".")
+		wrap(b, "  Price: ", strings.Join(s.Price, "; ")+".")
 	} else {
 		t.table(b, []row{{"  now", s.After}})
 		b.WriteString("  No constraints were found that give better verdicts.\n")
@@ -63,14 +69,14 @@ func (t Text) suggestion(b *strings.Builder, s audit.Suggestion) {
 		wrap(b, "  Advice: ", advice.Change+". That cures "+phrase.And(advice.Cures)+".")
 		advised = append(advised, advice.Cures...)
 	}
-	var reasons []string
+	reasons := []string{s.Obstacle}
 	for _, o := range s.After {
-		if !isTrouble(o) || slices.Contains(advised, o.Check) || slices.Contains(reasons, o.Reason) {
+		if !t.isTrouble(o) || slices.Contains(advised, o.Check) || slices.Contains(reasons, o.Reason) {
 			continue
 		}
 		reasons = append(reasons, o.Reason)
 		if o.Verdict == verify.Unknown {
-			wrap(b, "  ", "Not everything can be judged without "+o.Reason+".")
+			wrap(b, "  ", phrase.Sentence(o.Reason))
 		} else {
 			wrap(b, "  ", "Nothing was found that cures "+string(o.Check)+": "+o.Reason+".")
 		}

@@ -29,7 +29,9 @@ func Sort(list diag.List, files ...string) {
 type Text struct {
 	// Command is what starts topospread, for the calls that are printed.
 	Command string
-	Color   bool
+	// WithNotes also tells of verdicts that are notes, and Verbose gives every workload a row.
+	WithNotes, Verbose bool
+	Color              bool
 	// Source, if set, returns a file's content so that the offending line can be quoted.
 	Source func(file string) []byte
 	// WithRule ends each line with the rule's ID.

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/topospread/topospread/internal/config"
 	"github.com/topospread/topospread/internal/phrase"
 	"github.com/topospread/topospread/internal/workload"
 	"github.com/topospread/topospread/spread/diag"
@@ -18,12 +19,11 @@ const maxStories = 20
 
 // Verdicts writes a table of the workloads that are in trouble, worst first, and then how each check fails.
 // places gives each workload's file and line, by its kind, namespace and name.
-// Notes are told only if they are asked for.
-func (t Text) Verdicts(result verify.Result, places map[string]string, withNotes bool) string {
+func (t Text) Verdicts(result verify.Result, places map[string]string) string {
 	var b strings.Builder
-	troubled, others := splitByTrouble(result.Workloads, withNotes)
+	troubled, others := splitByTrouble(result.Workloads, t.WithNotes)
 	shown := troubled
-	if len(result.Workloads) <= 3 { // so few are not worth folding
+	if len(result.Workloads) <= 3 || t.Verbose { // so few are not worth folding
 		shown = slices.Concat(troubled, others)
 	}
 	var rows []row
@@ -32,19 +32,19 @@ func (t Text) Verdicts(result verify.Result, places map[string]string, withNotes
 	}
 	t.table(&b, rows)
 	if len(shown) > maxWorkloads {
-		fmt.Fprintf(&b, "and %s in trouble; -o json has all\n", phrase.Count(len(shown)-maxWorkloads, "more workload"))
+		fmt.Fprintf(&b, "and %s; -o json has all\n", phrase.Count(len(shown)-maxWorkloads, "more workload"))
 	}
 	if sound := len(result.Workloads) - len(shown); sound > 0 {
-		fmt.Fprintf(&b, "No error or warning: %s.\n", phrase.Count(sound, "workload"))
+		fmt.Fprintf(&b, "No error or warning: %s. --verbose shows the verdicts.\n", phrase.Count(sound, "workload"))
 	}
 	assumptions(&b, result.Workloads)
-	zoneLosses(&b, result.Zones)
+	zoneLosses(&b, result.ZoneLosses)
 
 	var single []string
 	told := 0
 	for _, w := range troubled {
 		name := shortName(w.Kind, w.Namespace, w.Name)
-		outcomes, isSingle := worthTelling(w, withNotes)
+		outcomes, isSingle := worthTelling(w, t.WithNotes)
 		if isSingle {
 			single = append(single, name)
 		}
@@ -63,6 +63,25 @@ func (t Text) Verdicts(result verify.Result, places map[string]string, withNotes
 		wrap(&b, "One replica, which goes with its node or zone: ", phrase.Some(single, maxWorkloads)+".")
 	}
 	return b.String()
+}
+
+// Heading introduces one of several scopes.
+func Heading(scope config.Scope, isFirst bool) string {
+	heading := "== " + phrase.Printable(cmp.Or(describeScope(scope), "the rest")) + "\n"
+	if isFirst {
+		return heading
+	}
+	return "\n" + heading
+}
+
+func describeScope(scope config.Scope) string {
+	switch {
+	case scope.Cluster != "":
+		return "cluster " + scope.Cluster
+	case scope.Build != "":
+		return "the build of " + scope.Build
+	}
+	return ""
 }
 
 // splitByTrouble returns the workloads that are in trouble, worst first, and the others in their order.
@@ -148,7 +167,7 @@ func (t Text) table(b *strings.Builder, rows []row) {
 		b.WriteString(strings.TrimRight(line+strings.Join(cells, ""), " ") + "\n")
 	}
 	if isSampled {
-		b.WriteString("* in all that was sampled; the search was not complete\n")
+		b.WriteString("* in all that was sampled; there are too many states, or other workloads could take the room\n")
 	}
 }
 
@@ -169,10 +188,14 @@ func assumptions(b *strings.Builder, workloads []verify.Workload) {
 	var order []string
 	names := map[string][]string{}
 	for _, w := range workloads {
-		for _, assumption := range []string{"Made-up cluster: " + w.Cluster, "Assumed: " + w.Assumed} {
-			if strings.HasSuffix(assumption, ": ") {
-				continue
-			}
+		var own []string
+		if w.MadeUpCluster != "" {
+			own = append(own, "Made-up cluster: "+w.MadeUpCluster)
+		}
+		for _, assumed := range w.Assumed {
+			own = append(own, "Assumed: "+assumed)
+		}
+		for _, assumption := range own {
 			if names[assumption] == nil {
 				order = append(order, assumption)
 			}
@@ -191,17 +214,17 @@ func assumptions(b *strings.Builder, workloads []verify.Workload) {
 func zoneLosses(b *strings.Builder, zones []verify.ZoneLoss) {
 	for i, zone := range zones {
 		if i == 0 {
-			b.WriteString("\n")
+			b.WriteString("\nIn one run with all workloads on the nodes:\n")
 		}
 		down, room := "every workload keeps a pod", "the other zones have room"
-		if len(zone.Down) > 0 {
-			down = "none is left of " + phrase.Some(zone.Down, 3)
+		if len(zone.DownWorkloads) > 0 {
+			down = "none is left of " + phrase.Some(zone.DownWorkloads, 3)
 		}
 		if zone.WithoutRoom > 0 {
 			room = "the other zones lack room for " + phrase.Count(zone.WithoutRoom, "pod")
 		}
-		text := fmt.Sprintf("takes %s; %s; %s.", phrase.Count(zone.Pods, "pod"), down, room)
-		wrap(b, "Losing "+phrase.Printable(zone.Zone)+" ", text)
+		text := fmt.Sprintf("takes %s; %s; %s.", phrase.Count(zone.LostPods, "pod"), down, room)
+		wrap(b, "  Losing "+phrase.Printable(zone.Zone)+" ", text)
 	}
 }
 
@@ -213,7 +236,7 @@ func (t Text) failure(b *strings.Builder, name, place string, o verify.Outcome) 
 	fmt.Fprintf(b, "\n%s %s\n", t.paint(string(o.Severity)+":", o.Severity), heading)
 	wrap(b, "  at ", place)
 	if o.Verdict == verify.Unknown {
-		wrap(b, "  ", "Not everything can be judged without "+o.Reason+".")
+		wrap(b, "  ", phrase.Sentence(o.Reason))
 		return
 	}
 	for i, sentence := range append(slices.Clip(o.Story), phrase.Sentence(o.Reason)) {

@@ -33,10 +33,10 @@ func Advise(refusals []Refusal, spreads []Spread) (advice []string) {
 	}{
 		{met(MissingLabel), "label every node with " + phrase.And(keys) + ", or correct the key"},
 		{
-			met(RepelsOthers, RepelledByOthers),
+			met(AntiAffinityUnmet, ExistingAntiAffinity),
 			"add a node, make the anti-affinity preferred, or roll with maxSurge: 0 and maxUnavailable: 1",
 		},
-		{met(NotAttracted), "make room beside the pods that the required affinity names, or make it preferred"},
+		{met(AffinityUnmet), "make room beside the pods that the required affinity names, or make it preferred"},
 		{met(PortTaken), "add a node, drop the host port, or roll with maxSurge: 0 and maxUnavailable: 1"},
 		{met(ClaimInUse), "give each pod a claim of its own, or roll with the strategy Recreate"},
 		{

@@ -88,14 +88,14 @@ func (p *interPodAffinity) prepare(*cluster.State, Request) {
 func (p *interPodAffinity) filter(node int) Refusal {
 	for _, c := range p.affinity {
 		if c.Domain[node] == cluster.Absent || c.at(node) == 0 && !p.isFirst {
-			return NotAttracted
+			return AffinityUnmet
 		}
 	}
 	if sumAt(p.antiAffinity, node) > 0 {
-		return RepelsOthers
+		return AntiAffinityUnmet
 	}
 	if sumAt(p.existingAntiAffinity, node) > 0 {
-		return RepelledByOthers
+		return ExistingAntiAffinity
 	}
 	return None
 }

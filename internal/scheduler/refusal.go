@@ -26,9 +26,9 @@ const (
 	VolumeInOtherZone
 	MissingLabel
 	Skewed
-	NotAttracted
-	RepelsOthers
-	RepelledByOthers
+	AffinityUnmet
+	AntiAffinityUnmet
+	ExistingAntiAffinity
 )
 
 var refusalWords = map[Refusal]string{
@@ -38,15 +38,15 @@ var refusalWords = map[Refusal]string{
 	PortTaken:     "node(s) didn't have free ports for the requested pod ports",
 	ClaimInUse: "node(s) unavailable due to PersistentVolumeClaim with ReadWriteOncePod access mode " +
 		"already in-use by another pod",
-	ClaimUnbound:      "pod has unbound immediate PersistentVolumeClaims",
-	VolumeElsewhere:   "node(s) didn't match PersistentVolume's node affinity",
-	NoVolume:          "node(s) didn't find available persistent volumes to bind",
-	VolumeInOtherZone: "node(s) had no available volume zone",
-	MissingLabel:      "node(s) didn't match pod topology spread constraints (missing required label)",
-	Skewed:            "node(s) didn't match pod topology spread constraints",
-	NotAttracted:      "node(s) didn't match pod affinity rules",
-	RepelsOthers:      "node(s) didn't match pod anti-affinity rules",
-	RepelledByOthers:  "node(s) didn't satisfy existing pods anti-affinity rules",
+	ClaimUnbound:         "pod has unbound immediate PersistentVolumeClaims",
+	VolumeElsewhere:      "node(s) didn't match PersistentVolume's node affinity",
+	NoVolume:             "node(s) didn't find available persistent volumes to bind",
+	VolumeInOtherZone:    "node(s) had no available volume zone",
+	MissingLabel:         "node(s) didn't match pod topology spread constraints (missing required label)",
+	Skewed:               "node(s) didn't match pod topology spread constraints",
+	AffinityUnmet:        "node(s) didn't match pod affinity rules",
+	AntiAffinityUnmet:    "node(s) didn't match pod anti-affinity rules",
+	ExistingAntiAffinity: "node(s) didn't satisfy existing pods anti-affinity rules",
 }
 
 // Explain returns the scheduler's message for pods of one template that no node takes, and the refusals in it.

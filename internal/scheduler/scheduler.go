@@ -23,8 +23,8 @@ type Profile struct {
 // Plugins says how a profile's plugins differ from the default ones.
 type Plugins struct {
 	DisabledFilters, DisabledScores []string
-	// IsTuned says that they also differ in a way that is not modeled.
-	IsTuned bool
+	// Tuned says that they also differ in a way that is not modeled.
+	Tuned bool
 }
 
 // A Scheduler answers for any state. It keeps its counts from one question to the next, so it serves one goroutine.

@@ -12,6 +12,6 @@ func newTaintToleration(f *framework) plugin {
 				untolerated++
 			}
 		}
-		return matcher.Repels(node) != nil, untolerated
+		return matcher.UntoleratedTaint(node) != nil, untolerated
 	})
 }

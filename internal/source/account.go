@@ -1,9 +1,13 @@
 package source
 
 import (
+	"cmp"
 	"slices"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/topospread/topospread/internal/manifest"
+	"github.com/topospread/topospread/internal/workload"
 )
 
 // An Account says what a run has judged, and what it has not.
@@ -11,6 +15,9 @@ type Account struct {
 	// Lists counts the lists of constraints, and the scheduler configurations, outside workloads.
 	Files, Workloads, Lists int
 	Omissions               []Omission
+
+	// deployments holds the namespace/name of each that was read.
+	deployments []string
 }
 
 // An Omission is a file or an object that was passed over.
@@ -22,6 +29,9 @@ type Omission struct {
 	Object string `json:"object,omitempty"`
 	// Detail says which part of the object is meant, if not all of it.
 	Detail string `json:"detail,omitempty"`
+
+	// workloadRef is the Deployment whose template a Rollout uses. If that was read, so was the Rollout.
+	workloadRef string
 }
 
 // A Cause is a reason for passing over something.
@@ -117,13 +127,14 @@ func (a *Account) add(other Account) {
 	a.Workloads += other.Workloads
 	a.Lists += other.Lists
 	a.Omissions = append(a.Omissions, other.Omissions...)
+	a.deployments = append(a.deployments, other.deployments...)
 }
 
 // Of returns the omissions with a cause, each once.
 func (a *Account) Of(cause *Cause) (found []Omission) {
 	seen := map[Omission]bool{}
 	for _, o := range a.Omissions {
-		if o.Cause == cause && !seen[o] {
+		if o.Cause == cause && !seen[o] && !a.hasFollowed(o) {
 			seen[o] = true
 			found = append(found, o)
 		}
@@ -135,6 +146,25 @@ func (a *Account) Of(cause *Cause) (found []Omission) {
 // that nobody asked to leave out.
 func (a *Account) MayHidePods() bool {
 	return slices.ContainsFunc(a.Omissions, func(o Omission) bool {
-		return o.Cause != OtherFile && o.Cause != Excluded
+		return o.Cause != OtherFile && o.Cause != Excluded && !a.hasFollowed(o)
 	})
+}
+
+func (a *Account) hasFollowed(o Omission) bool {
+	return o.workloadRef != "" && slices.Contains(a.deployments, o.workloadRef)
+}
+
+// enter records an object that is deployed, if it makes pods in a way that is not known here or is a Deployment.
+func (a *Account) enter(o Object) {
+	inNamespace := func(name string) string { return cmp.Or(o.Namespace(), metav1.NamespaceDefault) + "/" + name }
+	if o.Workload == workload.Deployment {
+		a.deployments = append(a.deployments, inNamespace(o.Name()))
+	}
+	referred := o.Node.Get("spec", "workloadRef", "name").Scalar()
+	if o.Kind == workload.RolloutKind && o.Workload == nil && referred != "" {
+		a.PassOver(OperatorResource, o.Site)
+		a.Omissions[len(a.Omissions)-1].workloadRef = inNamespace(referred)
+	} else if cause := unknownPods(o); cause != nil {
+		a.PassOver(cause, o.Site)
+	}
 }

@@ -39,14 +39,19 @@ func once[T any](r *Reader, done map[string]T, path string, read func(Input) (T,
 		return value, nil
 	}
 	in, err := r.File(path)
-	if err == nil {
-		done[path], err = read(in)
+	if err != nil {
+		return done[path], err
 	}
-	return done[path], err
+	value, err := read(in)
+	if err == nil {
+		done[path] = value
+	}
+	return value, err
 }
 
 // ReadDump reads the output of kubectl get nodes, or of kubectl get nodes,pods and more.
 // Without withPods it passes over the pods. The path "" gives an empty dump.
+// A file is read once, so a run must always give the same withPods.
 func (r *Reader) ReadDump(path string, withPods bool) (Dump, error) {
 	return once(r, r.dumps, path, func(in Input) (Dump, error) { return r.readDump(in, withPods) })
 }

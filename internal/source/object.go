@@ -40,9 +40,7 @@ func (d *Document) Deployed() iter.Seq[Object] {
 		for _, written := range d.Objects {
 			d.passOverUnknownParts(written)
 			for _, o := range written.Made() {
-				if cause := unknownPods(o); cause != nil {
-					d.Account.PassOver(cause, o.Site)
-				}
+				d.Account.enter(o)
 				if !yield(o) {
 					return
 				}

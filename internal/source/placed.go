@@ -67,14 +67,18 @@ func (p Placed) HasNodes() bool {
 // ReadObjects returns the workloads of inputs in full, with all that bears on where their pods go.
 func (r *Reader) ReadObjects(inputs []Input) (Placed, error) {
 	all, faults, err := Collect(r, inputs, (*Document).Read)
-	joined := Placed{Faults: faults}
+	return Join(append([]Placed{{Faults: faults}}, all...)...), err
+}
+
+// Join puts together what was read apart.
+func Join(all ...Placed) (joined Placed) {
 	for _, p := range all {
 		joined.Objects = append(joined.Objects, p.Objects...)
 		joined.Addresses = append(joined.Addresses, p.Addresses...)
 		joined.Refs = append(joined.Refs, p.Refs...)
 		joined.Faults = append(joined.Faults, p.Faults...)
 	}
-	return joined, err
+	return joined
 }
 
 // Read is [Reader.ReadObjects] for one document.

@@ -35,6 +35,9 @@ type Input struct {
 // IsFile reports whether the input is a file that can be changed in place.
 func (in Input) IsFile() bool { return !in.IsPipe && in.open == nil }
 
+// IsBuilt reports whether the input is the output of a chart or a kustomization, whose folder is its name.
+func (in Input) IsBuilt() bool { return in.build != nil }
+
 // A Reader is one run's access to its inputs.
 type Reader struct {
 	// Account grows with each [Scan].

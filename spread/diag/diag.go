@@ -16,7 +16,7 @@ import (
 type Severity string
 
 const (
-	// Error is for input that is refused, by Kubernetes, the trait or a parser.
+	// Error is for input that Kubernetes, the trait or a parser refuses, and for a workload that can go down or stall.
 	Error Severity = "error"
 	// Warning is for input that is accepted but very likely not what was meant.
 	Warning Severity = "warning"

@@ -47,12 +47,14 @@ type Rule struct {
 	Summary, Doc string
 	// Check returns findings with at least Path and Message set.
 	Check func(*Subject) []Finding
+	// Scope says on which subjects it runs.
 	Scope Scope
 }
 
 // A Scope says what a rule must know to be right.
 type Scope uint8
 
+// The scopes.
 const (
 	// ConstraintScope is for a rule on whole constraints, in any list.
 	// The command line drops its findings on a constraint that it could read only in part.

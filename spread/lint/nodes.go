@@ -80,7 +80,7 @@ func (c constraint) count() *census {
 	}
 	for i, domain := range counted.Domain {
 		node := nodes.At(i)
-		taint := matcher.Repels(node)
+		taint := matcher.UntoleratedTaint(node)
 		switch {
 		case domain == cluster.Absent && taint == nil && matcher.Selects(node):
 			result.unlabelled = append(result.unlabelled, node.Name)

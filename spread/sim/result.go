@@ -65,6 +65,7 @@ type Placement struct {
 	Defaults    []Spread `json:"defaults,omitempty"`
 	// Concentration is set by [Observe] if several pods run and all are in one place,
 	// such as "zone eu-1a" or "node n7".
+	// The wording is not stable.
 	Concentration string `json:"concentration,omitempty"`
 	// Reason is the scheduler's message for the Pending pods, or else says what holds
 	// up the others. Advice says what would free them.

@@ -45,8 +45,8 @@ type Cluster struct {
 type Plugins struct {
 	// DisabledFilters and DisabledScores name plugins, such as PodTopologySpread.
 	DisabledFilters, DisabledScores []string
-	// IsTuned says that the profile also has weights, plugins or a scoring strategy of its own, which are not modeled.
-	IsTuned bool
+	// Tuned says that the profile also has weights, plugins or a scoring strategy of its own, which are not modeled.
+	Tuned bool
 }
 
 // Options control the runs. The scheduler breaks ties at random, so one run can mislead.

@@ -13,14 +13,16 @@ import (
 // A Regression is a check whose verdict a change makes worse.
 type Regression struct {
 	// Workload is the one whose check it is, and Changed are those whose changes bear on it, as Kind/namespace/name.
-	Workload      string
-	Changed       []string
-	Before, After Outcome
+	Workload string   `json:"workload"`
+	Changed  []string `json:"changed"`
+	Before   Outcome  `json:"before"`
+	After    Outcome  `json:"after"`
 }
 
-// Compare returns what gets worse when the objects before are replaced by those after. It judges only the workloads
-// whose constraints differ, and those that they are tied to, and says nothing of a verdict that was unknown before.
-func Compare(c sim.Cluster, before, after []runtime.Object, opts Options) ([]Regression, error) {
+// CompareConstraints returns the verdicts that get worse when workloads get other constraints. It judges only those
+// whose constraints differ between before and after, with those that they are tied to, and says nothing of a verdict
+// that was unknown before. If a workload that was valid no longer is, the error is a [diag.List] that says why.
+func CompareConstraints(c sim.Cluster, before, after []runtime.Object, opts Options) ([]Regression, error) {
 	older, err := newVerifier(c, before, opts)
 	if err != nil {
 		return nil, err
@@ -33,6 +35,12 @@ func Compare(c sim.Cluster, before, after []runtime.Object, opts Options) ([]Reg
 	byID := map[string]*inventory.Workload{}
 	for _, w := range older.workloads {
 		byID[w.ID()] = w
+	}
+
+	for _, w := range newer.inventory.Workloads {
+		if faults := newer.faultsOf(w); len(faults) > 0 && byID[w.ID()] != nil {
+			return nil, faults
+		}
 	}
 
 	groups := newer.groups()

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"sync"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/topospread/topospread/internal/controller"
 	"github.com/topospread/topospread/internal/explore"
 	"github.com/topospread/topospread/internal/scheduler"
@@ -117,11 +119,12 @@ func (v *verifier) judge(u unit) (judged []Workload) {
 			Checks:    []Outcome{},
 			source:    w,
 		}
+		out.Index = w.Index
 		if s.madeUp != nil {
-			out.Cluster = s.madeUp.description
+			out.MadeUpCluster = s.madeUp.description
 		}
 		if s.start.AssumesZonal(i) {
-			out.Assumed = controller.ZonalAssumption
+			out.Assumed = []string{controller.ZonalAssumption}
 		}
 		for _, sub := range s.wanted {
 			if sub.workload == i {
@@ -181,6 +184,9 @@ func (s *stage) gaps(sub subject) (gaps []controller.Gap) {
 				gaps = append(gaps, gap)
 			}
 		}
+		if s.version.EmptySelectorCountsAll() && slices.ContainsFunc(s.unit[i].Constraints(), hasEmptySelector) {
+			gaps = append(gaps, controller.Gap{What: "a model of the selector {} in Kubernetes " + s.version.String()})
+		}
 		if s.madeUp == nil {
 			continue
 		}
@@ -192,4 +198,8 @@ func (s *stage) gaps(sub subject) (gaps []controller.Gap) {
 		gaps = append(gaps, controller.Gap{What: "the room that the quotas leave", Verb: controller.Rollout})
 	}
 	return gaps
+}
+
+func hasEmptySelector(c corev1.TopologySpreadConstraint) bool {
+	return c.LabelSelector != nil && workload.IsEmpty(c.LabelSelector) && len(c.MatchLabelKeys) == 0
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/topospread/topospread/internal/cluster"
 	"github.com/topospread/topospread/internal/controller"
 	"github.com/topospread/topospread/internal/phrase"
+	"github.com/topospread/topospread/internal/scheduler"
 	"github.com/topospread/topospread/spread/sim"
 )
 
@@ -35,6 +36,10 @@ func (v *verifier) makeUpCluster(u unit) *madeUpCluster {
 		m.addSelected(labels, w.Spec)
 		identity := cluster.Identity{Namespace: w.Namespace(), Labels: w.Labels}
 		template := cluster.Template{Identity: identity, Spec: w.Spec}.Complete()
+		if spreadsOnlyOverNodes(template, v.DomainKey) {
+			// Else it would survive a zone only because the made-up ones are too small to hold it.
+			perZone = max(perZone, min(w.Replicas, scheduler.SamplesFrom/zones))
+		}
 		if wantsOwnNode(template) {
 			most := max(w.Replicas, w.Most)
 			surge, _, _ := w.RollingUpdate(most)
@@ -67,6 +72,17 @@ func (v *verifier) makeUpCluster(u unit) *madeUpCluster {
 	}
 	m.nodes, _, _ = controller.CheckNodes(nodes, v.inventory) // they are few enough, and have their own names
 	return m
+}
+
+func spreadsOnlyOverNodes(t *cluster.Template, domainKey string) bool {
+	keys := map[string]bool{corev1.LabelHostname: len(t.Ports) > 0}
+	for _, c := range t.Spec.TopologySpreadConstraints {
+		keys[c.TopologyKey] = true
+	}
+	for _, term := range t.Terms {
+		keys[term.TopologyKey] = keys[term.TopologyKey] || term.IsAnti
+	}
+	return keys[corev1.LabelHostname] && !keys[domainKey]
 }
 
 func wantsOwnNode(t *cluster.Template) bool {

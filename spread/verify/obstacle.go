@@ -20,9 +20,9 @@ func obstacle(tried []candidate, member int) string {
 	case isChecked && o.holds() && !scheduling.holds():
 		return "with a hard constraint, pods stay Pending"
 	case o.Verdict == Fails:
-		return "even with a hard constraint, " + o.Reason + afterSteps(o.Steps)
+		return "even with a hard constraint, " + afterSteps(o.Steps) + o.Reason
 	case o.Verdict == Unknown:
-		return "it cannot be judged without " + o.Reason
+		return o.Reason
 	case o.failsWithoutScores:
 		return "even with a hard constraint, the scheduler's filters allow too many of its pods in one zone"
 	}
@@ -39,7 +39,7 @@ func tradeOff(tried []candidate, member int) string {
 		if len(c.worsened) > 0 {
 			return how + ". That would make " + phrase.And(c.worsened) + " worse; to accept that, disable the check"
 		}
-		return how + ". That would weaken its constraints, or rest on the cluster's present shape"
+		return how + ". That has risks of its own, so it is made only to cure a failure"
 	}
 	return ""
 }
@@ -48,5 +48,5 @@ func afterSteps(steps []string) string {
 	if len(steps) < 2 {
 		return ""
 	}
-	return " after " + strings.Join(steps[:len(steps)-1], ", ")
+	return "after the steps " + phrase.And(steps[:len(steps)-1]) + ", "
 }

@@ -16,7 +16,7 @@ func (d *draft) isHard(i int) bool {
 func (d *draft) unblock(i, cost int) []edit {
 	honoring := cost
 	if d.workload.HasClaims() {
-		honoring = completing // a volume stays where its pod went while other nodes were tainted
+		honoring = tying // a volume stays where its pod went while other nodes were tainted
 	}
 	return slices.Concat(
 		d.addRevisionKey(i),

@@ -45,16 +45,16 @@ const (
 	Unknown Verdict = "unknown"
 )
 
-// A Result has the verdicts. Its JSON form is the command line's.
+// A Result has the verdicts. The command line's JSON has the same keys, and some of its own.
 type Result struct {
 	Workloads []Workload `json:"workloads"`
 	// Findings has one for each check that fails or is unknown, and for each fault in a workload.
 	Findings []Finding `json:"findings"`
-	// Zones says what losing each costs, if the nodes were given.
-	Zones []ZoneLoss `json:"zones,omitempty"`
+	// ZoneLosses says what losing each zone costs in one run, if the nodes were given.
+	ZoneLosses []ZoneLoss `json:"zoneLosses,omitempty"`
 }
 
-// OK reports whether no finding is an error.
+// OK reports whether no finding is an error. That is also so if there was no workload to judge.
 func (r Result) OK() bool {
 	return !slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Severity == diag.Error })
 }
@@ -71,13 +71,15 @@ type Workload struct {
 	Kind      string `json:"kind"`
 	Namespace string `json:"namespace"`
 	Name      string `json:"name"`
+	// Index is as in a [Finding].
+	Index int `json:"-"`
 	// Replicas is how many pods it starts with.
 	Replicas int       `json:"replicas"`
 	Checks   []Outcome `json:"checks"`
-	// Cluster describes the nodes that were made up for it, if any were. The wording is not stable.
-	Cluster string `json:"cluster,omitempty"`
+	// MadeUpCluster describes the nodes that were made up for it, if any were. The wording is not stable.
+	MadeUpCluster string `json:"madeUpCluster,omitempty"`
 	// Assumed says what else was taken for granted, for want of an object in the input. The wording is not stable.
-	Assumed string `json:"assumed,omitempty"`
+	Assumed []string `json:"assumed,omitempty"`
 
 	source *inventory.Workload
 }
@@ -91,7 +93,7 @@ func (w Workload) Outcome(check Check) (outcome Outcome, ok bool) {
 	return w.Checks[i], true
 }
 
-// An Outcome is a verdict and, for a failure, how it comes about.
+// An Outcome is a verdict and, for a failure, how it comes about. The wording of Reason and Story is not stable.
 type Outcome struct {
 	Check   Check   `json:"check"`
 	Verdict Verdict `json:"verdict"`
@@ -123,9 +125,9 @@ type Outcome struct {
 // A ZoneLoss is what it costs to lose one zone, where all workloads share the nodes.
 type ZoneLoss struct {
 	Zone string `json:"zone"`
-	// Pods are the ready ones that go with it, and Down names the workloads that are left with none.
-	Pods int      `json:"pods"`
-	Down []string `json:"down"`
+	// LostPods are the ready ones that go with it, and DownWorkloads names those that are left with none.
+	LostPods      int      `json:"lostPods"`
+	DownWorkloads []string `json:"downWorkloads"`
 	// WithoutRoom is how many replacements find no room in the other zones.
 	WithoutRoom int `json:"withoutRoom"`
 }
@@ -138,16 +140,12 @@ func (r *Result) conclude() {
 			if o.Severity == "" {
 				continue
 			}
-			message := o.Reason
-			if o.Verdict == Unknown {
-				message = "cannot be judged without " + o.Reason
-			}
 			d := diag.Diagnostic{
 				Rule:     string(o.Check),
 				Severity: o.Severity,
 				Object:   w.source.String(),
 				Path:     string(w.source.Kind.Constraints()),
-				Message:  message,
+				Message:  o.Reason,
 			}
 			r.Findings = append(r.Findings, Finding{d, w.source.Index})
 		}

@@ -33,7 +33,7 @@ func (v *verifier) shareNodes(result *Result) {
 	})
 	for i, play := range plays {
 		if i > 0 {
-			result.Zones = append(result.Zones, play.loss)
+			result.ZoneLosses = append(result.ZoneLosses, play.loss)
 		}
 		for _, w := range result.Workloads {
 			shortage, isShort := play.shortages[w.source]
@@ -101,22 +101,22 @@ func (v *verifier) playTogether(outage *controller.Event) sharedPlay {
 }
 
 func (v *verifier) lossOf(w *controller.World, zone string) ZoneLoss {
-	loss := ZoneLoss{Zone: zone, Down: []string{}}
+	loss := ZoneLoss{Zone: zone, DownWorkloads: []string{}}
 	for i, wl := range v.workloads {
 		if wl.Kind == workload.DaemonSet {
 			continue
 		}
 		lost := w.ReadyOn(i, v.DomainKey)[zone]
-		loss.Pods += lost
+		loss.LostPods += lost
 		if lost > 0 && lost == w.Status(i).Ready && controller.Scales(wl.Kind) {
-			loss.Down = append(loss.Down, wl.ID())
+			loss.DownWorkloads = append(loss.DownWorkloads, wl.ID())
 		}
 	}
 	return loss
 }
 
 func unknown(check Check, causes []string) Outcome {
-	reason := phrase.And(slices.Compact(slices.Sorted(slices.Values(causes))))
+	reason := "it cannot be judged without " + phrase.And(slices.Compact(slices.Sorted(slices.Values(causes))))
 	return Outcome{
 		Check:    check,
 		Verdict:  Unknown,

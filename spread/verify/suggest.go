@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	apiequality "k8s.io/apimachinery/pkg/api/equality"
@@ -17,7 +16,7 @@ import (
 	"github.com/topospread/topospread/spread/sim"
 )
 
-// A Suggestion says which constraints one workload should have. Its JSON form is the command line's.
+// A Suggestion says which constraints one workload should have.
 // The wording of its sentences is not stable.
 type Suggestion struct {
 	Kind      string `json:"kind"`
@@ -25,7 +24,7 @@ type Suggestion struct {
 	Name      string `json:"name"`
 	// Index is that of the object that has the pod template, or -1 for a workload that is known only from its pods.
 	Index int `json:"-"`
-	// Faults say why Kubernetes would refuse the workload. If there are any, the fields below are unset.
+	// Faults say why Kubernetes would refuse the workload. If there are any, it was not judged, and is not changed.
 	Faults diag.List `json:"faults,omitempty"`
 
 	// Builder holds the constraints that it should have. Changed says that it has others, and Changes how they differ.
@@ -35,10 +34,10 @@ type Suggestion struct {
 	// Before and After are the outcomes without and with the change. They have no replay and no count of runs.
 	Before []Outcome `json:"before"`
 	After  []Outcome `json:"after"`
-	// Cluster describes the nodes that were made up for it, if any were.
-	Cluster string `json:"cluster,omitempty"`
-	// Price says what the change costs.
-	Price string `json:"price,omitempty"`
+	// MadeUpCluster describes the nodes that were made up for it, if any were.
+	MadeUpCluster string `json:"madeUpCluster,omitempty"`
+	// Price lists what the change costs.
+	Price []string `json:"price,omitempty"`
 	// Obstacle says why the workload has no guarantee to survive the loss of a zone, even after the change.
 	Obstacle string   `json:"obstacle,omitempty"`
 	Advice   []Advice `json:"advice,omitempty"`
@@ -71,7 +70,10 @@ func Suggest(c sim.Cluster, objects []runtime.Object, opts Options) ([]Suggestio
 		if w.IsBackground {
 			continue
 		}
-		s := byWorkload[w]
+		s, wasJudged := byWorkload[w]
+		if !wasJudged {
+			s = Suggestion{Builder: spread.From(w.Constraints()...), Before: []Outcome{}, After: []Outcome{}}
+		}
 		s.Kind = w.KindName
 		s.Namespace = w.Namespace()
 		s.Name = w.Meta.GetName()
@@ -89,7 +91,8 @@ func (im *improver) suggestions() map[*inventory.Workload]Suggestion {
 			continue
 		}
 		now := im.now[i]
-		s := Suggestion{Before: withoutReplay(im.before[i]), After: withoutReplay(now), Cluster: now.Cluster}
+		s := Suggestion{Before: withoutReplay(im.before[i]), After: withoutReplay(now)}
+		s.MadeUpCluster = now.MadeUpCluster
 		list := im.current[i].Constraints()
 		s.Builder = spread.From(list...)
 		s.Changed = !apiequality.Semantic.DeepEqual(list, w.Constraints())
@@ -101,6 +104,8 @@ func (im *improver) suggestions() map[*inventory.Workload]Suggestion {
 		case !applies, o.Verdict == Guaranteed:
 		case o.hasTooFewReplicas:
 			s.Obstacle = "it has too few replicas to spare any"
+		case o.Verdict == Likely && !o.Exhaustive:
+			s.Obstacle = "it survives in all that was sampled, but not every state could be searched"
 		default:
 			s.Obstacle = im.obstacles[i]
 		}
@@ -120,7 +125,7 @@ func withoutReplay(w Workload) []Outcome {
 }
 
 // price says what the new list costs that the old one did not.
-func price(before, after []corev1.TopologySpreadConstraint, judged Workload) string {
+func price(before, after []corev1.TopologySpreadConstraint, judged Workload) []string {
 	count := func(list []corev1.TopologySpreadConstraint, has func(*corev1.TopologySpreadConstraint) bool) (n int) {
 		for i := range list {
 			if has(&list[i]) {
@@ -146,7 +151,7 @@ func price(before, after []corev1.TopologySpreadConstraint, judged Workload) str
 		costs = append(costs, "pods that start while a domain's nodes are all tainted go to the others, and stay there")
 	}
 	if len(costs) == 0 {
-		return "the pods are replaced once"
+		return []string{"the pods are replaced once"}
 	}
-	return strings.Join(costs, "; ")
+	return costs
 }

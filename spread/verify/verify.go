@@ -5,6 +5,7 @@
 // ties and races fall. The model is that of package sim, so every failure comes with a simulation that replays it.
 //
 // The functions are pure: the same arguments give the same result, and nothing passed in is changed.
+// They are safe for concurrent use, and each call works on all cores.
 package verify
 
 import (
@@ -43,14 +44,14 @@ const MinAvailableAnnotation = "topospread/min-available"
 
 // Options say what to demand. The zero value has the defaults.
 type Options struct {
-	// Depth is how many everyday events may come in a row. 0 stands for 1.
+	// Depth is how many everyday events may come in a row. 0 stands for 1; see also [NoEvents] and [MaxDepth].
 	Depth int
 	// MinAvailable is how many ready pods must survive a loss: a number, a percentage
 	// such as "50%", or "majority". The default is 1.
 	MinAvailable string
-	// DomainKey is the node label that stands for a zone.
+	// DomainKey is the node label that stands for a zone. It defaults to topology.kubernetes.io/zone.
 	DomainKey string
-	// Disable lists the checks to leave out.
+	// Disable lists the checks to leave out. For one workload, its annotation topospread/ignore does the same.
 	Disable []Check
 	// KubeVersion, such as "1.26", keeps [Suggest] to the fields that the cluster has. It defaults to the newest.
 	KubeVersion string
@@ -171,6 +172,11 @@ func (v *verifier) checkOptions() (err error) {
 	if len(k8svalidation.IsQualifiedName(v.DomainKey)) > 0 {
 		return fmt.Errorf("the domain key %s cannot be a node's label; give one such as %s",
 			phrase.Quote(v.DomainKey), corev1.LabelTopologyZone)
+	}
+	for _, check := range v.Disable {
+		if !slices.Contains(Checks(), check) {
+			return errors.New("the check to disable: " + phrase.NotOneOf(check, Checks()))
+		}
 	}
 	v.version, err = validation.ParseVersion(v.KubeVersion)
 	if err != nil {

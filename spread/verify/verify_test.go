@@ -178,6 +178,32 @@ func TestAlikeWorkloadsShareOnlyWhatIsAlike(t *testing.T) {
 	}
 }
 
+func TestNodesAloneNeverGuaranteeAZone(t *testing.T) {
+	for replicas := int32(2); replicas <= 5; replicas++ {
+		objects := []runtime.Object{web(replicas, spread.Across(spread.Hostname))}
+		result := fixture.Must(verify.Run(sim.Cluster{}, objects, verify.Options{}))(t)
+		if o, _ := result.Workloads[0].Outcome(verify.SurvivesZone); o.Verdict != verify.Fails {
+			t.Errorf("with %d replicas it is %s", replicas, o.Verdict)
+		}
+	}
+}
+
+func TestAnInvalidWorkloadIsNeverTakenForSound(t *testing.T) {
+	valid, invalid := web(3, spread.Across(spread.Zone)), web(3, spread.Across(spread.Zone))
+	invalid.Spec.Template.Spec.TopologySpreadConstraints[0].MaxSkew = 0
+	_, err := verify.CompareConstraints(sim.Cluster{}, []runtime.Object{valid}, []runtime.Object{invalid}, verify.Options{})
+	if err == nil {
+		t.Error("making it invalid is no regression")
+	}
+	s := fixture.Must(verify.Suggest(sim.Cluster{}, []runtime.Object{invalid}, verify.Options{}))(t)[0]
+	if len(s.Faults) == 0 || s.Changed || s.Builder.Apply(valid) == nil {
+		t.Errorf("got %+v", s)
+	}
+	if _, err := verify.Run(sim.Cluster{}, nil, verify.Options{Disable: []verify.Check{"survive-zone"}}); err == nil {
+		t.Error("a misspelt check is accepted")
+	}
+}
+
 func TestSurvivesRefusesWhatDoesNot(t *testing.T) {
 	for says, obj := range map[string]runtime.Object{"one replica": web(1), "no workload": &corev1.Service{}, "is negative": web(-1)} {
 		if err := verify.Survives(obj); err == nil || !strings.Contains(err.Error(), says) {
