@@ -126,8 +126,9 @@ func (w *World) podCode(owner int, pod cluster.Pod) uint64 {
 		uint64(age)<<8 | uint64(pod.Phase)<<4 | uint64(pod.Mark)
 }
 
-// nodeCodes encodes each node with its pods. The result is valid until the next call.
-func (w *World) nodeCodes() [][]byte {
+// nodeCodes encodes each node with its pods, or with only those of the latest revisions.
+// The result is valid until the next call.
+func (w *World) nodeCodes(onlyLatest bool) [][]byte {
 	s, classes := &w.symmetry, w.nodeClasses()
 	for len(s.codes) < len(classes) {
 		s.codes = append(s.codes, nil)
@@ -138,7 +139,9 @@ func (w *World) nodeCodes() [][]byte {
 	}
 	for owner := range w.owners {
 		for _, pod := range w.State.Pods(owner) {
-			s.pods[pod.Node] = append(s.pods[pod.Node], w.podCode(owner, pod))
+			if !onlyLatest || pod.Template.Revision == w.states[owner].revision {
+				s.pods[pod.Node] = append(s.pods[pod.Node], w.podCode(owner, pod))
+			}
 		}
 	}
 	for node, class := range classes {
@@ -189,9 +192,12 @@ func (w *World) zoneCodes(nodeCodes [][]byte) [][]byte {
 // Key returns bytes that are the same for two worlds of one model only if the same things can happen
 // to both, up to the names of nodes and zones. They are valid until the next call.
 func (w *World) Key() []byte {
-	zones := w.zoneCodes(w.nodeCodes())
+	zones := w.zoneCodes(w.nodeCodes(w.onlyCountsOutgoing()))
 	slices.SortFunc(zones[1:], bytes.Compare)
 	key := w.symmetry.key[:0]
+	for owner := range w.owners {
+		key = binary.AppendUvarint(key, uint64(len(w.State.Pods(owner))))
+	}
 	for _, zone := range zones {
 		key = binary.AppendUvarint(key, uint64(len(zone)))
 		key = append(key, zone...)
@@ -203,7 +209,7 @@ func (w *World) Key() []byte {
 // ExactKey is like [World.Key], but tells all nodes apart.
 func (w *World) ExactKey() []byte {
 	var key []byte
-	for _, code := range w.nodeCodes() {
+	for _, code := range w.nodeCodes(false) {
 		key = append(key, code...)
 	}
 	for claim, volume := range w.State.BoundVolumes() {
@@ -240,7 +246,7 @@ func (w *World) appendOwners(key []byte) []byte {
 // NodeKeys returns a key for each of some nodes.
 // Two with the same key can be swapped, with their zones, and nothing changes.
 func (w *World) NodeKeys(nodes []int) []string {
-	codes := w.nodeCodes()
+	codes := w.nodeCodes(w.onlyCountsOutgoing())
 	zones := w.zoneCodes(codes)
 	topology := w.State.Nodes.Topology(corev1.LabelTopologyZone)
 	keys := make([]string, len(nodes))

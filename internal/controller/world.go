@@ -16,6 +16,9 @@ type World struct {
 	State *cluster.State
 	// IgnoresScores lets a pod go to any node that passes the filters.
 	IgnoresScores bool
+	// MergesOutgoing gives one key to worlds that differ only in where a rollout's outgoing pods are.
+	// [World.FiltersIgnoreOutgoing] says when that is sound.
+	MergesOutgoing bool
 	// IsNarrowed says that some choice was not offered in full, because the world is large.
 	IsNarrowed bool
 

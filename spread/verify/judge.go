@@ -38,20 +38,26 @@ func (s *stage) answer() answer {
 	return once.(func() answer)()
 }
 
-func (s *stage) search() answer {
-	scored := s.newSearch(s.wanted)
-	scored.isCutShort = s.start.State.Nodes.Len() > scheduler.SamplesFrom
+func (s *stage) search() (a answer) {
+	isLarge := s.start.State.Nodes.Len() > scheduler.SamplesFrom
+	startsWithoutScores := !isLarge && s.isLikelyGuaranteed()
+	if startsWithoutScores {
+		s.searchWithoutScores(s.wanted, &a)
+	}
+	scored := s.newSearch(slices.DeleteFunc(slices.Clone(s.wanted), func(sub subject) bool { return a.guaranteed[sub] }))
+	scored.isCutShort = isLarge
 	scored.run(false)
-	a := answer{broken: scored.broken, isComplete: !scored.isCutShort}
+	a.broken, a.isComplete = scored.broken, !scored.isCutShort
 	if !a.isComplete {
 		scored.runSamples(s.runs())
-	} else if s.canGuarantee(scored) {
-		unscored := s.newSearch(slices.Collect(maps.Keys(scored.open)))
-		unscored.run(true)
-		a.brokenWithoutScores = unscored.broken
-		if !unscored.isCutShort {
-			a.guaranteed = unscored.open
-		}
+	}
+	// Without scores there are many times the states, so that search is not begun where it could not finish.
+	wasSmall := s.limits.steps-scored.stepsLeft < s.limits.steps/4
+	switch {
+	case failsToDeploy(a.broken):
+		a.guaranteed = nil // pods that never ran were never put to the other checks
+	case !startsWithoutScores && a.isComplete && wasSmall && len(scored.open) > 0:
+		s.searchWithoutScores(slices.Collect(maps.Keys(scored.open)), &a)
 	}
 	if s.skipsFrequency {
 		return a
@@ -63,16 +69,34 @@ func (s *stage) search() answer {
 	return a
 }
 
-// canGuarantee reports whether a search without scores is worth making, after a complete one with them.
-func (s *stage) canGuarantee(scored *search) bool {
-	for sub, f := range scored.broken {
+func (s *stage) searchWithoutScores(subjects []subject, a *answer) {
+	unscored := s.newSearch(subjects)
+	unscored.run(true)
+	a.brokenWithoutScores = unscored.broken
+	if !unscored.isCutShort {
+		a.guaranteed = unscored.open
+	}
+}
+
+func (s *stage) canMergeOutgoing() bool {
+	return !s.isCrowded && !s.limits.keepsNames && s.start.FiltersIgnoreOutgoing()
+}
+
+// isLikelyGuaranteed reports whether the search without scores is the smaller one, and may make the other needless.
+func (s *stage) isLikelyGuaranteed() bool {
+	const mostReplicas = 13 // with more, it runs out of steps even on nine nodes
+	isHard := func(c scheduler.Constraint) bool { return c.IsHard() }
+	return s.canMergeOutgoing() && slices.ContainsFunc(s.start.Constraints(0), isHard) &&
+		max(s.unit[0].Replicas, s.unit[0].Most) <= mostReplicas
+}
+
+func failsToDeploy(broken map[subject]failure) bool {
+	for sub, f := range broken {
 		if sub.check == Schedules && len(f.events) == 0 {
-			return false // pods that never ran were never put to the other checks
+			return true
 		}
 	}
-	// Without scores there are many times the states, so it is not begun where it could not finish.
-	used := s.limits.steps - scored.stepsLeft
-	return len(scored.open) > 0 && used < s.limits.steps/4
+	return false
 }
 
 // runs returns how many seeded runs the stage can afford.
@@ -149,7 +173,7 @@ func (s *stage) outcome(sub subject, a answer) Outcome {
 	} else if s.isCrowded && len(s.unit) < len(s.workloads) {
 		o.Exhaustive = false // the other workloads' pods were taken to stay where they are
 	} else if a.guaranteed[sub] {
-		o.Verdict = Guaranteed
+		o.Verdict, o.Exhaustive = Guaranteed, true
 	}
 
 	var unknowns []string

@@ -165,6 +165,7 @@ type visit struct {
 func (s *search) run(ignoresScores bool) {
 	start := s.start.Fork()
 	start.IgnoresScores = ignoresScores
+	start.MergesOutgoing = ignoresScores && s.canMergeOutgoing()
 	var queue, postponed []visit
 	reach := func(next state, depth int) {
 		if s.isNewAt(depth, next.world) {

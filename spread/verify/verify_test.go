@@ -178,6 +178,32 @@ func TestAlikeWorkloadsShareOnlyWhatIsAlike(t *testing.T) {
 	}
 }
 
+func TestTwelveReplicasGetAGuarantee(t *testing.T) {
+	zone := spread.Across(spread.Zone).WithMatchLabelKeys(spread.PodTemplateHash).WithNodeTaintsPolicy(spread.Honor)
+	for _, o := range fixture.Must(verify.Run(sim.Cluster{}, []runtime.Object{web(12, zone)}, verify.Options{}))(t).Workloads[0].Checks {
+		if o.Verdict != verify.Guaranteed || !o.Exhaustive {
+			t.Errorf("got %+v", o)
+		}
+	}
+}
+
+// Outgoing pods are merged only where they cannot matter, so this takes the cases with and without a revision key.
+func TestMergingOutgoingPodsChangesNoVerdict(t *testing.T) {
+	for i := range 32 {
+		c := spread.Across([]string{spread.Zone, spread.Hostname}[i%2]).WithMaxSkew(int32(1 + i/2%2))
+		if i/4%2 == 0 {
+			c = c.WithMatchLabelKeys(spread.PodTemplateHash)
+		}
+		cluster := sim.Cluster{Nodes: [][]corev1.Node{sim.Zones(2, 1), sim.Zones(1, 1, 1)}[i/8%2]}
+		objects := []runtime.Object{web(int32(3+i/16), c)}
+		merged := fixture.Must(verify.Run(cluster, objects, verify.Options{Depth: 2}))(t)
+		plain := fixture.Must(verify.RunPlainly(cluster, objects, verify.Options{Depth: 2}))(t)
+		if diff := cmp.Diff(verdicts(plain), verdicts(merged)); diff != "" {
+			t.Errorf("case %d: %s", i, diff)
+		}
+	}
+}
+
 func TestNodesAloneNeverGuaranteeAZone(t *testing.T) {
 	for replicas := int32(2); replicas <= 5; replicas++ {
 		objects := []runtime.Object{web(replicas, spread.Across(spread.Hostname))}
