@@ -2,64 +2,100 @@ package controller
 
 import (
 	"fmt"
-	"iter"
-	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
 
 	"github.com/topospread/topospread/internal/cluster"
-	"github.com/topospread/topospread/internal/scheduler"
 	"github.com/topospread/topospread/internal/workload"
 )
 
-// Ties yields pairs of workloads, by index, of which one bears on the other through a selector, a budget or a claim.
+// A Tie is two workloads, by index, of which one bears on the other.
+type Tie struct{ One, Other int }
+
+// Ties returns enough ties to connect the workloads that bear on each other through a selector, a budget or a claim.
 // With sharesNodes, a host port that both want ties them too.
-func (w *World) Ties(sharesNodes bool) iter.Seq2[int, int] {
-	return func(yield func(int, int) bool) {
-		templates := make([]*cluster.Template, len(w.owners))
-		for i := range templates {
-			templates[i] = w.Template(i)
+func (w *World) Ties(sharesNodes bool) (ties []Tie) {
+	templates := make([]*cluster.Template, len(w.owners))
+	var byLabel workload.Index[int]
+	for i := range templates {
+		templates[i] = w.Template(i)
+		byLabel.Add(templates[i].Namespace, templates[i].Labels, i)
+		byLabel.Add(workload.AllNamespaces, templates[i].Labels, i)
+	}
+	for i, o := range w.owners {
+		for _, other := range w.selectedBy(i, templates, &byLabel) {
+			ties = append(ties, Tie{i, other})
 		}
-		for i := range w.owners {
-			constraints := w.Constraints(i)
-			for other := range w.owners {
-				isTied := w.bearsOn(i, other, templates, constraints) ||
-					sharesNodes && templates[i].SharesPort(templates[other])
-				if other != i && isTied && !yield(i, other) {
-					return
-				}
+		for _, b := range o.budgets {
+			ties = append(ties, Tie{i, b.owners[0].index})
+		}
+	}
+	ties = append(ties, tiesByClaim(templates)...)
+	if sharesNodes {
+		ties = append(ties, tiesByPort(templates)...)
+	}
+	return ties
+}
+
+// selectedBy returns the workloads whose pods are matched by the affinity terms or the constraints of one.
+func (w *World) selectedBy(index int, templates []*cluster.Template, byLabel *workload.Index[int]) (selected []int) {
+	own := templates[index]
+	for _, term := range own.Terms {
+		namespace := own.Namespace
+		if len(term.Namespaces) > 0 || term.NamespaceSelector != nil {
+			namespace = workload.AllNamespaces
+		}
+		for other := range byLabel.Candidates(namespace, workload.Requirements(term.LabelSelector)) {
+			if term.Matches(&templates[other].Identity) {
+				selected = append(selected, other)
 			}
 		}
 	}
-}
-
-func (w *World) bearsOn(i, j int, templates []*cluster.Template, constraints []scheduler.Constraint) bool {
-	own, other := templates[i], templates[j]
-	for k := range own.Terms {
-		if own.Terms[k].Matches(&other.Identity) {
-			return true
+	for _, c := range w.Constraints(index) {
+		requirements := c.Requirements
+		// A selector that revision keys keep apart still makes its workloads one service.
+		if len(c.MatchLabelKeys) > 0 && !workload.IsEmpty(c.LabelSelector) {
+			requirements = workload.Requirements(c.LabelSelector)
 		}
-	}
-	if own.Namespace != other.Namespace {
-		return false
-	}
-	for k := range constraints {
-		if constraints[k].Counts(own, other) {
-			return true
-		}
-	}
-	// A selector that revision keys keep apart still makes its workloads one service.
-	for _, c := range own.Spec.TopologySpreadConstraints {
-		if len(c.MatchLabelKeys) == 0 || workload.IsEmpty(c.LabelSelector) {
+		if len(requirements) == 0 {
 			continue
 		}
-		if workload.Meets(other.Labels, workload.Requirements(c.LabelSelector)...) {
-			return true
+		for other := range byLabel.Candidates(own.Namespace, requirements) {
+			if workload.Meets(templates[other].Labels, requirements...) {
+				selected = append(selected, other)
+			}
 		}
 	}
-	isSharedBudget := func(b *budget) bool { return slices.Contains(w.owners[j].budgets, b) }
-	isSharedClaim := func(claim *cluster.Claim) bool { return slices.Contains(other.Claims(0), claim) }
-	return slices.ContainsFunc(w.owners[i].budgets, isSharedBudget) || slices.ContainsFunc(own.Claims(0), isSharedClaim)
+	return selected
+}
+
+func tiesByClaim(templates []*cluster.Template) (ties []Tie) {
+	users := map[*cluster.Claim]int{}
+	for i, t := range templates {
+		for _, claim := range t.Claims(0) {
+			if other, isUsed := users[claim]; isUsed {
+				ties = append(ties, Tie{i, other})
+			}
+			users[claim] = i
+		}
+	}
+	return ties
+}
+
+func tiesByPort(templates []*cluster.Template) (ties []Tie) {
+	var withPorts []int
+	for i, t := range templates {
+		if len(t.Ports) == 0 {
+			continue
+		}
+		for _, other := range withPorts {
+			if t.SharesPort(templates[other]) {
+				ties = append(ties, Tie{i, other})
+			}
+		}
+		withPorts = append(withPorts, i)
+	}
+	return ties
 }
 
 // Likeness encodes all that matters of a world with one workload, but no names. Two with the same likeness and nodes

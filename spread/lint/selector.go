@@ -149,7 +149,7 @@ func (c constraint) alsoMatched(namespace string, isOther func(*workload.Workloa
 		return nil
 	}
 	merged := workload.Merged(c.LabelSelector, c.MatchLabelKeys, c.pods.Labels)
-	for other := range c.world.candidates(namespace, merged) {
+	for other := range c.world.byLabel.Candidates(namespace, merged) {
 		if isOther(other) && workload.Meets(other.Labels, merged...) {
 			return other
 		}

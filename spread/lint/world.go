@@ -1,11 +1,6 @@
 package lint
 
 import (
-	"iter"
-	"slices"
-
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"github.com/topospread/topospread/internal/cluster"
 	"github.com/topospread/topospread/internal/inventory"
 	"github.com/topospread/topospread/internal/validation"
@@ -18,17 +13,13 @@ type world struct {
 	version validation.Version
 	rules   []Rule
 
-	// byLabel finds workloads by a label of their pods, so that comparing selectors takes linear time.
-	byLabel  map[label][]*workload.Workload
+	byLabel  workload.Index[*workload.Workload]
 	nodes    *cluster.Nodes
 	censuses map[censusKey]*census
 	known    map[identity]bool
 	// related is nil for a list that stands alone.
 	related *inventory.Inventory
 }
-
-// A label with no key stands for any pod, and one with no namespace for all namespaces.
-type label struct{ namespace, key, value string }
 
 type identity struct{ kind, namespace, name string }
 
@@ -48,7 +39,6 @@ func newWorld(opts Options) (*world, error) {
 func (w *world) addWorkload(pods *workload.Workload) {
 	if w.known == nil {
 		w.known = map[identity]bool{}
-		w.byLabel = map[label][]*workload.Workload{}
 	}
 	// The same name again is an overlay of the same workload, and an owned object is part of its owner.
 	isOwned := len(pods.Meta.GetOwnerReferences()) > 0
@@ -56,40 +46,8 @@ func (w *world) addWorkload(pods *workload.Workload) {
 		return
 	}
 	w.known[identityOf(pods)] = true
-	namespaces := []string{pods.Namespace()}
+	w.byLabel.Add(pods.Namespace(), pods.Labels, pods)
 	if pods.Meta.GetNamespace() != "" { // only one that states its namespace is known to be in another
-		namespaces = append(namespaces, "")
-	}
-	for _, namespace := range namespaces {
-		w.byLabel[label{namespace: namespace}] = append(w.byLabel[label{namespace: namespace}], pods)
-		for key, value := range pods.Labels {
-			w.byLabel[label{namespace, key, value}] = append(w.byLabel[label{namespace, key, value}], pods)
-		}
-	}
-}
-
-// candidates yields at least the workloads whose pods meet the requirements, in a namespace or, given "", in all.
-func (w *world) candidates(
-	namespace string, requirements []metav1.LabelSelectorRequirement,
-) iter.Seq[*workload.Workload] {
-	fewest := [][]*workload.Workload{w.byLabel[label{namespace: namespace}]}
-	size := len(fewest[0])
-	for _, e := range requirements {
-		var lists [][]*workload.Workload
-		total := 0
-		for _, value := range e.Values {
-			lists = append(lists, w.byLabel[label{namespace, e.Key, value}])
-			total += len(lists[len(lists)-1])
-		}
-		if e.Operator == metav1.LabelSelectorOpIn && total < size {
-			fewest, size = lists, total
-		}
-	}
-	return func(yield func(*workload.Workload) bool) {
-		for _, list := range fewest {
-			if slices.ContainsFunc(list, func(pods *workload.Workload) bool { return !yield(pods) }) {
-				return
-			}
-		}
+		w.byLabel.Add(workload.AllNamespaces, pods.Labels, pods)
 	}
 }

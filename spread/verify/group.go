@@ -5,6 +5,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/topospread/topospread/internal/controller"
 	"github.com/topospread/topospread/internal/inventory"
 	"github.com/topospread/topospread/internal/workload"
 )
@@ -14,18 +15,23 @@ import (
 type group []*inventory.Workload
 
 func (v *verifier) groups() (groups []group) {
-	selectsPodsOf := func(yield func(int, int) bool) {
-		for i, w := range v.workloads {
-			own := workload.Requirements(w.OwnSelector())
-			for j, other := range v.workloads {
-				isSelected := len(own) > 0 && w.Namespace() == other.Namespace() && workload.Meets(other.Labels, own...)
-				if isSelected && !yield(i, j) {
-					return
-				}
+	var byLabel workload.Index[int]
+	for i, w := range v.workloads {
+		byLabel.Add(w.Namespace(), w.Labels, i)
+	}
+	ties := v.ties(v.workloads)
+	for i, w := range v.workloads {
+		own := workload.Requirements(w.OwnSelector())
+		if len(own) == 0 {
+			continue
+		}
+		for other := range byLabel.Candidates(w.Namespace(), own) {
+			if workload.Meets(v.workloads[other].Labels, own...) {
+				ties = append(ties, controller.Tie{One: i, Other: other})
 			}
 		}
 	}
-	for _, tied := range partition(v.workloads, v.ties(v.workloads), selectsPodsOf) {
+	for _, tied := range partition(v.workloads, ties) {
 		groups = append(groups, group(tied))
 	}
 	return groups

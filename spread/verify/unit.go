@@ -1,7 +1,6 @@
 package verify
 
 import (
-	"iter"
 	"slices"
 
 	"github.com/topospread/topospread/internal/cluster"
@@ -18,7 +17,7 @@ func (v *verifier) units(workloads []*inventory.Workload) []unit {
 	return partition(workloads, v.ties(workloads))
 }
 
-func (v *verifier) ties(workloads []*inventory.Workload) iter.Seq2[int, int] {
+func (v *verifier) ties(workloads []*inventory.Workload) []controller.Tie {
 	config := controller.Config{
 		Inventory: v.inventory,
 		Workloads: workloads,
@@ -28,8 +27,8 @@ func (v *verifier) ties(workloads []*inventory.Workload) iter.Seq2[int, int] {
 	return controller.New(config).Ties(v.nodes != nil)
 }
 
-// partition puts together the workloads that are tied, by pairs of indexes. It leaves out those with nothing to judge.
-func partition(workloads []*inventory.Workload, ties ...iter.Seq2[int, int]) (units []unit) {
+// partition puts together the workloads that are tied. It leaves out those with nothing to judge.
+func partition(workloads []*inventory.Workload, ties []controller.Tie) (units []unit) {
 	leaders := make([]int, len(workloads))
 	for i := range leaders {
 		leaders[i] = i
@@ -41,10 +40,8 @@ func partition(workloads []*inventory.Workload, ties ...iter.Seq2[int, int]) (un
 		}
 		return i
 	}
-	for _, pairs := range ties {
-		for a, b := range pairs {
-			leaders[leaderOf(b)] = leaderOf(a)
-		}
+	for _, tie := range ties {
+		leaders[leaderOf(tie.Other)] = leaderOf(tie.One)
 	}
 	positions := map[int]int{}
 	for i, w := range workloads {
