@@ -52,8 +52,8 @@ func (a *app) definition(o *definitionOptions) (err error) {
 		}
 	}
 	if slices.ContainsFunc(o.Defaults.Spec().Constraints, hasSelector) {
-		a.say("warning: " + o.defaults + " has a labelSelector, so every component with this trait counts those pods; " +
-			"remove it, and each counts its own")
+		a.say("warning: " + o.defaults + " has a labelSelector, so every component with this trait " +
+			"counts those pods; remove it, and each counts its own")
 	}
 	generate := o.CUE
 	if o.format == "yaml" {

@@ -37,8 +37,8 @@ or a budget can cure is given as advice, and never written.`,
 	a.destinationFlags(cmd, &o.to)
 	outputFlag(cmd, &o.findings.format, "text", "params", "json")
 	o.findings.addFilterFlags(cmd)
-	choiceFlag(cmd, &o.findings.failOn, "fail-on", "", "the least severity of a failure left that makes the exit code 1",
-		"never", "error", "warning", "note")
+	choiceFlag(cmd, &o.findings.failOn, "fail-on", "",
+		"the least severity of a failure left that makes the exit code 1", "never", "error", "warning", "note")
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		if o.findings.format != "text" && (o.to.Write || o.to.Diff) {
 			return errors.New("-o excludes -w and --diff; choose one")

@@ -44,7 +44,8 @@ func (s *stage) search() (a answer) {
 	if startsWithoutScores {
 		s.searchWithoutScores(s.wanted, &a)
 	}
-	scored := s.newSearch(slices.DeleteFunc(slices.Clone(s.wanted), func(sub subject) bool { return a.guaranteed[sub] }))
+	isGuaranteed := func(sub subject) bool { return a.guaranteed[sub] }
+	scored := s.newSearch(slices.DeleteFunc(slices.Clone(s.wanted), isGuaranteed))
 	scored.isCutShort = isLarge
 	scored.run(false)
 	a.broken, a.isComplete = scored.broken, !scored.isCutShort
