@@ -29,7 +29,8 @@ func TestKustomizeAndHelmRunApply(t *testing.T) {
 		words := strings.Fields(tc.command)
 		manifest := program.WriteFile(t, t.TempDir(), "out.yaml", program.Run(t, filepath.Join(root, "examples", tc.example), words[0], words[1:]...))
 		stored := fixture.Decode[appsv1.Deployment](t, cp.Kubectl(t, "create", "--dry-run=server", "--validate=strict", "-o", "json", "-f", manifest))
-		want := fixture.Must(spread.New(spread.Across(spread.Zone).WithMatchLabelKeys(spread.PodTemplateHash)).WithMatchLabels(webLabels).Build())(t)
+		byZone := spread.Across(spread.Zone).WithMatchLabelKeys(spread.PodTemplateHash).WithNodeTaintsPolicy(spread.Honor)
+		want := fixture.Must(spread.New(byZone).WithMatchLabels(webLabels).Build())(t)
 		if diff := cmp.Diff(want, stored.Spec.Template.Spec.TopologySpreadConstraints); diff != "" {
 			t.Errorf("%s: %s", words[0], diff)
 		}

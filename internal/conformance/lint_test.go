@@ -1,10 +1,12 @@
 package conformance
 
 import (
+	"bytes"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -46,7 +48,6 @@ func TestTheSchedulerSpreadsWhatLintHasFixed(t *testing.T) {
 		{"selector-missing", lopsided, true, evenly},
 		{"selector-empty", lopsided, true, evenly},
 		{"deprecated-zone-label", lopsided, true, evenly},
-		{"topology-key-typo", lopsided, true, evenly},
 		{"field-at-wrong-level", lopsided, true, evenly},
 		{"map-instead-of-list", lopsided, true, evenly},
 		{"matchlabelkeys-overlaps-selector", lopsided, true, evenly},
@@ -66,6 +67,28 @@ func TestTheSchedulerSpreadsWhatLintHasFixed(t *testing.T) {
 				t.Error(diff)
 			}
 		})
+	}
+}
+
+// A key that is only near a standard one is a guess, so lint names it and leaves the writing to the user.
+func TestTheSchedulerSpreadsByTheKeyThatLintSuggests(t *testing.T) {
+	manual.BuildCommand(t, root)
+	pitfalls := fixture.Pitfalls(t)
+	lopsided := filepath.Join(pitfalls, "selector-missing", "nodes.yaml")
+	workload := filepath.Join(pitfalls, "topology-key-typo", "workload.yaml")
+	findings := program.Run(t, "", "topospread", "lint", "--fix", "--fail-on", "never", "--nodes", lopsided, workload)
+	keys := regexp.MustCompile(`the label "(.+)".*did you mean (.+)\? \[topology-key-typo]`).FindSubmatch(findings)
+	if keys == nil {
+		t.Fatalf("no key is suggested in: %s", findings)
+	}
+	corrected := bytes.ReplaceAll(fixture.Must(os.ReadFile(workload))(t), keys[1], keys[2])
+
+	cp := controlplane.Start(t)
+	cp.StartControllers(t)
+	cp.Kubectl(t, "create", "--validate=strict", "-f", lopsided, "-f", program.WriteFile(t, t.TempDir(), "web.yaml", corrected))
+	cp.StartScheduler(t)
+	if diff := cmp.Diff(evenly, podsByNode(cp.AwaitBound(t, 6))); diff != "" {
+		t.Error(diff)
 	}
 }
 
