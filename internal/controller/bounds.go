@@ -2,7 +2,6 @@ package controller
 
 import (
 	"slices"
-	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
@@ -107,7 +106,7 @@ func (w *World) mayPreempt(o *owner) bool {
 	own, isOwnKnown := w.Inventory.Priority(o.Workload)
 	victims := w.Workloads
 	if w.Occupied != nil {
-		victims = w.Inventory.Workloads
+		victims = w.Inventory.Census.OnePerPriority
 	}
 	return slices.ContainsFunc(victims, func(other *inventory.Workload) bool {
 		priority, isKnown := w.Inventory.Priority(other)
@@ -124,14 +123,7 @@ func (w *World) hasNodeAutoscaler() bool {
 			return true
 		}
 	}
-	return w.Inventory.Kinds["NodePool"] || w.Runs("cluster-autoscaler")
-}
-
-// Runs reports whether a workload of the input has a word in its name.
-func (w *World) Runs(word string) bool {
-	return slices.ContainsFunc(w.Inventory.Workloads, func(other *inventory.Workload) bool {
-		return strings.Contains(other.Meta.GetName(), word)
-	})
+	return w.Inventory.Kinds["NodePool"] || w.Inventory.Census.HasClusterAutoscaler
 }
 
 // ZonalAssumption says what [World.AssumesZonal] stands for.

@@ -28,7 +28,8 @@ type Inventory struct {
 	Services map[string][]corev1.Service
 	Budgets  map[string][]*policyv1.PodDisruptionBudget
 	// Kinds holds the kinds of the objects that are not used.
-	Kinds map[string]bool
+	Kinds  map[string]bool
+	Census Census
 
 	namespaces map[string]map[string]string
 	priorities map[string]int32
@@ -107,6 +108,7 @@ func New(objects []runtime.Object, running []corev1.Pod) (*Inventory, error) {
 	for _, w := range s.Workloads {
 		s.SetReplicas(w)
 	}
+	s.Census = s.takeCensus()
 	return s.Inventory, nil
 }
 

@@ -65,12 +65,13 @@ func (s *scenario) addGaps(n notes, w *controller.World, end Snapshot) {
 	isSkewed := slices.ContainsFunc(end.Workloads, func(p Placement) bool {
 		return slices.ContainsFunc(p.Constraints, Spread.Violated)
 	})
+	hasDescheduler := s.Inventory.Census.HasDescheduler
 	hasQuotas := s.Inventory.Kinds["ResourceQuota"] || s.Inventory.Kinds["LimitRange"]
 	hasImages := slices.ContainsFunc(s.Nodes.InZoneOrder(), func(node int) bool {
 		return len(s.Nodes.At(node).Status.Images) > 0
 	})
 	for text, applies := range map[string]bool{
-		"the descheduler, which may even out the skew":                         isSkewed && w.Runs("descheduler"),
+		"the descheduler, which may even out the skew":                         isSkewed && hasDescheduler,
 		"quotas and limit ranges":                                              hasQuotas,
 		"the scheduler's preference for nodes that already have a pod's image": hasImages,
 	} {
