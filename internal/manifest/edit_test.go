@@ -75,6 +75,37 @@ func TestEdit(t *testing.T) {
 	}
 }
 
+func TestTabbedLinesStayReadableByKubectl(t *testing.T) {
+	for name, tc := range map[string]struct {
+		before string
+		path   fieldpath.Path
+		value  string
+		after  string
+	}{
+		"added":              {"a: b\n \t\n\n", "l", `["no"]`, "a: b\n \t\nl:\n  - \"no\"\n\n"},
+		"added, mid-file":    {"a:\n  b: c\n\n   \t\nd: e\n", "a.l", `"no"`, "a:\n  b: c\n\n   \t\n  l: \"no\"\nd: e\n"},
+		"added, no newline":  {"a: b\n \t", "l", `"no"`, "l: \"no\"\na: b\n \t"},
+		"added, a comment":   {"a: b\r\n \t# c\r\n", "l", `"no"`, "a: b\r\n \t# c\r\nl: \"no\"\r\n"},
+		"replaced":           {"l: b\n \t\na: 1\n", "l", `"no"`, "l: \"no\"\n\na: 1\n"},
+		"replaced by a list": {"l: b\n \t# c\n", "l", `["no"]`, "l:\n  - \"no\"\n  # c\n"},
+		"removed":            {"a: 'x'\nl: b\n \t\nc: 1\n", "l", "", "a: 'x'\n\nc: 1\n"},
+		"removed and added":  {"a:\n  b: c\n   \t", "a", `{"l":"no"}`, "a:\n  l: \"no\"\n"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			got, err := edited(t, tc.before, set(t, tc.path, tc.value))
+			if diff := cmp.Diff(tc.after, got); diff != "" || err != nil {
+				t.Fatalf("%v\n%s", err, diff)
+			}
+			for _, text := range []string{tc.before, got} {
+				ours := fixture.Canonical(t, manifest.Parse("", []byte(text))[0].Root.AppendJSON(nil))
+				if diff := cmp.Diff(asKubectlReads(t, text, "", ""), ours); diff != "" {
+					t.Errorf("%q:\n%s", text, diff)
+				}
+			}
+		})
+	}
+}
+
 func TestRename(t *testing.T) {
 	got, err := edited(t, "- 'a': 1 # c\n  b: 2\n", manifest.Edit{Path: "[0].a", NewKey: "z"}, set(t, "[0].b", "3"))
 	if diff := cmp.Diff("- 'z': 1 # c\n  b: 3\n", got); diff != "" || err != nil {

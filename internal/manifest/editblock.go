@@ -81,6 +81,7 @@ func (e *editor) replaceInBlock(at entry, want *Node) {
 		}
 		e.splice(from, e.lineEnd(end), lines)
 	}
+	e.untabLinesAfter(end)
 }
 
 func (e *editor) removeFromBlock(entries []entry) {
@@ -95,7 +96,9 @@ func (e *editor) removeFromBlock(entries []entry) {
 	}
 	for _, en := range entries[i:] {
 		if en.removed {
-			e.splice(e.lineStart(en.start), e.nextLine(e.entryEnd(en)), "")
+			end := e.entryEnd(en)
+			e.splice(e.lineStart(en.start), e.nextLine(end), "")
+			e.untabLinesAfter(end)
 		}
 	}
 }
@@ -105,7 +108,7 @@ func (e *editor) addToBlock(old *Node, entries []entry, added *Node) {
 		return
 	}
 	last := entries[len(entries)-1]
-	column, end := e.column(last.start), e.entryEnd(last)
+	column, end := e.column(last.start), e.withTabbedLines(e.entryEnd(last))
 	w := e.blockWriter(old)
 	w.collection(added, column, false)
 

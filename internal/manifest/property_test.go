@@ -175,6 +175,7 @@ func FuzzEdit(f *testing.F) {
 		}).Example(seed), uint8(seed))
 	}
 	f.Add("a: &x\n  b: 1\nc:\n  <<: *x\n  ? d\n  : [e: f]\n", uint8(2))
+	f.Add("a: b\r\n \t", uint8(0))
 	const list = `[{"maxSkew":1,"labels":{"y":"007"}}]`
 	f.Fuzz(func(t *testing.T, text string, choice uint8) {
 		docs := manifest.Parse("", []byte(text))
