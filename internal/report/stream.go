@@ -2,12 +2,12 @@ package report
 
 import (
 	"bufio"
-	"bytes"
 	"cmp"
 	"fmt"
 	"io"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/term"
@@ -35,18 +35,22 @@ func (s Stream) Hide(texts ...string) {
 	*s.hidden = slices.Compact(*s.hidden)
 }
 
-// Write takes whole words, since it cannot find a hidden text that is cut in two.
-func (s Stream) Write(p []byte) (int, error) {
-	shown := p
-	for _, text := range *s.hidden {
-		shown = bytes.ReplaceAll(shown, []byte(text), []byte("(secret)"))
+// Masked returns a text as the stream would show it.
+func (s Stream) Masked(text string) string {
+	for _, hidden := range *s.hidden {
+		text = strings.ReplaceAll(text, hidden, "(secret)")
 	}
-	_, err := s.Writer.Write(shown)
-	return len(p), err
+	return text
 }
 
-// WriteString is [Stream.Write] for a string.
-func (s Stream) WriteString(text string) (int, error) { return s.Write([]byte(text)) }
+// WriteString takes whole words, since it cannot find a hidden text that is cut in two.
+func (s Stream) WriteString(text string) (int, error) {
+	_, err := s.Writer.WriteString(s.Masked(text))
+	return len(text), err
+}
+
+// Write is [Stream.WriteString] for bytes.
+func (s Stream) Write(p []byte) (int, error) { return s.WriteString(string(p)) }
 
 // Print writes text. Flush reports any error.
 func (s Stream) Print(text string) { _, _ = s.WriteString(text) }

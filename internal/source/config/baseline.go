@@ -56,11 +56,15 @@ type entry struct {
 type Baseline struct {
 	name   string
 	counts map[entry]int
+	mask   Mask
 }
 
+// A Mask takes out of an object's name what must not be written to a file.
+type Mask func(object string) string
+
 // LoadBaseline reads a baseline. A fault in the file is a [diag.List].
-func LoadBaseline(name string) (Baseline, error) {
-	b := Baseline{name: name, counts: map[entry]int{}}
+func LoadBaseline(name string, mask Mask) (Baseline, error) {
+	b := Baseline{name: name, counts: map[entry]int{}, mask: mask}
 	if _, err := os.Stat(name); errors.Is(err, fs.ErrNotExist) {
 		return b, fmt.Errorf("%w; make it with --write-baseline", files.Explain("open", name, err))
 	}
@@ -88,6 +92,7 @@ func LoadBaseline(name string) (Baseline, error) {
 func (b Baseline) entryOf(scope Scope, d diag.Diagnostic) entry {
 	folder := filepath.Dir(b.name)
 	scope.Build = RelativeTo(folder, scope.Build)
+	d.Object = b.mask(d.Object)
 	return entry{scope, KeyOf(d, folder), d.Severity}
 }
 
@@ -142,8 +147,8 @@ func (r Reach) has(e entry, folder string) bool {
 
 // WriteBaseline records findings. Of the entries that the file has, it keeps those that this run
 // could not have found. So lint and verify can share one file, and so can runs on different paths.
-func WriteBaseline(name string, all []Found, reach Reach) (Baseline, error) {
-	b := Baseline{name: name, counts: map[entry]int{}}
+func WriteBaseline(name string, all []Found, reach Reach, mask Mask) (Baseline, error) {
+	b := Baseline{name: name, counts: map[entry]int{}, mask: mask}
 	for _, found := range all {
 		for _, d := range found.Findings {
 			if d.Rule != rule.NothingChecked { // that is about one run, and must never be hidden
@@ -152,7 +157,7 @@ func WriteBaseline(name string, all []Found, reach Reach) (Baseline, error) {
 		}
 	}
 	if info, err := os.Stat(name); err == nil && info.Mode().IsRegular() && info.Size() > 0 {
-		earlier, err := LoadBaseline(name)
+		earlier, err := LoadBaseline(name, mask)
 		if err != nil {
 			return b, err // what it holds would be lost
 		}
