@@ -92,8 +92,11 @@ func (n *Nodes) Census(c *corev1.TopologySpreadConstraint, m Matcher, alsoNeeded
 	census.IsOpen = make([]bool, len(census.Values))
 	seen := make([]bool, len(census.Values))
 	for i, domain := range census.Domain {
+		if n.Is(i, Removed) {
+			continue
+		}
 		node := n.At(i)
-		census.Counts[i] = !n.Is(i, Removed) && HasAll(alsoNeeded, i) && m.Counts(c, node)
+		census.Counts[i] = HasAll(alsoNeeded, i) && m.Counts(c, node)
 		if !census.Counts[i] || domain == Absent {
 			continue
 		}

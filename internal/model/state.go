@@ -104,6 +104,21 @@ func (s *State) Join(offer int, status Status) (index int) {
 	return index
 }
 
+// WithNodeOf returns the state as it would be with a new node of an offer that is Ready. It copies little,
+// so the result is only for reading, and only until this state changes or is asked again.
+func (s *State) WithNodeOf(offer int) (_ *State, index int) {
+	trial := &State{pods: s.pods, usage: s.usage, volumes: s.volumes}
+	trial.Nodes, index = s.Nodes.joining(offer, 0)
+	if index == len(s.usage) {
+		s.usage = slices.Grow(s.usage, 1)
+		trial.usage = append(s.usage, s.usage[offer])
+	} else {
+		trial.usage = slices.Clone(s.usage)
+		trial.usage[index] = s.usage[offer]
+	}
+	return trial, index
+}
+
 // RemoveNodes deletes nodes, and with them the volumes that were made on them. Their pods must be unbound too.
 func (s *State) RemoveNodes(nodes []int) {
 	for claim, volume := range s.volumes {

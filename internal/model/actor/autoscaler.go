@@ -112,14 +112,8 @@ func (w *World) wouldLaunch(offer int, pod scheduler.Request) bool {
 	if !w.Suits(offer, pod.Template) || w.hasIdleNode(offer) || w.isAtLimit(offer, &pod.Template.Usage) {
 		return false
 	}
-	trial, node := w.withNodeOf(offer)
+	trial, node := w.State.WithNodeOf(offer)
 	return w.scheduler.Takes(trial, pod, node) && (!isKarpenters || w.karpenterAllows(trial, pod.Template, node))
-}
-
-// withNodeOf returns the state as it would be with a new node that is Ready.
-func (w *World) withNodeOf(offer int) (_ *model.State, node int) {
-	trial := w.State.Fork()
-	return trial, trial.Join(offer, 0)
 }
 
 // hasIdleNode reports whether a node of an offer is booting, or has no pod: another would do no more than that one.

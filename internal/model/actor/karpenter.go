@@ -111,7 +111,7 @@ func (w *World) WaitsOnLostZone(index int) bool {
 	}
 	return len(w.states[index].pending) > 0 && !slices.ContainsFunc(w.states[index].pending, func(q queued) bool {
 		return !slices.ContainsFunc(nodes.Offers(), func(offer int) bool {
-			trial, node := w.withNodeOf(offer)
+			trial, node := w.State.WithNodeOf(offer)
 			return !isLost(offer) && w.scheduler.Takes(trial, q.Request, node)
 		})
 	})
@@ -121,7 +121,7 @@ func (w *World) WaitsOnLostZone(index int) bool {
 func (w *World) unusableDomain(o *owner) string {
 	nodes, q := w.State.Nodes, w.states[o.index].pending[0]
 	for _, offer := range nodes.Offers() {
-		trial, node := w.withNodeOf(offer)
+		trial, node := w.State.WithNodeOf(offer)
 		if !nodes.Pool(offer).IsKarpenters || !w.scheduler.Takes(trial, q.Request, node) ||
 			w.karpenterAllows(trial, q.Template, node) {
 			continue

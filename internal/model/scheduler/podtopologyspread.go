@@ -127,6 +127,9 @@ func newPodTopologySpread(f *framework) plugin {
 	}
 	p := &podTopologySpread{template: f.template}
 	p.hard, _ = f.newTallies(constraints, true)
+	if f.onlyFilters {
+		return p
+	}
 	p.soft, p.softKeys = f.newTallies(constraints, false)
 	for _, t := range p.soft {
 		c := t.counter

@@ -42,6 +42,8 @@ type Scheduler struct {
 type frameworkKey struct {
 	template *model.Template
 	nodes    *model.Nodes
+	// onlyFilters spares what the scores count, for nodes that are only tried.
+	onlyFilters bool
 }
 
 // New returns a scheduler with profiles, by scheduler name. Any other name has the default profile.
@@ -61,8 +63,16 @@ func (s *Scheduler) profileOf(t *model.Template) Profile {
 
 // prepared returns the plugins for a pod, with their counts brought up to the state.
 func (s *Scheduler) prepared(state *model.State, pod Request) *framework {
+	return s.preparedAs(frameworkKey{template: pod.Template, nodes: state.Nodes}, state, pod)
+}
+
+// preparedToFilter is prepared for a caller that asks for no score.
+func (s *Scheduler) preparedToFilter(state *model.State, pod Request) *framework {
+	return s.preparedAs(frameworkKey{template: pod.Template, nodes: state.Nodes, onlyFilters: true}, state, pod)
+}
+
+func (s *Scheduler) preparedAs(key frameworkKey, state *model.State, pod Request) *framework {
 	const mostCachedNodes = 100_000
-	key := frameworkKey{pod.Template, state.Nodes}
 	if s.last == nil || s.last.frameworkKey != key {
 		s.last = s.frameworks[key]
 	}
@@ -93,7 +103,7 @@ func (s *Scheduler) Fits(state *model.State, pod Request) bool {
 
 // Takes reports whether one node passes the filters for a pod.
 func (s *Scheduler) Takes(state *model.State, pod Request, node int) bool {
-	return s.prepared(state, pod).refusal(node) == None
+	return s.preparedToFilter(state, pod).refusal(node) == None
 }
 
 // Feasible returns all the nodes that pass the filters. The result is valid until the next call.

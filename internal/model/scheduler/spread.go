@@ -21,7 +21,7 @@ type Spread struct {
 // owner, and the others that a selector which matches the template also matches.
 func (s *Scheduler) Spreads(state *model.State, t *model.Template, owner int) []Spread {
 	constraints := s.Constraints(t)
-	f := &framework{frameworkKey: frameworkKey{t, state.Nodes}}
+	f := &framework{frameworkKey: frameworkKey{template: t, nodes: state.Nodes}}
 	hard, _ := f.newTallies(constraints, true)
 	soft, _ := f.newTallies(constraints, false)
 	tallies := slices.Concat(hard, soft)
@@ -36,7 +36,7 @@ func (s *Scheduler) Spreads(state *model.State, t *model.Template, owner int) []
 
 // HardSpreads measures a template's hard constraints as the filter does.
 func (s *Scheduler) HardSpreads(state *model.State, t *model.Template) (spreads []Spread) {
-	for _, p := range s.prepared(state, Request{Template: t}).plugins {
+	for _, p := range s.preparedToFilter(state, Request{Template: t}).plugins {
 		if p, isSpread := p.(*podTopologySpread); isSpread {
 			for _, tally := range p.hard {
 				spreads = append(spreads, tally.spread())
