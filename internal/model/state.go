@@ -107,15 +107,15 @@ func (s *State) Join(offer int, status Status) (index int) {
 // WithNodeOf returns the state as it would be with a new node of an offer that is Ready. It copies little,
 // so the result is only for reading, and only until this state changes or is asked again.
 func (s *State) WithNodeOf(offer int) (_ *State, index int) {
-	trial := &State{pods: s.pods, usage: s.usage, volumes: s.volumes}
+	trial := &State{pods: s.pods, volumes: s.volumes}
 	trial.Nodes, index = s.Nodes.joining(offer, 0)
 	if index == len(s.usage) {
 		s.usage = slices.Grow(s.usage, 1)
-		trial.usage = append(s.usage, s.usage[offer])
-	} else {
+		trial.usage = s.usage[:index+1]
+	} else { // it takes the place of a removed node
 		trial.usage = slices.Clone(s.usage)
-		trial.usage[index] = s.usage[offer]
 	}
+	trial.usage[index] = s.usage[offer]
 	return trial, index
 }
 
