@@ -32,6 +32,8 @@ type Output struct {
 	Text []byte
 	// Namespace, if set, is that of the objects that name none.
 	Namespace string
+	// NamePrefix and NameSuffix are what it adds to the name of every object.
+	NamePrefix, NameSuffix string
 	// Pieces are the files and folders that went into it.
 	Pieces []string
 	// Folders are those of which it takes only some files.

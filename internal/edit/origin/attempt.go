@@ -2,6 +2,7 @@ package origin
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"path/filepath"
 	"slices"
@@ -71,11 +72,14 @@ func write(files *render.Files, slot render.Slot, update render.Update) (*render
 // budgetAttempts puts a new object into the file of a workload or of its HelmRelease, or else into a new file of the
 // kustomization that has that.
 func budgetAttempts(o render.Resource, budget *manifest.Node) (attempts []attempt) {
-	fileName := strings.ReplaceAll(filepath.Base(budget.Get("metadata", "name").Scalar()), ":", "-") + "-budget.yaml"
+	builtName := budget.Get("metadata", "name").Scalar()
 	budget = o.AsWritten(budget)
 	if declared := o.Build.Declared; declared != nil && flux.IsHelmRelease(*declared) {
 		o = *declared
 	}
+	writtenName := withoutAffixes(budget.Get("metadata", "name").Scalar(), o.Build)
+	budget = budget.With("metadata.name", manifest.NewString(writtenName))
+	fileName := strings.ReplaceAll(filepath.Base(withoutAffixes(builtName, o.Build)), ":", "-") + "-budget.yaml"
 	name, _ := o.Place("", false)
 	kustomization := ""
 	if o.Build != nil && len(o.Build.Pieces) > 0 && kustomize.IsFile(o.Build.Pieces[0]) {
@@ -96,6 +100,14 @@ func budgetAttempts(o render.Resource, budget *manifest.Node) (attempts []attemp
 		})
 	}
 	return attempts
+}
+
+// withoutAffixes takes from a name what a build, if there is one, would add to it a second time.
+func withoutAffixes(name string, b *render.Build) string {
+	if b == nil {
+		return name
+	}
+	return cmp.Or(strings.TrimSuffix(strings.TrimPrefix(name, b.NamePrefix), b.NameSuffix), name)
 }
 
 func appendTo(files *render.Files, name string, object *manifest.Node) (*render.Files, error) {

@@ -40,6 +40,7 @@ func (o *Overlay) Render(ctx context.Context, s *render.Session) (out render.Out
 	if err := o.Prepare(s.Files); err != nil {
 		return out, err
 	}
+	out.NamePrefix, out.NameSuffix = o.top.Text("namePrefix"), o.top.Text("nameSuffix")
 	out.Pieces = o.outline.Pieces
 	for _, layer := range o.outline.Layers {
 		out.Folders = append(out.Folders, layer.Folder)
