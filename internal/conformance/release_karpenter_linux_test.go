@@ -132,10 +132,14 @@ func (f *fleet) begin(t *testing.T, step *story.PoolStep) {
 
 // settle waits longer where pods do not all run, since Karpenter looks at Pending pods only every ten seconds.
 func (f *fleet) settle(t *testing.T, step *story.PoolStep) {
-	const quiet, patience = 10 * time.Second, 45 * time.Second
-	lastSeen, lastChanged := "", time.Now()
+	const quiet, patience, limit = 10 * time.Second, 45 * time.Second, 8 * time.Minute
+	began := time.Now()
+	lastSeen, lastChanged := "", began
 	for wait := patience; time.Since(lastChanged) < wait; time.Sleep(400 * time.Millisecond) {
 		seen := f.tick(t, step)
+		if time.Since(began) > limit {
+			t.Fatalf("the cluster does not come to rest: %+v", *step)
+		}
 		if seen != lastSeen {
 			lastSeen, lastChanged = seen, time.Now()
 		}
@@ -176,6 +180,9 @@ func (f *fleet) tick(t *testing.T, step *story.PoolStep) (seen string) {
 			step.Pending++
 		case !isThere:
 			f.ForceDelete(t, pod)
+		case f.isLost(node) && pod.Status.Phase == corev1.PodPending && pod.DeletionTimestamp == nil:
+			// It was bound before a new node in the lost zone had its taint, and its replacement may be too.
+			step.Pending++
 		case !f.ActAsKubelet(t, pod, f.isLost(node)) && isServing(pod):
 			f.zones[node.Labels[spread.Zone]]++
 			onNodes[node.Name]++
