@@ -52,7 +52,7 @@ func (a *app) buildRequest(o *inputOptions, facts config.Facts, paths []string) 
 	plan.IsExcluded = o.excluded.ExcludesFile
 	plan.KubeVersion, plan.Namespace = facts.KubeVersion, facts.Namespace
 	for _, set := range o.set {
-		plan.Parameters = append(plan.Parameters, helm.Parameter{Argument: set})
+		plan.Parameters = append(plan.Parameters, helm.Parameter{Argument: set, IsSecret: true})
 	}
 	plan.Values, err = a.valuesFiles(o.values)
 	if err != nil {

@@ -91,12 +91,12 @@ func (a *app) partition(o *inputOptions, facts config.Facts, paths []string, own
 	return a.hidingSecrets(o.project.Partition(ctx, a.reader, inputs, o.request))
 }
 
-// hidingSecrets keeps out of the output what the builds of some parts have made from a Secret.
+// hidingSecrets keeps out of the output what the builds of some parts have made from a Secret or from --set.
 func (a *app) hidingSecrets(parts []config.Part, err error) ([]config.Part, error) {
 	for _, in := range config.Inputs(parts) {
 		exposed := in.Build.Exposed()
-		a.stdout.Hide(exposed...)
-		a.stderr.Hide(exposed...)
+		a.stdout.Hide(exposed)
+		a.stderr.Hide(exposed)
 	}
 	return parts, err
 }

@@ -5,12 +5,24 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/topospread/topospread/internal/manifest"
 )
 
-// OnlySecret returns those of a Secret's values that none of some texts has. One that is too short to hide is left out.
+// vocabulary has the words that tell nothing of a user, and that reports and their formats cannot do without.
+var vocabulary = strings.Join([]string{
+	corev1.LabelHostname, corev1.LabelTopologyZone, corev1.LabelTopologyRegion,
+	corev1.LabelFailureDomainBetaZone, corev1.LabelFailureDomainBetaRegion,
+	"DoNotSchedule ScheduleAnyway PreferNoSchedule NoExecute Equal Exists NotIn DoesNotExist",
+	"true false null error warning note",
+}, " ")
+
+// OnlySecret returns those values of a Secret or of --set that none of some texts has.
+// One that is too short to hide is left out.
 func OnlySecret(values []string, public ...[]byte) []string {
 	const shortest = 4
+	public = append(slices.Clip(public), []byte(vocabulary))
 	return slices.DeleteFunc(slices.Clone(values), func(value string) bool {
 		isIn := func(text []byte) bool { return bytes.Contains(text, []byte(value)) }
 		return len(value) < shortest || slices.ContainsFunc(public, isIn)
@@ -23,8 +35,9 @@ var shownKeys = []string{
 	"claimName",
 }
 
-// Exposed returns the names and labels in the output that were made from a Secret's value, and must not be shown.
-func (b *Build) Exposed() (texts []string) {
+// Exposed returns the names and labels in the output that were made from a secret value, each with the text to show
+// in its place. That keeps the rest of a name, which tells one workload from another.
+func (b *Build) Exposed() map[string]string {
 	var secrets []string
 	for _, link := range b.Chain() {
 		secrets = append(secrets, link.Secrets...)
@@ -32,12 +45,21 @@ func (b *Build) Exposed() (texts []string) {
 	if len(secrets) == 0 {
 		return nil
 	}
-	for _, o := range b.Objects() {
-		texts = slices.Concat(texts, []string{o.Name(), o.Namespace()}, shownIn(o.Node, false))
+	slices.SortFunc(secrets, func(a, b string) int { return len(b) - len(a) }) // one may hold another
+	var replacements []string
+	for _, secret := range secrets {
+		replacements = append(replacements, secret, "(secret)")
 	}
-	return slices.DeleteFunc(texts, func(text string) bool {
-		return !slices.ContainsFunc(secrets, func(secret string) bool { return strings.Contains(text, secret) })
-	})
+	masker := strings.NewReplacer(replacements...)
+	exposed := map[string]string{}
+	for _, o := range b.Objects() {
+		for _, text := range append(shownIn(o.Node, false), o.Name(), o.Namespace()) {
+			if masked := masker.Replace(text); masked != text {
+				exposed[text] = masked
+			}
+		}
+	}
+	return exposed
 }
 
 func shownIn(n *manifest.Node, isShown bool) (texts []string) {

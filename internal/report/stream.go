@@ -17,28 +17,34 @@ import (
 type Stream struct {
 	*bufio.Writer
 	IsTerminal bool
-	// hidden is shared by the copies of a stream.
-	hidden *[]string
+	// masks is shared by the copies of a stream.
+	masks *[]mask
 }
+
+type mask struct{ text, shown string }
 
 // NewStream buffers w.
 func NewStream(w io.Writer) Stream {
 	file, ok := w.(*os.File)
-	return Stream{bufio.NewWriterSize(w, 64<<10), ok && term.IsTerminal(int(file.Fd())), new([]string)}
+	return Stream{bufio.NewWriterSize(w, 64<<10), ok && term.IsTerminal(int(file.Fd())), new([]mask)}
 }
 
-// Hide keeps some texts out of all that is written from now on.
-func (s Stream) Hide(texts ...string) {
-	*s.hidden = append(*s.hidden, texts...)
+// Hide keeps some texts out of all that is written from now on. masks has what to write in the place of each.
+func (s Stream) Hide(masks map[string]string) {
+	for text, shown := range masks {
+		*s.masks = append(*s.masks, mask{text, shown})
+	}
 	// one may hold another
-	slices.SortFunc(*s.hidden, func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) })
-	*s.hidden = slices.Compact(*s.hidden)
+	slices.SortFunc(*s.masks, func(a, b mask) int {
+		return cmp.Or(len(b.text)-len(a.text), cmp.Compare(a.text, b.text), cmp.Compare(a.shown, b.shown))
+	})
+	*s.masks = slices.Compact(*s.masks)
 }
 
 // Masked returns a text as the stream would show it.
 func (s Stream) Masked(text string) string {
-	for _, hidden := range *s.hidden {
-		text = strings.ReplaceAll(text, hidden, "(secret)")
+	for _, m := range *s.masks {
+		text = strings.ReplaceAll(text, m.text, m.shown)
 	}
 	return text
 }

@@ -84,7 +84,7 @@ func Write(
 // next returns the attempt that is due for a wish, or nil if none is left.
 func (w *writer) next(wish *Wish) attempt {
 	o, isThere := w.built.find(wish.Ref)
-	if !isThere || wish.holdsAny(o.Build.Exposed()) { // no file may gain a Secret's value
+	if !isThere || wish.holdsAny(slices.Collect(maps.Keys(o.Build.Exposed()))) { // no file may gain a secret
 		return nil
 	}
 	attempts := listAttempts(o, wish.List, w.built.files)

@@ -5,14 +5,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/topospread/topospread/internal/kube/validation"
-	"github.com/topospread/topospread/internal/manifest"
 	"github.com/topospread/topospread/internal/manifest/files"
 	"github.com/topospread/topospread/internal/render"
 )
@@ -63,6 +61,8 @@ type Parameter struct {
 	Flag, Argument string
 	// File is the content of the file that --set-file names.
 	File []byte
+	// IsSecret says that it is written in no file of the repository.
+	IsSecret bool
 }
 
 func (r *Release) String() string {
@@ -144,9 +144,7 @@ func (r *Release) valueFlags(call *render.Call) (flags []string) {
 		}
 	}
 	for i, p := range r.Parameters {
-		for assignment := range strings.SplitSeq(p.Argument, ",") {
-			call.Secrets = append(call.Secrets, assignment[strings.Index(assignment, "=")+1:])
-		}
+		call.Secrets = append(call.Secrets, p.values()...)
 		if p.File != nil {
 			name := fmt.Sprint("parameter-", i+1)
 			call.Tree[name], p.Argument = p.File, p.Argument+"="+name
@@ -154,34 +152,6 @@ func (r *Release) valueFlags(call *render.Call) (flags []string) {
 		flags = append(flags, cmp.Or(p.Flag, "--set")+"="+p.Argument)
 	}
 	return flags
-}
-
-// secrets takes the files of the chart.
-func (r *Release) secrets(chart render.Tree) []string {
-	var secrets []string
-	for _, values := range r.Values {
-		if values.IsSecret {
-			secrets = append(secrets, scalarsOf(values.Node)...)
-		}
-	}
-	if len(secrets) == 0 {
-		return nil
-	}
-	public := append(slices.Collect(maps.Values(chart)), []byte(r.Name+" "+r.Namespace))
-	if r.Declaration != nil {
-		public = append(public, r.Declaration.Node.YAML())
-	}
-	return render.OnlySecret(secrets, public...)
-}
-
-func scalarsOf(n *manifest.Node) (scalars []string) {
-	for _, f := range n.Entries() {
-		scalars = append(scalars, scalarsOf(f.Value)...)
-	}
-	for _, item := range n.Elements() {
-		scalars = append(scalars, scalarsOf(item)...)
-	}
-	return append(scalars, n.Scalar())
 }
 
 var remoteReference = regexp.MustCompile(`"\$ref"\s*:\s*"https?://`)

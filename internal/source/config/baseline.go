@@ -78,7 +78,7 @@ func LoadBaseline(name string, mask Mask) (Baseline, error) {
 		text := func(key string) string { return r.text(at.Child(key)) }
 		e := entry{
 			Scope{Cluster: text("cluster"), Build: text("build")},
-			Key{File: text("file"), Object: text("object"), Rule: text("rule"), Path: text("path")},
+			Key{File: text("file"), Object: mask(text("object")), Rule: text("rule"), Path: text("path")},
 			diag.Severity(text("severity")),
 		}
 		if !slices.Contains(severities, e.Severity) {
