@@ -2,27 +2,24 @@ package render
 
 import (
 	"bytes"
+	_ "embed"
 	"slices"
 	"strings"
-
-	corev1 "k8s.io/api/core/v1"
 
 	"github.com/topospread/topospread/internal/manifest"
 )
 
-// vocabulary has the words that tell nothing of a user, and that reports and their formats cannot do without.
-var vocabulary = strings.Join([]string{
-	corev1.LabelHostname, corev1.LabelTopologyZone, corev1.LabelTopologyRegion,
-	corev1.LabelFailureDomainBetaZone, corev1.LabelFailureDomainBetaRegion,
-	"DoNotSchedule ScheduleAnyway PreferNoSchedule NoExecute Equal Exists NotIn DoesNotExist",
-	"true false null error warning note",
-}, " ")
+// vocabulary has the words that reports and their formats are made of. They tell nothing of a user, and to hide one
+// would change the name of a check or a key of the JSON.
+//
+//go:embed vocabulary.txt
+var vocabulary []byte
 
 // OnlySecret returns those values of a Secret or of --set that none of some texts has.
 // One that is too short to hide is left out.
 func OnlySecret(values []string, public ...[]byte) []string {
 	const shortest = 4
-	public = append(slices.Clip(public), []byte(vocabulary))
+	public = append(slices.Clip(public), vocabulary)
 	return slices.DeleteFunc(slices.Clone(values), func(value string) bool {
 		isIn := func(text []byte) bool { return bytes.Contains(text, []byte(value)) }
 		return len(value) < shortest || slices.ContainsFunc(public, isIn)
