@@ -61,7 +61,7 @@ linters:
             - "**/spread/*.go"
             - "**/spread/diag/*.go"
             - "**/schema/*.go"
-            - "**/internal/{kube/*,report/phrase,report/rule}/*.go"
+            - "**/internal/{kube/*,text/phrase,text/rule}/*.go"
             - "!$test"
           allow:
             - $gostd
@@ -70,7 +70,7 @@ linters:
             - k8s.io/utils/ptr # these two are apimachinery's own
             - sigs.k8s.io/json
             - github.com/topospread/topospread/internal/kube/fieldpath
-            - github.com/topospread/topospread/internal/report/phrase
+            - github.com/topospread/topospread/internal/text/phrase
             - github.com/topospread/topospread/internal/kube/validation
             - github.com/topospread/topospread/internal/kube/workload
         the-model-knows-no-files:

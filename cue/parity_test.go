@@ -19,9 +19,9 @@ import (
 
 	"github.com/topospread/topospread/internal/manifest"
 	"github.com/topospread/topospread/internal/manifest/decode"
-	"github.com/topospread/topospread/internal/report/rule"
 	"github.com/topospread/topospread/internal/testkit/fixture"
 	"github.com/topospread/topospread/internal/testkit/traitcase"
+	"github.com/topospread/topospread/internal/text/rule"
 	"github.com/topospread/topospread/spread"
 	"github.com/topospread/topospread/spread/diag"
 )

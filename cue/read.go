@@ -13,8 +13,8 @@ import (
 	"github.com/topospread/topospread/internal/manifest"
 	"github.com/topospread/topospread/internal/render/evaluate"
 	"github.com/topospread/topospread/internal/render/vela"
-	"github.com/topospread/topospread/internal/report/phrase"
-	"github.com/topospread/topospread/internal/report/rule"
+	"github.com/topospread/topospread/internal/text/phrase"
+	"github.com/topospread/topospread/internal/text/rule"
 	"github.com/topospread/topospread/spread/diag"
 )
 

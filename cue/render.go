@@ -9,7 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/topospread/topospread/internal/render/vela"
-	"github.com/topospread/topospread/internal/report/rule"
+	"github.com/topospread/topospread/internal/text/rule"
 	"github.com/topospread/topospread/spread"
 	"github.com/topospread/topospread/spread/diag"
 )

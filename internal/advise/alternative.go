@@ -10,7 +10,7 @@ import (
 
 	"github.com/topospread/topospread/internal/check"
 	"github.com/topospread/topospread/internal/model"
-	"github.com/topospread/topospread/internal/report/phrase"
+	"github.com/topospread/topospread/internal/text/phrase"
 )
 
 // An Alternative is another list than the suggested one: that of the source of After.

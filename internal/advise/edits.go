@@ -16,7 +16,7 @@ import (
 	"github.com/topospread/topospread/internal/kube/workload"
 	"github.com/topospread/topospread/internal/model"
 	"github.com/topospread/topospread/internal/model/inventory"
-	"github.com/topospread/topospread/internal/report/phrase"
+	"github.com/topospread/topospread/internal/text/phrase"
 )
 
 // An entry is one constraint of a draft.

@@ -5,7 +5,7 @@ import (
 
 	"github.com/topospread/topospread/internal/model/actor"
 	"github.com/topospread/topospread/internal/model/inventory"
-	"github.com/topospread/topospread/internal/report/rule"
+	"github.com/topospread/topospread/internal/text/rule"
 )
 
 // A Name is that of a check, and the rule of its findings.

@@ -14,8 +14,8 @@ import (
 
 	"github.com/topospread/topospread/internal/manifest/files"
 	"github.com/topospread/topospread/internal/report"
-	"github.com/topospread/topospread/internal/report/phrase"
 	"github.com/topospread/topospread/internal/source"
+	"github.com/topospread/topospread/internal/text/phrase"
 	"github.com/topospread/topospread/spread/diag"
 )
 

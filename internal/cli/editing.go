@@ -4,8 +4,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/topospread/topospread/internal/edit"
-	"github.com/topospread/topospread/internal/report/rule"
 	"github.com/topospread/topospread/internal/source"
+	"github.com/topospread/topospread/internal/text/rule"
 	"github.com/topospread/topospread/spread/diag"
 )
 

@@ -8,10 +8,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/topospread/topospread/internal/report"
-	"github.com/topospread/topospread/internal/report/phrase"
-	"github.com/topospread/topospread/internal/report/rule"
 	"github.com/topospread/topospread/internal/source/audit"
 	"github.com/topospread/topospread/internal/source/config"
+	"github.com/topospread/topospread/internal/text/phrase"
+	"github.com/topospread/topospread/internal/text/rule"
 	"github.com/topospread/topospread/spread/diag"
 )
 

@@ -5,8 +5,8 @@ import (
 
 	"github.com/topospread/topospread/cue"
 	"github.com/topospread/topospread/internal/report"
-	"github.com/topospread/topospread/internal/report/rule"
 	"github.com/topospread/topospread/internal/source"
+	"github.com/topospread/topospread/internal/text/rule"
 	"github.com/topospread/topospread/spread/diag"
 )
 

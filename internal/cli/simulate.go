@@ -10,10 +10,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/topospread/topospread/internal/report"
-	"github.com/topospread/topospread/internal/report/rule"
 	"github.com/topospread/topospread/internal/source"
 	"github.com/topospread/topospread/internal/source/config"
 	"github.com/topospread/topospread/internal/source/judge"
+	"github.com/topospread/topospread/internal/text/rule"
 	"github.com/topospread/topospread/spread/diag"
 	"github.com/topospread/topospread/spread/sim"
 	"github.com/topospread/topospread/spread/verify"

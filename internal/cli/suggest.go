@@ -10,11 +10,11 @@ import (
 	"github.com/topospread/topospread/internal/check"
 	"github.com/topospread/topospread/internal/edit"
 	"github.com/topospread/topospread/internal/report"
-	"github.com/topospread/topospread/internal/report/rule"
 	"github.com/topospread/topospread/internal/source"
 	"github.com/topospread/topospread/internal/source/audit"
 	"github.com/topospread/topospread/internal/source/config"
 	"github.com/topospread/topospread/internal/source/judge"
+	"github.com/topospread/topospread/internal/text/rule"
 	"github.com/topospread/topospread/spread/diag"
 )
 

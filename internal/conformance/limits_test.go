@@ -14,8 +14,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/topospread/topospread/internal/conformance/controlplane"
-	"github.com/topospread/topospread/internal/report/rule"
 	"github.com/topospread/topospread/internal/testkit/fixture"
+	"github.com/topospread/topospread/internal/text/rule"
 	"github.com/topospread/topospread/spread/sim"
 	"github.com/topospread/topospread/spread/verify"
 )

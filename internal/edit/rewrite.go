@@ -9,8 +9,8 @@ import (
 	"slices"
 
 	"github.com/topospread/topospread/internal/manifest"
-	"github.com/topospread/topospread/internal/report/rule"
 	"github.com/topospread/topospread/internal/source"
+	"github.com/topospread/topospread/internal/text/rule"
 	"github.com/topospread/topospread/spread/diag"
 )
 

@@ -10,8 +10,8 @@ import (
 	"github.com/topospread/topospread/internal/manifest"
 	"github.com/topospread/topospread/internal/manifest/files"
 	"github.com/topospread/topospread/internal/render"
-	"github.com/topospread/topospread/internal/report/phrase"
 	"github.com/topospread/topospread/internal/source"
+	"github.com/topospread/topospread/internal/text/phrase"
 )
 
 // A sink gathers edited documents into files, a stream or a diff.

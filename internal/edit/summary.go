@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/topospread/topospread/internal/report/phrase"
+	"github.com/topospread/topospread/internal/text/phrase"
 )
 
 // A Verb is what an edit does, in the two forms that a summary needs.

@@ -11,7 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/topospread/topospread/internal/kube/fieldpath"
-	"github.com/topospread/topospread/internal/report/rule"
+	"github.com/topospread/topospread/internal/text/rule"
 )
 
 // The limits on input.

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/topospread/topospread/internal/kube/fieldpath"
-	"github.com/topospread/topospread/internal/report/phrase"
+	"github.com/topospread/topospread/internal/text/phrase"
 )
 
 // Kind is the type of a value.

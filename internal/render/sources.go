@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/topospread/topospread/internal/manifest/files"
-	"github.com/topospread/topospread/internal/report/phrase"
+	"github.com/topospread/topospread/internal/text/phrase"
 )
 
 // Sources say which folders stand for repositories.

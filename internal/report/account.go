@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/topospread/topospread/internal/report/phrase"
 	"github.com/topospread/topospread/internal/source"
+	"github.com/topospread/topospread/internal/text/phrase"
 )
 
 // An Account is a run's account as it is shown.

@@ -9,8 +9,8 @@ import (
 
 	"github.com/topospread/topospread/internal/kube/workload"
 	"github.com/topospread/topospread/internal/manifest"
-	"github.com/topospread/topospread/internal/report/phrase"
 	"github.com/topospread/topospread/internal/source/judge"
+	"github.com/topospread/topospread/internal/text/phrase"
 	"github.com/topospread/topospread/spread"
 	"github.com/topospread/topospread/spread/diag"
 	"github.com/topospread/topospread/spread/verify"

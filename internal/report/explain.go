@@ -4,8 +4,8 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/topospread/topospread/internal/report/phrase"
-	"github.com/topospread/topospread/internal/report/rule"
+	"github.com/topospread/topospread/internal/text/phrase"
+	"github.com/topospread/topospread/internal/text/rule"
 	"github.com/topospread/topospread/spread/lint"
 )
 

@@ -5,8 +5,8 @@ import (
 	"io"
 	"strings"
 
-	"github.com/topospread/topospread/internal/report/phrase"
 	"github.com/topospread/topospread/internal/source/config"
+	"github.com/topospread/topospread/internal/text/phrase"
 	"github.com/topospread/topospread/spread/diag"
 )
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/topospread/topospread/internal/report/phrase"
+	"github.com/topospread/topospread/internal/text/phrase"
 )
 
 // MaxComment is the most that GitHub takes in a comment. It counts characters, which are never more than bytes.

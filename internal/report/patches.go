@@ -6,7 +6,7 @@ import (
 
 	"github.com/topospread/topospread/cue"
 	"github.com/topospread/topospread/internal/manifest"
-	"github.com/topospread/topospread/internal/report/phrase"
+	"github.com/topospread/topospread/internal/text/phrase"
 )
 
 // Patches writes rendered patches, each with the component that it is for.

@@ -5,10 +5,10 @@ import (
 	"io"
 	"slices"
 
-	"github.com/topospread/topospread/internal/report/phrase"
 	"github.com/topospread/topospread/internal/source/audit"
 	"github.com/topospread/topospread/internal/source/config"
 	"github.com/topospread/topospread/internal/source/judge"
+	"github.com/topospread/topospread/internal/text/phrase"
 	"github.com/topospread/topospread/spread/diag"
 	"github.com/topospread/topospread/spread/verify"
 )

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/topospread/topospread/internal/kube/workload"
-	"github.com/topospread/topospread/internal/report/phrase"
+	"github.com/topospread/topospread/internal/text/phrase"
 	"github.com/topospread/topospread/spread/diag"
 	"github.com/topospread/topospread/spread/sim"
 )

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/topospread/topospread/internal/report/phrase"
+	"github.com/topospread/topospread/internal/text/phrase"
 	"github.com/topospread/topospread/spread/verify"
 )
 

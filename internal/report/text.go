@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/topospread/topospread/internal/manifest"
-	"github.com/topospread/topospread/internal/report/phrase"
+	"github.com/topospread/topospread/internal/text/phrase"
 	"github.com/topospread/topospread/spread/diag"
 )
 

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/topospread/topospread/internal/report/phrase"
 	"github.com/topospread/topospread/internal/source/config"
+	"github.com/topospread/topospread/internal/text/phrase"
 	"github.com/topospread/topospread/spread/diag"
 	"github.com/topospread/topospread/spread/verify"
 )

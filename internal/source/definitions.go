@@ -8,7 +8,7 @@ import (
 
 	"github.com/topospread/topospread/internal/manifest"
 	"github.com/topospread/topospread/internal/render/vela"
-	"github.com/topospread/topospread/internal/report/rule"
+	"github.com/topospread/topospread/internal/text/rule"
 	"github.com/topospread/topospread/spread/diag"
 )
 

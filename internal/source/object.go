@@ -12,7 +12,7 @@ import (
 	"github.com/topospread/topospread/internal/manifest/decode"
 	"github.com/topospread/topospread/internal/render/kustomize"
 	"github.com/topospread/topospread/internal/render/vela"
-	"github.com/topospread/topospread/internal/report/phrase"
+	"github.com/topospread/topospread/internal/text/phrase"
 	"github.com/topospread/topospread/spread/diag"
 )
 

@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/topospread/topospread/internal/report/phrase"
+	"github.com/topospread/topospread/internal/text/phrase"
 )
 
 // Severity says how sure and how serious a diagnostic is.

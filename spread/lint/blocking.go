@@ -8,7 +8,7 @@ import (
 
 	"github.com/topospread/topospread/internal/kube/validation"
 	"github.com/topospread/topospread/internal/model"
-	"github.com/topospread/topospread/internal/report/phrase"
+	"github.com/topospread/topospread/internal/text/phrase"
 )
 
 // honoringTaints gives a finding the fix nodeTaintsPolicy: Honor, or says what would have to go with it.

@@ -9,7 +9,7 @@ import (
 	"github.com/topospread/topospread/internal/kube/nodelabel"
 	"github.com/topospread/topospread/internal/model"
 	"github.com/topospread/topospread/internal/model/pool"
-	"github.com/topospread/topospread/internal/report/phrase"
+	"github.com/topospread/topospread/internal/text/phrase"
 )
 
 // A census is how the nodes look to one constraint.

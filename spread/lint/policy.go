@@ -8,7 +8,7 @@ import (
 	"github.com/topospread/topospread/internal/kube/fieldpath"
 	"github.com/topospread/topospread/internal/kube/validation"
 	"github.com/topospread/topospread/internal/kube/workload"
-	"github.com/topospread/topospread/internal/report/phrase"
+	"github.com/topospread/topospread/internal/text/phrase"
 )
 
 func spreadsOver(constraints []corev1.TopologySpreadConstraint, key string) bool {

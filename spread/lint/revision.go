@@ -8,7 +8,7 @@ import (
 
 	"github.com/topospread/topospread/internal/kube/validation"
 	"github.com/topospread/topospread/internal/kube/workload"
-	"github.com/topospread/topospread/internal/report/phrase"
+	"github.com/topospread/topospread/internal/text/phrase"
 )
 
 const podTemplateHash = appsv1.DefaultDeploymentUniqueLabelKey

@@ -3,7 +3,7 @@ package lint
 import (
 	"slices"
 
-	"github.com/topospread/topospread/internal/report/rule"
+	"github.com/topospread/topospread/internal/text/rule"
 	"github.com/topospread/topospread/spread/diag"
 )
 

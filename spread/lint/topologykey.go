@@ -9,7 +9,7 @@ import (
 	k8svalidation "k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/topospread/topospread/internal/kube/nodelabel"
-	"github.com/topospread/topospread/internal/report/phrase"
+	"github.com/topospread/topospread/internal/text/phrase"
 )
 
 // missingKeyEffect says what happens where no node has the constraint's key.

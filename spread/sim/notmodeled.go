@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/topospread/topospread/internal/model/actor"
-	"github.com/topospread/topospread/internal/report/phrase"
+	"github.com/topospread/topospread/internal/text/phrase"
 )
 
 // notes holds remarks, each with the names of what it is about.

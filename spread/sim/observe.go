@@ -15,7 +15,7 @@ import (
 	"github.com/topospread/topospread/internal/model"
 	"github.com/topospread/topospread/internal/model/inventory"
 	"github.com/topospread/topospread/internal/model/scheduler"
-	"github.com/topospread/topospread/internal/report/words"
+	"github.com/topospread/topospread/internal/text/words"
 )
 
 // Observe returns how running pods are spread, under the step name "now", from

@@ -18,7 +18,7 @@ import (
 	"github.com/topospread/topospread/internal/model/actor"
 	"github.com/topospread/topospread/internal/model/inventory"
 	"github.com/topospread/topospread/internal/model/pool"
-	"github.com/topospread/topospread/internal/report/phrase"
+	"github.com/topospread/topospread/internal/text/phrase"
 	"github.com/topospread/topospread/spread/diag"
 )
 

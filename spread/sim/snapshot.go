@@ -7,7 +7,7 @@ import (
 	"github.com/topospread/topospread/internal/model"
 	"github.com/topospread/topospread/internal/model/actor"
 	"github.com/topospread/topospread/internal/model/scheduler"
-	"github.com/topospread/topospread/internal/report/words"
+	"github.com/topospread/topospread/internal/text/words"
 )
 
 func snapshotOf(w *actor.World, step string) Snapshot {

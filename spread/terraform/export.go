@@ -13,8 +13,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/topospread/topospread/internal/report/phrase"
-	"github.com/topospread/topospread/internal/report/rule"
+	"github.com/topospread/topospread/internal/text/phrase"
+	"github.com/topospread/topospread/internal/text/rule"
 	"github.com/topospread/topospread/spread"
 	"github.com/topospread/topospread/spread/diag"
 )

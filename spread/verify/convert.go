@@ -3,7 +3,7 @@ package verify
 import (
 	"github.com/topospread/topospread/internal/check"
 	"github.com/topospread/topospread/internal/model/inventory"
-	"github.com/topospread/topospread/internal/report/words"
+	"github.com/topospread/topospread/internal/text/words"
 	"github.com/topospread/topospread/spread/diag"
 )
 

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/topospread/topospread/internal/check"
-	"github.com/topospread/topospread/internal/report/rule"
+	"github.com/topospread/topospread/internal/text/rule"
 	"github.com/topospread/topospread/spread/diag"
 )
 

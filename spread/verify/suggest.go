@@ -8,7 +8,7 @@ import (
 
 	"github.com/topospread/topospread/internal/advise"
 	"github.com/topospread/topospread/internal/model/inventory"
-	"github.com/topospread/topospread/internal/report/words"
+	"github.com/topospread/topospread/internal/text/words"
 	"github.com/topospread/topospread/spread"
 	"github.com/topospread/topospread/spread/diag"
 	"github.com/topospread/topospread/spread/sim"

@@ -7,7 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/topospread/topospread/internal/report/phrase"
+	"github.com/topospread/topospread/internal/text/phrase"
 )
 
 var (

@@ -3,7 +3,7 @@ package validation
 import (
 	k8svalidation "k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/topospread/topospread/internal/report/phrase"
+	"github.com/topospread/topospread/internal/text/phrase"
 )
 
 func keyFaults(key string) []string {

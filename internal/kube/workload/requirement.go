@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/topospread/topospread/internal/report/phrase"
+	"github.com/topospread/topospread/internal/text/phrase"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )

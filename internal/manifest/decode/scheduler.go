@@ -10,7 +10,7 @@ import (
 	"github.com/topospread/topospread/internal/kube/fieldpath"
 	"github.com/topospread/topospread/internal/manifest"
 	"github.com/topospread/topospread/internal/model/scheduler"
-	"github.com/topospread/topospread/internal/report/phrase"
+	"github.com/topospread/topospread/internal/text/phrase"
 )
 
 // A Profile is what one profile of a KubeSchedulerConfiguration says about spreading.

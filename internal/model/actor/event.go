@@ -12,7 +12,7 @@ import (
 	"github.com/topospread/topospread/internal/explore"
 	"github.com/topospread/topospread/internal/model"
 	"github.com/topospread/topospread/internal/model/inventory"
-	"github.com/topospread/topospread/internal/report/phrase"
+	"github.com/topospread/topospread/internal/text/phrase"
 )
 
 // An Event is something that happens to a cluster.

@@ -13,7 +13,7 @@ import (
 	"github.com/topospread/topospread/internal/model"
 	"github.com/topospread/topospread/internal/model/inventory"
 	"github.com/topospread/topospread/internal/model/scheduler"
-	"github.com/topospread/topospread/internal/report/phrase"
+	"github.com/topospread/topospread/internal/text/phrase"
 )
 
 // A Gap is something in the input that the model leaves out, and that could change the answer for a workload.

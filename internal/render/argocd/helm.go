@@ -15,7 +15,7 @@ import (
 	"github.com/topospread/topospread/internal/manifest"
 	"github.com/topospread/topospread/internal/render"
 	"github.com/topospread/topospread/internal/render/helm"
-	"github.com/topospread/topospread/internal/report/phrase"
+	"github.com/topospread/topospread/internal/text/phrase"
 )
 
 // release takes values as Argo CD does: the files in their order, then valuesObject or else values,

@@ -14,7 +14,7 @@ import (
 
 	"github.com/topospread/topospread/internal/manifest/files"
 	"github.com/topospread/topospread/internal/render"
-	"github.com/topospread/topospread/internal/report/phrase"
+	"github.com/topospread/topospread/internal/text/phrase"
 )
 
 // A Revision is a folder that stands for another: the top of the repository, or the working folder.

@@ -14,9 +14,9 @@ import (
 	"github.com/topospread/topospread/internal/manifest"
 	"github.com/topospread/topospread/internal/manifest/files"
 	"github.com/topospread/topospread/internal/render"
-	"github.com/topospread/topospread/internal/report/phrase"
-	"github.com/topospread/topospread/internal/report/rule"
 	"github.com/topospread/topospread/internal/source"
+	"github.com/topospread/topospread/internal/text/phrase"
+	"github.com/topospread/topospread/internal/text/rule"
 	"github.com/topospread/topospread/spread/diag"
 )
 

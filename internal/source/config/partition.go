@@ -10,8 +10,8 @@ import (
 	"github.com/topospread/topospread/internal/manifest/ignore"
 	"github.com/topospread/topospread/internal/render"
 	"github.com/topospread/topospread/internal/render/follow"
-	"github.com/topospread/topospread/internal/report/phrase"
 	"github.com/topospread/topospread/internal/source"
+	"github.com/topospread/topospread/internal/text/phrase"
 )
 
 // A Part is the inputs that belong to one cluster. Its Name is empty for those that belong to none.

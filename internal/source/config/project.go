@@ -15,8 +15,8 @@ import (
 	"github.com/topospread/topospread/internal/manifest/ignore"
 	"github.com/topospread/topospread/internal/render/follow"
 	"github.com/topospread/topospread/internal/render/helm"
-	"github.com/topospread/topospread/internal/report/phrase"
-	"github.com/topospread/topospread/internal/report/rule"
+	"github.com/topospread/topospread/internal/text/phrase"
+	"github.com/topospread/topospread/internal/text/rule"
 )
 
 // FileName is the project file's.

@@ -34,7 +34,7 @@ func TestTheRecordedAPIStillStands(t *testing.T) {
 	for _, check := range verify.Checks() {
 		current = append(current, "rule "+string(check))
 	}
-	for _, match := range regexp.MustCompile(`(?m)^\t\w+ += "([a-z-]+)"`).FindAllSubmatch(fixture.Must(os.ReadFile("../../report/rule/rule.go"))(t), -1) {
+	for _, match := range regexp.MustCompile(`(?m)^\t\w+ += "([a-z-]+)"`).FindAllSubmatch(fixture.Must(os.ReadFile("../../text/rule/rule.go"))(t), -1) {
 		current = append(current, "rule "+string(match[1]))
 	}
 	for _, name := range regexp.MustCompile(`(?m)^#\w+`).FindAll(cue.Schema(), -1) {

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/topospread/topospread/internal/report/phrase"
+	"github.com/topospread/topospread/internal/text/phrase"
 )
 
 // What any command may report.

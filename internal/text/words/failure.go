@@ -7,7 +7,7 @@ import (
 
 	"github.com/topospread/topospread/internal/check"
 	"github.com/topospread/topospread/internal/model/actor"
-	"github.com/topospread/topospread/internal/report/phrase"
+	"github.com/topospread/topospread/internal/text/phrase"
 )
 
 // Unjudged starts the reason of a check that is unknown.

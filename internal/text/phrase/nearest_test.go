@@ -3,7 +3,7 @@ package phrase_test
 import (
 	"testing"
 
-	"github.com/topospread/topospread/internal/report/phrase"
+	"github.com/topospread/topospread/internal/text/phrase"
 )
 
 func TestNearest(t *testing.T) {

@@ -1,0 +1,26 @@
+package workload
+
+import (
+	"cmp"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// An ID says which object is meant. Events, verdicts, findings and edits refer to a workload by its ID,
+// because a name alone is not unique: a Deployment and a StatefulSet may both be called "cache".
+type ID struct {
+	// Cluster is empty where only one cluster is in play, as in the model.
+	Cluster string
+	Kind    string
+	// Namespace is "default" for an object that names none.
+	Namespace string
+	Name      string
+}
+
+// NewID returns the ID of an object in no particular cluster.
+func NewID(kind, namespace, name string) ID {
+	return ID{Kind: kind, Namespace: cmp.Or(namespace, metav1.NamespaceDefault), Name: name}
+}
+
+// String returns the ID as the command line takes it, such as "Deployment/shop/web". It leaves out the cluster.
+func (id ID) String() string { return id.Kind + "/" + id.Namespace + "/" + id.Name }
