@@ -72,7 +72,7 @@ func regressions(before, after judgement) (found []Regression) {
 	for i, w := range after {
 		for _, o := range w.Outcomes {
 			earlier := before[i].Outcome(o.Check)
-			if earlier != nil && earlier.Verdict() != check.Unknown && isWorse(o, *earlier) {
+			if earlier != nil && check.Worse(earlier.Grade(), o.Grade()) {
 				found = append(found, Regression{Check: o.Check, Before: before[i], After: w})
 			}
 		}

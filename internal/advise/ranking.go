@@ -10,31 +10,7 @@ import (
 	"github.com/topospread/topospread/spread/diag"
 )
 
-// rank orders outcomes from the worst up.
-func rank(o check.Result) int {
-	switch {
-	case o.Verdict() == check.Guaranteed:
-		return 4
-	case o.Verdict() == check.Likely:
-		return 3
-	case o.Severity() == diag.Note:
-		return 2
-	case o.Severity() == diag.Warning:
-		return 1
-	}
-	return 0
-}
-
 func holds(o check.Result) bool { return o.Severity() == "" }
-
-// isWorse takes "unknown" and "fails" each as worse than the other, since neither says which is.
-func isWorse(o, before check.Result) bool {
-	if !holds(o) && !holds(before) && o.Verdict() != before.Verdict() {
-		// No constraint brings about a missing budget, or Recreate.
-		return o.Verdict() != check.Fails || o.Failure.Excuse != check.NoBudget && o.Failure.Excuse != check.Recreate
-	}
-	return rank(o) < rank(before)
-}
 
 // outcome returns that of a check, and one that holds if the check was not made.
 func outcome(w check.Judged, name check.Name) check.Result {
@@ -49,7 +25,7 @@ func (j judgement) worsened(before judgement) (checks []check.Name) {
 	for i, w := range j {
 		for _, o := range w.Outcomes {
 			earlier := before[i].Outcome(o.Check)
-			if earlier != nil && isWorse(o, *earlier) && !slices.Contains(checks, o.Check) {
+			if earlier != nil && check.Worse(earlier.Grade(), o.Grade()) && !slices.Contains(checks, o.Check) {
 				checks = append(checks, o.Check)
 			}
 		}

@@ -103,6 +103,7 @@ type Witness struct {
 	// Events follow the deployment, and Choices settle the ties and races in a simulation of them.
 	Events  []actor.Event
 	Choices explore.Path
+	Grade   Grade
 	// Severity is less than an error only for an Excuse.
 	Severity diag.Severity
 	Excuse   Excuse

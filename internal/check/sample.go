@@ -117,7 +117,7 @@ func (t *trial) sampleHistories(ctx context.Context, settled map[subject]Basis) 
 	known := maps.Clone(t.witnesses)
 	defer func() {
 		for sub, witness := range t.witnesses {
-			if witness.Severity != known[sub].Severity {
+			if witness.outweighs(known[sub]) {
 				t.witnesses[sub] = t.shortened(ctx, sub, witness)
 			}
 		}

@@ -83,3 +83,31 @@ func recreates(w *inventory.Deployed) bool {
 	d, isDeployment := w.Typed.(*appsv1.Deployment)
 	return isDeployment && d.Spec.Strategy.Type == appsv1.RecreateDeploymentStrategyType
 }
+
+// grade says how bad it is that a state breaks a check.
+func (s *stage) grade(sub subject, at state, excuse Excuse) Grade {
+	mostReplicas := 0
+	for _, member := range s.services[sub.member] {
+		_, most := s.unit[member].Counts()
+		mostReplicas += most
+	}
+	switch {
+	case sub.Name == SurvivesRollout && recreates(s.unit[sub.member]),
+		sub.Name == SurvivesUpgrade && len(s.start.Budgets(sub.member)) == 0,
+		excuse == TooFewReplicas && mostReplicas <= s.demands[sub.member].Of(mostReplicas):
+		return FailsEveryTime
+	case excuse == TooFewReplicas: // only while its autoscaler has scaled it down
+		return FailsRarely
+	case excuse == ServiceGoesOn, at.isUnusual: // a failure to recover always follows a loss
+		return FailsRarely
+	}
+	return FailsOrdinarily
+}
+
+// outweighs reports whether a witness is the one to report: the louder one, or else the one of the worse grade.
+func (w Witness) outweighs(other Witness) bool {
+	if w.Severity != other.Severity {
+		return weight(w.Severity) > weight(other.Severity)
+	}
+	return Worse(other.Grade, w.Grade)
+}

@@ -64,7 +64,7 @@ type sharedPlay struct {
 
 func (c *Checker) deployTogether(ctx context.Context, workloads []*inventory.Deployed) *sharedPlay {
 	p := &sharedPlay{Checker: c, by: explore.NewSeeded(1, nil), failures: map[*inventory.Deployed][]Result{}}
-	p.story = Failure{Witness: Witness{Severity: diag.Error, Runs: 1, FailedRuns: 1}, IsWithAll: true}
+	p.story = Failure{Witness: Witness{Grade: FailsOrdinarily, Severity: diag.Error, Runs: 1, FailedRuns: 1}, IsWithAll: true}
 	config := c.config(workloads, c.nodes)
 	config.Pools = c.Pools
 	if len(workloads) < len(c.Inventory.Workloads) {
@@ -131,7 +131,7 @@ func (p *sharedPlay) noteShortages() {
 		p.loss.WithoutRoom += f.Status.Pending
 		o := Result{Check: Schedules, Failure: &f}
 		if len(f.Events) > 0 {
-			o.Check, f.Severity, f.Excuse = Recovers, diag.Warning, ServiceGoesOn
+			o.Check, f.Grade, f.Severity, f.Excuse = Recovers, FailsRarely, diag.Warning, ServiceGoesOn
 		}
 		if f.Cause.Kind == actor.NewNodeIsInLostZone {
 			f.Severity = diag.Note

@@ -96,7 +96,8 @@ func (t *trial) closes(sub subject, at visit) bool {
 		return false
 	}
 	witness.Excuse, witness.Severity = t.blame(sub, at.State, witness.Left)
-	if weight(witness.Severity) <= weight(t.witnesses[sub].Severity) {
+	witness.Grade = t.grade(sub, at.State, witness.Excuse)
+	if !witness.outweighs(t.witnesses[sub]) {
 		return false
 	}
 	if !t.wantsNoWitness && !t.complete(&witness, sub, at) {

@@ -21,7 +21,7 @@ func (s *stage) shortened(ctx context.Context, sub subject, witness Witness) Wit
 		shorter := slices.Delete(slices.Clone(history), i, i+1)
 		for seed := range uint64(attempts) {
 			found, isBroken := s.witnessIn(ctx, sub, shorter, seekingHarm(seed))
-			isAsSevere := weight(found.Severity) >= weight(witness.Severity)
+			isAsSevere := !witness.outweighs(found)
 			if isBroken && isAsSevere && len(found.Events) < len(witness.Events) {
 				history, witness = shorter, found
 				break

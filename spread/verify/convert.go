@@ -79,7 +79,7 @@ func outcomesOf(w check.Judged) []Outcome {
 func outcomeOf(w *inventory.Deployed, o check.Result) Outcome {
 	out := Outcome{
 		Check: Check(o.Check), Verdict: Verdict(o.Verdict()), Severity: o.Severity(), Reason: words.Reason(o),
-		Cause:      words.TroubleOf(w, o).ID,
+		Cause: words.TroubleOf(w, o).ID, Grade: Grade(o.Grade()),
 		Exhaustive: o.Verdict() != check.Unknown && !o.IsSampled(), Steps: []string{}, Replay: []string{},
 	}
 	if f := o.Failure; out.Verdict == Fails {

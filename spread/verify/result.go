@@ -130,6 +130,7 @@ func (w Workload) Outcome(check Check) (outcome Outcome, ok bool) {
 type Outcome struct {
 	Check   Check   `json:"check"`
 	Verdict Verdict `json:"verdict"`
+	Grade   Grade   `json:"grade"`
 	// Exhaustive says that the verdict does not rest on a sample.
 	Exhaustive bool `json:"exhaustive"`
 	// Severity is that of the finding, for a check that fails or is unknown, and Reason says why it does or is.
@@ -150,6 +151,17 @@ type Outcome struct {
 	// Replay is the arguments of topospread that show the failure. Here they lack
 	// those that name the input and a given cluster.
 	Replay []string `json:"replay"`
+}
+
+// A Grade says how bad an outcome is. From the best to the worst, it is "proved", "holds-as-scored" (the verdict
+// [Likely]), "fails-rarely" (only after a scale-down, an earlier loss or a deleted node), "fails-ordinarily" or
+// "fails-every-time" (one replica, Recreate, no PodDisruptionBudget). An [Unknown] outcome is "not-judged".
+type Grade string
+
+// Worse reports whether a check has a worse [Grade] after a change than before it. To become [Unknown] is worse too,
+// but nothing is worse than to have been unknown. Severity plays no part.
+func Worse(before, after Outcome) bool {
+	return check.Worse(check.Grade(before.Grade), check.Grade(after.Grade))
 }
 
 // A ZoneLoss is what it costs to lose one zone, where all workloads share the nodes.

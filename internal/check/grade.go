@@ -1,0 +1,45 @@
+package check
+
+import "slices"
+
+// A Grade says how bad a result is. The grades from [Proved] to [FailsEveryTime] are the one order that suggest,
+// lint --fix and --base all use. Severity says only how loudly a failure is reported, and is no part of this order.
+type Grade string
+
+// The grades.
+const (
+	// NotJudged is the grade of an unknown result. It stands outside the order.
+	NotJudged Grade = "not-judged"
+	// Proved holds wherever the scheduler's filters let the pods go.
+	Proved Grade = "proved"
+	// HoldsAsScored holds while the scheduler's scores go as modeled.
+	HoldsAsScored Grade = "holds-as-scored"
+	// FailsRarely needs a scale-down, an earlier loss or a deleted node.
+	FailsRarely Grade = "fails-rarely"
+	// FailsOrdinarily needs no more than rollouts, drains and scaling up.
+	FailsOrdinarily Grade = "fails-ordinarily"
+	// FailsEveryTime fails wherever the pods are: with one replica, the strategy Recreate, or no PodDisruptionBudget.
+	FailsEveryTime Grade = "fails-every-time"
+)
+
+var bestFirst = []Grade{Proved, HoldsAsScored, FailsRarely, FailsOrdinarily, FailsEveryTime}
+
+// Worse reports whether a change from one grade to another is for the worse: a step down the order, or from a judged
+// result to an unknown one. Nothing is worse than an unknown result, which may have been a failure all along.
+func Worse(before, after Grade) bool {
+	from, to := slices.Index(bestFirst, before), slices.Index(bestFirst, after)
+	return from >= 0 && (after == NotJudged || to > from)
+}
+
+// Grade says how bad the result is.
+func (o Result) Grade() Grade {
+	switch o.Verdict() {
+	case Guaranteed:
+		return Proved
+	case Likely:
+		return HoldsAsScored
+	case Fails:
+		return o.Failure.Grade
+	}
+	return NotJudged
+}

@@ -1,0 +1,20 @@
+package check
+
+import "testing"
+
+func TestWorseIsAStepDownTheOrderOrToUnknown(t *testing.T) {
+	order := []Grade{Proved, HoldsAsScored, FailsRarely, FailsOrdinarily, FailsEveryTime}
+	for i, before := range order {
+		for j, after := range order {
+			if got := Worse(before, after); got != (j > i) {
+				t.Errorf("from place %d of the order to place %d, Worse is %t", i, j, got)
+			}
+		}
+		if !Worse(before, NotJudged) || Worse(NotJudged, before) {
+			t.Errorf("at place %d of the order: to become unknown must be worse, and to become known must not", i)
+		}
+	}
+	if Worse(NotJudged, NotJudged) {
+		t.Error("to stay unknown is worse")
+	}
+}
