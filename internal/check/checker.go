@@ -41,6 +41,8 @@ type Options struct {
 	KubeVersion string
 	// WantsDetail also counts how often each failure comes, and finds the least cluster for a made-up one.
 	WantsDetail bool
+	// Cache, if set, is shared with other checkers.
+	Cache *Cache
 	// Progress, if set, is called now and then with the share of the work that is done.
 	Progress func(share float64)
 }
@@ -110,7 +112,9 @@ func New(inv *inventory.Inventory, cluster Cluster, opts Options) (*Checker, err
 	if pods > actor.MaxPods {
 		return nil, actor.TooMany(pods, actor.MaxPods, "pods")
 	}
-	return c, c.takeNodes(cluster.Nodes)
+	err := c.takeNodes(cluster.Nodes)
+	c.recall()
+	return c, err
 }
 
 func (c *Checker) checkOptions() (err error) {

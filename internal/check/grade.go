@@ -43,3 +43,15 @@ func (o Result) Grade() Grade {
 	}
 	return NotJudged
 }
+
+// Phrase returns the grade in words that fit after the name of a check.
+func (g Grade) Phrase() string {
+	return map[Grade]string{
+		NotJudged:       "is unknown",
+		Proved:          "is guaranteed",
+		HoldsAsScored:   "is likely",
+		FailsRarely:     "fails after a rare history",
+		FailsOrdinarily: "fails in ordinary operation",
+		FailsEveryTime:  "fails every time",
+	}[g]
+}

@@ -1,26 +1,20 @@
 package check
 
 import (
-	"context"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"sync"
 )
 
-type memoryKey struct{}
+// A Cache holds answers.
+type Cache struct{ answers sync.Map }
 
-// WithMemory returns a context whose checkers share their answers, so that nothing is searched twice.
-func WithMemory(ctx context.Context) context.Context {
-	return context.WithValue(ctx, memoryKey{}, &sync.Map{})
-}
-
-// Recall makes the checker use the context's memory, if that has one. It must come before anything is judged.
-func (c *Checker) Recall(ctx context.Context) {
-	answers, hasMemory := ctx.Value(memoryKey{}).(*sync.Map)
-	if !hasMemory || c.Pools.HasNodePools() {
+func (c *Checker) recall() {
+	if c.Cache == nil || c.Pools.HasNodePools() {
 		return
 	}
+	answers := &c.Cache.answers
 	// All that an answer rests on, beside its workload.
 	hash := sha256.New()
 	encoder := json.NewEncoder(hash)

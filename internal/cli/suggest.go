@@ -7,7 +7,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/topospread/topospread/internal/check"
 	"github.com/topospread/topospread/internal/edit"
 	"github.com/topospread/topospread/internal/report"
 	"github.com/topospread/topospread/internal/source"
@@ -16,6 +15,7 @@ import (
 	"github.com/topospread/topospread/internal/source/judge"
 	"github.com/topospread/topospread/internal/text/rule"
 	"github.com/topospread/topospread/spread/diag"
+	"github.com/topospread/topospread/spread/verify"
 )
 
 type suggestOptions struct {
@@ -74,11 +74,12 @@ func (a *app) suggest(o *suggestOptions, parts []config.Part) error {
 	}
 	var suggestions []judge.Suggestion
 	var faults diag.List
+	o.demands.Cache = &verify.Cache{}
 	inputs, unread, err := a.readDemanding(&o.searchOptions, parts)
 	if err != nil {
 		return err
 	}
-	ctx := check.WithMemory(context.Background())
+	ctx := context.Background()
 	err = a.search(inputs, "searching", func(in judge.Input) error {
 		found, invalid, err := judge.Suggest(ctx, in)
 		suggestions = append(suggestions, found...)

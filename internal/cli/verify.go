@@ -7,12 +7,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/topospread/topospread/internal/check"
 	"github.com/topospread/topospread/internal/report"
 	"github.com/topospread/topospread/internal/source/audit"
 	"github.com/topospread/topospread/internal/source/base"
 	"github.com/topospread/topospread/internal/source/config"
 	"github.com/topospread/topospread/internal/source/judge"
+	"github.com/topospread/topospread/spread/verify"
 )
 
 type verifyOptions struct {
@@ -54,7 +54,8 @@ nodes, each workload gets a made-up cluster of three zones.`,
 
 func (a *app) verify(o *verifyOptions, parts []config.Part, paths, flags []string) error {
 	o.demands.Disable = checksAmong(o.findings.disable)
-	ctx := check.WithMemory(context.Background())
+	o.demands.Cache = &verify.Cache{}
+	ctx := context.Background()
 	var then *base.Revision
 	if o.base != "" {
 		var stop context.CancelFunc

@@ -18,7 +18,7 @@ func resultOf(c *check.Checker, judged []check.Judged, losses []check.ZoneLoss) 
 	r := Result{Workloads: []Workload{}, Findings: []Finding{}, Premises: words.Premises(c)}
 	for _, w := range c.Inventory.Workloads {
 		for _, fault := range c.Faults(w) {
-			r.Findings = append(r.Findings, Finding{fault, w.Index})
+			r.Findings = append(r.Findings, findingOn(w, fault))
 		}
 	}
 	for _, w := range judged {
@@ -31,13 +31,17 @@ func resultOf(c *check.Checker, judged []check.Judged, losses []check.ZoneLoss) 
 	return r
 }
 
+func findingOn(w *inventory.Deployed, d diag.Diagnostic) Finding {
+	return Finding{Diagnostic: d, Kind: w.KindName, Namespace: w.Namespace(), Name: w.Meta.GetName(), Index: w.Index}
+}
+
 func findingsOn(w check.Judged) (findings []Finding) {
 	add := func(ruleID string, severity diag.Severity, message string) {
 		d := diag.Diagnostic{
 			Rule: ruleID, Severity: severity, Message: message,
 			Object: w.Source.String(), Path: string(w.Source.Kind.Constraints()),
 		}
-		findings = append(findings, Finding{d, w.Source.Index})
+		findings = append(findings, findingOn(w.Source, d))
 	}
 	for _, o := range w.Outcomes {
 		if o.Severity() != "" {

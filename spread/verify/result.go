@@ -92,6 +92,10 @@ func (r Result) OK() bool {
 // A Finding is a diagnostic on an object.
 type Finding struct {
 	diag.Diagnostic
+	// Kind, Namespace and Name say which workload it is about, as in a [Workload].
+	Kind      string `json:"-"`
+	Namespace string `json:"-"`
+	Name      string `json:"-"`
 	// Index is that of the object in the input, or -1 for a workload that is known only from its pods.
 	Index int `json:"-"`
 }
@@ -157,6 +161,10 @@ type Outcome struct {
 // [Likely]), "fails-rarely" (only after a scale-down, an earlier loss or a deleted node), "fails-ordinarily" or
 // "fails-every-time" (one replica, Recreate, no PodDisruptionBudget). An [Unknown] outcome is "not-judged".
 type Grade string
+
+// Phrase returns the grade in words that fit after the name of a check, such as "fails every time".
+// The wording is not stable.
+func (g Grade) Phrase() string { return check.Grade(g).Phrase() }
 
 // Worse reports whether a check has a worse [Grade] after a change than before it. To become [Unknown] is worse too,
 // but nothing is worse than to have been unknown. Severity plays no part.

@@ -83,7 +83,6 @@ func SuggestContext(ctx context.Context, c sim.Cluster, objects []runtime.Object
 	if err != nil {
 		return nil, err
 	}
-	checker.Recall(ctx)
 	found, err := advise.Suggest(ctx, checker, advise.Options{
 		TrustsCluster: checker.KnowsCluster() || opts.AssumeZones, AddsBudgets: opts.Budgets,
 	})

@@ -32,6 +32,10 @@ const MaxDepth = 5
 // MinAvailableAnnotation is the annotation that stands for [Options.MinAvailable] on one workload.
 const MinAvailableAnnotation = check.DemandAnnotation
 
+// A Cache remembers what has been searched, and never changes a result. The zero value is empty and ready to use.
+// Calls may share one whatever their input, also at the same time.
+type Cache struct{ answers check.Cache }
+
 // Options say what to demand. The zero value has the defaults.
 type Options struct {
 	// Depth limits how many everyday events may come in a row. 0 is no limit; see also [NoEvents] and [MaxDepth].
@@ -51,6 +55,8 @@ type Options struct {
 	AssumeZones bool
 	// Budgets lets [Suggest] add a PodDisruptionBudget where one is the cure.
 	Budgets bool
+	// Cache, if set, spares a later call the search for workloads that are like those of an earlier one.
+	Cache *Cache
 	// Progress, if set, is called now and then with the share of the work that is done.
 	Progress func(share float64)
 }
@@ -71,7 +77,6 @@ func RunContext(ctx context.Context, c sim.Cluster, objects []runtime.Object, op
 		return Result{}, err
 	}
 	checker.WantsDetail = true
-	checker.Recall(ctx)
 	judged, losses, err := checker.Run(ctx)
 	if err != nil {
 		return Result{}, err
@@ -92,6 +97,7 @@ func newChecker(c sim.Cluster, objects []runtime.Object, opts Options) (*check.C
 	if len(faults) > 0 {
 		return nil, faults
 	}
+	cache := cmp.Or(opts.Cache, &Cache{})
 	return check.New(inv, check.Cluster{Nodes: c.Nodes, Profiles: profiles, IsAutoscaled: c.Autoscaled}, check.Options{
 		Depth:        max(cmp.Or(opts.Depth, check.NoLimit), 0),
 		MinAvailable: opts.MinAvailable,
@@ -99,5 +105,6 @@ func newChecker(c sim.Cluster, objects []runtime.Object, opts Options) (*check.C
 		Disable:      convert[check.Name](opts.Disable),
 		KubeVersion:  opts.KubeVersion,
 		Progress:     opts.Progress,
+		Cache:        &cache.answers,
 	})
 }
