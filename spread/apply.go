@@ -25,6 +25,8 @@ import (
 // the constraint's matchLabelKeys, which Kubernetes adds itself. A Pod is not
 // taken to share a label that holds its name, its ordinal or its zone. Apply then
 // fails as [Builder.Build] does, and leaves obj as it was.
+//
+// A preset is fitted to the kind of obj, as by [Builder.ForKind].
 func (b Builder) Apply(obj runtime.Object) error {
 	return b.put(obj, false)
 }
@@ -56,6 +58,7 @@ func (b Builder) put(obj runtime.Object, merge bool) error {
 	if err != nil {
 		return err
 	}
+	b, pods = b.fitTo(obj, pods)
 	return b.putTyped(pods, merge)
 }
 

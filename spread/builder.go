@@ -55,6 +55,9 @@ func FromWorkload(obj runtime.Object) (Builder, error) {
 // Equal reports whether two builders were given the same. With it, go-cmp can compare values that hold one.
 func (b Builder) Equal(other Builder) bool { return reflect.DeepEqual(b, other) }
 
+// Constraints returns the list's entries as they were given, without the builder's selector.
+func (b Builder) Constraints() []Constraint { return slices.Clone(b.constraints) }
+
 // Add appends constraints to the list.
 func (b Builder) Add(constraints ...Constraint) Builder {
 	b.hasList = b.hasList || len(constraints) > 0

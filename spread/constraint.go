@@ -2,6 +2,7 @@ package spread
 
 import (
 	"cmp"
+	"reflect"
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -45,11 +46,14 @@ const (
 )
 
 // A Constraint spreads pods over the values of one node label. Start with [Across].
+// [Constraint.Spec] reads it back, and is its form in JSON and YAML.
 type Constraint struct {
 	// Copies of a Constraint share what api points to, so setters replace those parts and never write to them.
 	api corev1.TopologySpreadConstraint
 	// addedTerms join whichever selector the constraint ends up with.
 	addedTerms *metav1.LabelSelector
+	// byKind is set only in a preset's constraints.
+	byKind kindDependence
 }
 
 // Across spreads pods over the values of the node label topologyKey, with a
@@ -61,6 +65,9 @@ func Across(topologyKey string) Constraint {
 		WhenUnsatisfiable: DoNotSchedule,
 	}}
 }
+
+// Equal reports whether two constraints were given the same. With it, go-cmp can compare values that hold one.
+func (c Constraint) Equal(other Constraint) bool { return reflect.DeepEqual(c, other) }
 
 // WithMaxSkew sets how many more pods a domain may hold than the emptiest one.
 func (c Constraint) WithMaxSkew(maxSkew int32) Constraint {
@@ -79,6 +86,12 @@ func (c Constraint) WithWhenUnsatisfiable(action corev1.UnsatisfiableConstraintA
 // there are fewer than minDomains. It needs [DoNotSchedule].
 func (c Constraint) WithMinDomains(minDomains int32) Constraint {
 	c.api.MinDomains = &minDomains
+	return c
+}
+
+// WithoutMinDomains removes minDomains, which a soft constraint may not have.
+func (c Constraint) WithoutMinDomains() Constraint {
+	c.api.MinDomains = nil
 	return c
 }
 
@@ -126,6 +139,22 @@ func (c Constraint) WithLabelSelector(selector *metav1.LabelSelector) Constraint
 // the pod being scheduled.
 func (c Constraint) WithMatchLabelKeys(keys ...string) Constraint {
 	c.api.MatchLabelKeys = append(slices.Clip(c.api.MatchLabelKeys), keys...)
+	if slices.Contains(keys, PodTemplateHash) {
+		c.byKind.revisionKey = false
+	}
+	return c
+}
+
+// WithoutMatchLabelKeys removes the given keys from matchLabelKeys, or all keys if none is given.
+func (c Constraint) WithoutMatchLabelKeys(keys ...string) Constraint {
+	isRemoved := func(key string) bool { return len(keys) == 0 || slices.Contains(keys, key) }
+	c.api.MatchLabelKeys = slices.DeleteFunc(slices.Clone(c.api.MatchLabelKeys), isRemoved)
+	if len(c.api.MatchLabelKeys) == 0 {
+		c.api.MatchLabelKeys = nil
+	}
+	if isRemoved(PodTemplateHash) {
+		c.byKind.revisionKey = false
+	}
 	return c
 }
 
@@ -137,11 +166,24 @@ func (c Constraint) WithNodeAffinityPolicy(policy corev1.NodeInclusionPolicy) Co
 	return c
 }
 
+// WithoutNodeAffinityPolicy leaves the policy unset, so that Kubernetes acts as with [Honor].
+func (c Constraint) WithoutNodeAffinityPolicy() Constraint {
+	c.api.NodeAffinityPolicy = nil
+	return c
+}
+
 // WithNodeTaintsPolicy sets whether nodes with taints that the pod does not
 // tolerate are counted. The zero value means [Honor], but a policy that is
 // never set is never written, and Kubernetes then acts as with [Ignore].
 func (c Constraint) WithNodeTaintsPolicy(policy corev1.NodeInclusionPolicy) Constraint {
 	c.api.NodeTaintsPolicy = ptr.To(cmp.Or(policy, Honor))
+	c.byKind.taintsPolicy = false
+	return c
+}
+
+// WithoutNodeTaintsPolicy leaves the policy unset, so that Kubernetes acts as with [Ignore].
+func (c Constraint) WithoutNodeTaintsPolicy() Constraint {
+	c.api.NodeTaintsPolicy = nil
 	return c
 }
 

@@ -55,7 +55,8 @@ func (s *Spec) Validate(path *field.Path) field.ErrorList {
 const listIsRequired = "write the list of constraints, or [] for none"
 
 // Spec returns the list as plain data, valid or not. The builder's selector
-// becomes that of each constraint that has none.
+// becomes that of each constraint that has none. A preset becomes a Deployment's
+// list, unless [Builder.ForKind] has fitted it to another kind.
 //
 // It returns the zero Spec, which is invalid, for the zero Builder, and for one
 // with terms to add to a workload's selector, which a Spec cannot express.
@@ -65,18 +66,28 @@ func (b Builder) Spec() Spec {
 	}
 	spec := Spec{Constraints: make([]ConstraintSpec, len(b.constraints))}
 	for i, c := range b.resolve(nil) {
-		spec.Constraints[i] = ConstraintSpec{
-			MaxSkew:            c.MaxSkew,
-			TopologyKey:        c.TopologyKey,
-			WhenUnsatisfiable:  c.WhenUnsatisfiable,
-			LabelSelector:      selectorSpecOf(c.LabelSelector),
-			MinDomains:         c.MinDomains,
-			NodeAffinityPolicy: c.NodeAffinityPolicy,
-			NodeTaintsPolicy:   c.NodeTaintsPolicy,
-			MatchLabelKeys:     c.MatchLabelKeys,
-		}
+		spec.Constraints[i] = constraintSpecOf(c)
 	}
 	return spec
+}
+
+// Spec returns a copy of the constraint's fields, such as for the callback of [Builder.Update] to read.
+// LabelSelector is nil if the constraint has no selector of its own, even if it has terms to add to one.
+func (c Constraint) Spec() ConstraintSpec {
+	return constraintSpecOf(New(c).resolve(nil)[0])
+}
+
+func constraintSpecOf(c corev1.TopologySpreadConstraint) ConstraintSpec {
+	return ConstraintSpec{
+		MaxSkew:            c.MaxSkew,
+		TopologyKey:        c.TopologyKey,
+		WhenUnsatisfiable:  c.WhenUnsatisfiable,
+		LabelSelector:      selectorSpecOf(c.LabelSelector),
+		MinDomains:         c.MinDomains,
+		NodeAffinityPolicy: c.NodeAffinityPolicy,
+		NodeTaintsPolicy:   c.NodeTaintsPolicy,
+		MatchLabelKeys:     c.MatchLabelKeys,
+	}
 }
 
 func (s *SelectorSpec) labelSelector() *metav1.LabelSelector {

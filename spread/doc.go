@@ -1,6 +1,14 @@
 // Package spread builds, validates and applies Kubernetes pod topology spread
 // constraints.
 //
+// A preset is one line that keeps a workload up. [RequireZones] and
+// [PreferZones] say what they guarantee, need and cost, and [Budget] returns the
+// PodDisruptionBudget that goes with them.
+//
+//	err := spread.RequireZones().Apply(deployment)
+//
+// The builder makes any other list:
+//
 //	err := spread.New(
 //		spread.Across(spread.Zone).WithMatchLabelKeys(spread.PodTemplateHash).
 //			WithMinDomains(2).WithNodeTaintsPolicy(spread.Honor),
@@ -13,6 +21,7 @@
 //
 // To change the list that a workload has, start with [FromWorkload], and use
 // [Builder.Update], [Builder.Replace] and [Builder.Remove].
+// [Constraint.Spec] reads a constraint, and setters such as [Constraint.WithoutMinDomains] unset a field.
 //
 // A [Spec] is the same list as plain data, for a custom resource or a
 // configuration file.

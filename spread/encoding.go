@@ -52,12 +52,10 @@ func (b *Builder) UnmarshalJSON(data []byte) error {
 		// Schema is how a JSON file names its schema for an editor.
 		Schema string `json:"$schema"`
 	}
-	strictErrs, err := k8sjson.UnmarshalStrict(data, &file)
+	err := unmarshalStrictly(data, &file)
 	switch {
 	case err != nil:
 		return err
-	case len(strictErrs) > 0:
-		return errors.Join(strictErrs...)
 	case file == nil: // by encoding/json's convention, null changes nothing
 		return nil
 	case file.Constraints == nil:
@@ -69,6 +67,52 @@ func (b *Builder) UnmarshalJSON(data []byte) error {
 
 // UnmarshalYAML is [Builder.UnmarshalJSON] for the YAML libraries that do not go through JSON.
 func (b *Builder) UnmarshalYAML(unmarshal func(any) error) error {
+	return unmarshalThroughJSON(unmarshal, b)
+}
+
+// MarshalJSON writes the constraint's [ConstraintSpec]. It fails if the constraint
+// has terms to add to a workload's selector, which that type cannot express.
+func (c Constraint) MarshalJSON() ([]byte, error) {
+	spec, err := c.MarshalYAML()
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(spec)
+}
+
+// MarshalYAML is [Constraint.MarshalJSON] for the YAML libraries that do not go through JSON.
+func (c Constraint) MarshalYAML() (any, error) {
+	if errs := New(c).strandedTerms(); len(errs) > 0 {
+		return nil, join(errs)
+	}
+	return c.Spec(), nil
+}
+
+// UnmarshalJSON reads a [ConstraintSpec], as strictly as [Builder.UnmarshalJSON] reads a list.
+func (c *Constraint) UnmarshalJSON(data []byte) error {
+	var entry *ConstraintSpec
+	if err := unmarshalStrictly(data, &entry); err != nil || entry == nil {
+		return err
+	}
+	spec := Spec{Constraints: []ConstraintSpec{*entry}}
+	*c = spec.Builder().constraints[0]
+	return nil
+}
+
+// UnmarshalYAML is [Constraint.UnmarshalJSON] for the YAML libraries that do not go through JSON.
+func (c *Constraint) UnmarshalYAML(unmarshal func(any) error) error {
+	return unmarshalThroughJSON(unmarshal, c)
+}
+
+func unmarshalStrictly[T any](data []byte, into *T) error {
+	strictErrs, err := k8sjson.UnmarshalStrict(data, into)
+	if err != nil {
+		return err
+	}
+	return errors.Join(strictErrs...)
+}
+
+func unmarshalThroughJSON(unmarshal func(any) error, into json.Unmarshaler) error {
 	var value any
 	if err := unmarshal(&value); err != nil {
 		return err
@@ -77,7 +121,7 @@ func (b *Builder) UnmarshalYAML(unmarshal func(any) error) error {
 	if err != nil {
 		return err
 	}
-	return b.UnmarshalJSON(data)
+	return into.UnmarshalJSON(data)
 }
 
 // withStringKeys converts the maps of a YAML library to those that JSON can write.

@@ -5,10 +5,13 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
+// A blank line parts the markers of each type from its comment. controller-gen reads them there, and go doc does not.
+
+// +kubebuilder:object:generate=true
+
 // Spec says how a workload's pods are spread. It is the parameter of the
 // KubeVela topologyspreadconstraints trait, field for field, for use in a
 // custom resource or a configuration file.
-// +kubebuilder:object:generate=true
 type Spec struct {
 	// Constraints must all be satisfied when a pod is placed. An empty list removes the workload's constraints.
 	// +kubebuilder:validation:MaxItems=20
@@ -18,12 +21,13 @@ type Spec struct {
 	Constraints []ConstraintSpec `json:"constraints" yaml:"constraints"`
 }
 
-// ConstraintSpec spreads pods over the values of one node label.
 // +kubebuilder:validation:XValidation:rule="!has(self.minDomains) || self.whenUnsatisfiable == 'DoNotSchedule'",message="is allowed only with whenUnsatisfiable DoNotSchedule",fieldPath=".minDomains"
 // +kubebuilder:validation:XValidation:rule="!has(self.matchLabelKeys) || !has(self.labelSelector) || !has(self.labelSelector.matchLabels) || !self.matchLabelKeys.exists(key, key in self.labelSelector.matchLabels)",message="a key is also in labelSelector.matchLabels",fieldPath=".matchLabelKeys"
 // +kubebuilder:validation:XValidation:rule="!has(self.matchLabelKeys) || !has(self.labelSelector) || !has(self.labelSelector.matchExpressions) || !self.labelSelector.matchExpressions.exists(e, e.key in self.matchLabelKeys)",message="a key is also in labelSelector.matchExpressions",fieldPath=".matchLabelKeys"
 // +kubebuilder:validation:XValidation:rule="!has(self.labelSelector) || !has(self.labelSelector.matchExpressions) || size(self.labelSelector.matchExpressions) == 0 || self.labelSelector.matchExpressions.exists(e, e.operator in ['In', 'Exists']) || (has(self.labelSelector.matchLabels) && size(self.labelSelector.matchLabels) > 0) || (has(self.matchLabelKeys) && size(self.matchLabelKeys) > 0)",message="with only NotIn and DoesNotExist, it counts the pods of every workload in the namespace",fieldPath=".labelSelector"
 // +kubebuilder:object:generate=true
+
+// ConstraintSpec spreads pods over the values of one node label.
 type ConstraintSpec struct {
 	// MaxSkew is how many more matching pods a domain may hold than the emptiest one.
 	// +kubebuilder:validation:Minimum=1
@@ -68,19 +72,20 @@ type ConstraintSpec struct {
 	// +kubebuilder:validation:MaxItems=20
 	// +listType=set
 	// +optional
-	MatchLabelKeys []labelKey `json:"matchLabelKeys,omitempty" yaml:"matchLabelKeys,omitempty"`
+	MatchLabelKeys []LabelKey `json:"matchLabelKeys,omitempty" yaml:"matchLabelKeys,omitempty"`
 }
+
+// +structType=atomic
+// +kubebuilder:object:generate=true
 
 // SelectorSpec selects the pods that meet all of its requirements. It is a
 // label selector whose operators default to In.
-// +structType=atomic
-// +kubebuilder:object:generate=true
 type SelectorSpec struct {
 	// MatchLabels are labels that a pod must have.
 	// +kubebuilder:validation:MaxProperties=64
 	// +kubebuilder:validation:XValidation:rule="self.all(key, key.indexOf('/') <= 253 && key.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))",message="a key is not a label key"
 	// +optional
-	MatchLabels map[string]labelValue `json:"matchLabels,omitempty" yaml:"matchLabels,omitempty"`
+	MatchLabels map[string]LabelValue `json:"matchLabels,omitempty" yaml:"matchLabels,omitempty"`
 
 	// MatchExpressions are further requirements on a pod's labels.
 	// +kubebuilder:validation:MaxItems=20
@@ -89,12 +94,13 @@ type SelectorSpec struct {
 	MatchExpressions []RequirementSpec `json:"matchExpressions,omitempty" yaml:"matchExpressions,omitempty"`
 }
 
-// RequirementSpec is a requirement on one label of a pod.
 // +kubebuilder:validation:XValidation:rule="(self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)",message="In and NotIn need values, and Exists and DoesNotExist take none",fieldPath=".values"
 // +kubebuilder:object:generate=true
+
+// RequirementSpec is a requirement on one label of a pod.
 type RequirementSpec struct {
 	// Key is the label to look at.
-	Key labelKey `json:"key" yaml:"key"`
+	Key LabelKey `json:"key" yaml:"key"`
 
 	// Operator says how the label must relate to the values. The default is In.
 	// +kubebuilder:validation:Enum=In;NotIn;Exists;DoesNotExist
@@ -105,14 +111,18 @@ type RequirementSpec struct {
 	// Values are for In and NotIn. The other operators take none.
 	// +listType=atomic
 	// +optional
-	Values []labelValue `json:"values,omitempty" yaml:"values,omitempty"`
+	Values []LabelValue `json:"values,omitempty" yaml:"values,omitempty"`
 }
 
 // +kubebuilder:validation:MaxLength=317
 // +kubebuilder:validation:Pattern=`^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$`
 // +kubebuilder:validation:XValidation:rule="self.indexOf('/') <= 253",message="the prefix is longer than 253 characters"
-type labelKey = string
+
+// A LabelKey is the key of a label, such as app.kubernetes.io/name.
+type LabelKey = string
 
 // +kubebuilder:validation:MaxLength=63
 // +kubebuilder:validation:Pattern=`^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$`
-type labelValue = string
+
+// A LabelValue is the value of a label.
+type LabelValue = string

@@ -42,6 +42,7 @@ func (b Builder) putUnstructured(u *unstructured.Unstructured, merge bool) error
 	if err != nil {
 		return err
 	}
+	b, pods = b.fitTo(u, pods)
 	constraints, err := b.buildFor(pods)
 	if err != nil {
 		return err
