@@ -23,18 +23,15 @@ func (im *improver) budgetsOf(w *inventory.Deployed) []*policyv1.PodDisruptionBu
 		})
 }
 
-// budgetFor returns one that lets a pod go at any number of replicas, and any pod that is not ready.
+// budgetFor returns what spread.Budget does, under a name that is free and with the fields that the cluster has.
 func (im *improver) budgetFor(w *inventory.Deployed) *policyv1.PodDisruptionBudget {
-	b := &policyv1.PodDisruptionBudget{}
-	b.APIVersion, b.Kind = policyv1.SchemeGroupVersion.String(), "PodDisruptionBudget"
-	b.Name, b.Namespace = w.Meta.GetName(), w.Meta.GetNamespace()
+	b := workload.NewBudget(w.Meta.GetNamespace(), w.Meta.GetName(), w.OwnSelector())
 	hasName := func(other *policyv1.PodDisruptionBudget) bool { return other.Name == b.Name }
 	for slices.ContainsFunc(im.Inventory.Budgets[w.Namespace()], hasName) {
 		b.Name += "-" + strings.ToLower(w.KindName)
 	}
-	b.Spec.Selector, b.Spec.MaxUnavailable = w.OwnSelector(), ptr.To(intstr.FromInt32(1))
-	if im.Version >= validation.HasUnhealthyPodEviction {
-		b.Spec.UnhealthyPodEvictionPolicy = ptr.To(policyv1.AlwaysAllow)
+	if im.Version < validation.HasUnhealthyPodEviction {
+		b.Spec.UnhealthyPodEvictionPolicy = nil
 	}
 	return b
 }

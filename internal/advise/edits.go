@@ -87,7 +87,8 @@ func (d *draft) entryFor(key string) int {
 		return found
 	}
 	d.entries = append(d.entries, entry{TopologySpreadConstraint: corev1.TopologySpreadConstraint{
-		MaxSkew: 1, TopologyKey: key, WhenUnsatisfiable: corev1.DoNotSchedule, LabelSelector: d.workload.OwnSelector(),
+		MaxSkew: usualZone.MaxSkew, TopologyKey: key, WhenUnsatisfiable: usualZone.WhenUnsatisfiable,
+		LabelSelector: d.workload.OwnSelector(),
 	}})
 	return len(d.entries) - 1
 }

@@ -21,15 +21,15 @@ func (d *draft) unblock(i int) []edit {
 	if d.workload.HasClaims() {
 		honoring = tying // a volume stays where its pod went while other nodes were tainted
 	}
-	edits := slices.Concat(d.addRevisionKey(i), d.setTaintsPolicy(i, honoring, corev1.NodeInclusionPolicyHonor))
+	edits := slices.Concat(d.addRevisionKey(i), d.setTaintsPolicy(i, honoring, *usualZone.NodeTaintsPolicy))
 	// With two, the pods wait for a second zone where nodes come one by one, and are still replaced while one of three
 	// is down.
 	switch wantsTwo := !d.isCautious && i == d.zone && i != d.node && d.Domains() >= 3 &&
 		d.Version >= validation.HasMinDomains; {
 	case wantsTwo && ptr.Deref(d.entries[i].MinDomains, 1) == 1:
-		return append(edits, d.setMinDomains(i, free, 2)...)
+		return append(edits, d.setMinDomains(i, free, *usualZone.MinDomains)...)
 	case wantsTwo:
-		return append(edits, d.setMinDomains(i, weakening, 2)...)
+		return append(edits, d.setMinDomains(i, weakening, *usualZone.MinDomains)...)
 	}
 	return append(edits, d.setMinDomains(i, weakening, 1)...)
 }
@@ -59,7 +59,7 @@ func (d *draft) keepDefaults() []edit {
 	if len(d.workload.Constraints()) > 0 || d.node == d.zone || !d.workload.ControllerSelects() {
 		return nil
 	}
-	edits := append(d.setAction(d.node, free, corev1.ScheduleAnyway), d.addRevisionKey(d.node)...)
+	edits := append(d.setAction(d.node, free, usualNode.WhenUnsatisfiable), d.addRevisionKey(d.node)...)
 	for i := range edits {
 		edits[i].keepsDefault = true
 	}

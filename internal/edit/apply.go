@@ -162,9 +162,7 @@ func misspeltKey(t source.Target) string {
 }
 
 func (a *Apply) warnings(t source.Target) diag.List {
-	hasHash := func(c corev1.TopologySpreadConstraint) bool {
-		return slices.Contains(c.MatchLabelKeys, spread.PodTemplateHash)
-	}
+	hasHash := func(c spread.Constraint) bool { return slices.Contains(c.Spec().MatchLabelKeys, spread.PodTemplateHash) }
 	kindsWithoutHash := []*workload.Kind{
 		workload.StatefulSet, workload.DaemonSet, workload.Job, workload.CronJob, workload.ReplicationController,
 	}
@@ -173,7 +171,7 @@ func (a *Apply) warnings(t source.Target) diag.List {
 		const message = "no workload is at hand to take a selector from, so it is left out; " +
 			"check that the chart or operator fills it in, or write one in the parameters"
 		return diag.List{t.Diagnostic(diag.Warning, rule.SelectorMissing, t.List, true, message)}
-	case slices.Contains(kindsWithoutHash, t.Workload) && slices.ContainsFunc(a.unresolved, hasHash):
+	case slices.Contains(kindsWithoutHash, t.Workload) && slices.ContainsFunc(a.builderFor(t).Constraints(), hasHash):
 		message := "the pods of a " + t.Kind + " never get " + spread.PodTemplateHash +
 			", so that key of matchLabelKeys is ignored here; give each --kind its own parameters"
 		return diag.List{t.Diagnostic(diag.Warning, rule.LabelKeyAbsent, t.List, true, message)}

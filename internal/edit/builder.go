@@ -17,6 +17,7 @@ import (
 	"github.com/topospread/topospread/internal/manifest/decode"
 	"github.com/topospread/topospread/internal/source"
 	"github.com/topospread/topospread/internal/text/phrase"
+	"github.com/topospread/topospread/spread"
 	"github.com/topospread/topospread/spread/diag"
 )
 
@@ -45,9 +46,10 @@ func (a *Apply) listFor(t source.Target, existing *manifest.Node) (*manifest.Nod
 			WhenUnsatisfiable: corev1.UnsatisfiableConstraintAction(entry.Get("whenUnsatisfiable").Scalar()),
 		})
 	}
-	put := a.Builder.Apply
+	fitted := a.builderFor(t)
+	put := fitted.Apply
 	if a.Mode == Merge {
-		put = a.Builder.Merge
+		put = fitted.Merge
 	}
 	var refusal *field.Error
 	if errors.As(put(set), &refusal) {
@@ -70,6 +72,14 @@ func (a *Apply) listFor(t source.Target, existing *manifest.Node) (*manifest.Nod
 		out.Items = append(out.Items, entry)
 	}
 	return out, nil
+}
+
+// builderFor fits a preset to the target's kind. A list outside a workload is taken to be a Deployment's.
+func (a *Apply) builderFor(t source.Target) spread.Builder {
+	if t.Workload == nil {
+		return a.Builder.ForKind(workload.Deployment.Name)
+	}
+	return a.Builder.ForKind(t.Kind)
 }
 
 // podsOf fails if the target has no selector to give. A fault in what is not copied is for lint to report.
