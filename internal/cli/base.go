@@ -110,5 +110,5 @@ func (a *app) baseParts(
 	for i, file := range request.Plan.Values {
 		request.Plan.Values[i].Name = then.IfThere(file.Name)
 	}
-	return a.hidingSecrets(o.project.Partition(ctx, a.reader, inputs, request))
+	return o.project.Partition(ctx, a.reader, inputs, request)
 }

@@ -91,11 +91,11 @@ func (a *app) applyBaseline(o *findingOptions, all []config.Found, isOwnRule fun
 	var baseline config.Baseline
 	summary := "%s left out, being in the baseline %s"
 	if o.writeBaseline == "" {
-		baseline, err = config.LoadBaseline(o.baseline, a.stdout.Masked)
+		baseline, err = config.LoadBaseline(o.baseline)
 	} else {
 		summary = "wrote %s to the baseline %s"
 		o.reach.IsOwnRule = isOwnRule
-		baseline, err = config.WriteBaseline(o.writeBaseline, all, o.reach, a.stdout.Masked)
+		baseline, err = config.WriteBaseline(o.writeBaseline, all, o.reach)
 	}
 	if err != nil {
 		return err

@@ -88,17 +88,7 @@ func (a *app) partition(o *inputOptions, facts config.Facts, paths []string, own
 	o.request.Plan.Progress = progress.Show
 	ctx, stop := interruptible(context.Background())
 	defer stop()
-	return a.hidingSecrets(o.project.Partition(ctx, a.reader, inputs, o.request))
-}
-
-// hidingSecrets keeps out of the output what the builds of some parts have made from a Secret or from --set.
-func (a *app) hidingSecrets(parts []config.Part, err error) ([]config.Part, error) {
-	for _, in := range config.Inputs(parts) {
-		exposed := in.Build.Exposed()
-		a.stdout.Hide(exposed)
-		a.stderr.Hide(exposed)
-	}
-	return parts, err
+	return o.project.Partition(ctx, a.reader, inputs, o.request)
 }
 
 // partitionOrLive is partition for a command that may read the cluster with kubectl:

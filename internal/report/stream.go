@@ -2,12 +2,9 @@ package report
 
 import (
 	"bufio"
-	"cmp"
 	"fmt"
 	"io"
 	"os"
-	"slices"
-	"strings"
 	"time"
 
 	"golang.org/x/term"
@@ -17,46 +14,13 @@ import (
 type Stream struct {
 	*bufio.Writer
 	IsTerminal bool
-	// masks is shared by the copies of a stream.
-	masks *[]mask
 }
-
-type mask struct{ text, shown string }
 
 // NewStream buffers w.
 func NewStream(w io.Writer) Stream {
 	file, ok := w.(*os.File)
-	return Stream{bufio.NewWriterSize(w, 64<<10), ok && term.IsTerminal(int(file.Fd())), new([]mask)}
+	return Stream{bufio.NewWriterSize(w, 64<<10), ok && term.IsTerminal(int(file.Fd()))}
 }
-
-// Hide keeps some texts out of all that is written from now on. masks has what to write in the place of each.
-func (s Stream) Hide(masks map[string]string) {
-	for text, shown := range masks {
-		*s.masks = append(*s.masks, mask{text, shown})
-	}
-	// one may hold another
-	slices.SortFunc(*s.masks, func(a, b mask) int {
-		return cmp.Or(len(b.text)-len(a.text), cmp.Compare(a.text, b.text), cmp.Compare(a.shown, b.shown))
-	})
-	*s.masks = slices.Compact(*s.masks)
-}
-
-// Masked returns a text as the stream would show it.
-func (s Stream) Masked(text string) string {
-	for _, m := range *s.masks {
-		text = strings.ReplaceAll(text, m.text, m.shown)
-	}
-	return text
-}
-
-// WriteString takes whole words, since it cannot find a hidden text that is cut in two.
-func (s Stream) WriteString(text string) (int, error) {
-	_, err := s.Writer.WriteString(s.Masked(text))
-	return len(text), err
-}
-
-// Write is [Stream.WriteString] for bytes.
-func (s Stream) Write(p []byte) (int, error) { return s.WriteString(string(p)) }
 
 // Print writes text. Flush reports any error.
 func (s Stream) Print(text string) { _, _ = s.WriteString(text) }

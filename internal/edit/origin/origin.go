@@ -5,10 +5,8 @@ package origin
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -28,14 +26,6 @@ type Wish struct {
 
 	// tried counts its attempts that have failed.
 	tried int
-}
-
-func (wish *Wish) holdsAny(texts []string) bool {
-	written := fmt.Sprint(wish.List)
-	if wish.Budget != nil {
-		written = string(wish.Budget.YAML())
-	}
-	return slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(written, text) })
 }
 
 // An attempt returns the files after an edit.
@@ -84,7 +74,7 @@ func Write(
 // next returns the attempt that is due for a wish, or nil if none is left.
 func (w *writer) next(wish *Wish) attempt {
 	o, isThere := w.built.find(wish.Ref)
-	if !isThere || wish.holdsAny(slices.Collect(maps.Keys(o.Build.Exposed()))) { // no file may gain a secret
+	if !isThere {
 		return nil
 	}
 	attempts := listAttempts(o, wish.List, w.built.files)

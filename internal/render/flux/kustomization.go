@@ -114,7 +114,7 @@ func (k *kustomization) Render(ctx context.Context, s *render.Session) (render.O
 	out, err := k.Overlay.Render(ctx, s)
 	out.Revision = k.revision
 	if err == nil && k.variables != nil {
-		out.Secrets = k.variables.secretsIn(out.Text)
+		out.Secrets = k.variables.secrets()
 		err = k.variables.substitute(&out)
 	}
 	return out, err

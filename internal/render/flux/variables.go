@@ -98,13 +98,13 @@ func templatesOf(written *manifest.Node, made manifest.Object) map[string]string
 	return templates
 }
 
-// secretsIn returns the values of Secrets that a text will have only once it is substituted.
-func (v *variables) secretsIn(text []byte) []string {
+// secrets returns the values that come from Secrets.
+func (v *variables) secrets() []string {
 	var secrets []string
 	for _, value := range v.values {
 		if value.isSecret && !value.isEncrypted {
 			secrets = append(secrets, strings.ReplaceAll(value.text, "\n", ""))
 		}
 	}
-	return render.OnlySecret(secrets, text)
+	return secrets
 }

@@ -111,7 +111,6 @@ func (r *Release) Render(ctx context.Context, s *render.Session) (out render.Out
 	if r.ReplacesDefaults {
 		delete(call.Tree, filepath.Join(chart, "values.yaml"))
 	}
-	out.Secrets = r.secrets(call.Tree)
 	call.Args = append(call.Args, r.valueFlags(&call)...)
 	if r.SkipsSchema || hasRemoteSchema(call.Tree) {
 		call.Args = append(call.Args, "--skip-schema-validation")

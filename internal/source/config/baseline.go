@@ -8,7 +8,9 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/topospread/topospread/internal/kube/fieldpath"
 	"github.com/topospread/topospread/internal/manifest"
@@ -56,15 +58,13 @@ type entry struct {
 type Baseline struct {
 	name   string
 	counts map[entry]int
-	mask   Mask
+	// partlyHidden are the objects of its entries that have a [hiddenPart].
+	partlyHidden []string
 }
 
-// A Mask takes out of an object's name what must not be written to a file.
-type Mask func(object string) string
-
 // LoadBaseline reads a baseline. A fault in the file is a [diag.List].
-func LoadBaseline(name string, mask Mask) (Baseline, error) {
-	b := Baseline{name: name, counts: map[entry]int{}, mask: mask}
+func LoadBaseline(name string) (Baseline, error) {
+	b := Baseline{name: name, counts: map[entry]int{}}
 	if _, err := os.Stat(name); errors.Is(err, fs.ErrNotExist) {
 		return b, fmt.Errorf("%w; make it with --write-baseline", files.Explain("open", name, err))
 	}
@@ -78,13 +78,16 @@ func LoadBaseline(name string, mask Mask) (Baseline, error) {
 		text := func(key string) string { return r.text(at.Child(key)) }
 		e := entry{
 			Scope{Cluster: text("cluster"), Build: text("build")},
-			Key{File: text("file"), Object: mask(text("object")), Rule: text("rule"), Path: text("path")},
+			Key{File: text("file"), Object: text("object"), Rule: text("rule"), Path: text("path")},
 			diag.Severity(text("severity")),
 		}
 		if !slices.Contains(severities, e.Severity) {
 			r.fail(at.Child("severity"), false, phrase.NotOneOf(e.Severity, severities[:3]))
 		}
 		b.counts[e] += max(r.integer(at.Child("count")), 1)
+		if strings.Contains(e.Object, hiddenPart) {
+			b.partlyHidden = append(b.partlyHidden, e.Object)
+		}
 	}
 	return b, r.faults.Err()
 }
@@ -92,7 +95,6 @@ func LoadBaseline(name string, mask Mask) (Baseline, error) {
 func (b Baseline) entryOf(scope Scope, d diag.Diagnostic) entry {
 	folder := filepath.Dir(b.name)
 	scope.Build = RelativeTo(folder, scope.Build)
-	d.Object = b.mask(d.Object)
 	return entry{scope, KeyOf(d, folder), d.Severity}
 }
 
@@ -115,11 +117,26 @@ func (b Baseline) New(found Found) (fresh diag.List) {
 		return false
 	}
 	for _, d := range found.Findings {
-		if !takes(b.entryOf(found.Scope, d)) {
+		e := b.entryOf(found.Scope, d)
+		takesAs := func(object string) bool {
+			renamed := e
+			renamed.Object = object
+			return isNameOf(object, e.Object) && takes(renamed)
+		}
+		if !takes(e) && !slices.ContainsFunc(b.partlyHidden, takesAs) {
 			fresh = append(fresh, d)
 		}
 	}
 	return fresh
+}
+
+// hiddenPart stands in a baseline for a part of a name, as in "Deployment/(secret)-api". It matches any text.
+const hiddenPart = "(secret)"
+
+func isNameOf(partlyHidden, object string) bool {
+	pattern := strings.ReplaceAll(regexp.QuoteMeta(partlyHidden), regexp.QuoteMeta(hiddenPart), ".+")
+	isMatch, _ := regexp.MatchString("^"+pattern+"$", object) // a name that is not UTF-8 matches nothing
+	return isMatch
 }
 
 // A Reach is what a run could have found.
@@ -147,8 +164,8 @@ func (r Reach) has(e entry, folder string) bool {
 
 // WriteBaseline records findings. Of the entries that the file has, it keeps those that this run
 // could not have found. So lint and verify can share one file, and so can runs on different paths.
-func WriteBaseline(name string, all []Found, reach Reach, mask Mask) (Baseline, error) {
-	b := Baseline{name: name, counts: map[entry]int{}, mask: mask}
+func WriteBaseline(name string, all []Found, reach Reach) (Baseline, error) {
+	b := Baseline{name: name, counts: map[entry]int{}}
 	for _, found := range all {
 		for _, d := range found.Findings {
 			if d.Rule != rule.NothingChecked { // that is about one run, and must never be hidden
@@ -157,7 +174,7 @@ func WriteBaseline(name string, all []Found, reach Reach, mask Mask) (Baseline, 
 		}
 	}
 	if info, err := os.Stat(name); err == nil && info.Mode().IsRegular() && info.Size() > 0 {
-		earlier, err := LoadBaseline(name, mask)
+		earlier, err := LoadBaseline(name)
 		if err != nil {
 			return b, err // what it holds would be lost
 		}
