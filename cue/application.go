@@ -20,7 +20,7 @@ func (f *file) readApplication(o manifest.Object, app vela.Application) {
 	if !f.options.withOverrides {
 		app = app.AsWritten()
 	}
-	definitions := vela.Definitions{Own: f.definitions, Others: f.options.definitions}
+	definitions := f.allDefinitions()
 	rendering := app.Render(manifest.Site{File: f.name, Object: o}, definitions)
 	isDecided := f.readRendering(o, rendering)
 	for _, component := range app.Components {
@@ -43,6 +43,10 @@ func (f *file) readApplication(o manifest.Object, app vela.Application) {
 	}
 }
 
+func (f *file) allDefinitions() vela.Definitions {
+	return vela.Definitions{Own: f.definitions, Others: f.options.definitions}
+}
+
 // readRendering takes the constraints that the input's definitions give, and what KubeVela would say.
 // It returns the traits that need no other check.
 func (f *file) readRendering(o manifest.Object, rendering vela.Rendering) (isDecided map[*manifest.Node]bool) {
@@ -55,7 +59,7 @@ func (f *file) readRendering(o manifest.Object, rendering vela.Rendering) (isDec
 		switch {
 		case remark.Rule == rule.Invalid:
 			isDecided[o.Node.At(fieldpath.Path(strings.TrimSuffix(remark.Path, ".type")))] = true
-		case remark.Rule == rule.TraitMissesWorkload:
+		case remark.Rule == rule.TraitMissesWorkload, remark.Rule == rule.StrategicPatch:
 		case !isDefined(remark.Path):
 			continue // the check of the standard trait says more
 		case remark.Rule == rule.UnknownField && !f.options.lenient:

@@ -52,25 +52,7 @@ var top = place{Position: manifest.Position{Line: 1, Column: 1}}
 
 // read finds the uses in src.
 func (f *file) read(src []byte) {
-	if len(src) > MaxSize {
-		message := fmt.Sprintf("the file is larger than the limit of %d MiB for parameters", MaxSize>>20)
-		f.report(top, diag.Error, rule.Limit, message)
-		return
-	}
-	if mayBeCUE(f.name) {
-		if d := vela.DefinitionInCUE(src); d != nil {
-			f.definitions = []*vela.Definition{d}
-			return
-		}
-	}
-	docs := parse(f.name, src)
-	for _, doc := range docs {
-		f.definitions = append(f.definitions, vela.DefinitionsOf(doc)...)
-	}
-	for _, doc := range docs {
-		if doc.Err != nil {
-			f.report(place{Position: doc.Err.Position}, diag.Error, doc.Err.Rule(), doc.Err.Message)
-		}
+	for _, doc := range f.documents(src) {
 		for object := range doc.Objects() {
 			known := len(f.uses)
 			f.classify(object)
@@ -79,6 +61,29 @@ func (f *file) read(src []byte) {
 			}
 		}
 	}
+}
+
+// documents parses src, reports what cannot be read, and keeps the definitions in it.
+func (f *file) documents(src []byte) []*manifest.Document {
+	if len(src) > MaxSize {
+		message := fmt.Sprintf("the file is larger than the limit of %d MiB for parameters", MaxSize>>20)
+		f.report(top, diag.Error, rule.Limit, message)
+		return nil
+	}
+	if mayBeCUE(f.name) {
+		if d := vela.DefinitionInCUE(src); d != nil {
+			f.definitions = []*vela.Definition{d}
+			return nil
+		}
+	}
+	docs := parse(f.name, src)
+	for _, doc := range docs {
+		f.definitions = append(f.definitions, vela.DefinitionsOf(doc)...)
+		if doc.Err != nil {
+			f.report(place{Position: doc.Err.Position}, diag.Error, doc.Err.Rule(), doc.Err.Message)
+		}
+	}
+	return docs
 }
 
 func mayBeCUE(name string) bool {

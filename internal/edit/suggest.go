@@ -1,16 +1,10 @@
 package edit
 
 import (
-	"cmp"
 	"context"
-	"slices"
 	"sync"
 
-	corev1 "k8s.io/api/core/v1"
-	apiequality "k8s.io/apimachinery/pkg/api/equality"
-
 	"github.com/topospread/topospread/internal/edit/origin"
-	"github.com/topospread/topospread/internal/kube/fieldpath"
 	"github.com/topospread/topospread/internal/manifest"
 	"github.com/topospread/topospread/internal/manifest/decode"
 	"github.com/topospread/topospread/internal/render/vela"
@@ -68,86 +62,45 @@ func (s *Suggest) HasBudget(ref source.Ref) bool {
 
 func (s *Suggest) plan(doc *source.Document) (p plan) {
 	for written := range doc.Written() {
-		for _, o := range written.Made() {
-			ref := doc.RefOf(o)
-			change, isWanted := s.Changes[ref]
-			if !isWanted || o.Workload == nil {
-				continue
-			}
-			if edit, canEdit := listEdit(written, o, change.List); canEdit && change.HasList {
-				p.edits = append(p.edits, edit)
-				s.lists.Store(ref, true)
-			}
-			// An Application may deploy its workloads to other clusters than its own file goes to.
-			if change.Budget != nil && o.Component == nil && p.add(doc, change.Budget) {
-				s.budgets.Store(ref, true)
-			}
-			if s.HasList(ref) || s.HasBudget(ref) {
-				p.changes = append(p.changes, o.File+": "+o.String())
-			}
+		if written.Application != nil {
+			s.planApplication(&p, doc, written)
+			continue
+		}
+		ref := doc.RefOf(written)
+		change, isWanted := s.Changes[ref]
+		if !isWanted || written.Workload == nil {
+			continue
+		}
+		if change.HasList {
+			path := written.Workload.Constraints()
+			value := decode.UpdatedList(written.Node.At(path), decode.Kubernetes, change.List)
+			p.edits = append(p.edits, manifest.Edit{Path: written.Path.Join(path), Value: value})
+			s.lists.Store(ref, true)
+		}
+		if change.Budget != nil && p.add(doc, change.Budget) {
+			s.budgets.Store(ref, true)
+		}
+		if s.HasList(ref) || s.HasBudget(ref) {
+			p.changes = append(p.changes, written.File+": "+written.String())
 		}
 	}
 	return p
 }
 
-// listEdit returns the edit that gives a list to o, which is the written object or is made from it.
-func listEdit(written, o source.Item, list []corev1.TopologySpreadConstraint) (_ manifest.Edit, ok bool) {
-	if o.Component != nil {
-		return componentEdit(written, o, list)
-	}
-	path := o.Workload.Constraints()
-	value := decode.UpdatedList(o.Node.At(path), decode.Kubernetes, list)
-	return manifest.Edit{Path: o.Path.Join(path), Value: value}, true
-}
-
-// componentEdit returns the edit to an Application that gives one of its workloads a list, and changes no other.
-func componentEdit(app, o source.Item, list []corev1.TopologySpreadConstraint) (_ manifest.Edit, ok bool) {
-	var path fieldpath.Path
-	var value *manifest.Node
-	switch c := o.Component; {
-	case len(c.Lacks) > 0: // a trait that is not known here may set a list too
-		return manifest.Edit{}, false
-	case c.Trait != "":
-		path = c.Trait.Join("properties.constraints")
-		value = cmp.Or(decode.UpdatedList(app.Node.At(path), decode.Trait, list), manifest.NewList())
-	case c.Literal != "" && (c.Component == "" || o.Node.At(o.Workload.Constraints()) != nil):
-		path = c.Literal.Join(o.Workload.Constraints())
-		value = decode.UpdatedList(app.Node.At(path), decode.Kubernetes, list)
-	default:
-		path = c.Component.Child("traits")
-		trait := manifest.NewMap("type", manifest.NewString(vela.SpreadTrait)).
-			With("properties.constraints", decode.UpdatedList(nil, decode.Trait, list))
-		value = manifest.NewList(append(slices.Clip(app.Node.At(path).Elements()), trait)...)
-	}
-	edited := app.Site
-	edited.Node = app.Node.With(path, value)
-	if value == nil {
-		edited.Node = app.Node.With(path, manifest.NewList())
-	}
-	return manifest.Edit{Path: app.Path.Join(path), Value: value}, rendersOnly(app, edited, o, list)
-}
-
-// rendersOnly reports whether an edited Application differs from the original in just one workload's list.
-// That is not so if an override policy shares the trait among components, or replaces it in some environment.
-func rendersOnly(
-	original source.Item, edited manifest.Site, o source.Item, list []corev1.TopologySpreadConstraint,
-) bool {
-	application, _ := vela.Read(edited.Object)
-	before, after := original.Application.Objects, application.Render(edited, original.Application.Definitions).Objects
-	if len(after) != len(before) {
-		return false
-	}
-	for i := range after {
-		if isTarget := &before[i] == o.Component; !isTarget {
-			if !manifest.Equal(before[i].Node, after[i].Node) {
-				return false
-			}
-			continue
-		}
-		got := decode.Constraints(after[i].Node.At(o.Workload.Constraints()), decode.Kubernetes).Constraints
-		if !apiequality.Semantic.DeepEqual(got, list) {
-			return false
+// planApplication writes no budget, since an Application may deploy to other clusters than its own file goes to.
+func (s *Suggest) planApplication(p *plan, doc *source.Document, app source.Item) {
+	wanted := vela.Lists{}
+	for _, o := range app.Made() {
+		if change := s.Changes[doc.RefOf(o)]; change.HasList && o.Workload != nil && !o.Component.IsReplaced {
+			wanted[o.Component] = change.List
 		}
 	}
-	return true
+	edits, served := app.Application.Edits(wanted)
+	p.edits = append(p.edits, edits...)
+	for _, o := range app.Made() {
+		if served[o.Component] {
+			s.lists.Store(doc.RefOf(o), true)
+			p.changes = append(p.changes, o.File+": "+o.String())
+		}
+	}
 }

@@ -92,12 +92,12 @@ var (
 	ApplicationPart = &Cause{
 		"application-part",
 		"part of an Application that is not known here", "parts of Applications that are not known here",
-		"add its definition to the input, or pipe in the output of vela dry-run -f FILE",
+		"for a type, add its definition to the input or pipe in the output of vela dry-run -f FILE",
 	}
 	Variant = &Cause{
 		"application-variant",
-		"component with the overrides of a later workflow step",
-		"components with the overrides of later workflow steps",
+		"object that a later workflow step replaces",
+		"objects that later workflow steps replace",
 		"pipe in that part of the output of vela dry-run -f FILE",
 	}
 	TerraformResource = &Cause{

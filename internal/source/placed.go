@@ -34,6 +34,8 @@ type Placed struct {
 	// Unknown are the components of Applications that may have pods, and whose objects cannot be worked out.
 	Unknown []UnknownComponent
 
+	// clusters has for each object the other cluster that an Application sends it to, or "".
+	clusters []string
 	// onGivenNodes has the placeholders of each workload that matter only on nodes that are not made up for it.
 	onGivenNodes map[runtime.Object][]string
 }
@@ -56,7 +58,8 @@ func (d *Document) RefOf(o Item) Ref {
 	if d.Input.Build != nil {
 		return RefOfBuilt(d.Input.Build, o.Object)
 	}
-	return Ref{input: d.Input.ID(), object: strings.Clone(o.String() + " " + o.Origin), line: d.Line, path: o.Path}
+	object := o.String() + " " + o.Origin + " " + o.otherCluster()
+	return Ref{input: d.Input.ID(), object: strings.Clone(object), line: d.Line, path: o.Path}
 }
 
 // Input returns the ID of the object's.
@@ -108,6 +111,7 @@ func Join(all ...Placed) (joined Placed) {
 		joined.Objects = append(joined.Objects, p.Objects...)
 		joined.Addresses = append(joined.Addresses, p.Addresses...)
 		joined.Refs = append(joined.Refs, p.Refs...)
+		joined.clusters = append(joined.clusters, p.clusters...)
 		joined.Faults = append(joined.Faults, p.Faults...)
 		joined.Notes = append(joined.Notes, p.Notes...)
 		joined.Unknown = append(joined.Unknown, p.Unknown...)
@@ -145,7 +149,7 @@ func (d *Document) Read() (p Placed) {
 		switch {
 		case o.Workload != nil && isTransient(o):
 			d.Account.PassOver(Transient, o.Site)
-		case o.Component != nil && o.Component.IsVariant:
+		case o.Component != nil && o.Component.IsReplaced:
 			d.Account.PassOver(Variant, o.Site)
 		case d.isUnlisted(o):
 			d.Account.PassOver(Unlisted, o.Site)
@@ -153,6 +157,9 @@ func (d *Document) Read() (p Placed) {
 			obj, faults = related(o)
 			if o.Kind == "PodDisruptionBudget" || o.Kind == "HorizontalPodAutoscaler" {
 				address = o.Address()
+			}
+			if o.Component != nil {
+				inventory.MarkLacking(obj, o.Component.Lacks)
 			}
 		case o.IsPatch, !o.IsWhole() && o.Node.At(o.Workload.PodLabels()) == nil && o.Workload.Group == "apps":
 			d.Account.PassOver(Patch, o.Site)
@@ -171,6 +178,7 @@ func (d *Document) Read() (p Placed) {
 			p.Objects = append(p.Objects, obj)
 			p.Addresses = append(p.Addresses, address)
 			p.Refs = append(p.Refs, ref)
+			p.clusters = append(p.clusters, o.otherCluster())
 			p.addBlanks(obj, o, blanks)
 		}
 		p.Faults = append(p.Faults, faults...)

@@ -7,6 +7,7 @@
 package lint
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -96,6 +97,8 @@ type Edit struct {
 // without a namespace is taken to be in "default". The findings are in the
 // order of objects, and their paths start at the object.
 //
+// A KubeVela Application gets the error not-evaluated. Pass what cue.Objects returns for it instead.
+//
 // It fails only for a malformed option, or an object that is nil, a list, or does not decode.
 func Check(objects []runtime.Object, opts Options) ([]Finding, error) {
 	world, err := newWorld(opts)
@@ -104,6 +107,7 @@ func Check(objects []runtime.Object, opts Options) ([]Finding, error) {
 	}
 	subjects := make([]Subject, 0, len(objects))
 	var related []runtime.Object
+	var findings []Finding
 	for i, obj := range objects {
 		w, isWorkload, err := workload.Of(obj)
 		switch {
@@ -116,6 +120,12 @@ func Check(objects []runtime.Object, opts Options) ([]Finding, error) {
 				index: i, pods: &inventory.Deployed{Workload: w}, world: world,
 			})
 		default:
+			if application, ok := workload.AsUnrendered(obj); ok {
+				findings = append(findings, Finding{Index: i, Diagnostic: diag.Diagnostic{
+					Rule: rule.NotEvaluated, Severity: diag.Error, Object: application.Object(),
+					Path: string(workload.UnrenderedPath), Message: workload.UnrenderedAdvice,
+				}})
+			}
 			related = append(related, obj)
 			if b := budgetOf(obj); b != nil {
 				subjects = append(subjects, Subject{Object: obj, Objects: objects, index: i, budget: b, world: world})
@@ -134,10 +144,10 @@ func Check(objects []runtime.Object, opts Options) ([]Finding, error) {
 		}
 		subjects[i].followReferences()
 	}
-	var findings []Finding
 	for i := range subjects {
 		findings = subjects[i].check(findings)
 	}
+	slices.SortStableFunc(findings, func(a, b Finding) int { return cmp.Compare(a.Index, b.Index) })
 	return findings, nil
 }
 

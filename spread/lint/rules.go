@@ -118,7 +118,7 @@ var rules = []Rule{{
 	Summary: "The topology key cannot be a label",
 	Doc:     "Kubernetes accepts it, but no node can ever have it.",
 }, {
-	ID: "same-key", Severity: diag.Note, Check: each(sameKey),
+	ID: rule.SameKey, Severity: diag.Note, Check: each(sameKey),
 	Summary: "A hard and a soft entry share a key",
 	Doc: "That is valid, but client-side kubectl apply and strategic merge patches match entries by topologyKey " +
 		"alone. Without an error, they can change the wrong entry or remove both. Use server-side apply.",

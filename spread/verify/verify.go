@@ -66,12 +66,14 @@ type Options struct {
 // a made-up cluster, together with those it is tied to.
 //
 // A workload that Kubernetes would refuse gets a finding, and the others are still judged.
+// A KubeVela Application gets the error not-evaluated. Pass what cue.Objects returns for it instead.
 func Run(c sim.Cluster, objects []runtime.Object, opts Options) (Result, error) {
 	return RunContext(context.Background(), c, objects, opts)
 }
 
 // RunContext is [Run], and returns the context's error soon after that is done.
 func RunContext(ctx context.Context, c sim.Cluster, objects []runtime.Object, opts Options) (Result, error) {
+	objects, applications := setApplicationsAside(objects)
 	checker, err := newChecker(c, objects, opts)
 	if err != nil {
 		return Result{}, err
@@ -81,7 +83,9 @@ func RunContext(ctx context.Context, c sim.Cluster, objects []runtime.Object, op
 	if err != nil {
 		return Result{}, err
 	}
-	return resultOf(checker, judged, losses), nil
+	result := resultOf(checker, judged, losses)
+	result.Findings = append(result.Findings, applications...)
+	return result, nil
 }
 
 func newChecker(c sim.Cluster, objects []runtime.Object, opts Options) (*check.Checker, error) {

@@ -157,6 +157,9 @@ func (s *sorter) add(index int, obj runtime.Object) error {
 	if err != nil {
 		return err
 	}
+	if application, ok := workload.AsUnrendered(obj); ok {
+		return application
+	}
 	switch {
 	case !isWorkload:
 		return s.addRelated(obj)

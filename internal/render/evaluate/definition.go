@@ -16,7 +16,7 @@ type DefinitionFile struct {
 	Template string
 }
 
-// ParseDefinition evaluates nothing. ok is false for a file that is no definition.
+// ParseDefinition reads a definition from its syntax, without evaluating it. ok is false for any other file.
 func ParseDefinition(text []byte) (d DefinitionFile, ok bool) {
 	syntax, err := parser.ParseFile(inputName, text, parser.ParseComments)
 	if err != nil {
@@ -66,8 +66,9 @@ func stringIn(expr ast.Expr) string {
 	return ""
 }
 
-// Reads returns the fields that a template selects: those of its context, and any others but its parameter's.
-// A string that it compares with counts too, since that is how a loop over fields picks one.
+// Reads returns the names of the fields that a template selects. For context.output.spec.replicas, ofContext has
+// output, and others has spec and replicas. The fields of parameter are left out.
+// A string in a comparison, as in k == "env", counts too, since that is how a loop over fields picks one.
 func Reads(template string) (ofContext, others map[string]bool) {
 	ofContext, others = map[string]bool{}, map[string]bool{}
 	syntax, err := parser.ParseFile(inputName, template)
@@ -88,7 +89,7 @@ func Reads(template string) (ofContext, others map[string]bool) {
 	return ofContext, others
 }
 
-// selection reads from.name and from["name"].
+// selection takes apart the expressions from.name and from["name"]. For any other, from is nil.
 func selection(n ast.Node) (from ast.Expr, name string) {
 	switch n := n.(type) {
 	case *ast.SelectorExpr:

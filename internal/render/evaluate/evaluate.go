@@ -15,7 +15,8 @@ import (
 // TimeLimit is how long one evaluation may take. It is a variable for the sake of tests.
 var TimeLimit = 10 * time.Second
 
-// A request and its answer have exported fields, because they travel between processes.
+// A request is the source of a file of data, or of a template.
+// It and its answer have exported fields, because gob carries them between processes.
 type request struct {
 	Source     string
 	IsTemplate bool
@@ -37,7 +38,7 @@ func run(r request) answer {
 	return runHere(r)
 }
 
-// runHere leaves an evaluation that is past the time limit to run on.
+// runHere evaluates in this process. CUE cannot be stopped, so past the time limit its goroutine is left running.
 func runHere(r request) answer {
 	done := make(chan answer, 1)
 	go func() {
@@ -58,14 +59,14 @@ func runHere(r request) answer {
 
 func (r request) evaluate() (a answer) {
 	if r.IsTemplate {
-		return answer{Template: readTemplate(r.Source)}
+		return answer{Template: evaluateTemplate(r.Source)}
 	}
 	a.Data, a.Err = (&fileReader{text: []byte(r.Source)}).read()
 	return a
 }
 
 func failure(message string) answer {
-	return answer{Err: &manifest.Error{Position: top, Message: message}}
+	return answer{Err: &manifest.Error{Position: startOfFile, Message: message}}
 }
 
 func pastLimit(what string) answer {

@@ -28,10 +28,11 @@ func File(src []byte) *manifest.Document {
 	return &manifest.Document{Root: a.Data, Err: a.Err}
 }
 
-var top = manifest.Position{Line: 1, Column: 1}
+var startOfFile = manifest.Position{Line: 1, Column: 1}
 
 type fileReader struct {
-	text   []byte
+	text []byte
+	// values counts the nodes that have been made, for the limit on expansion.
 	values int
 }
 
@@ -47,7 +48,7 @@ func (r *fileReader) read() (*manifest.Node, *manifest.Error) {
 	if err := value.Validate(); err != nil {
 		return nil, r.explain("the file does not evaluate: ", err)
 	}
-	root, failure := r.node(value, top, 1)
+	root, failure := r.node(value, startOfFile, 1)
 	if failure != nil || root.Kind == manifest.Map && len(root.Fields) == 0 {
 		return nil, failure
 	}
@@ -58,7 +59,7 @@ func (r *fileReader) refuseOtherFiles(syntax *ast.File) *manifest.Error {
 	for _, decl := range syntax.Decls {
 		if attribute, ok := decl.(*ast.Attribute); ok && strings.HasPrefix(attribute.Text, "@extern(") {
 			return &manifest.Error{
-				Position: r.position(decl.Pos(), top), Limit: true,
+				Position: r.position(decl.Pos(), startOfFile), Limit: true,
 				Message: "@extern reads other files; write the values in this one",
 			}
 		}
@@ -66,7 +67,7 @@ func (r *fileReader) refuseOtherFiles(syntax *ast.File) *manifest.Error {
 	for _, spec := range imports(syntax) {
 		if first, _, _ := strings.Cut(spec.Path.Value, "/"); strings.Contains(first, ".") {
 			return &manifest.Error{
-				Position: r.position(spec.Pos(), top), Limit: true,
+				Position: r.position(spec.Pos(), startOfFile), Limit: true,
 				Message: "only the standard library can be imported, not " + spec.Path.Value +
 					"; run cue export, and pass its output",
 			}
@@ -79,13 +80,14 @@ func (r *fileReader) explain(prefix string, err error) *manifest.Error {
 	message, at := FirstMessage(err)
 	for _, pos := range at {
 		if pos.Filename() == inputName {
-			return &manifest.Error{Position: r.position(pos, top), Message: prefix + message}
+			return &manifest.Error{Position: r.position(pos, startOfFile), Message: prefix + message}
 		}
 	}
-	return &manifest.Error{Position: top, Message: prefix + message}
+	return &manifest.Error{Position: startOfFile, Message: prefix + message}
 }
 
-// FirstMessage returns the first of CUE's errors that says anything, and its positions.
+// FirstMessage returns the first of CUE's errors, and its positions.
+// It skips the heading "errors in empty disjunction", which names no cause.
 func FirstMessage(err error) (string, []token.Pos) {
 	all := cueerrors.Errors(err)
 	first := all[0]
@@ -124,7 +126,7 @@ func (r *fileReader) node(v cue.Value, parent manifest.Position, depth int) (*ma
 	return n, nil
 }
 
-// scalar takes a value that is not concrete for [manifest.Unresolved], with its expression.
+// scalar returns a value's kind and text. A value that is not concrete is [manifest.Unresolved], with its expression.
 func scalar(v cue.Value) (manifest.Kind, string) {
 	switch v.Kind() {
 	case cue.StringKind:
@@ -174,7 +176,8 @@ func (r *fileReader) collection(n *manifest.Node, v cue.Value, depth int) *manif
 	return nil
 }
 
-// imports stands for a field of the oldest CUE, and a method of the newest.
+// imports returns a file's imports. The oldest CUE that we support has them in a field and the newest in a method,
+// so neither can be used.
 func imports(syntax *ast.File) (specs []*ast.ImportSpec) {
 	for _, decl := range syntax.Decls {
 		if imported, isImport := decl.(*ast.ImportDecl); isImport {

@@ -6,7 +6,7 @@ import (
 	"syscall"
 )
 
-// limitData has the kernel refuse this process more than so many further bytes. The watch on memory cannot do that
+// limitData has the kernel refuse this process more than so many further bytes. watchMemory cannot do that
 // alone: Go's runtime may hold it up for as long as one huge allocation takes to fill.
 func limitData(bytes uint64) {
 	statm, _ := os.ReadFile("/proc/self/statm")

@@ -2,5 +2,5 @@
 
 package evaluate
 
-// limitData leaves the limit to the watch on memory.
+// limitData leaves the limit to watchMemory.
 func limitData(uint64) {}

@@ -24,27 +24,31 @@ type Result struct {
 	Patch        *Patch
 	PatchOutputs map[string]*Patch
 
-	// At most one of these is set, in place of the rest. Conflict is why KubeVela refuses the template.
-	// Incomplete is a reference to what neither the parameters nor the context has, and Unsupported is
-	// anything else that keeps it from being evaluated here.
-	Conflict, Incomplete, Unsupported string
+	// If the template gives no result, one of these says why, and the fields above are empty.
+
+	// Conflict is why KubeVela refuses the template with these parameters.
+	Conflict string
+	// Incomplete names a reference to something that neither the parameters nor the context has.
+	Incomplete string
+	// Unsupported is anything else that keeps the template from being evaluated here, and may not in KubeVela.
+	Unsupported string
 }
 
 // A Patch is a value, with the comments that say how to merge its parts.
 type Patch struct {
 	Value *manifest.Node
-	// Marks are by the path from Value, and only for the parts that have any.
-	Marks map[fieldpath.Path]Mark
+	// Directives maps the path of a part of Value to its directive. Most parts have none.
+	Directives map[fieldpath.Path]Directive
 }
 
-// A Mark is what a patch says of one of its parts, beyond its value.
-type Mark struct {
+// A Directive is a comment that says how to merge a part of a patch, such as +patchKey=name above a list.
+type Directive struct {
 	// Key and Strategy are from the comments +patchKey and +patchStrategy.
 	Key, Strategy string
 }
 
-// Rest returns what each further item must be, for a list that ends in "...", and nil for any other.
-// It is kept as the list's one field, and its marks are at the index after the last.
+// Rest returns what each further item of an open list must be: int for [1, ...int], and nil for the closed list [1].
+// The rest is stored as the list's one field, and its directives are at the index after the last item.
 func Rest(list *manifest.Node) *manifest.Node { return list.Get(restKey) }
 
 // WithRest returns a copy of a list that has the given [Rest], which may be nil.
@@ -58,7 +62,8 @@ func WithRest(list, rest *manifest.Node) *manifest.Node {
 
 const restKey = "..."
 
-// Template evaluates the template of a definition as KubeVela does, with its parameter and its context.
+// Template evaluates the template of a definition with its parameter and its context.
+// It follows KubeVela's pkg/cue/definition/template.go.
 func Template(template string, parameter, context *manifest.Node) Result {
 	source := appendCUE([]byte(template+"\nparameter: "), parameter)
 	source = appendCUE(append(source, "\ncontext: "...), context)
@@ -69,13 +74,13 @@ func Template(template string, parameter, context *manifest.Node) Result {
 	return a.Template
 }
 
-// Unify returns as its Output what two values have in common, of which one is unresolved.
+// Unify returns a & b as the Output of a result. It is for values of which one is unresolved, such as *1 | int and 3.
 func Unify(a, b *manifest.Node) Result {
 	template := appendCUE(append(appendCUE([]byte("output: "), a), " & "...), b)
 	return Template(string(template), nil, nil)
 }
 
-// appendCUE relies on JSON being CUE.
+// appendCUE appends a value as CUE source. Strings are written as in JSON, so none can become an expression.
 func appendCUE(out []byte, n *manifest.Node) []byte {
 	switch {
 	case n.Is(manifest.Unresolved):
@@ -97,20 +102,20 @@ func appendCUE(out []byte, n *manifest.Node) []byte {
 	return n.AsKubectlSends().AppendJSON(out)
 }
 
-func readTemplate(source string) Result {
+func evaluateTemplate(source string) Result {
 	syntax, err := parser.ParseFile(inputName, source, parser.ParseComments)
 	if err != nil {
-		return Result{Unsupported: "it is not valid CUE: " + message(err)}
+		return Result{Unsupported: "it is not valid CUE: " + firstText(err)}
 	}
 	for _, spec := range imports(syntax) {
-		if path := strings.Trim(spec.Path.Value, `"`); !isStandard(path) {
+		if path := strings.Trim(spec.Path.Value, `"`); !isStandardLibrary(path) {
 			return Result{Unsupported: "it imports " + path + ", which only KubeVela has"}
 		}
 	}
 	root := cuecontext.New().BuildFile(syntax)
 	field := func(name string) cue.Value { return root.LookupPath(cue.MakePath(cue.Str(name))) }
 	if err := root.Validate(); err != nil {
-		return refusal(message(err))
+		return refusal(firstText(err))
 	}
 	var errs []string
 	if field("errs").Decode(&errs) == nil && len(errs) > 0 {
@@ -138,12 +143,13 @@ func readTemplate(source string) Result {
 	return r
 }
 
-func isStandard(importPath string) bool {
+func isStandardLibrary(importPath string) bool {
 	first, _, _ := strings.Cut(importPath, "/")
 	return first != "vela" && !strings.Contains(first, ".")
 }
 
-// refusal tells a conflict from a template that is for another version of CUE, which KubeVela may rewrite first.
+// refusal returns the result for an error of CUE's. An error that shows the template to be written for another
+// version of CUE is no conflict, since KubeVela may have that version, or rewrite the template first.
 func refusal(message string) Result {
 	for _, sign := range []string{"superseded by", "reference \"", "builtin package", "cannot call non-function"} {
 		if strings.Contains(message, sign) {
@@ -153,15 +159,15 @@ func refusal(message string) Result {
 	return Result{Conflict: message}
 }
 
-func message(err error) string {
+func firstText(err error) string {
 	text, _ := FirstMessage(err)
 	return text
 }
 
 // A converter turns CUE's values into plain ones, and keeps the first reason why it could not.
 type converter struct {
-	// marks is nil outside a patch.
-	marks                   map[fieldpath.Path]Mark
+	// directives is nil outside a patch.
+	directives                   map[fieldpath.Path]Directive
 	values                  int
 	incomplete, unsupported string
 }
@@ -182,9 +188,9 @@ func (c *converter) patch(v cue.Value) *Patch {
 	if !v.Exists() {
 		return nil
 	}
-	c.marks = map[fieldpath.Path]Mark{}
-	defer func() { c.marks = nil }()
-	return &Patch{Value: c.value(v, ""), Marks: c.marks}
+	c.directives = map[fieldpath.Path]Directive{}
+	defer func() { c.directives = nil }()
+	return &Patch{Value: c.value(v, ""), Directives: c.directives}
 }
 
 func (c *converter) value(v cue.Value, path fieldpath.Path) *manifest.Node {
@@ -197,7 +203,7 @@ func (c *converter) value(v cue.Value, path fieldpath.Path) *manifest.Node {
 	case c.values > manifest.MaxExpansion:
 		c.unsupported = fmt.Sprintf("it expands past the limit of %d values", manifest.MaxExpansion)
 	case v.Err() != nil:
-		c.incomplete = cmp.Or(c.incomplete, message(v.Err()))
+		c.incomplete = cmp.Or(c.incomplete, firstText(v.Err()))
 	case v.Kind() == cue.StructKind:
 		c.fields(n, v, path)
 	case v.Kind() == cue.ListKind:
@@ -208,7 +214,7 @@ func (c *converter) value(v cue.Value, path fieldpath.Path) *manifest.Node {
 			n.Items = []*manifest.Node{c.value(byDefault, path)}
 		}
 	}
-	c.mark(v, path)
+	c.readDirective(v, path)
 	return n
 }
 
@@ -216,7 +222,7 @@ func (c *converter) fields(n *manifest.Node, v cue.Value, path fieldpath.Path) {
 	n.Kind = manifest.Map
 	fields, err := v.Fields()
 	if err != nil {
-		c.incomplete = cmp.Or(c.incomplete, message(err))
+		c.incomplete = cmp.Or(c.incomplete, firstText(err))
 		return
 	}
 	for fields.Next() {
@@ -225,7 +231,7 @@ func (c *converter) fields(n *manifest.Node, v cue.Value, path fieldpath.Path) {
 		n.Fields = append(n.Fields, manifest.Field{Key: manifest.NewString(key), Value: value})
 	}
 	pattern := v.LookupPath(cue.MakePath(cue.AnyString))
-	if c.marks != nil && pattern.Exists() && pattern.Kind() != cue.BottomKind {
+	if c.directives != nil && pattern.Exists() && pattern.Kind() != cue.BottomKind {
 		c.unsupported = "its patch sets every field of " + string(path) + " by a pattern"
 	}
 }
@@ -239,22 +245,22 @@ func (c *converter) items(n *manifest.Node, v cue.Value, path fieldpath.Path) {
 		return
 	}
 	// What is left open in the rest is settled by the items that it meets, and there may be none.
-	ofRest := converter{marks: c.marks}
+	ofRest := converter{directives: c.directives}
 	rest := ofRest.value(v.LookupPath(cue.MakePath(cue.AnyIndex)), path.Index(len(n.Items)))
 	if ofRest.incomplete+ofRest.unsupported != "" {
 		rest = nil
-		if c.marks != nil {
+		if c.directives != nil {
 			c.unsupported = "its patch works out each item of " + string(path) + " from that item"
 		}
 	}
 	*n = *WithRest(n, cmp.Or(rest, manifest.NewVerbatim("_")))
 }
 
-func (c *converter) mark(v cue.Value, path fieldpath.Path) {
-	if c.marks == nil {
+func (c *converter) readDirective(v cue.Value, path fieldpath.Path) {
+	if c.directives == nil {
 		return
 	}
-	var mark Mark
+	var directive Directive
 	for _, group := range v.Doc() {
 		for line := range strings.Lines(group.Text()) {
 			name, value, _ := strings.Cut(line, "=")
@@ -262,13 +268,13 @@ func (c *converter) mark(v cue.Value, path fieldpath.Path) {
 			switch {
 			case strings.ContainsAny(value, " \t"): // prose
 			case strings.TrimSpace(name) == "+patchKey":
-				mark.Key = value
+				directive.Key = value
 			case strings.TrimSpace(name) == "+patchStrategy":
-				mark.Strategy = value
+				directive.Strategy = value
 			}
 		}
 	}
-	if mark != (Mark{}) {
-		c.marks[path] = mark
+	if directive != (Directive{}) {
+		c.directives[path] = directive
 	}
 }

@@ -29,8 +29,8 @@ func InWorkers(command ...string) {
 
 // Serve answers requests until in ends, or one of them is past a limit. The process must then exit.
 func Serve(in io.Reader, out io.Writer) error {
-	runtime.GOMAXPROCS(max(runtime.GOMAXPROCS(0), 2)) // the watch must not wait for the evaluation
-	debug.SetMemoryLimit(memoryLimit * 3 / 4)         // garbage is not to count
+	runtime.GOMAXPROCS(max(runtime.GOMAXPROCS(0), 2)) // so that watchMemory runs during an evaluation
+	debug.SetMemoryLimit(memoryLimit * 3 / 4)         // so that garbage is collected before it counts
 	limitData(memoryLimit)
 	done := make(chan error, 2)
 	go func() { done <- watchMemory() }()
@@ -51,7 +51,8 @@ func answerAll(requests *gob.Decoder, answers *gob.Encoder) error {
 	}
 }
 
-// watchMemory allocates nothing, since that could wait for the garbage collector.
+// watchMemory returns once the heap is past the limit. It allocates nothing while it waits,
+// since an allocation could block on the garbage collector.
 func watchMemory() error {
 	const heap = "/memory/classes/heap/"
 	samples := []metrics.Sample{{Name: heap + "objects:bytes"}, {Name: heap + "stacks:bytes"}}
@@ -83,7 +84,7 @@ func (p *workerPool) run(r request) answer {
 	}
 	var a answer
 	if w.requests.Encode(r) != nil || w.answers.Decode(&a) != nil {
-		return w.causeOfDeath()
+		return w.answerForExit()
 	}
 	if a.Err != nil && a.Err.Limit {
 		w.stop()
@@ -122,7 +123,8 @@ func (w *worker) stop() {
 	_ = w.process.Wait()
 }
 
-func (w *worker) causeOfDeath() answer {
+// answerForExit says why a worker has ended without answering.
+func (w *worker) answerForExit() answer {
 	err := w.process.Wait()
 	said := w.stderr.String()
 	signs := []string{errOutOfMemory.Error(), "cannot allocate memory", "failed to allocate", "stack overflow"}

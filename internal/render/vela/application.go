@@ -1,4 +1,7 @@
-// Package vela reads KubeVela Applications, and works out the workloads that they make.
+// Package vela works out what KubeVela deploys for an Application, as far as that bears on where pods go.
+//
+// Every field, policy and workflow step of an Application is followed, is listed here as harmless, or is named in
+// [Rendering.Unknown]. A path such as pkg/policy/topology.go in a comment is a file of KubeVela at commit 5a44b5f.
 package vela
 
 import (
@@ -13,24 +16,28 @@ const SpreadTrait = "topologyspreadconstraints"
 
 const apiGroup = "core.oam.dev/"
 
-// An Application is the parts of one that make workloads.
+// An Application holds the parts of a KubeVela Application that make workloads.
 type Application struct {
 	Components []Component
-	Overrides  []Override
+	// Overrides are those of all policies, whether or not a workflow step uses them.
+	Overrides []Override
 
-	policyNames []string
-	workflow    *manifest.Node
-	// hasTopology says that a policy may send components to other clusters.
-	hasTopology bool
+	root     *manifest.Node
+	policies []Entry
+	// ignoresWorkflow is set by [Application.AsWritten].
+	ignoresWorkflow bool
 }
 
-// AsWritten returns the Application without the policies and the workflow that change its components.
+// AsWritten returns the Application with each component deployed once, and changed by no override policy.
 func (app Application) AsWritten() Application {
-	return Application{Components: app.Components, hasTopology: app.hasTopology}
+	app.Overrides, app.ignoresWorkflow = nil, true
+	return app
 }
 
-// An Entry is a component or a trait, as it is written.
+// An Entry is a component, a trait, a policy or a workflow step, as it is written.
 type Entry struct {
+	// Name is empty for a trait.
+	Name string
 	// Type is without the revision that it may be pinned to, as in webservice@v2.
 	Type string
 	// Path leads from the Application to Node.
@@ -47,20 +54,12 @@ func (e Entry) IsDisabled() bool { return e.Node.Get("disable").IsTrue() }
 // A Component makes a workload, which its traits then change.
 type Component struct {
 	Entry
-	Name   string
 	Traits []Entry
-	// policies names the overrides that have changed it.
-	policies []string
-}
 
-// An Override is a policy that changes components where it is deployed.
-type Override struct {
-	Name       string
-	Components []Component
-
-	// selector, if it is a list, names the only components to deploy.
-	selector      *manifest.Node
-	isEnvironment bool
+	// overriddenBy names the override policies that have changed the component.
+	overriddenBy []string
+	// replicaKey tells apart the copies that a replication policy makes.
+	replicaKey string
 }
 
 // Read returns what an Application, or a Policy that stands on its own, holds. ok is false for any other object.
@@ -68,62 +67,48 @@ func Read(o manifest.Object) (app Application, ok bool) {
 	if !strings.HasPrefix(o.APIVersion, apiGroup) {
 		return app, false
 	}
+	app.root = o.Node
 	switch o.Kind {
 	case "Application":
-		app.Components = components(o.Node, "spec.components")
-		app.workflow = o.Node.Get("spec", "workflow")
-		for i, policy := range o.Node.Get("spec", "policies").Elements() {
-			path := fieldpath.Path("spec.policies").Index(i)
-			name := policy.Get("name").Scalar()
-			app.Overrides = append(app.Overrides, overrides(o.Node, path, name)...)
-			app.policyNames = append(app.policyNames, name)
-			kind := policy.Get("type").Scalar()
-			app.hasTopology = app.hasTopology || kind == "topology" || kind == "env-binding"
+		app.Components = componentsAt(o.Node, "spec.components")
+		app.policies = entriesAt(o.Node, "spec.policies")
+		for _, policy := range app.policies {
+			app.Overrides = append(app.Overrides, overridesOf(o.Node, policy)...)
 		}
 		return app, true
 	case "Policy":
-		app.Overrides = overrides(o.Node, "", o.Name())
+		policy := entryAt(o.Node, "")
+		policy.Name = o.Name()
+		app.Overrides = overridesOf(o.Node, policy)
 		return app, len(app.Overrides) > 0
 	}
 	return app, false
 }
 
-func overrides(root *manifest.Node, policy fieldpath.Path, name string) (found []Override) {
-	properties := policy.Child("properties")
-	switch entryAt(root, policy).Type {
-	case "override":
-		found = append(found, Override{
-			Name:       name,
-			Components: components(root, properties.Child("components")),
-			selector:   root.At(properties.Child("selector")),
-		})
-	case "env-binding": // the older form, with a patch for each environment
-		for i, env := range root.At(properties.Child("envs")).Elements() {
-			patch := properties.Child("envs").Index(i).Join("patch.components")
-			found = append(found, Override{
-				Name:          env.Get("name").Scalar(),
-				Components:    components(root, patch),
-				selector:      env.Get("selector", "components"),
-				isEnvironment: true,
-			})
-		}
+func componentsAt(root *manifest.Node, list fieldpath.Path) (components []Component) {
+	for _, entry := range entriesAt(root, list) {
+		components = append(components, Component{Entry: entry, Traits: entriesAt(root, entry.Path.Child("traits"))})
 	}
-	return found
+	return components
 }
 
-func components(root *manifest.Node, list fieldpath.Path) (found []Component) {
-	for i, n := range root.At(list).Elements() {
-		c := Component{Entry: entryAt(root, list.Index(i)), Name: n.Get("name").Scalar()}
-		for j := range n.Get("traits").Elements() {
-			c.Traits = append(c.Traits, entryAt(root, c.Path.Child("traits").Index(j)))
-		}
-		found = append(found, c)
+func entriesAt(root *manifest.Node, list fieldpath.Path) (entries []Entry) {
+	for i := range root.At(list).Elements() {
+		entries = append(entries, entryAt(root, list.Index(i)))
 	}
-	return found
+	return entries
 }
 
 func entryAt(root *manifest.Node, path fieldpath.Path) Entry {
 	n := root.At(path)
-	name, _, _ := strings.Cut(n.Get("type").Scalar(), "@")
-	return Entry{Type: name, Path: path, Node: n}
+	typeName, _, _ := strings.Cut(n.Get("type").Scalar(), "@")
+	return Entry{Name: n.Get("name").Scalar(), Type: typeName, Path: path, Node: n}
+}
+
+// scalars returns the items of a list of strings.
+func scalars(list *manifest.Node) (texts []string) {
+	for _, item := range list.Elements() {
+		texts = append(texts, item.Scalar())
+	}
+	return texts
 }

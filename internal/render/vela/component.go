@@ -22,13 +22,16 @@ var componentKinds = map[string]*workload.Kind{
 }
 
 // builtInComponent makes the objects of a component of one of KubeVela's own types.
+// It follows the definitions in vela-templates/definitions/internal/component.
 func (r *renderer) builtInComponent() error {
 	properties, path := r.component.Properties(), r.component.Path.Child("properties")
 	switch kind := componentKinds[r.component.Type]; {
 	case kind != nil:
-		r.workload, r.isSketch = r.builtIn(kind, properties), true
+		r.workload, r.isPartial = r.builtInWorkload(kind, properties), true
 	case r.component.Type == "raw":
 		r.workload, r.literal = properties, path
+	case r.component.Type == "apply-object": // a workflow step
+		r.workload, r.literal = properties.Get("value"), path.Child("value")
 	case r.component.Type != "k8s-objects":
 		return errNoDefinition
 	case len(properties.Get("objects").Elements()) > 0:
@@ -41,7 +44,8 @@ func (r *renderer) builtInComponent() error {
 	return nil
 }
 
-func (r *renderer) builtIn(kind *workload.Kind, properties *manifest.Node) *manifest.Node {
+// builtInWorkload returns a workload with only the fields that bear on placement.
+func (r *renderer) builtInWorkload(kind *workload.Kind, properties *manifest.Node) *manifest.Node {
 	name := manifest.NewString(r.component.Name)
 	n := manifest.NewMap("apiVersion", manifest.NewString(kind.APIVersion())).
 		With("kind", manifest.NewString(kind.Name))

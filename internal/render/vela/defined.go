@@ -8,8 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"github.com/topospread/topospread/internal/kube/fieldpath"
 	"github.com/topospread/topospread/internal/kube/validation"
 	"github.com/topospread/topospread/internal/kube/workload"
@@ -28,7 +26,7 @@ func (r *renderer) definedComponent(found []*Definition) error {
 		return unknownError("its definition has no output")
 	}
 	r.workload = result.Output.PlacedLike(nil, r.component.Node.Position)
-	r.addOutputs(result.Outputs, r.component.Entry)
+	r.addOutputs(result.Outputs, r.component.Entry, "")
 	return nil
 }
 
@@ -38,7 +36,7 @@ func (r *renderer) definedTrait(found []*Definition, trait Entry) error {
 	if err != nil {
 		return err
 	}
-	r.addOutputs(result.Outputs, trait)
+	r.addOutputs(result.Outputs, trait, trait.Type)
 	use := Use{Component: r.component.Name, Trait: trait}
 	if p := result.Patch; p != nil {
 		p.Value = p.Value.PlacedLike(nil, trait.Node.Position)
@@ -51,7 +49,7 @@ func (r *renderer) definedTrait(found []*Definition, trait Entry) error {
 		if p := result.PatchOutputs[other.name]; p != nil {
 			// KubeVela takes no JSON patch here.
 			patch := p.Value.PlacedLike(nil, trait.Node.Position)
-			r.others[i].object, err = patcher{p.Marks}.unify(other.object, patch, spot{})
+			r.others[i].object, err = patcher{p.Directives}.unify(other.object, patch, cursor{})
 			if err != nil {
 				return err
 			}
@@ -61,11 +59,12 @@ func (r *renderer) definedTrait(found []*Definition, trait Entry) error {
 	return nil
 }
 
-// placeConstraints returns the patch's list, if it has one, and where. It gives the list the positions of the
-// constraints among the trait's properties, and reports the misspelt fields that did not reach it.
+// placeConstraints returns the constraints in a trait's patch, if it has any, and their path in the workload.
+// So that findings point at what the user wrote, it gives each constraint the position of its source among the
+// trait's properties. It also reports the misspelt properties that the template dropped.
 func (r *renderer) placeConstraints(p *evaluate.Patch, trait Entry) (*manifest.Node, fieldpath.Path) {
 	for _, path := range []fieldpath.Path{workload.Custom.Constraints(), workload.CronJob.Constraints()} {
-		list, err := settled(p.Value.At(path), path)
+		list, err := withCUEDefaults(p.Value.At(path), path)
 		if !list.Is(manifest.List) || err != nil {
 			continue
 		}
@@ -96,9 +95,10 @@ func sourceOf(rendered, written *manifest.Node) *manifest.Node {
 	return nil
 }
 
-func (r *renderer) addOutputs(outputs *manifest.Node, from Entry) {
+func (r *renderer) addOutputs(outputs *manifest.Node, from Entry, traitType string) {
 	for _, f := range outputs.Entries() {
-		r.others = append(r.others, output{name: f.Key.Text, object: f.Value.PlacedLike(nil, from.Node.Position)})
+		object := f.Value.PlacedLike(nil, from.Node.Position)
+		r.others = append(r.others, output{name: f.Key.Text, object: object, traitType: traitType})
 	}
 }
 
@@ -117,7 +117,7 @@ func (r *renderer) evaluate(found []*Definition, entry Entry) (evaluate.Result, 
 	}
 	result := evaluate.Template(d.template, parameter, context)
 	// What is missing may be a part of the workload that the built-in types leave out here.
-	mayLackContext := r.isSketch && (d.readsContext["output"] || d.readsContext["outputs"]) &&
+	mayLackContext := r.isPartial && (d.readsContext["output"] || d.readsContext["outputs"]) &&
 		!strings.Contains(result.Incomplete, "parameter")
 	switch {
 	case result.Unsupported != "", result.Incomplete != "" && mayLackContext:
@@ -128,31 +128,32 @@ func (r *renderer) evaluate(found []*Definition, entry Entry) (evaluate.Result, 
 	return result, nil
 }
 
-// unsketched are the fields of a pod spec that the built-in types and traits set in KubeVela, and not here.
-var unsketched = []string{
+// omittedFields are the fields of a pod spec that the built-in types and traits set in KubeVela, and not here.
+var omittedFields = []string{
 	"args", "command", "env", "hostAliases", "imagePullPolicy", "imagePullSecrets", "initContainers", "livenessProbe",
 	"ports", "readinessProbe", "restartPolicy", "securityContext", "serviceAccountName", "volumeMounts", "volumes",
 }
 
+// canEvaluate returns an [unknownError] if the template reads something that the context lacks only here.
 func (r *renderer) canEvaluate(d *Definition, context *manifest.Node) error {
 	if d.template == "" {
 		return unknownError("its definition has no template in CUE")
 	}
 	for _, name := range slices.Sorted(maps.Keys(d.readsContext)) {
 		isOfTheCluster := name == "cluster" || name == "custom"
-		if isOfTheCluster && context.Get(name) == nil || name == "outputs" && r.isSketch {
+		if isOfTheCluster && context.Get(name) == nil || name == "outputs" && r.isPartial {
 			return unknownError("it reads context." + name + ", which is not known here")
 		}
 	}
-	for _, name := range unsketched {
-		if r.isSketch && d.readsContext["output"] && d.readsOthers[name] {
+	for _, name := range omittedFields {
+		if r.isPartial && d.readsContext["output"] && d.readsFields[name] {
 			return unknownError("it reads the " + name + " of a built-in component, which are not known here")
 		}
 	}
 	return nil
 }
 
-// context is what a template sees when the Application is first deployed.
+// context returns what a template sees when the Application is first deployed. It follows pkg/cue/process/handle.go.
 func (r *renderer) context() *manifest.Node {
 	text := manifest.NewString
 	metadata := r.app.Node.Get("metadata")
@@ -160,7 +161,7 @@ func (r *renderer) context() *manifest.Node {
 	version := manifest.NewMap("major", text("1")).With("minor", manifest.NewInt(minor)).
 		With("gitVersion", text(fmt.Sprint("v1.", minor, ".0"))).With("platform", text("linux/amd64"))
 	context := manifest.NewMap("name", text(r.component.Name)).
-		With("namespace", text(cmp.Or(r.app.Namespace(), metav1.NamespaceDefault))).
+		With("namespace", text(orDefaultNamespace(cmp.Or(r.to.namespace, r.app.Namespace())))).
 		With("appName", text(r.app.Name())).
 		With("appRevision", text(r.app.Name()+"-v1")).
 		With("appRevisionNum", manifest.NewInt(1)).
@@ -169,9 +170,9 @@ func (r *renderer) context() *manifest.Node {
 		With("appAnnotations", metadata.Get("annotations").Without()).
 		With("components", r.app.Node.Get("spec", "components")).
 		With("clusterVersion", version).
-		With("replicaKey", text("")).With("workflowName", text("")).With("publishVersion", text(""))
-	if r.staysLocal {
-		context = context.With("cluster", text("local"))
+		With("replicaKey", text(r.component.replicaKey)).With("workflowName", text("")).With("publishVersion", text(""))
+	if !r.to.isSelector {
+		context = context.With("cluster", text(r.to.cluster))
 	}
 	if r.workload != nil {
 		context = context.With("output", r.workload)

@@ -6,63 +6,72 @@ import (
 	"slices"
 	"strings"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"github.com/topospread/topospread/internal/manifest"
 	"github.com/topospread/topospread/internal/render/evaluate"
 )
 
 // A Definition is a ComponentDefinition or a TraitDefinition of the input.
 type Definition struct {
-	isTrait bool
+	kind definitionKind
 	// namespace is empty if it is chosen only when the definition is applied.
 	name, namespace string
 	// template is empty for a definition that is not written in CUE.
 	template string
-	// readsContext and readsOthers are as [evaluate.Reads] gives them.
-	readsContext, readsOthers map[string]bool
+	// readsContext has the fields of context that the template selects, and readsFields all others that it selects.
+	readsContext, readsFields map[string]bool
 }
 
-func newDefinition(isTrait bool, name, namespace, template string) *Definition {
-	d := &Definition{isTrait: isTrait, name: name, namespace: namespace, template: template}
-	d.readsContext, d.readsOthers = evaluate.Reads(template)
+// A definitionKind is the kind of a definition's object in the cluster.
+type definitionKind string
+
+const (
+	componentDefinition definitionKind = "ComponentDefinition"
+	traitDefinition     definitionKind = "TraitDefinition"
+)
+
+// kindsInCUE maps the type that a definition states in its CUE form to its kind.
+var kindsInCUE = map[string]definitionKind{"component": componentDefinition, "trait": traitDefinition}
+
+func newDefinition(kind definitionKind, name, namespace, template string) *Definition {
+	d := &Definition{kind: kind, name: name, namespace: namespace, template: template}
+	d.readsContext, d.readsFields = evaluate.Reads(template)
 	return d
 }
 
-// MayHoldDefinition is a quick look at the text of YAML or JSON.
+// MayHoldDefinition reports, without parsing it, whether YAML or JSON could hold a definition.
 func MayHoldDefinition(text []byte) bool {
 	return bytes.Contains(text, []byte(apiGroup)) && bytes.Contains(text, []byte("Definition"))
 }
 
-// MayHoldApplication is a quick look at the text of YAML or JSON.
+// MayHoldApplication reports, without parsing it, whether YAML or JSON could hold an Application.
 func MayHoldApplication(text []byte) bool {
 	return bytes.Contains(text, []byte(apiGroup)) && bytes.Contains(text, []byte("components"))
 }
 
-// DefinitionOf returns nil for an object that is no definition.
+// DefinitionOf returns the definition that an object is, or nil.
 func DefinitionOf(o manifest.Object) *Definition {
-	isTrait := o.Kind == "TraitDefinition"
-	if !strings.HasPrefix(o.APIVersion, apiGroup) || !isTrait && o.Kind != "ComponentDefinition" {
+	kind := definitionKind(o.Kind)
+	if !strings.HasPrefix(o.APIVersion, apiGroup) || kind != traitDefinition && kind != componentDefinition {
 		return nil
 	}
 	template := o.Node.Get("spec", "schematic", "cue", "template").Scalar()
-	return newDefinition(isTrait, strings.Clone(o.Name()), strings.Clone(o.Namespace()), strings.Clone(template))
+	return newDefinition(kind, strings.Clone(o.Name()), strings.Clone(o.Namespace()), strings.Clone(template))
 }
 
-// DefinitionInCUE returns nil for a file that is no definition of a component or a trait.
+// DefinitionInCUE returns the definition of a component or a trait in a file for vela def apply, or nil.
 func DefinitionInCUE(src []byte) *Definition {
 	text, _ := manifest.Text(src)
 	if !bytes.Contains(text, []byte("template")) {
 		return nil
 	}
 	file, ok := evaluate.ParseDefinition(text)
-	if !ok || file.Type != "trait" && file.Type != "component" {
+	if !ok || kindsInCUE[file.Type] == "" {
 		return nil
 	}
-	return newDefinition(file.Type == "trait", file.Name, "", file.Template)
+	return newDefinition(kindsInCUE[file.Type], file.Name, "", file.Template)
 }
 
-// DefinitionsIn returns those of a file in CUE, YAML or JSON.
+// DefinitionsIn returns the definitions in a file in CUE, YAML or JSON.
 func DefinitionsIn(name string, src []byte) (found []*Definition) {
 	text, _ := manifest.Text(src)
 	if MayHoldDefinition(text) {
@@ -79,7 +88,7 @@ func DefinitionsIn(name string, src []byte) (found []*Definition) {
 	return nil
 }
 
-// DefinitionsOf returns those of a parsed document.
+// DefinitionsOf returns the definitions in a parsed document.
 func DefinitionsOf(doc *manifest.Document) (found []*Definition) {
 	for o := range doc.Objects() {
 		if d := DefinitionOf(o); d != nil {
@@ -91,7 +100,8 @@ func DefinitionsOf(doc *manifest.Document) (found []*Definition) {
 
 // Definitions are those that an Application may use. The zero value has none.
 type Definitions struct {
-	// Own are those that are deployed with it. Others count only for a name that Own lacks.
+	// Own are deployed together with the Application. Others are elsewhere in the input,
+	// and count only for a name that Own lacks.
 	Own, Others []*Definition
 	// KubeMinor is the minor version of the cluster that they are evaluated for, or 0 if that is not known.
 	KubeMinor int
@@ -101,16 +111,16 @@ const systemNamespace = "vela-system"
 
 // HasTrait reports whether the Applications of a namespace get the trait from one of the definitions.
 func (all Definitions) HasTrait(name, namespace string) bool {
-	return len(all.find(true, name, namespace)) > 0
+	return len(all.find(traitDefinition, name, namespace)) > 0
 }
 
-// find looks where KubeVela does: in the Application's namespace, and then in its own.
-// It returns several if they differ.
-func (all Definitions) find(isTrait bool, name, namespace string) (found []*Definition) {
+// find looks where KubeVela does: in the Application's namespace, and then in vela-system.
+// It returns several definitions if the input has different ones of that name in one namespace.
+func (all Definitions) find(kind definitionKind, name, namespace string) (found []*Definition) {
 	for _, list := range [][]*Definition{all.Own, all.Others} {
-		for _, place := range []string{cmp.Or(namespace, metav1.NamespaceDefault), systemNamespace} {
+		for _, place := range []string{orDefaultNamespace(namespace), systemNamespace} {
 			for _, d := range list {
-				isMeant := d.isTrait == isTrait && d.name == name && cmp.Or(d.namespace, systemNamespace) == place
+				isMeant := d.kind == kind && d.name == name && cmp.Or(d.namespace, systemNamespace) == place
 				if isMeant && !slices.ContainsFunc(found, d.isSameAs) {
 					found = append(found, d)
 				}
@@ -123,7 +133,7 @@ func (all Definitions) find(isTrait bool, name, namespace string) (found []*Defi
 	return nil
 }
 
-// isSameAs passes over white space, in which the two forms of one definition differ.
+// isSameAs compares templates but for white space, in which the CUE and the YAML form of one definition differ.
 func (d *Definition) isSameAs(other *Definition) bool {
 	return slices.Equal(strings.Fields(d.template), strings.Fields(other.template))
 }

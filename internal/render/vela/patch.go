@@ -23,23 +23,18 @@ const (
 	jsonPatch      = "jsonPatch"
 )
 
-// An unknownError says why something cannot be worked out here. Any other error is why KubeVela refuses it.
-type unknownError string
-
-func (e unknownError) Error() string { return string(e) }
-
 // patched returns an object after a trait's patch. What the patch leaves alone keeps its position.
 func patched(object *manifest.Node, p *evaluate.Patch) (*manifest.Node, error) {
-	switch strategy := p.Marks[""].Strategy; strategy {
+	switch strategy := p.Directives[""].Strategy; strategy {
 	case jsonMergePatch, jsonPatch:
 		return patchedAsJSON(object, p.Value, strategy)
 	}
-	return patcher{p.Marks}.unify(object, p.Value, spot{})
+	return patcher{p.Directives}.unify(object, p.Value, cursor{})
 }
 
 func patchedAsJSON(object, patch *manifest.Node, strategy string) (*manifest.Node, error) {
-	object, objectErr := settled(object, "")
-	patch, patchErr := settled(patch, "patch")
+	object, objectErr := withCUEDefaults(object, "")
+	patch, patchErr := withCUEDefaults(patch, "patch")
 	if err := cmp.Or(objectErr, patchErr); err != nil {
 		return nil, err
 	}
@@ -59,13 +54,14 @@ func patchedAsJSON(object, patch *manifest.Node, strategy string) (*manifest.Nod
 	return result.PlacedLike(object.Merged(patch), patch.Position), err
 }
 
-// settled returns a value with the default of each part that is still open.
-func settled(n *manifest.Node, path fieldpath.Path) (_ *manifest.Node, err error) {
+// withCUEDefaults resolves each part of a value that no trait has set: *1 | int becomes 1.
+// A part without a default is an error.
+func withCUEDefaults(n *manifest.Node, path fieldpath.Path) (_ *manifest.Node, err error) {
 	switch {
 	case n.Is(manifest.Unresolved) && len(n.Items) == 0:
 		return nil, fmt.Errorf("%s has no value; it needs one of type %s", path, n.Text)
 	case n.Is(manifest.Unresolved):
-		return settled(n.Items[0], path)
+		return withCUEDefaults(n.Items[0], path)
 	case !n.Is(manifest.Map) && !n.Is(manifest.List):
 		return n, nil
 	}
@@ -75,27 +71,28 @@ func settled(n *manifest.Node, path fieldpath.Path) (_ *manifest.Node, err error
 	}
 	out.Fields, out.Items = slices.Clone(out.Fields), slices.Clone(out.Items)
 	for i := 0; i < len(out.Items) && err == nil; i++ {
-		out.Items[i], err = settled(out.Items[i], path.Index(i))
+		out.Items[i], err = withCUEDefaults(out.Items[i], path.Index(i))
 	}
 	for i := 0; i < len(out.Fields) && err == nil; i++ {
-		out.Fields[i].Value, err = settled(out.Fields[i].Value, path.Child(out.Fields[i].Key.Text))
+		out.Fields[i].Value, err = withCUEDefaults(out.Fields[i].Value, path.Child(out.Fields[i].Key.Text))
 	}
 	return &out, err
 }
 
-// A patcher unifies a patch with an object as CUE would, but for the lists and fields that have marks.
+// A patcher unifies a patch with an object as CUE would, except where the patch has the comment +patchKey or
+// +patchStrategy. It follows pkg/cue/model/sets/operation.go of github.com/kubevela/workflow.
 type patcher struct {
-	marks map[fieldpath.Path]evaluate.Mark
+	directives map[fieldpath.Path]evaluate.Directive
 }
 
-// A spot is a part of the patch, and the part of the object that it meets.
-type spot struct {
+// A cursor points to a part of the patch, and to the part of the object that it is unified with.
+type cursor struct {
 	inPatch, inObject fieldpath.Path
 	// key is the nearest +patchKey, which also holds for all the lists under it.
 	key string
 }
 
-func (p patcher) unify(old, patch *manifest.Node, at spot) (*manifest.Node, error) {
+func (p patcher) unify(old, patch *manifest.Node, at cursor) (*manifest.Node, error) {
 	switch {
 	case old == nil:
 		return patch, nil
@@ -115,11 +112,11 @@ func (p patcher) unify(old, patch *manifest.Node, at spot) (*manifest.Node, erro
 	return nil, conflict(at, old.Describe(), patch.Describe())
 }
 
-func conflict(at spot, old, patch string) error {
+func conflict(at cursor, old, patch string) error {
 	return fmt.Errorf("%s is %s already, and the patch has %s", at.inObject, old, patch)
 }
 
-func unifyInCUE(old, patch *manifest.Node, at spot) (*manifest.Node, error) {
+func unifyInCUE(old, patch *manifest.Node, at cursor) (*manifest.Node, error) {
 	bothHaveDefaults := old.Kind == patch.Kind && len(old.Items) > 0 && len(patch.Items) > 0
 	if bothHaveDefaults && !manifest.Equal(old.Items[0], patch.Items[0]) { // the winner depends on the traits to come
 		return nil, unknownError("it gives " + string(at.inObject) + " a second default")
@@ -134,16 +131,16 @@ func unifyInCUE(old, patch *manifest.Node, at spot) (*manifest.Node, error) {
 	return result.Output.PlacedLike(patch, patch.Position), nil
 }
 
-func (p patcher) unifyMaps(old, patch *manifest.Node, at spot) (*manifest.Node, error) {
+func (p patcher) unifyMaps(old, patch *manifest.Node, at cursor) (*manifest.Node, error) {
 	out := old.Without()
 	for _, f := range patch.Fields {
 		name := f.Key.Text
-		mark := p.marks[at.inPatch.Child(name)]
-		inner := spot{at.inPatch.Child(name), at.inObject.Child(name), cmp.Or(mark.Key, at.key)}
+		directive := p.directives[at.inPatch.Child(name)]
+		inner := cursor{at.inPatch.Child(name), at.inObject.Child(name), cmp.Or(directive.Key, at.key)}
 		present := old.Get(name)
 		isList := f.Value.Is(manifest.List)
-		if isList && mark.Strategy == replace && present.Is(manifest.List) || !isList && mark.Strategy == retainKeys {
-			if present != nil && p.hasDoubtfulKeys(f.Value, inner, false) {
+		if isList && directive.Strategy == replace && present.Is(manifest.List) || !isList && directive.Strategy == retainKeys {
+			if present != nil && p.hasUnmergeableList(f.Value, inner, false) {
 				return nil, unknownError("it has a list in " + string(inner.inObject) + " that its keys cannot merge")
 			}
 			present = nil
@@ -161,36 +158,37 @@ func (p patcher) unifyMaps(old, patch *manifest.Node, at spot) (*manifest.Node, 
 	return out, nil
 }
 
-// hasDoubtfulKeys reports whether a value that replaces another holds a keyed list in which a key is missing or
-// repeated, or that ends in a type. KubeVela merges such a list with itself, and loses parts of it.
-func (p patcher) hasDoubtfulKeys(n *manifest.Node, at spot, isInside bool) bool {
+// hasUnmergeableList reports whether a value that replaces another holds, below its top, a list under +patchKey in
+// which a key is missing or repeated, or that ends in a type, as [...string] does.
+// KubeVela merges such a list with itself, and loses parts of it.
+func (p patcher) hasUnmergeableList(n *manifest.Node, at cursor, isBelowTop bool) bool {
 	keys := map[string]bool{}
 	for i, item := range n.Elements() {
 		if key := item.Get(strings.Split(at.key, ".")...); key != nil {
 			keys[string(key.AppendJSON(nil))] = true
 		}
-		if p.hasDoubtfulKeys(item, spot{inPatch: at.inPatch.Index(i), key: at.key}, true) {
+		if p.hasUnmergeableList(item, cursor{inPatch: at.inPatch.Index(i), key: at.key}, true) {
 			return true
 		}
 	}
 	for _, f := range n.Without().Entries() {
 		path := at.inPatch.Child(f.Key.Text)
-		if p.hasDoubtfulKeys(f.Value, spot{inPatch: path, key: cmp.Or(p.marks[path].Key, at.key)}, true) {
+		if p.hasUnmergeableList(f.Value, cursor{inPatch: path, key: cmp.Or(p.directives[path].Key, at.key)}, true) {
 			return true
 		}
 	}
 	hasTypedRest := evaluate.Rest(n) != nil && evaluate.Rest(n).Text != "_"
-	isMerged := isInside && n.Is(manifest.List) && p.marks[at.inPatch].Strategy != replace && len(keys) > 0
+	isMerged := isBelowTop && n.Is(manifest.List) && p.directives[at.inPatch].Strategy != replace && len(keys) > 0
 	return isMerged && (len(keys) < len(n.Items) || hasTypedRest)
 }
 
 // unifyLists takes the object's list as open at its end, so a patch may be longer, but not shorter unless it is open.
-func (p patcher) unifyLists(old, patch *manifest.Node, at spot) (*manifest.Node, error) {
+func (p patcher) unifyLists(old, patch *manifest.Node, at cursor) (*manifest.Node, error) {
 	if strings.Contains(at.key, ",") {
 		return nil, unknownError("it merges " + string(at.inObject) + " by several keys")
 	}
 	items, rest := slices.Clone(old.Items), evaluate.Rest(patch)
-	order, isKeyed := alignByKey(items, patch, at.key, p.marks[at.inPatch])
+	order, isKeyed := alignByKey(items, patch, at.key, p.directives[at.inPatch])
 	if isKeyed {
 		rest = manifest.NewVerbatim("_")
 	}
@@ -207,7 +205,7 @@ func (p patcher) unifyLists(old, patch *manifest.Node, at spot) (*manifest.Node,
 			index, item = order[i], patch.Items[order[i]]
 		}
 		var err error
-		items[i], err = p.unify(items[i], item, spot{at.inPatch.Index(index), at.inObject.Index(i), at.key})
+		items[i], err = p.unify(items[i], item, cursor{at.inPatch.Index(index), at.inObject.Index(i), at.key})
 		if err != nil {
 			return nil, err
 		}
@@ -220,10 +218,13 @@ func (p patcher) unifyLists(old, patch *manifest.Node, at spot) (*manifest.Node,
 }
 
 // alignByKey returns for each place in the list the index of the patch's item that goes there, or -1.
+// With the key name, the containers [app, proxy] and the patch [proxy, log] give [-1, 0, 1].
 // Under retainKeys it empties the items that are patched. Without a usable key, items go by position.
 //
 // KubeVela counts only the items that have the key, on either side, and so does this.
-func alignByKey(items []*manifest.Node, patch *manifest.Node, key string, mark evaluate.Mark) (_ []int, isKeyed bool) {
+func alignByKey(
+	items []*manifest.Node, patch *manifest.Node, key string, directive evaluate.Directive,
+) (_ []int, isKeyed bool) {
 	byPosition := make([]int, len(patch.Items))
 	for i := range byPosition {
 		byPosition[i] = i
@@ -255,7 +256,7 @@ func alignByKey(items []*manifest.Node, patch *manifest.Node, key string, mark e
 		delete(unplaced, value)
 		if !isPatched {
 			index = -1
-		} else if mark.Strategy == retainKeys {
+		} else if directive.Strategy == retainKeys {
 			items[i] = &manifest.Node{Kind: manifest.Map, Position: item.Position}
 		}
 		order = append(order, index)

@@ -15,18 +15,20 @@ import (
 const OnCronJob = "the trait patches spec.template, which a CronJob does not have, " +
 	"so its pods are not spread; use a preset trait, made with definition --defaults"
 
-// patch applies a trait's patch, without a pod spec that the workload has no place for.
+// patch applies a trait's patch to the workload. If the patch is for spec.template and the workload's pods are not
+// there, it warns and leaves that part out.
 func (r *renderer) patch(p *evaluate.Patch, trait Entry) (err error) {
 	podSpec := p.Value.At(workload.Custom.PodSpec())
 	if len(podSpec.Entries()) > 0 && !r.hasPodTemplate() {
-		r.reportMiss(trait, podSpec.Get(workload.ConstraintsField) != nil)
+		r.warnOfMissedPods(trait, podSpec.Get(workload.ConstraintsField) != nil)
 		p.Value = p.Value.With("spec", p.Value.Get("spec").Without("template"))
 	}
 	r.workload, err = patched(r.workload, p)
 	return err
 }
 
-// hasPodTemplate takes a custom kind to have one if anything is there. Any other has it whatever is written.
+// hasPodTemplate reports whether the workload's pods come from spec.template. For a built-in kind that is known.
+// A custom kind is taken to have a pod template if it has that field.
 func (r *renderer) hasPodTemplate() bool {
 	if kind := r.kind(); kind != workload.Custom {
 		return kind.Template == workload.Custom.Template
@@ -34,7 +36,7 @@ func (r *renderer) hasPodTemplate() bool {
 	return r.workload.At(workload.Custom.Template) != nil
 }
 
-func (r *renderer) reportMiss(trait Entry, hasConstraints bool) {
+func (r *renderer) warnOfMissedPods(trait Entry, hasConstraints bool) {
 	kind := cmp.Or(r.workload.Get("kind").Scalar(), "object")
 	switch {
 	case r.kind() == workload.CronJob && hasConstraints:
@@ -57,17 +59,22 @@ func (r *renderer) refuse(entry Entry, err error) {
 	r.remark(r.app.Diagnostic(diag.Error, rule.Invalid, entry.Path.Child("type"), false, message))
 }
 
-// remark adds each once, although every step of the workflow may come upon it.
+// remark adds each diagnostic once, although every step of the workflow may come upon it.
 func (r *renderer) remark(d diag.Diagnostic) {
 	if !slices.Contains(r.Remarks, d) {
 		r.Remarks = append(r.Remarks, d)
 	}
 }
 
-func (r *renderer) leaveOut(what string, entry Entry, why unknownError) *Unknown {
-	r.Unknown = append(r.Unknown, Unknown{
-		What: what + " " + phrase.Quote(entry.Type) + " of " + r.component.Name, Why: string(why),
-		Path: entry.Path, Position: entry.Node.Position,
-	})
-	return &r.Unknown[len(r.Unknown)-1]
+// doubt records something unknown that may change every object of the component.
+func (r *renderer) doubt(unknown Unknown) {
+	r.addUnknown(unknown)
+	r.lacks = append(r.lacks, unknown.String())
+}
+
+// unknownType describes a component or a trait whose type cannot be evaluated.
+func (r *renderer) unknownType(noun string, entry Entry, why error) Unknown {
+	unknown := unknownEntry(noun+" "+phrase.Quote(entry.Type)+" of "+r.component.Name, entry)
+	unknown.Why = why.Error()
+	return unknown
 }

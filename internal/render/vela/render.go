@@ -6,183 +6,125 @@ import (
 	"slices"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/topospread/topospread/internal/kube/fieldpath"
 	"github.com/topospread/topospread/internal/manifest"
-	"github.com/topospread/topospread/spread/diag"
 )
 
-// A Rendering is what KubeVela makes of an Application, as far as that bears on where pods go.
-type Rendering struct {
-	Objects []Made
-	// Unknown lists what is not known here, and so is left out.
-	Unknown []Unknown
-	// Remarks are on what does not reach the objects. An error says that KubeVela refuses a component,
-	// which then has no objects.
-	Remarks diag.List
-	// Uses are those of the traits that the input defines, and that could be evaluated.
-	Uses []Use
-	// Definitions are those that it was made with.
-	Definitions Definitions
-}
-
-// A Made is an object that a component makes. Its values keep their positions in the Application.
-type Made struct {
-	manifest.Site
-	// Lacks names the traits and policies that may change the object, and were left out.
-	Lacks []string
-	// IsVariant says that an earlier step of the workflow deploys an object of the same name, with other overrides.
-	IsVariant bool
-	// Component and Trait lead from the Application to the component,
-	// and to the trait that gave the constraints, if any.
-	Component, Trait fieldpath.Path
-	// Literal leads to the object itself, if the component spells it out.
-	Literal fieldpath.Path
-}
-
-// An Unknown is a component, trait or policy that is not known here.
-type Unknown struct {
-	// What names it, and Why says what keeps its definition from being evaluated, if the input has one.
-	What, Why string
-	// Path leads to it from the Application.
-	Path fieldpath.Path
-	manifest.Position
-	// Component is the name of a component that has no objects for want of it.
-	Component string
-}
-
-// String says both what and why.
-func (u Unknown) String() string {
-	if u.Why == "" {
-		return u.What
-	}
-	return u.What + " (" + u.Why + ")"
-}
-
-// A Use is a trait on a component.
-type Use struct {
-	Component string
-	Trait     Entry
-	// Constraints is the list in its patch, if there is one, and Path leads to it from the workload.
-	Constraints *manifest.Node
-	Path        fieldpath.Path
-}
-
-// Render returns the objects of the Application at site, with its override policies applied.
-// A definition wins over the built-in of its name.
-func (app Application) Render(site manifest.Site, definitions Definitions) Rendering {
-	r := Rendering{Definitions: definitions}
-	deployments, unknown := app.deployments()
-	for _, what := range unknown {
-		r.Unknown = append(r.Unknown, Unknown{What: what, Path: "spec.workflow", Position: app.workflow.Position})
-	}
-	variants := map[string][]*manifest.Node{}
-	for _, d := range deployments {
-		for _, c := range d.apply(app.Components) {
-			one := renderer{Rendering: &r, app: site, component: c, staysLocal: !app.hasTopology}
-			one.lacks = slices.Clone(unknown)
-			for _, o := range one.render() {
-				earlier := variants[o.String()]
-				if !slices.ContainsFunc(earlier, func(n *manifest.Node) bool { return manifest.Equal(n, o.Node) }) {
-					o.IsVariant = len(earlier) > 0
-					r.Objects = append(r.Objects, o)
-					variants[o.String()] = append(earlier, o.Node)
-				}
-			}
-		}
-	}
-	return r
-}
-
-// A renderer renders one component.
+// A renderer renders one component for one destination.
 type renderer struct {
 	*Rendering
-	app       manifest.Site
 	component Component
-	// staysLocal says that no policy sends the component to another cluster.
-	staysLocal bool
+	to        destination
 
-	// workload is what the traits patch, and others are the objects beside it.
+	// workload is the object that the traits patch, and others are the objects beside it.
 	workload *manifest.Node
 	others   []output
-	// isSketch says that the workload is of a built-in type, and so has only the fields that bear on placement.
-	isSketch bool
-	literal  fieldpath.Path
-	lacks    []string
-	trait    fieldpath.Path
+	// isPartial says that the workload is of a built-in type, and so has only the fields that bear on placement.
+	isPartial bool
+	// lacks, literal and trait are as in [Made].
+	lacks          []string
+	literal, trait fieldpath.Path
 }
 
-// An output is an object beside the workload, under the name by which traits know it.
+// An output is an object that a component or a trait makes.
 type output struct {
+	// name is its key in a template's outputs, by which later traits know it.
 	name    string
 	object  *manifest.Node
 	literal fieldpath.Path
+	// traitType is set for an object that a trait makes, and isWorkload for the one that the traits patch.
+	traitType  string
+	isWorkload bool
 }
 
-var errNoDefinition = unknownError("")
+// An unknownError says why something cannot be worked out here. Any other error says why KubeVela refuses it.
+type unknownError string
+
+func (e unknownError) Error() string { return string(e) }
+
+// errNoDefinition has no text, since [Unknown.Why] is empty for a type without a definition.
+const errNoDefinition = unknownError("")
 
 func (r *renderer) render() []Made {
-	var unknown unknownError
-	switch err := r.output(); {
-	case errors.As(err, &unknown):
-		r.leaveOut("the component type", r.component.Entry, unknown).Component = r.component.Name
+	if err := r.applyComponent(); err != nil {
+		r.giveUp(err)
 		return nil
-	case err != nil:
-		r.refuse(r.component.Entry, err)
-		return nil
-	case r.workload == nil:
+	}
+	if r.workload == nil {
 		return nil
 	}
 	for _, trait := range r.component.Traits {
-		before, others := r.workload, slices.Clone(r.others)
+		var unknown unknownError
+		workload, others := r.workload, slices.Clone(r.others)
 		switch err := r.applyTrait(trait); {
 		case errors.As(err, &unknown):
-			r.workload, r.others = before, others
-			r.lacks = append(r.lacks, r.leaveOut("the trait", trait, unknown).String())
-		case err != nil && len(r.lacks) > 0: // what was left out may have made it right
-			r.workload, r.others = before, others
+			r.workload, r.others = workload, others
+			r.doubt(r.unknownType("the trait", trait, unknown))
+			r.warnOfSharedKeyIn(trait)
+		case err != nil && len(r.lacks) > 0: // what is unknown may be what makes the trait valid
+			r.workload, r.others = workload, others
 		case err != nil:
 			r.refuse(trait, err)
 			return nil
 		}
 	}
-	return r.objects()
+	objects, err := r.objects()
+	if err != nil {
+		r.giveUp(err)
+	}
+	return objects
 }
 
-func (r *renderer) output() error {
-	if found := r.Definitions.find(false, r.component.Type, r.app.Namespace()); len(found) > 0 {
+// giveUp records why the component has no objects.
+func (r *renderer) giveUp(err error) {
+	var why unknownError
+	if !errors.As(err, &why) && len(r.lacks) == 0 {
+		r.refuse(r.component.Entry, err)
+		return
+	}
+	unknown := r.unknownType("the component type", r.component.Entry, err)
+	unknown.Component = r.component.Name
+	r.addUnknown(unknown)
+	for _, trait := range r.component.Traits {
+		r.warnOfSharedKeyIn(trait)
+	}
+}
+
+func (r *renderer) applyComponent() error {
+	if found := r.Definitions.find(componentDefinition, r.component.Type, r.app.Namespace()); len(found) > 0 {
 		return r.definedComponent(found)
 	}
 	return r.builtInComponent()
 }
 
 func (r *renderer) applyTrait(trait Entry) error {
-	if found := r.Definitions.find(true, trait.Type, r.app.Namespace()); len(found) > 0 {
+	if found := r.Definitions.find(traitDefinition, trait.Type, r.app.Namespace()); len(found) > 0 {
 		return r.definedTrait(found, trait)
 	}
 	return r.builtInTrait(trait)
 }
 
-func (r *renderer) objects() (objects []Made) {
-	for i, out := range append([]output{{object: r.workload, literal: r.literal}}, r.others...) {
-		n, err := settled(out.object, "")
-		switch {
-		case err != nil && len(r.lacks) > 0:
-			r.leaveOut("the component type", r.component.Entry, unknownError(err.Error())).Component = r.component.Name
-			return nil
-		case err != nil:
-			r.refuse(r.component.Entry, err)
-			return nil
-		case !n.Is(manifest.Map):
+func (r *renderer) objects() (objects []Made, _ error) {
+	workload := output{object: r.workload, literal: r.literal, isWorkload: true}
+	for _, out := range append([]output{workload}, r.others...) {
+		n, err := withCUEDefaults(out.object, "")
+		if err != nil {
+			return nil, err
+		}
+		if !n.Is(manifest.Map) {
 			continue
 		}
-		// A trait that is not known may patch any of the outputs.
-		o := Made{Site: r.siteOf(n, out.name), Literal: out.literal, Lacks: r.lacks}
-		if i == 0 {
-			o.Component, o.Trait = r.component.Path, r.trait
+		// All objects get all that is lacking, since an unknown trait may patch any of the outputs.
+		o := Made{Site: r.siteOf(n, out.name), Cluster: r.to.cluster, Lacks: slices.Clone(r.lacks), literal: out.literal}
+		if out.isWorkload && r.component.Type != "apply-object" {
+			o.component, o.trait = r.component.Path, r.trait
 		}
+		r.followUpdates(&o, out)
 		objects = append(objects, o)
 	}
-	return objects
+	return objects, nil
 }
 
 // siteOf fills in an object's metadata. To the name of an output, KubeVela would add a hash.
@@ -196,10 +138,13 @@ func (r *renderer) siteOf(n *manifest.Node, outputName string) manifest.Site {
 		defaults = defaults.With("annotations", annotations) // KubeVela passes them on, topospread/ignore too
 	}
 	n = n.With("metadata", defaults.Merged(n.Get("metadata")))
+	if r.to.namespace != "" { // it wins even over a namespace that the object states
+		n = n.With("metadata.namespace", manifest.NewString(r.to.namespace))
+	}
 
 	origin := r.app.String()
-	if len(r.component.policies) > 0 {
-		origin += " with " + strings.Join(r.component.policies, ", ")
+	if len(r.component.overriddenBy) > 0 {
+		origin += " with " + strings.Join(r.component.overriddenBy, ", ")
 	}
 	return manifest.Site{
 		File: r.app.File, Origin: origin,
@@ -212,3 +157,5 @@ func (r *renderer) siteOf(n *manifest.Node, outputName string) manifest.Site {
 		},
 	}
 }
+
+func orDefaultNamespace(namespace string) string { return cmp.Or(namespace, metav1.NamespaceDefault) }

@@ -22,6 +22,7 @@ var harmlessTraits = []string{
 }
 
 // builtInTrait applies one of KubeVela's own traits, as far as it bears on where pods go.
+// It follows the definitions in vela-templates/definitions/internal/trait.
 func (r *renderer) builtInTrait(trait Entry) error {
 	properties := trait.Properties()
 	isKnown := true
@@ -37,7 +38,7 @@ func (r *renderer) builtInTrait(trait Entry) error {
 	case "scaler":
 		r.set("spec.replicas", cmp.Or(properties.Get("replicas"), manifest.NewInt(1)))
 	case "hpa", "cpuscaler":
-		r.others = append(r.others, output{object: r.autoscaler(properties)})
+		r.others = append(r.others, output{object: r.autoscaler(properties), traitType: trait.Type})
 	case "labels":
 		if r.hasPodTemplate() {
 			r.merge(r.kind().PodLabels(), properties)
@@ -63,7 +64,7 @@ func (r *renderer) builtInTrait(trait Entry) error {
 
 func (r *renderer) patchAsJSON(trait Entry, strategy string) error {
 	patched, err := patchedAsJSON(r.workload, trait.Properties().Without(), strategy)
-	if err != nil && r.isSketch { // its path may lead to a field that is left out here
+	if err != nil && r.isPartial { // its path may lead to a field that is left out here
 		return unknownError(err.Error())
 	}
 	r.workload = patched
@@ -97,7 +98,7 @@ func (r *renderer) spread(trait Entry) error {
 	list := *written.Value
 	list.Items = nil
 	for _, c := range written.Value.Items {
-		list.Items = append(list.Items, withDefaults(c))
+		list.Items = append(list.Items, withTraitDefaults(c))
 	}
 	// The key's position stands for the list as a whole.
 	key := manifest.NewString(workload.ConstraintsField)
@@ -119,8 +120,8 @@ func (r *renderer) reportDropped(trait Entry, isSure func(decode.Fault) bool) {
 	}
 }
 
-// withDefaults returns a constraint as the trait renders it.
-func withDefaults(c *manifest.Node) *manifest.Node {
+// withTraitDefaults returns a constraint as the trait renders it.
+func withTraitDefaults(c *manifest.Node) *manifest.Node {
 	if !c.Is(manifest.Map) {
 		return c
 	}
@@ -183,7 +184,7 @@ func (r *renderer) affinity(trait Entry) error {
 	return r.patchPodSpec(trait, podSpec.Merged(properties.Only("tolerations")))
 }
 
-// resources sets those of the first container. The defaults are the trait's.
+// resources sets the requests and limits of the first container, with the trait's defaults for what is left out.
 func (r *renderer) resources(properties *manifest.Node) {
 	first := r.kind().PodSpec().Child("containers").Index(0)
 	if r.workload.At(first) == nil {
@@ -208,18 +209,18 @@ func (r *renderer) updateStrategy(trait Entry) {
 			"so this "+kind+" keeps its own; write targetKind: "+kind)
 		return
 	}
-	path, lacking := fieldpath.Path("spec.updateStrategy"), "Recreate"
+	path, typeOfOtherKinds := fieldpath.Path("spec.updateStrategy"), "Recreate"
 	fields := []string{"maxSurge", "maxUnavailable"}
 	switch target {
 	case workload.Deployment.Name:
-		path, lacking = "spec.strategy", "OnDelete"
+		path, typeOfOtherKinds = "spec.strategy", "OnDelete"
 	case workload.StatefulSet.Name:
 		fields = []string{"partition"}
 	}
 	written := trait.Properties().Get("strategy")
 	strategy := manifest.NewMap("type", cmp.Or(written.Get("type"), manifest.NewString("RollingUpdate")))
 	switch strategy.Get("type").Scalar() {
-	case lacking:
+	case typeOfOtherKinds: // the trait writes nothing then
 		return
 	case "RollingUpdate":
 		strategy = strategy.With("rollingUpdate", written.Get("rollingStrategy").Only(fields...))

@@ -35,6 +35,12 @@ var inputRules = []lint.Rule{{
 	Doc: "A trait patches only the first object of its component, so a Deployment that comes after a Service " +
 		"is left as it is. The trait k8s-update-strategy writes the field of its targetKind, whatever the workload is.",
 }, {
+	ID: rule.StrategicPatch, Severity: diag.Warning,
+	Summary: "KubeVela can lose one of two constraints on a key",
+	Doc: "KubeVela updates a workload with a strategic merge patch, which matches constraints by topologyKey alone. " +
+		"A hard constraint that is added beside a soft one never arrives, and no error says so. " +
+		"Keep one constraint for each key, or give the Application a resource-update policy with op: replace.",
+}, {
 	ID: rule.GatedField, Severity: diag.Warning,
 	Summary: "A field is behind a feature gate that is off",
 	Doc: "Unless the cluster turns the gate on, Kubernetes refuses the workload or drops the field. " +
@@ -145,6 +151,9 @@ func (a *Auditor) conclude(reports []report, withFixes bool) iter.Seq[Repairable
 		}
 		found, _ := lint.Check(typed, a.options) // the objects have been decoded
 		for _, f := range found {
+			if f.Rule == rule.SameKey && objects[f.Index].isComponent {
+				continue // its advice is for kubectl, and the Application has a finding of its own
+			}
 			if !withFixes {
 				f.Fix = nil
 			}

@@ -27,6 +27,8 @@ type object struct {
 	listPath, path fieldpath.Path
 	// ref is nil if the object cannot be edited.
 	ref *source.Ref
+	// isComponent says that a KubeVela Application makes the object.
+	isComponent bool
 }
 
 // place gives a finding of lint, whose paths start at base, its position.
@@ -93,7 +95,7 @@ func (d decoder) object(o source.Item) {
 	}
 	switch {
 	case o.IsWhole():
-		d.workload(o.Workload)
+		d.workload(o)
 		return
 	case o.Workload != nil:
 		_, miscased, _ := decode.Outline(o.Object, o.Workload, decode.List{})
@@ -116,7 +118,8 @@ func (d decoder) object(o source.Item) {
 	}
 }
 
-func (d decoder) workload(kind *workload.Kind) {
+func (d decoder) workload(o source.Item) {
+	kind := o.Workload
 	path := kind.Constraints()
 	if d.site.Node.At(path) != nil {
 		_, faults := decode.Pods(d.site.Object, kind)
@@ -138,6 +141,7 @@ func (d decoder) workload(kind *workload.Kind) {
 	address := d.site.Address(path, kind.PodSpec().Child("affinity"), kind.PodSpec().Child("volumes"))
 	d.report.objects = append(d.report.objects, object{
 		typed: typed, address: address, list: list, listPath: path, path: d.site.Path, ref: d.editableRef(),
+		isComponent: o.Component != nil,
 	})
 }
 

@@ -2,6 +2,7 @@
 package judge
 
 import (
+	"maps"
 	"path/filepath"
 	"slices"
 
@@ -77,7 +78,24 @@ func Read(r *source.Reader, part config.Part, flags config.Facts, opts verify.Op
 			in.OnGivenNodes()
 		}
 	}
-	return inputs, err
+	return apartByCluster(inputs), err
+}
+
+// apartByCluster gives a scope of its own, such as cluster:eu-1, to each cluster that Applications send objects to.
+// A PodDisruptionBudget that stays behind with the Application then covers none of the pods there.
+func apartByCluster(inputs []Input) (apart []Input) {
+	for _, in := range inputs {
+		local, elsewhere := in.ByCluster()
+		for _, name := range slices.Sorted(maps.Keys(elsewhere)) {
+			other := in
+			other.Build, other.Placed = filepath.Join(in.Build, "cluster:"+name), elsewhere[name]
+			other.Related = slices.Concat(in.Related, surroundings(local.Objects))
+			apart = append(apart, other)
+		}
+		in.Placed = local
+		apart = append(apart, in)
+	}
+	return apart
 }
 
 // IsEmpty reports whether there is nothing to judge or to report.

@@ -32,6 +32,8 @@ const (
 	// SelectorMissing and SelectorEmpty are constraints that count no pods.
 	SelectorMissing = "selector-missing"
 	SelectorEmpty   = "selector-empty"
+	// SameKey is a hard and a soft constraint on one topology key.
+	SameKey = "same-key"
 	// SelectorNegative is a constraint that counts every pod but some.
 	SelectorNegative = "selector-negative"
 )
@@ -52,9 +54,9 @@ const (
 	TraitOnCronJob = "trait-on-cronjob"
 	// TraitMissesWorkload is a patch that lands on an object, or in a field, where it does nothing.
 	TraitMissesWorkload = "trait-misses-workload"
-	// NotEvaluated is a trait whose definition cannot be evaluated here.
+	// NotEvaluated is an Application, or a part of one, that was not evaluated.
 	NotEvaluated = "not-evaluated"
-	// StrategicPatch is a rendered patch that kubectl's default way of patching would corrupt.
+	// StrategicPatch is a list that a strategic merge patch, as kubectl and KubeVela send it, would corrupt.
 	StrategicPatch = "strategic-patch"
 )
 
