@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime/debug"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -136,14 +137,14 @@ func (a *app) say(line string) {
 
 func (a *app) sayf(format string, args ...any) { a.say(fmt.Sprintf(format, args...)) }
 
-// text returns the printer for diagnostics that go to s.
-func (a *app) text(s report.Stream) report.Text {
-	t := report.Text{Color: s.HasColor()}
-	if s.IsTerminal {
-		t.Source = a.reader.Text
+func (a *app) printer() report.Printer {
+	return report.Printer{
+		Stdout: a.stdout, Stderr: a.stderr, Program: a.name, Version: version(), Source: a.reader.Text,
 	}
-	return t
 }
+
+// text returns the style of the text that goes to s.
+func (a *app) text(s report.Stream) report.Text { return a.printer().TextFor(s) }
 
 // complain writes diagnostics, and any that err is, to stderr. It returns what the command should end with.
 func (a *app) complain(diagnostics diag.List, err error) error {
@@ -152,8 +153,8 @@ func (a *app) complain(diagnostics diag.List, err error) error {
 		diagnostics = append(diagnostics, faults...)
 		err = nil
 	}
-	report.Sort(diagnostics, a.order...)
-	_ = a.text(a.stderr).Write(a.stderr, diagnostics) // there is nowhere else to say it
+	slices.SortStableFunc(diagnostics, report.InOrderOf(a.order))
+	a.stderr.Print(a.text(a.stderr).Diagnostics(diagnostics))
 	return failIf(diagnostics.Err() != nil, err)
 }
 

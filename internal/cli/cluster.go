@@ -3,7 +3,6 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/topospread/topospread/internal/source"
 	"github.com/topospread/topospread/internal/source/config"
 )
 
@@ -34,13 +33,14 @@ func kubeVersionFlag(cmd *cobra.Command, version *string) {
 	cmd.Flags().StringVar(version, "kube-version", "", "the cluster's `VERSION`, such as 1.33 (default: the newest)")
 }
 
-type liveOptions struct {
-	isOn bool
-	source.Live
-}
-
-func (a *app) optionalLiveFlags(cmd *cobra.Command, live *liveOptions) {
-	cmd.Flags().BoolVar(&live.isOn, "live", false,
+// clusterFlags declares the flags that describe the cluster of a command that runs the model.
+func (a *app) clusterFlags(cmd *cobra.Command, o *inputOptions) {
+	nodesFlag(cmd, &o.Facts, "the nodes, and any running pods,")
+	zonesFlag(cmd, &o.Facts)
+	autoscaledFlag(cmd, &o.Facts)
+	defaultsFlag(cmd, &o.Facts.Defaults)
+	kubeVersionFlag(cmd, &o.Facts.KubeVersion)
+	cmd.Flags().BoolVar(&o.IsLive, "live", false,
 		"read the cluster with your kubectl; without a PATH, take its workloads too")
-	a.liveFlags(cmd, &live.Live)
+	a.liveFlags(cmd, &o.Kubectl)
 }

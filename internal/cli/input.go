@@ -1,125 +1,69 @@
 package cli
 
 import (
-	"cmp"
-	"context"
 	"errors"
-	"fmt"
 
 	"github.com/spf13/cobra"
 
 	"github.com/topospread/topospread/cue"
-	"github.com/topospread/topospread/internal/manifest/ignore"
 	"github.com/topospread/topospread/internal/report"
+	"github.com/topospread/topospread/internal/run"
 	"github.com/topospread/topospread/internal/source"
-	"github.com/topospread/topospread/internal/source/audit"
 	"github.com/topospread/topospread/internal/source/config"
-	"github.com/topospread/topospread/internal/text/rule"
 	"github.com/topospread/topospread/spread"
 	"github.com/topospread/topospread/spread/diag"
 )
 
 // inputOptions are those of every command that reads PATHs.
 type inputOptions struct {
-	config     string
-	exclude    []string
-	verbose    bool
-	skipOthers bool
-	buildOptions
-
-	project  config.Project
-	request  config.Request
-	excluded ignore.Patterns
+	run.Input
+	verbose bool
 }
 
 func (o *inputOptions) addFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.StringVar(&o.config, "config", "", "the project `FILE` (default: "+config.FileName+", here or above)")
-	flags.StringArrayVar(&o.exclude, "exclude", nil,
+	flags.StringVar(&o.ProjectFile, "config", "", "the project `FILE` (default: "+config.FileName+", here or above)")
+	flags.StringArrayVar(&o.Exclude, "exclude", nil,
 		"leave out the files that match `PATTERN`, written as in .gitignore; repeatable")
 	flags.BoolVarP(&o.verbose, "verbose", "v", false, "list all that is passed over")
 }
 
 func (o *inputOptions) addSkipFlag(cmd *cobra.Command) {
-	cmd.Flags().BoolVar(&o.skipOthers, "skip-other-files", false,
+	cmd.Flags().BoolVar(&o.SkipOtherFiles, "skip-other-files", false,
 		"skip a named file that holds something else, as in a folder; for hooks that pass every changed file")
 }
 
-func (o *inputOptions) loadProject(paths ...string) (err error) {
-	if name := cmp.Or(o.config, config.Find(paths)); name != "" {
-		o.project, err = config.Load(name, audit.RuleIDs())
-	}
-	return err
+func (o *inputOptions) addBuildFlags(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.BoolVar(&o.Build, "build", false,
+		"render charts, kustomizations and what Flux and Argo CD deploy, with your helm and kustomize")
+	flags.StringArrayVar(&o.Values, "values", nil, "a values `FILE` for each chart that stands alone; repeatable")
+	flags.StringArrayVar(&o.Set, "set", nil, "a `KEY=VALUE` for each chart that stands alone; repeatable")
+	flags.StringArrayVar(&o.Sources, "source", nil,
+		"take a repository or a chart from a folder, as `URL=DIR`; repeatable")
+	flags.StringVar(&o.Cluster, "cluster", "", "only the cluster with this `NAME`, in the project file or a build")
 }
 
-// find loads the project file, and lists the inputs. own names files that the command reads for other reasons.
-func (a *app) find(o *inputOptions, paths, extensions []string, own ...string) (inputs []source.Input, err error) {
-	if err := o.loadProject(paths...); err != nil {
-		return nil, err
+// inputOf returns what the flags and the arguments say is to be read.
+func (a *app) inputOf(o *inputOptions, paths []string) run.Input {
+	in := o.Input
+	in.Paths = paths
+	in.NewProgress = func(doing string) *report.Progress {
+		return report.NewProgress(a.rawStderr, a.stderr.IsTerminal, doing)
 	}
-	exclude, err := ignore.ParseExcludes(o.exclude, paths)
-	if err != nil {
-		return nil, fmt.Errorf("--exclude: %w", err)
-	}
-	q := o.project.Query(paths, exclude)
-	o.excluded = q.Exclude
-	q.Extensions = extensions
-	q.SkipOthers = o.skipOthers
-	q.Own = append(q.Own, own...)
-	inputs, err = a.reader.Find(q)
+	return in
+}
+
+// find lists the inputs of a command that neither builds nor judges.
+func (a *app) find(o *inputOptions, paths, extensions []string) ([]source.Input, error) {
+	inputs, err := run.Find(a.reader, a.inputOf(o, paths), extensions)
 	for _, in := range inputs {
 		a.order = append(a.order, in.Name)
 	}
 	return inputs, err
 }
 
-// partition is find for a command that judges each cluster apart, and may build.
-func (a *app) partition(o *inputOptions, facts config.Facts, paths []string, own ...string) ([]config.Part, error) {
-	inputs, err := a.find(o, paths, nil, own...)
-	if err != nil {
-		return nil, err
-	}
-	o.request, err = a.buildRequest(o, facts, paths)
-	if err != nil {
-		return nil, err
-	}
-	progress := report.NewProgress(a.rawStderr, a.stderr.IsTerminal, "building")
-	defer progress.Finish()
-	o.request.Plan.Progress = progress.Show
-	ctx, stop := interruptible(context.Background())
-	defer stop()
-	return o.project.Partition(ctx, a.reader, inputs, o.request)
-}
-
-// partitionOrLive is partition for a command that may read the cluster with kubectl:
-// for its nodes or, without paths, for its workloads too.
-func (a *app) partitionOrLive(
-	o *inputOptions, facts *config.Facts, live *liveOptions, paths []string, own ...string,
-) ([]config.Part, error) {
-	switch {
-	case live.isOn && (facts.Nodes != "" || facts.Zones != nil):
-		return nil, errors.New("--live reads the nodes itself; leave out --nodes and --zones")
-	case !live.isOn && live.Context+live.Kubeconfig+live.Namespace != "":
-		return nil, errors.New("--context, --kubeconfig and -n are for kubectl; add --live")
-	case !live.isOn:
-		return a.partition(o, *facts, paths, own...)
-	}
-	server, err := live.Connect(a.reader)
-	if err != nil {
-		return nil, err
-	}
-	facts.KubeVersion, facts.Namespace = cmp.Or(facts.KubeVersion, server.Version), server.DefaultNamespace
-	if len(paths) == 0 && live.Namespace == "" {
-		return []config.Part{{Inputs: []source.Input{server.Everything()}}}, o.loadProject()
-	}
-	facts.Nodes = a.reader.Register(server.Cluster())
-	if len(paths) == 0 {
-		return []config.Part{{Inputs: []source.Input{server.Workloads()}}}, o.loadProject()
-	}
-	return a.partition(o, *facts, paths, own...)
-}
-
-func (a *app) account() report.Account { return report.AccountOf(a.reader.WholeAccount()) }
+func (a *app) account() report.Account { return run.AccountOf(a.reader) }
 
 // giveAccount ends a run. verb says what the command did with its input.
 func (a *app) giveAccount(o *inputOptions, verb string) {
@@ -128,21 +72,10 @@ func (a *app) giveAccount(o *inputOptions, verb string) {
 
 // nothingChecked returns the error for a run that has judged nothing. A hook's files may well hold nothing.
 func (a *app) nothingChecked(o *inputOptions, judged int, what string) diag.List {
-	if judged > 0 || o.skipOthers {
+	if judged > 0 {
 		return nil
 	}
-	d := diag.Diagnostic{
-		Rule:     rule.NothingChecked,
-		Severity: diag.Error,
-		Message:  "nothing was checked: the input has no " + what,
-	}
-	if len(a.order) == 1 {
-		d.File = a.order[0]
-	}
-	if d.File == source.Stdin {
-		d.Message += "; see whether the program that made it has failed"
-	}
-	return diag.List{d}
+	return o.NothingChecked(a.order, what)
 }
 
 // noWorkloadOrList is nothingChecked for a command that judges lists outside workloads too.

@@ -47,7 +47,11 @@ func (a *app) render(o *renderOptions, args []string) error {
 		const message = "there is nothing to render: no parameter file, and no Application with constraints"
 		return a.complain(diag.List{{Rule: rule.NotParameters, Severity: diag.Error, Message: message}}, nil)
 	}
-	return report.Patches(a.stdout, patches, o.format == "json", a.say)
+	shown := make([]report.Patch, len(patches))
+	for i, p := range patches {
+		shown[i] = report.Patch{Application: p.Application, Component: p.Component, JSON: p.JSON}
+	}
+	return report.Patches(a.stdout, shown, o.format == "json", a.say)
 }
 
 func lenientFlag(cmd *cobra.Command, lenient *bool) {

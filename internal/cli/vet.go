@@ -47,7 +47,7 @@ func (a *app) vet(o *vetOptions, paths []string) error {
 	if o.format == "json" {
 		err = report.JSON(a.stdout, findings, a.account())
 	} else {
-		err = a.text(a.stdout).Write(a.stdout, findings)
+		a.stdout.Print(a.text(a.stdout).Diagnostics(findings))
 	}
 	return failIf(findings.Err() != nil, readErr, err)
 }

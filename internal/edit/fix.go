@@ -5,14 +5,32 @@ import (
 	"context"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/runtime"
+
 	"github.com/topospread/topospread/internal/edit/origin"
 	"github.com/topospread/topospread/internal/manifest"
 	"github.com/topospread/topospread/internal/source"
-	"github.com/topospread/topospread/internal/source/audit"
 	"github.com/topospread/topospread/internal/text/rule"
 	"github.com/topospread/topospread/spread/diag"
 	"github.com/topospread/topospread/spread/sim"
 )
+
+// A Linter finds what there is to repair.
+type Linter interface {
+	// Fixable returns the findings on a document that come with a repair.
+	Fixable(doc *source.Document) []Repairable
+	// Beside returns a linter that also knows of some objects in other documents, such as autoscalers.
+	Beside(related []runtime.Object) Linter
+	KubeVersion() string
+}
+
+// A Repairable is a diagnostic, with the edits to its document that repair it.
+type Repairable struct {
+	diag.Diagnostic
+	Fix []manifest.Edit
+	// Ref finds the object, if there is a fix.
+	Ref source.Ref
+}
 
 // A Fix makes the repairs that lint's findings come with, unless they would make a verdict of verify worse.
 type Fix struct {
@@ -27,7 +45,7 @@ type Fix struct {
 
 // A clusterFix is the repairs to the inputs of one cluster.
 type clusterFix struct {
-	auditor *audit.Auditor
+	auditor Linter
 	cluster sim.Cluster
 	// nodesStay says that they are given, and no autoscaler adds any.
 	nodesStay bool
@@ -63,7 +81,7 @@ func (c *clusterFix) covers(level fixLevel, d diag.Diagnostic) bool {
 }
 
 // Add adds the inputs of a cluster. One that several clusters share is fixed for the first.
-func (f *Fix) Add(auditor *audit.Auditor, cluster sim.Cluster, inputs []source.Input) {
+func (f *Fix) Add(auditor Linter, cluster sim.Cluster, inputs []source.Input) {
 	c := &clusterFix{
 		auditor: auditor, cluster: cluster, usual: withoutNotes,
 		exceptions: map[source.Ref]fixLevel{}, harms: map[source.Ref]string{},
@@ -96,18 +114,17 @@ func (f *Fix) Run(ctx context.Context, r *source.Reader, to Destination) (Tally,
 	if err := r.Keep(inputs); err != nil {
 		return Tally{}, err
 	}
-	account := r.Account
+	uncounted := r.Uncounted() // only the last pass gives the account
 	var built []builtFix
 	for _, c := range f.clusters {
-		if err := c.avoidHarm(r); err != nil {
+		if err := c.avoidHarm(uncounted); err != nil {
 			return Tally{}, err
 		}
 		isLoose := func(in source.Input) bool { return in.Build == nil }
 		// they have been read
-		fixes, _, _ := source.Collect(r, slices.DeleteFunc(slices.Clone(c.inputs), isLoose), c.fixesToBuilt)
+		fixes, _, _ := source.Collect(uncounted, slices.DeleteFunc(slices.Clone(c.inputs), isLoose), c.fixesToBuilt)
 		built = append(built, slices.Concat(fixes...)...)
 	}
-	r.Account = account // the input is counted once
 	var wishes []*origin.Wish
 	for _, fix := range built {
 		if fix.Wish != nil {
@@ -155,7 +172,7 @@ const maxRounds = 20
 // repair returns the document after its repairs, and a plan that lacks the splices.
 func (c *clusterFix) repair(doc *source.Document, levelOf func(source.Ref) fixLevel) (_ *source.Document, p plan) {
 	for range maxRounds {
-		isUnwanted := func(found audit.Repairable) bool { return !c.covers(levelOf(found.Ref), found.Diagnostic) }
+		isUnwanted := func(found Repairable) bool { return !c.covers(levelOf(found.Ref), found.Diagnostic) }
 		round := independent(slices.DeleteFunc(c.auditor.Fixable(doc), isUnwanted))
 		round, p.diagnostics = editable(doc.Document, round)
 		splices, _ := doc.Edit(editsOf(round)...)
@@ -171,7 +188,7 @@ func (c *clusterFix) repair(doc *source.Document, levelOf func(source.Ref) fixLe
 }
 
 // independent keeps the findings whose fixes do not touch what an earlier one does.
-func independent(findings []audit.Repairable) (kept []audit.Repairable) {
+func independent(findings []Repairable) (kept []Repairable) {
 	for _, f := range findings {
 		// Findings come object by object, so only the latest can clash.
 		recent := editsOf(kept[max(len(kept)-50, 0):])
@@ -189,7 +206,7 @@ func independent(findings []audit.Repairable) (kept []audit.Repairable) {
 
 // editable sorts out the fixes that cannot be made.
 // It halves the list until it has found them, since each try reads the document.
-func editable(doc *manifest.Document, findings []audit.Repairable) (kept []audit.Repairable, refused diag.List) {
+func editable(doc *manifest.Document, findings []Repairable) (kept []Repairable, refused diag.List) {
 	edits := editsOf(findings)
 	splices, err := doc.Edit(edits...)
 	rewrites := slices.ContainsFunc(edits, func(e manifest.Edit) bool { return e.Value != nil })
@@ -219,7 +236,7 @@ func losesComments(doc *manifest.Document, splices []manifest.Splice) bool {
 	return bytes.Count(edited, []byte("#")) < bytes.Count(doc.Text, []byte("#"))
 }
 
-func editsOf(findings []audit.Repairable) (edits []manifest.Edit) {
+func editsOf(findings []Repairable) (edits []manifest.Edit) {
 	for _, f := range findings {
 		edits = append(edits, f.Fix...)
 	}

@@ -4,17 +4,27 @@ import (
 	"context"
 	"sync"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/topospread/topospread/internal/edit/origin"
 	"github.com/topospread/topospread/internal/manifest"
 	"github.com/topospread/topospread/internal/manifest/decode"
 	"github.com/topospread/topospread/internal/render/vela"
 	"github.com/topospread/topospread/internal/source"
-	"github.com/topospread/topospread/internal/source/judge"
 )
+
+// A Cure is what is to be written for one workload.
+type Cure struct {
+	// List counts only if HasList is set.
+	List    []corev1.TopologySpreadConstraint
+	HasList bool
+	// Budget, if set, is a new object.
+	Budget *manifest.Node
+}
 
 // A Suggest gives workloads the lists and budgets that were suggested for them. It changes only the fields that differ.
 type Suggest struct {
-	Changes map[source.Ref]judge.Cure
+	Changes map[source.Ref]Cure
 
 	// lists and budgets have the Refs of the workloads that have got theirs.
 	lists, budgets sync.Map

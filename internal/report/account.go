@@ -3,77 +3,55 @@ package report
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
-	"github.com/topospread/topospread/internal/source"
 	"github.com/topospread/topospread/internal/text/phrase"
 )
 
-// An Account is a run's account as it is shown.
+// An Account says how much a run has judged, and what it has passed over.
 type Account struct {
-	Judged struct {
-		Files     int `json:"files"`
-		Workloads int `json:"workloads"`
-		Lists     int `json:"lists"`
-	} `json:"judged"`
-	NotJudged []omissions `json:"notJudged"`
-	// Unbuilt says what --build would add.
+	Judged    Counts      `json:"judged"`
+	NotJudged []Omissions `json:"notJudged"`
+	// Unbuilt says what --build would add, as in "2 charts and 1 release".
 	Unbuilt string `json:"unbuilt,omitempty"`
 }
 
-// omissions have one cause.
-type omissions struct {
-	Cause       string            `json:"cause"`
-	Count       int               `json:"count"`
-	Description string            `json:"description"`
-	Next        string            `json:"next,omitempty"`
-	Items       []source.Omission `json:"items"`
-
-	isHarmless bool
+// Counts say how much was judged.
+type Counts struct {
+	Files     int `json:"files"`
+	Workloads int `json:"workloads"`
+	// Lists counts the lists of constraints outside workloads.
+	Lists int `json:"lists"`
 }
 
-// AccountOf groups what was passed over by its cause.
-func AccountOf(from *source.Account) Account {
-	a := Account{NotJudged: []omissions{}}
-	a.Judged.Files, a.Judged.Workloads, a.Judged.Lists = from.Files, from.Workloads, from.Lists
-	a.Unbuilt = unbuilt(from)
-	for _, cause := range source.Causes {
-		group := omissions{
-			Cause:       cause.ID,
-			Description: cause.Many,
-			Next:        cause.Next,
-			Items:       from.Of(cause),
-			isHarmless:  cause.Next == "",
-		}
-		group.Count = len(group.Items)
-		if group.Count == 1 {
-			group.Description = cause.One
-		}
-		if group.Count > 0 {
-			a.NotJudged = append(a.NotJudged, group)
-		}
-	}
-	return a
+// Omissions are all that was passed over for one cause.
+type Omissions struct {
+	Cause string `json:"cause"`
+	Count int    `json:"count"`
+	// Description follows the count, as in "files that cannot be read".
+	Description string `json:"description"`
+	// Next says how to have them judged. It is empty for what needs no judging.
+	Next  string     `json:"next,omitempty"`
+	Items []Omission `json:"items"`
 }
 
-func unbuilt(from *source.Account) string {
-	var counts []string
-	add := func(count int, noun string) {
-		if count > 0 {
-			counts = append(counts, phrase.Count(count, noun))
-		}
-	}
-	add(from.Charts, "chart")
-	add(len(from.Of(source.Kustomization)), "kustomization")
-	add(from.Releases, "release")
-	return phrase.And(counts)
+// An Omission is a file or an object that was passed over.
+type Omission struct {
+	File string `json:"file"`
+	// Line and Object are unset for a whole file.
+	Line   int    `json:"line,omitempty"`
+	Object string `json:"object,omitempty"`
+	// Detail says which part of the object is meant, if not all of it.
+	Detail string `json:"detail,omitempty"`
 }
+
+func (o Omissions) mayHidePods() bool { return o.Next != "" }
+
+func (a Account) mayHidePods() bool { return slices.ContainsFunc(a.NotJudged, Omissions.mayHidePods) }
 
 // Text returns the account's lines. verb says what the command did, such as "checked".
-// It names the first few of what may hold pods, and with verbose everything.
+// It names the first few of the omissions that may hold pods, and with verbose all omissions.
 func (a Account) Text(verb string, verbose bool) string {
-	const maxNamed = 3
 	var judged []string
 	if a.Judged.Workloads > 0 {
 		judged = append(judged, phrase.Count(a.Judged.Workloads, "workload"))
@@ -82,20 +60,19 @@ func (a Account) Text(verb string, verbose bool) string {
 		judged = append(judged, phrase.Count(a.Judged.Lists, "list")+" outside workloads")
 	}
 	var b strings.Builder
-	fmt.Fprintln(&b, verb, strings.TrimPrefix(phrase.And(judged)+" in "+phrase.Count(a.Judged.Files, "file"), " in "))
+	fmt.Fprintln(&b, verb, joinNonEmpty(" in ", phrase.And(judged), phrase.Count(a.Judged.Files, "file")))
 	for _, group := range a.NotJudged {
-		description := strings.TrimSuffix(group.Description+"; "+group.Next, "; ")
-		fmt.Fprintf(&b, "passed over: %d %s\n", group.Count, description)
-		named := group.Items
-		switch {
-		case verbose:
-		case group.isHarmless:
+		fmt.Fprintf(&b, "passed over: %d %s\n", group.Count, joinNonEmpty("; ", group.Description, group.Next))
+		if !verbose && !group.mayHidePods() {
 			continue
-		case len(named) > maxNamed:
-			named = named[:maxNamed]
 		}
-		for _, item := range named {
-			b.WriteString("  " + phrase.Printable(describe(item)) + "\n")
+		named := group.Items
+		if !verbose {
+			named = atMost(named, maxPlaces)
+		}
+		for _, o := range named {
+			line := joinNonEmpty(": ", placeOf(o.File, o.Line, ""), o.Object, o.Detail)
+			b.WriteString("  " + phrase.Printable(line) + "\n")
 		}
 		if len(named) < group.Count {
 			fmt.Fprintf(&b, "  and %d more, which --verbose lists\n", group.Count-len(named))
@@ -105,13 +82,4 @@ func (a Account) Text(verb string, verbose bool) string {
 		fmt.Fprintf(&b, "--build would add what comes of %s\n", a.Unbuilt)
 	}
 	return b.String()
-}
-
-func describe(o source.Omission) string {
-	place := o.File
-	if o.Line > 0 {
-		place += ":" + strconv.Itoa(o.Line)
-	}
-	parts := slices.DeleteFunc([]string{place, o.Object, o.Detail}, func(part string) bool { return part == "" })
-	return strings.Join(parts, ": ")
 }

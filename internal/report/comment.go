@@ -3,76 +3,88 @@ package report
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
 
 	"github.com/topospread/topospread/internal/kube/workload"
 	"github.com/topospread/topospread/internal/manifest"
-	"github.com/topospread/topospread/internal/source/judge"
 	"github.com/topospread/topospread/internal/text/phrase"
 	"github.com/topospread/topospread/spread"
 	"github.com/topospread/topospread/spread/diag"
 	"github.com/topospread/topospread/spread/verify"
 )
 
-// mostNamed keeps any one section from filling a comment.
-const mostNamed = 60
+// maxPerSection keeps any one section from filling a comment.
+const maxPerSection = 60
 
-// VerdictsInMarkdown is [Text.Verdicts] for a comment or a job summary. cures has the suggestions for its workloads.
-func (t Text) VerdictsInMarkdown(r Run, cures []judge.Suggestion) string {
-	t.Color, t.Source = false, nil
-	var p page
-	d := t.digest(&r)
+// codeText returns the style of the text that Markdown shows in code blocks.
+func (p Printer) codeText(r *Report) Text {
+	return Text{program: p.Program, verbose: p.Verbose, showsNotes: r.ShowsNotes}
+}
+
+// verdictsAsMarkdown prints verify's answer as a comment on a pull request, or as a job summary.
+func verdictsAsMarkdown(p Printer, r *Report) error {
+	t := p.codeText(r)
+	var page page
+	causes, changes := r.causes(), r.changesByWorkload()
 	title := "## Do the pods stay up?"
 	if r.Base != "" {
-		title += "\n\nAgainst " + code(r.Base) + ", **" + d.againstBase() + "**."
+		title += "\n\nAgainst " + code(r.Base) + ", **" + changes.summary() + "**."
 	}
-	p.section(title, survivalGrid(d.together().Workloads), labelled("Not judged", d.unjudged()),
-		labelled("First", d.first()))
-	p.section(t.faultBlock(r.Faults(t.WithNotes)))
-	for _, s := range d.shifts(true) {
-		p.section("### Worse: "+code(s.name), "- "+strings.Join(s.sentences(), "\n- "), editBlock(s.changes[0].Edits))
+	page.section(title, survivalGrid(r.Workloads), labelled("Not judged", r.notJudged()),
+		labelled("First", firstToFix(causes)))
+	page.section(t.diagnosticsBlock(r.findingsBesideVerdicts()))
+	for _, worse := range changes.worse {
+		page.section("### Worse: "+code(r.nameOf(worse[0].ID)), "- "+strings.Join(describeChanges(worse), "\n- "),
+			differencesBlock(worse[0].Differences))
 	}
 	if r.Base == "" {
-		p.section(verdictGrid(d))
+		page.section(verdictGrid(r))
 	}
-	for _, tr := range d.troubles {
-		var story strings.Builder
-		if tr.story.Verdict == verify.Unknown {
-			wrap(&story, "", phrase.Sentence(tr.story.Reason))
-		} else {
-			t.story(&story, tr.story)
-		}
-		first := tr.workloads[0]
-		place := labelled("At", optionalCode(placeOf(first.At.File, first.At.Line, first.At.Origin)))
-		p.section(fmt.Sprintf("### %s: %s", strings.TrimSuffix(phrase.Sentence(string(tr.severity)), "."), tr.Title),
-			codes(d.names(tr.workloads), mostNamed),
-			folded("How it comes about", strings.TrimPrefix(place+"\n\n"+block("text", story.String()), "\n\n")),
-			labelled("Cure", tr.Cure), cureOf(tr, cures))
+	for _, c := range causes {
+		t.causeSection(&page, r, c)
 	}
-	var better []string
-	for _, s := range d.shifts(false) {
-		better = append(better, "- "+code(s.name)+": "+strings.Join(s.sentences(), "; "))
+	var lines []string
+	for _, better := range atMost(changes.better, maxPerSection) {
+		lines = append(lines, "- "+code(r.nameOf(better[0].ID))+": "+strings.Join(describeChanges(better), "; "))
 	}
-	if len(better) > 0 {
-		p.section("### Better", strings.Join(better[:min(len(better), mostNamed)], "\n"))
+	if len(lines) > 0 {
+		page.section("### Better", strings.Join(lines, "\n"))
 	}
-	var grounds strings.Builder
-	t.grounds(&grounds, d)
-	p.section(folded("What this rests on",
-		block("text", strings.TrimSpace(grounds.String()+r.Account.Text("verified", false)))))
-	return p.end()
+	var premises strings.Builder
+	t.premises(&premises, r)
+	premises.WriteString(r.Account.Text("verified", false))
+	page.section(folded("What this rests on", block("text", strings.TrimSpace(premises.String()))))
+	p.Stdout.Print(page.end())
+	return nil
 }
 
-func optionalCode(text string) string {
-	if text == "" {
+func (t Text) causeSection(page *page, r *Report, c cause) {
+	var story strings.Builder
+	if c.example.Verdict == verify.Unknown {
+		wrap(&story, "", phrase.Sentence(c.example.Reason))
+	} else {
+		t.story(&story, c.example)
+	}
+	page.section(
+		fmt.Sprintf("### %s: %s", strings.TrimSuffix(phrase.Sentence(string(c.severity)), "."), c.Title),
+		codes(r.namesOf(c.workloads), maxPerSection),
+		folded("How it comes about", joinNonEmpty("\n\n", placeLine(c.workloads[0]), block("text", story.String()))),
+		labelled("Cure", c.Cure),
+		cureOf(c),
+	)
+}
+
+func placeLine(w Workload) string {
+	if w.place() == "" {
 		return ""
 	}
-	return code(text)
+	return labelled("At", code(w.place()))
 }
 
-// labelled takes text that is Markdown already.
+// labelled takes text that is Markdown already. It returns "" if there is no text.
 func labelled(label, text string) string {
 	if text == "" {
 		return ""
@@ -80,20 +92,20 @@ func labelled(label, text string) string {
 	return "**" + label + ":** " + text + "."
 }
 
-func survivalGrid(workloads []verify.Workload) string {
+func survivalGrid(workloads []Workload) string {
 	rows := [][]string{{"Through", "Guaranteed", "Likely", "Fails", "Unknown"}}
 	for _, s := range survivals(workloads) {
-		rows = append(rows, []string{
-			s.event, fmt.Sprint(s.guaranteed), fmt.Sprint(s.likely), fmt.Sprint(s.fail), fmt.Sprint(s.unknown),
-		})
+		cells := []string{s.event}
+		for _, verdict := range []verify.Verdict{verify.Guaranteed, verify.Likely, verify.Fails, verify.Unknown} {
+			cells = append(cells, strconv.Itoa(s.verdicts[verdict]))
+		}
+		rows = append(rows, cells)
 	}
 	return grid(rows)
 }
 
-func (t Text) faultBlock(faults diag.List) string {
-	var b strings.Builder
-	_ = t.Write(&b, faults[:min(len(faults), mostNamed)]) // a builder takes all
-	return block("text", b.String())
+func (t Text) diagnosticsBlock(list diag.List) string {
+	return block("text", t.Diagnostics(atMost(list, maxPerSection)))
 }
 
 func headOfVerdicts() []string {
@@ -107,9 +119,9 @@ func headOfVerdicts() []string {
 func rowOfVerdicts(label string, outcomes []verify.Outcome) []string {
 	cells := []string{label}
 	for _, check := range verify.Checks() {
-		o, _ := verify.Workload{Checks: outcomes}.Outcome(check)
+		o := outcomeOf(check, outcomes)
 		word := strings.Replace(verdictWord(o), "*", ", not proved", 1)
-		if weight(o.Severity) > weight(diag.Note) {
+		if o.Severity == diag.Error || o.Severity == diag.Warning {
 			word = "**" + word + "**"
 		}
 		cells = append(cells, word)
@@ -117,129 +129,120 @@ func rowOfVerdicts(label string, outcomes []verify.Outcome) []string {
 	return cells
 }
 
-func verdictGrid(d digest) string {
-	rows := [][]string{headOfVerdicts()}
-	for _, group := range d.alike() {
-		rows = append(rows, rowOfVerdicts(codes(d.names(group), 2), group[0].Checks))
+// verdictGrid has one row for all the workloads that have the same verdicts, the worst first.
+// If the workloads are many, it leaves out those without a warning or an error.
+func verdictGrid(r *Report) string {
+	workloads := r.worstFirst()
+	if len(workloads) > few {
+		workloads = slices.DeleteFunc(workloads, func(w Workload) bool {
+			return w.countReported(diag.Error)+w.countReported(diag.Warning) == 0
+		})
 	}
-	return grid(rows[:min(len(rows), mostNamed)])
+	rows := [][]string{headOfVerdicts()}
+	for _, alike := range groupBy(workloads, func(w Workload) string { return verdictWords(w.shown()) }) {
+		rows = append(rows, rowOfVerdicts(codes(r.namesOf(alike), 2), alike[0].shown()))
+	}
+	return grid(atMost(rows, maxPerSection))
 }
 
-func editBlock(edits []judge.Edit) string {
+func differencesBlock(differences []Difference) string {
 	var b strings.Builder
-	for _, e := range edits[:min(len(edits), maxNames)] {
-		b.WriteString(phrase.Printable("@@ "+strings.TrimPrefix(placeOf(e.File, e.Line, "")+": "+e.Object,
-			": ")+" @@") + "\n")
-		for _, side := range [][2]string{{"-", e.Before}, {"+", e.After}} {
-			value := manifest.Parse("", []byte(side[1]))[0].Root
-			if value != nil && e.Path != "" {
-				value = manifest.NewMap(e.Path, value)
+	for _, d := range atMost(differences, maxNames) {
+		side := func(sign, valueAsJSON string) {
+			value := manifest.Parse("", []byte(valueAsJSON))[0].Root
+			if value != nil && d.Path != "" {
+				value = manifest.NewMap(d.Path, value)
 			}
-			for line := range strings.Lines(yamlOf(value)) {
-				b.WriteString(side[0] + line)
-			}
+			b.WriteString(prefixedYAML(sign, value))
 		}
+		b.WriteString("@@ " + phrase.Printable(joinNonEmpty(": ", placeOf(d.File, d.Line, ""), d.Object)) + " @@\n")
+		side("-", d.Before)
+		side("+", d.After)
 	}
 	return block("diff", b.String())
 }
 
-func yamlOf(value *manifest.Node) string {
-	if value == nil {
+// cureOf shows what the suggestion for the first workload does about a cause. It returns "" if that does nothing.
+func cureOf(c cause) string {
+	s, check := c.workloads[0].Suggestion, c.example.Check
+	if s == nil {
 		return ""
 	}
-	return string(value.YAML())
-}
-
-// cureOf returns what the suggestion for the first workload of a trouble does about it.
-func cureOf(tr trouble, cures []judge.Suggestion) string {
-	w := tr.workloads[0]
-	i := slices.IndexFunc(cures, func(s judge.Suggestion) bool {
-		return s.Scope == w.Scope && s.Kind == w.Kind && s.Namespace == w.Namespace && s.Name == w.Name
-	})
-	if i < 0 {
-		return ""
-	}
-	s := cures[i]
-	holds := func(after []verify.Outcome) bool {
-		o, _ := verify.Workload{Checks: after}.Outcome(tr.story.Check)
-		return o.Severity == ""
-	}
+	holdsIn := func(after []verify.Outcome) bool { return outcomeOf(check, after).Severity == "" }
 	lead := "For " + code(s.Name)
 	switch {
-	case holds(s.After) && tr.story.Check == verify.SurvivesUpgrade && s.Budget != nil:
-		return lead + ":\n\n" + block("diff", budgetDiff(s))
-	case holds(s.After) && s.Changed:
-		return lead + ":\n\n" + block("diff", listDiff(s, s.Builder))
-	case len(s.Alternatives) > 0 && s.Alternatives[0].NeedsCluster && holds(s.Alternatives[0].After):
-		return lead + ", on nodes with room in three zones:\n\n" + block("diff", listDiff(s, s.Alternatives[0].Builder))
+	case holdsIn(s.After) && check == verify.SurvivesUpgrade && s.Budget != nil:
+		return lead + ":\n\n" + budgetDiff(s)
+	case holdsIn(s.After) && s.Changed:
+		return lead + ":\n\n" + constraintsDiff(s, s.Builder)
+	case len(s.Alternatives) > 0 && s.Alternatives[0].NeedsCluster && holdsIn(s.Alternatives[0].After):
+		return lead + ", on nodes with room in three zones:\n\n" + constraintsDiff(s, s.Alternatives[0].Builder)
 	}
 	for _, advice := range s.Advice {
-		if slices.Contains(advice.Cures, tr.story.Check) && !tr.IsPlain {
-			return lead + ":\n\n" +
-				block("text", phrase.Wrap("", phrase.Sentence(phrase.Printable(advice.Change)), lineWidth))
+		if slices.Contains(advice.Cures, check) && !c.IsPlain {
+			var b strings.Builder
+			wrap(&b, "", phrase.Sentence(advice.Change))
+			return lead + ":\n\n" + block("text", b.String())
 		}
 	}
 	return ""
 }
 
-func listDiff(s judge.Suggestion, list spread.Builder) string {
-	const wholeList = 1000
+// constraintsDiff returns a block with the diff from the written constraints to others.
+func constraintsDiff(s *Suggestion, to spread.Builder) string {
+	const contextLines = 1000 // the whole list
 	before := ""
-	if len(s.Written().Elements()) > 0 {
-		before = yamlOf(manifest.NewMap(workload.ConstraintsField, s.Written()))
+	if len(s.Written) > 0 {
+		before = string(manifest.NewMap(workload.ConstraintsField, nodeOf(s.Written, s.Placeholders)).YAML())
 	}
-	edits := udiff.Lines(before, yamlOf(manifest.NewMap(workload.ConstraintsField, s.ListOf(list))))
-	diff, _ := udiff.ToUnified("", "", before, edits, wholeList) // the edits are of that text
+	after := string(manifest.NewMap(workload.ConstraintsField, s.ConstraintsToWrite(to)).YAML())
+	diff, _ := udiff.ToUnified("", "", before, udiff.Lines(before, after), contextLines) // the edits are of that text
 	_, lines, _ := strings.Cut(diff, " @@\n")
-	return lines
+	return block("diff", lines)
 }
 
-func budgetDiff(s judge.Suggestion) string {
-	var b strings.Builder
-	for line := range strings.Lines(yamlOf(s.NewBudget())) {
-		b.WriteString("+" + line)
-	}
-	return b.String()
-}
+func budgetDiff(s *Suggestion) string { return block("diff", prefixedYAML("+", s.BudgetToWrite())) }
 
-// SuggestionsInMarkdown is [Text.Suggestions] for a comment or a job summary.
-func (t Text) SuggestionsInMarkdown(suggestions []judge.Suggestion, faults diag.List, account Account) string {
-	t.Color, t.Source = false, nil
-	var p page
-	groups, fine := t.alike(suggestions)
-	var after []verify.Workload
-	for _, s := range suggestions {
-		after = append(after, verify.Workload{Name: s.Name, Checks: s.After, MadeUpCluster: s.MadeUpCluster})
+// suggestionsAsMarkdown prints suggest's answer as a comment on a pull request, or as a job summary.
+func suggestionsAsMarkdown(p Printer, r *Report) error {
+	t := p.codeText(r)
+	var page page
+	groups, fine := t.groupSuggestions(r.Workloads)
+	after := slices.Clone(r.Workloads)
+	for i, w := range after {
+		after[i].Checks = w.Suggestion.After
 	}
-	p.section("## What keeps the pods up",
+	page.section("## What keeps the pods up",
 		fmt.Sprintf("Of %s, %d need nothing. With the changes below:", phrase.Count(len(after), "workload"), fine),
-		survivalGrid(after), t.faultBlock(faults))
+		survivalGrid(after), t.diagnosticsBlock(r.Faults))
 	for _, group := range groups {
-		var names []string
-		for _, s := range group {
-			names = append(names, nameIn(s.Scope, shortName(s.Kind, s.Namespace, s.Name)))
-		}
-		s := group[0]
-		rows := [][]string{headOfVerdicts(), rowOfVerdicts("before", s.Before), rowOfVerdicts("after", s.After)}
-		diffs := []string{block("diff", budgetDiff(s))}
-		if s.Changed {
-			diffs = append(diffs, block("diff", listDiff(s, s.Builder)))
-		}
-		for _, other := range s.Alternatives {
-			rows = append(rows, rowOfVerdicts(strings.ToLower(titleOf(other)), other.After))
-			diffs = append(diffs, labelled(titleOf(other), other.Why), block("diff", listDiff(s, other.Builder)))
-		}
-		var details strings.Builder
-		t.suggestion(&details, s, len(group) > 1)
-		p.section(slices.Concat([]string{
-			"### " + codes(names, maxPlaces), labelled("At", optionalCode(placeOf(s.File, s.Line, s.Origin))),
-			grid(rows),
-		},
-			diffs, []string{folded("Price and advice", block("text", details.String()))})...)
+		t.suggestionSection(&page, group)
 	}
-	var grounds strings.Builder
-	t.assumptions(&grounds, after)
-	p.section(folded("What this rests on",
-		block("text", grounds.String()+Stronger(suggestions)+account.Text("verified", false))))
-	return p.end()
+	var premises strings.Builder
+	t.assumptions(&premises, r.Workloads)
+	premises.WriteString(strongerAnswers(r.Workloads) + r.Account.Text("verified", false))
+	page.section(folded("What this rests on", block("text", premises.String())))
+	p.Stdout.Print(page.end())
+	return nil
+}
+
+func (t Text) suggestionSection(page *page, group []Workload) {
+	var names []string
+	for _, w := range group {
+		names = append(names, w.ID.describe())
+	}
+	s := group[0].Suggestion
+	rows := [][]string{headOfVerdicts(), rowOfVerdicts("before", s.Before), rowOfVerdicts("after", s.After)}
+	diffs := []string{budgetDiff(s)}
+	if s.Changed {
+		diffs = append(diffs, constraintsDiff(s, s.Builder))
+	}
+	for _, other := range s.Alternatives {
+		rows = append(rows, rowOfVerdicts(strings.ToLower(titleOf(other)), other.After))
+		diffs = append(diffs, labelled(titleOf(other), other.Why), constraintsDiff(s, other.Builder))
+	}
+	var details strings.Builder
+	t.suggestion(&details, group)
+	page.section("### "+codes(names, maxPlaces), placeLine(group[0]), grid(rows), joinNonEmpty("\n\n", diffs...),
+		folded("Price and advice", block("text", details.String())))
 }

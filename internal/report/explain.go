@@ -6,11 +6,10 @@ import (
 
 	"github.com/topospread/topospread/internal/text/phrase"
 	"github.com/topospread/topospread/internal/text/rule"
-	"github.com/topospread/topospread/spread/lint"
 )
 
 // Explain describes the rule with an ID, or every rule given "all".
-func Explain(out Stream, rules []lint.Rule, id string) error {
+func Explain(out Stream, rules []Rule, id string) error {
 	var ids []string
 	separator := ""
 	for _, r := range rules {

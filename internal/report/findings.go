@@ -1,7 +1,8 @@
 package report
 
 import (
-	"io"
+	"cmp"
+	"path/filepath"
 	"slices"
 
 	"github.com/topospread/topospread/internal/text/phrase"
@@ -9,19 +10,122 @@ import (
 	"github.com/topospread/topospread/spread/verify"
 )
 
-// Findings is the JSON form of a run's findings.
-type Findings struct {
-	Findings diag.List `json:"findings"`
-	Account  Account   `json:"account"`
+func findingsAsText(p Printer, r *Report) error {
+	findings := r.merge(r.Findings)
+	if len(findings) > 0 {
+		p.say(tally(findings, r.ShowsNotes))
+	}
+	text := p.answerText(r)
+	text.showsRule = true
+	p.Stdout.Print(text.Diagnostics(r.withoutHiddenNotes(findings)))
+	return nil
 }
 
-// JSON writes {"findings":[...],"account":{...}}.
-func JSON(w io.Writer, list diag.List, account Account) error {
-	return Indented(w, Findings{append(diag.List{}, list...), account})
+// InOrderOf returns the function that orders diagnostics by the given files, after any others, and then by position.
+func InOrderOf(files []string) func(a, b diag.Diagnostic) int {
+	rank := make(map[string]int, len(files))
+	for i, file := range files {
+		rank[file] = i + 1
+	}
+	return func(a, b diag.Diagnostic) int {
+		return cmp.Or(cmp.Compare(rank[a.File], rank[b.File]), cmp.Compare(a.File, b.File),
+			cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column))
+	}
 }
 
-// Tally counts findings by their severity.
-func Tally(findings diag.List, notesShown bool) string {
+// RelativeTo returns a file's name as it is seen from a folder, with forward slashes.
+func RelativeTo(folder, file string) string {
+	from, _ := filepath.Abs(folder) // without a working folder, Rel fails
+	to, _ := filepath.Abs(file)
+	relative, err := filepath.Rel(from, to)
+	if err != nil || file == "<stdin>" || file == "" {
+		return filepath.ToSlash(file)
+	}
+	return filepath.ToSlash(relative)
+}
+
+// merge lists a finding that several scopes share only once. If there are several, each finding names its clusters.
+func (r *Report) merge(findings []Finding) diag.List {
+	merged := diag.List{}
+	if len(r.Scopes) < 2 {
+		for _, f := range findings {
+			merged = append(merged, f.Diagnostic)
+		}
+		return merged
+	}
+	clusters := map[diag.Diagnostic][]string{}
+	for _, f := range findings {
+		if clusters[f.Diagnostic] == nil {
+			merged = append(merged, f.Diagnostic)
+		}
+		clusters[f.Diagnostic] = append(clusters[f.Diagnostic], f.ID.Cluster)
+	}
+	for i, d := range merged {
+		if names := clusters[d]; names[0] != "" {
+			merged[i].Message += " (in cluster " + phrase.And(names) + ")"
+		}
+	}
+	return merged
+}
+
+// withoutHiddenNotes never hides that a check is not proved, since silence would say that it is.
+func (r *Report) withoutHiddenNotes(list diag.List) diag.List {
+	return slices.DeleteFunc(slices.Clone(list), func(d diag.Diagnostic) bool {
+		return d.Severity == diag.Note && !r.ShowsNotes && d.Rule != verify.NotProved
+	})
+}
+
+// findingsBesideVerdicts returns the findings that the table of verdicts does not tell of, such as an invalid field.
+func (r *Report) findingsBesideVerdicts() diag.List {
+	checks := verify.Checks()
+	return slices.DeleteFunc(r.merge(r.Findings), func(d diag.Diagnostic) bool {
+		return slices.Contains(checks, verify.Check(d.Rule)) || d.Severity == diag.Note && !r.ShowsNotes
+	})
+}
+
+// annotations returns what to mark in a pull request: each verdict that got worse, and then the findings.
+func (r *Report) annotations() diag.List {
+	var list diag.List
+	becameUnknown := map[ID]bool{}
+	for _, c := range r.Changes {
+		isUnknown := c.After.Verdict == verify.Unknown
+		if !c.IsWorse || isUnknown && becameUnknown[c.ID] {
+			continue
+		}
+		list = append(list, c.annotation())
+		becameUnknown[c.ID] = becameUnknown[c.ID] || isUnknown
+	}
+	return r.withoutHiddenNotes(append(list, r.oncePerCause()...))
+}
+
+// oncePerCause returns the findings, but only the first of those that have one cause in one workload.
+// For example, a single replica fails four checks and gets one finding.
+func (r *Report) oncePerCause() diag.List {
+	workloads := map[ID]*Workload{}
+	for i, w := range r.Workloads {
+		workloads[w.ID] = &r.Workloads[i]
+	}
+	type causeInWorkload struct {
+		id       ID
+		cause    string
+		severity diag.Severity
+	}
+	seen := map[causeInWorkload]bool{}
+	return r.merge(slices.DeleteFunc(slices.Clone(r.Findings), func(f Finding) bool {
+		w := workloads[f.ID]
+		if w == nil {
+			return false
+		}
+		outcome, isOfCheck := w.Outcome(verify.Check(f.Rule))
+		key := causeInWorkload{f.ID, outcome.Cause, f.Severity}
+		isRepeat := isOfCheck && seen[key]
+		seen[key] = true
+		return isRepeat
+	}))
+}
+
+// tally counts findings by their severity, as in "1 error, 0 warnings, 2 notes".
+func tally(findings diag.List, showsNotes bool) string {
 	counts := map[diag.Severity]int{}
 	unproved := 0
 	for _, d := range findings {
@@ -32,7 +136,7 @@ func Tally(findings diag.List, notesShown bool) string {
 	}
 	line := phrase.Count(counts[diag.Error], "error") + ", " + phrase.Count(counts[diag.Warning], "warning") + ", " +
 		phrase.Count(counts[diag.Note], "note")
-	if counts[diag.Note] > 0 && !notesShown {
+	if counts[diag.Note] > 0 && !showsNotes {
 		line += " (see them with --notes)"
 	}
 	if unproved > 0 {
@@ -41,21 +145,15 @@ func Tally(findings diag.List, notesShown bool) string {
 	return line
 }
 
-// Fails reports whether a finding is at least as severe as the word says. None is as severe as any other word.
-func Fails(findings diag.List, least string) bool {
-	limit := weight(diag.Severity(least))
-	return limit > 0 && slices.ContainsFunc(findings, func(d diag.Diagnostic) bool {
-		return weight(d.Severity) >= limit
-	})
+// loudestFirst orders severities: an error, a warning, a note.
+func loudestFirst(a, b diag.Severity) int {
+	order := []diag.Severity{diag.Error, diag.Warning, diag.Note}
+	return slices.Index(order, a) - slices.Index(order, b)
 }
 
-// weight orders severities, and is 0 for any other word.
-func weight(severity diag.Severity) int {
-	return slices.Index([]diag.Severity{diag.Note, diag.Warning, diag.Error}, severity) + 1
-}
-
-// OncePerPlace keeps the first of the findings that say the same of one place, as of a template, and counts the others.
-func OncePerPlace(findings diag.List) (kept diag.List) {
+// oncePerPlace keeps the first of the findings that say the same about one place, and counts the others.
+// Many workloads have the same place if they come from one template.
+func oncePerPlace(findings diag.List) (kept diag.List) {
 	keyOf := func(d diag.Diagnostic) diag.Diagnostic {
 		d.Object, d.Origin = "", ""
 		return d

@@ -4,14 +4,19 @@ import (
 	"encoding/json"
 	"fmt"
 
-	"github.com/topospread/topospread/cue"
 	"github.com/topospread/topospread/internal/manifest"
 	"github.com/topospread/topospread/internal/text/phrase"
 )
 
+// A Patch is what the trait renders for a parameter file, or for a component of an Application.
+type Patch struct {
+	Application, Component string
+	JSON                   []byte
+}
+
 // Patches writes rendered patches, each with the component that it is for.
 // JSON has no comments, so there that goes to say.
-func Patches(out Stream, patches []cue.Patch, asJSON bool, say func(line string)) error {
+func Patches(out Stream, patches []Patch, asJSON bool, say func(line string)) error {
 	for i, patch := range patches {
 		owner := ""
 		if patch.Component != "" {

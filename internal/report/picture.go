@@ -10,7 +10,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/topospread/topospread/internal/kube/workload"
 	"github.com/topospread/topospread/internal/text/phrase"
 	"github.com/topospread/topospread/spread/diag"
 	"github.com/topospread/topospread/spread/sim"
@@ -73,14 +72,6 @@ func running(p sim.Placement) (pods int) {
 		pods += n
 	}
 	return pods
-}
-
-// shortName leaves out the default namespace.
-func shortName(kind, namespace, name string) string {
-	if namespace == "default" {
-		namespace = ""
-	}
-	return workload.ObjectName(kind, namespace, name)
 }
 
 func (t Text) placement(b *strings.Builder, p sim.Placement) {

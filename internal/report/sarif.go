@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"fmt"
-	"io"
 	"net/url"
 	"path/filepath"
 	"regexp"
@@ -12,9 +11,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/topospread/topospread/internal/source/config"
+	"github.com/topospread/topospread/internal/kube/fieldpath"
 	"github.com/topospread/topospread/spread/diag"
-	"github.com/topospread/topospread/spread/lint"
 )
 
 type sarifText struct {
@@ -76,53 +74,50 @@ type sarifLog struct {
 	} `json:"runs"`
 }
 
-// A SARIF writes SARIF 2.1.0 logs.
-type SARIF struct {
-	Version, Command string
-	Rules            []lint.Rule
-	// Root is the repository's, where paths start so that they attach to a diff.
-	Root string
-	// Source returns a file's content, or nil.
-	Source func(file string) []byte
-}
-
 // MaxSARIFResults is the most that GitHub takes in one run.
 const MaxSARIFResults = 25_000
 
-// Write writes a log of the findings, or of the most severe ones if they are too many.
-func (s SARIF) Write(w io.Writer, list diag.List) error {
+// A fingerprint is what stays the same of a finding when lines move, lists are reordered and messages are reworded.
+// GitHub follows an alert from commit to commit by its hash.
+type fingerprint struct{ file, object, rule, path string }
+
+// findingsAsSARIF prints a SARIF 2.1.0 log of the findings, or of the most severe ones if they are too many.
+func findingsAsSARIF(p Printer, r *Report) error {
+	list := r.annotations()
 	log := sarifLog{Schema: "https://json.schemastore.org/sarif-2.1.0.json", Version: "2.1.0"}
 	if len(list) > MaxSARIFResults {
-		list = slices.SortedStableFunc(slices.Values(list), func(a, b diag.Diagnostic) int {
-			return weight(b.Severity) - weight(a.Severity)
-		})[:MaxSARIFResults]
+		p.say(fmt.Sprintf("GitHub takes at most %d results, so the %d least severe are left out",
+			MaxSARIFResults, len(list)-MaxSARIFResults))
+		slices.SortStableFunc(list, func(a, b diag.Diagnostic) int { return loudestFirst(a.Severity, b.Severity) })
+		list = list[:MaxSARIFResults]
 	}
 	run := &log.Runs[0]
-	run.Automation.ID = "topospread/" + s.Command + "/"
+	run.Automation.ID = "topospread/" + string(r.Command) + "/"
 	run.ColumnKind = "unicodeCodePoints"
 	run.Results = make([]sarifResult, len(list))
 	run.Tool.Driver.Name = "topospread"
-	run.Tool.Driver.Version = s.Version
-	run.Tool.Driver.Rules = s.rules(list)
-	lines := lineFinder{source: s.Source}
-	seen := map[config.Key]int{}
+	run.Tool.Driver.Version = p.Version
+	run.Tool.Driver.Rules = sarifRules(r.Rules, list)
+	lines := lineFinder{source: p.Source}
+	seen := map[fingerprint]int{}
 	for i, d := range list {
-		key := config.KeyOf(d, s.Root)
+		key := fingerprint{RelativeTo(p.Root, d.File), d.Object, d.Rule, string(fieldpath.Path(d.Path).WithoutIndexes())}
 		seen[key]++
 		result := sarifResult{RuleID: d.Rule, Level: d.Severity, Message: sarifText{withoutPlace(d)}}
 		result.Fingerprints.Primary = fmt.Sprintf("%.8x:%d", sha256.Sum256(fmt.Appendf(nil, "%q", key)), seen[key])
-		result.Locations[0].Physical.Artifact.URI = fileURI(key.File, d.File)
+		result.Locations[0].Physical.Artifact.URI = fileURI(key.file, d.File)
 		result.Locations[0].Physical.Region = regionOf(d, lines.line(d))
 		run.Results[i] = result
 	}
-	return Indented(w, log)
+	return Indented(p.Stdout, log)
 }
 
-func (s SARIF) rules(list diag.List) (described []sarifRule) {
-	rules := slices.Clone(s.Rules)
+// sarifRules describes the known rules, and those of the diagnostics on files that cannot be read.
+func sarifRules(known []Rule, list diag.List) (described []sarifRule) {
+	rules := slices.Clone(known)
 	for _, d := range list {
-		if !slices.ContainsFunc(rules, func(r lint.Rule) bool { return r.ID == d.Rule }) {
-			rules = append(rules, lint.Rule{
+		if !slices.ContainsFunc(rules, func(r Rule) bool { return r.ID == d.Rule }) {
+			rules = append(rules, Rule{
 				ID:       d.Rule,
 				Severity: d.Severity,
 				Summary:  "The file cannot be read",

@@ -10,8 +10,12 @@ import (
 	"github.com/topospread/topospread/spread/sim"
 )
 
-// Simulation tells the story of a result. isPartial says that some of the input was passed over.
-func (t Text) Simulation(result sim.Result, isPartial bool) string {
+// simulationAsText prints where the pods are after each step, and whether all is well in the end.
+func simulationAsText(p Printer, r *Report) error {
+	t, result := p.answerText(r), r.Simulation
+	if result == nil {
+		return nil
+	}
 	var b strings.Builder
 	previous := ""
 	var outages []string
@@ -44,7 +48,7 @@ func (t Text) Simulation(result sim.Result, isPartial bool) string {
 	case !result.OK():
 		fmt.Fprintf(&b, "FAIL: %d of %s ended with pods that do not run or leave, or a hard constraint exceeded.\n",
 			result.FailedRuns, phrase.Count(result.Runs, "run"))
-	case isPartial || len(result.NotModeled) > 0:
+	case r.Account.mayHidePods() || len(result.NotModeled) > 0:
 		b.WriteString("OK as far as it is modeled: in the end every pod runs and every hard constraint holds.\n")
 	default:
 		b.WriteString("OK: in the end every pod runs and every hard constraint holds.\n")
@@ -52,7 +56,8 @@ func (t Text) Simulation(result sim.Result, isPartial bool) string {
 	if len(outages) > 0 {
 		wrap(&b, "Down on the way: ", phrase.Some(outages, 3)+" had no ready pod.")
 	}
-	return b.String()
+	p.Stdout.Print(b.String())
+	return nil
 }
 
 // worstMoments says for which workloads fewer pods were ready during a step than before and after it,

@@ -10,6 +10,7 @@ import (
 	"github.com/topospread/topospread/spread/verify"
 )
 
+// story writes the steps that lead to a failure, where the pods are then, and the command that replays it.
 func (t Text) story(b *strings.Builder, o verify.Outcome) {
 	for i, sentence := range append(slices.Clip(o.Story), phrase.Sentence(o.Reason)) {
 		wrap(b, fmt.Sprintf("  %d. ", i+1), sentence)
@@ -24,7 +25,7 @@ func (t Text) story(b *strings.Builder, o verify.Outcome) {
 	default:
 		fmt.Fprintf(b, "  It came in %d of %s. To replay it:\n", o.FailedRuns, runs)
 	}
-	b.WriteString(shellCall(append(strings.Fields(t.Command), o.Replay...)))
+	b.WriteString(shellCall(append(strings.Fields(t.program), o.Replay...)))
 }
 
 var needsNoQuotes = regexp.MustCompile(`^[\w./=:,@%+-]+$`)

@@ -2,111 +2,122 @@ package report
 
 import (
 	"fmt"
-	"io"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/topospread/topospread/internal/kube/workload"
 	"github.com/topospread/topospread/internal/manifest"
-	"github.com/topospread/topospread/internal/source/judge"
 	"github.com/topospread/topospread/internal/text/phrase"
 	"github.com/topospread/topospread/spread"
 	"github.com/topospread/topospread/spread/diag"
 	"github.com/topospread/topospread/spread/verify"
 )
 
-// Suggestions writes, for each workload with something to say, the verdicts before and after, the list and its price.
-// Workloads that need the same share one entry.
-func (t Text) Suggestions(suggestions []judge.Suggestion) string {
-	var b strings.Builder
-	var judged []verify.Workload
-	for _, s := range suggestions {
-		judged = append(judged, verify.Workload{Name: s.Name, MadeUpCluster: s.MadeUpCluster})
+// ConstraintsToWrite returns the suggested constraints, or those of an alternative, with the workload's placeholders.
+// Where there are none, that is an empty list and not null.
+func (s *Suggestion) ConstraintsToWrite(constraints spread.Builder) *manifest.Node {
+	list, _ := constraints.Unresolved() // only a list that is left as it was can be refused as a parameter
+	return nodeOf(orEmpty(list), s.Placeholders)
+}
+
+// BudgetToWrite returns the PodDisruptionBudget to add, without a status or other empty fields. It is nil for none.
+func (s *Suggestion) BudgetToWrite() *manifest.Node {
+	if s.Budget == nil {
+		return nil
 	}
-	groups, fine := t.alike(suggestions)
+	return manifest.NewMap("apiVersion", manifest.NewString(s.Budget.APIVersion)).
+		With("kind", manifest.NewString(s.Budget.Kind)).
+		With("metadata", nodeOf(s.Budget.ObjectMeta, nil).Only("name", "namespace")).
+		With("spec", nodeOf(s.Budget.Spec, s.Placeholders))
+}
+
+func nodeOf[T any](value T, placeholders map[string]string) *manifest.Node {
+	node, _ := manifest.FromValue(value) // API types always encode
+	return node.WithStrings(placeholders)
+}
+
+func suggestionsAsText(p Printer, r *Report) error {
+	p.Stdout.Print(p.answerText(r).suggestions(r.Workloads))
+	return nil
+}
+
+// suggestions returns the verdicts before and after, the constraints and their price, for each workload that needs
+// something. Workloads that need the same share one entry.
+func (t Text) suggestions(workloads []Workload) string {
+	var b strings.Builder
+	groups, fine := t.groupSuggestions(workloads)
 	for _, group := range groups {
-		t.names(&b, group)
-		t.suggestion(&b, group[0], len(group) > 1)
+		t.namesAndPlaces(&b, group)
+		t.suggestion(&b, group)
 		b.WriteString("\n")
 	}
 	if fine > 0 {
 		fmt.Fprintf(&b, "Nothing to change: %s.\n", phrase.Count(fine, "workload"))
 	}
-	t.assumptions(&b, judged)
-	return b.String() + Stronger(suggestions)
+	t.assumptions(&b, workloads)
+	return b.String() + strongerAnswers(workloads)
 }
 
-// alike groups the suggestions that differ only in their workloads' names and labels.
-// fine counts those with nothing to say.
-func (t Text) alike(suggestions []judge.Suggestion) (groups [][]judge.Suggestion, fine int) {
-	indexes := map[string]int{}
-	for _, s := range suggestions {
-		if !s.Changed && s.Budget == nil && s.Obstacle == "" && len(s.Alternatives) == 0 &&
-			!slices.ContainsFunc(s.After, t.isTrouble) {
-			fine++
-			continue
-		}
+// groupSuggestions groups the workloads whose suggestions differ only in names and labels.
+// fine counts the workloads about which there is nothing to say.
+func (t Text) groupSuggestions(workloads []Workload) (groups [][]Workload, fine int) {
+	needy := slices.DeleteFunc(slices.Clone(workloads), func(w Workload) bool {
+		s := w.Suggestion
+		hasChange := s.Changed || s.Budget != nil || len(s.Alternatives) > 0
+		return !hasChange && s.Obstacle == "" && !slices.ContainsFunc(s.After, t.isShownFailure)
+	})
+	groups = groupBy(needy, func(w Workload) string {
+		s := w.Suggestion
 		var others []string
 		for _, other := range s.Alternatives {
 			others = append(others, fmt.Sprint(other.Changes, other.Why, verdictWords(other.After)))
 		}
-		key := fmt.Sprint(others, s.Changes, s.Budget != nil, s.Obstacle, s.TradeOff, s.Advice, verdictWords(s.Before),
-			verdictWords(s.After))
-		if _, isKnown := indexes[key]; !isKnown {
-			indexes[key], groups = len(groups), append(groups, nil)
-		}
-		groups[indexes[key]] = append(groups[indexes[key]], s)
-	}
-	return groups, fine
+		return fmt.Sprintln(others, s.Changes, s.Budget != nil, s.Obstacle, s.TradeOff, s.Advice,
+			verdictWords(s.Before), verdictWords(s.After))
+	})
+	return groups, len(workloads) - len(needy)
 }
 
-func verdictWords(outcomes []verify.Outcome) (words []string) {
-	for _, o := range outcomes {
-		words = append(words, verdictWord(o))
-	}
-	return words
-}
-
-func (t Text) names(b *strings.Builder, group []judge.Suggestion) {
+func (t Text) namesAndPlaces(b *strings.Builder, group []Workload) {
 	var names, places []string
-	for _, s := range group {
-		names = append(names, nameIn(s.Scope, shortName(s.Kind, s.Namespace, s.Name)))
-		if place := placeOf(s.File, s.Line, ""); !slices.Contains(places, place) {
+	for _, w := range group {
+		names = append(names, w.ID.describe())
+		if place := placeOf(w.At.File, w.At.Line, ""); !slices.Contains(places, place) {
 			places = append(places, place)
 		}
 	}
 	if len(group) == 1 {
-		places[0] = placeOf(group[0].File, group[0].Line, group[0].Origin)
+		places[0] = group[0].place()
 	}
 	wrap(b, "", t.some(names, maxNames))
 	wrap(b, "  at ", t.some(places, maxPlaces))
 }
 
-// Stronger says in a line which flag writes the answers that need a cluster, if there are any.
-func Stronger(suggestions []judge.Suggestion) string {
+// strongerAnswers says which flags write the answers that need to know the cluster. It returns "" if there are none.
+func strongerAnswers(workloads []Workload) string {
+	needsCluster := func(other verify.Alternative) bool { return other.NeedsCluster }
 	count := 0
-	for _, s := range suggestions {
-		if slices.ContainsFunc(s.Alternatives, func(other verify.Alternative) bool { return other.NeedsCluster }) {
+	for _, w := range workloads {
+		if slices.ContainsFunc(w.Suggestion.Alternatives, needsCluster) {
 			count++
 		}
 	}
 	var b strings.Builder
 	if count > 0 {
-		wrap(&b, "", "For "+phrase.Count(count,
-			"workload")+" there is a stronger answer, which could leave pods Pending or "+
-			"unspread on some clusters, such as one without zone labels. To have it written, "+
-			"name your cluster with --live, "+
-			"--nodes or --zones, or give --assume-zones.")
+		wrap(&b, "", "For "+phrase.Count(count, "workload")+" there is a stronger answer, which could leave pods "+
+			"Pending or unspread on some clusters, such as one without zone labels. To have it written, "+
+			"name your cluster with --live, --nodes or --zones, or give --assume-zones.")
 	}
 	return b.String()
 }
 
-func (t Text) isTrouble(o verify.Outcome) bool {
-	return o.Severity != "" && (o.Severity != diag.Note || t.WithNotes)
+func (t Text) isShownFailure(o verify.Outcome) bool {
+	return o.Severity != "" && (o.Severity != diag.Note || t.showsNotes)
 }
 
-func (t Text) suggestion(b *strings.Builder, s judge.Suggestion, isShared bool) {
+// suggestion writes the suggestion for the first workload of a group, which stands for all.
+func (t Text) suggestion(b *strings.Builder, group []Workload) {
+	s := group[0].Suggestion
 	rows := []row{{label: "  now", outcomes: s.After}}
 	if s.Changed || s.Budget != nil {
 		rows = []row{{label: "  before", outcomes: s.Before}, {label: "  after", outcomes: s.After}}
@@ -117,11 +128,11 @@ func (t Text) suggestion(b *strings.Builder, s judge.Suggestion, isShared bool) 
 	t.table(b, rows)
 	change := func(title string, changes []string, list spread.Builder, price []string) {
 		text := strings.Join(changes, "; ") + "."
-		if isShared {
+		if len(group) > 1 {
 			text += " For " + s.Name + ":"
 		}
 		wrap(b, "  "+title+": ", text)
-		indented(b, manifest.NewMap(workload.ConstraintsField, s.ListOf(list)))
+		b.WriteString(prefixedYAML("    ", manifest.NewMap(workload.ConstraintsField, s.ConstraintsToWrite(list))))
 		wrap(b, "  Price: ", strings.Join(price, "; ")+".")
 	}
 	if s.Changed {
@@ -131,7 +142,7 @@ func (t Text) suggestion(b *strings.Builder, s judge.Suggestion, isShared bool) 
 	}
 	if s.Budget != nil {
 		b.WriteString("  Add a budget:\n")
-		indented(b, s.NewBudget())
+		b.WriteString(prefixedYAML("    ", s.BudgetToWrite()))
 	}
 	for _, other := range s.Alternatives {
 		change(titleOf(other), other.Changes, other.Builder, other.Price)
@@ -147,13 +158,20 @@ func titleOf(other verify.Alternative) string {
 	return "Or"
 }
 
-func indented(b *strings.Builder, value *manifest.Node) {
-	for line := range strings.Lines(string(value.YAML())) {
-		b.WriteString("    " + line)
+// prefixedYAML returns a value as YAML, with a prefix before each line. It returns "" for nil.
+func prefixedYAML(prefix string, value *manifest.Node) string {
+	if value == nil {
+		return ""
 	}
+	var b strings.Builder
+	for line := range strings.Lines(string(value.YAML())) {
+		b.WriteString(prefix + line)
+	}
+	return b.String()
 }
 
-func (t Text) whatIsLeft(b *strings.Builder, s judge.Suggestion) {
+// whatIsLeft writes the failures that no constraints cure, with the advice on them.
+func (t Text) whatIsLeft(b *strings.Builder, s *Suggestion) {
 	isExplained := slices.ContainsFunc(s.Alternatives, func(other verify.Alternative) bool {
 		return !other.NeedsCluster
 	})
@@ -170,14 +188,14 @@ func (t Text) whatIsLeft(b *strings.Builder, s judge.Suggestion) {
 	}
 	for _, other := range s.Alternatives {
 		for _, o := range other.After {
-			if !t.isTrouble(o) {
+			if !t.isShownFailure(o) {
 				advised = append(advised, o.Check)
 			}
 		}
 	}
 	reasons := []string{s.Obstacle}
 	for _, o := range s.After {
-		if !t.isTrouble(o) || slices.Contains(advised, o.Check) || slices.Contains(reasons, o.Reason) {
+		if !t.isShownFailure(o) || slices.Contains(advised, o.Check) || slices.Contains(reasons, o.Reason) {
 			continue
 		}
 		reasons = append(reasons, o.Reason)
@@ -189,31 +207,20 @@ func (t Text) whatIsLeft(b *strings.Builder, s judge.Suggestion) {
 	}
 }
 
-func placeOf(file string, line int, origin string) string {
-	if line > 0 {
-		file += ":" + strconv.Itoa(line)
-	}
-	return strings.TrimSuffix(file+", from "+origin, ", from ")
-}
-
-// SuggestedParameters writes a parameter file for each workload whose constraints should change, as one YAML stream.
-func SuggestedParameters(suggestions []judge.Suggestion) string {
-	var files []string
-	for _, s := range suggestions {
-		if !s.Changed {
-			continue
+// suggestionsAsParameters prints a parameter file for each workload whose constraints should change, as a YAML stream.
+func suggestionsAsParameters(p Printer, r *Report) error {
+	printed := 0
+	for _, w := range r.Workloads {
+		if s := w.Suggestion; s.Changed {
+			comment := joinNonEmpty(" in ", shortName(w.Kind, w.Namespace, w.Name), w.At.File)
+			parameters := manifest.NewMap("constraints", s.ConstraintsToWrite(s.Builder))
+			p.Stdout.Print(YAMLDocument(parameters, printed, comment))
+			printed++
 		}
-		origin := strings.TrimSuffix(shortName(s.Kind, s.Namespace, s.Name)+" in "+s.File, " in ")
-		files = append(files, YAMLDocument(manifest.NewMap("constraints", s.ListOf(s.Builder)), len(files), origin))
 	}
-	return strings.Join(files, "")
-}
-
-// SuggestionsJSON writes the suggestions, the faults of the input and the account.
-func SuggestionsJSON(w io.Writer, suggestions []judge.Suggestion, faults diag.List, account Account) error {
-	return Indented(w, struct {
-		Workloads []judge.Suggestion `json:"workloads"`
-		Findings  diag.List          `json:"findings"`
-		Account   Account            `json:"account"`
-	}{append([]judge.Suggestion{}, suggestions...), append(diag.List{}, faults...), account})
+	if printed == 0 {
+		p.say("no other constraints are suggested, so there are no parameters to print")
+		p.Stderr.Print(strongerAnswers(r.Workloads))
+	}
+	return nil
 }

@@ -17,7 +17,7 @@ type row struct {
 }
 
 // rowOf heads a workload's verdicts with what they rest on.
-func rowOf(name string, w verify.Workload) row {
+func rowOf(name string, w Workload) row {
 	var premises []string
 	if w.MinAvailable != "" {
 		premises = append(premises, words.Demand(w.MinAvailable)+" must stay ready")
@@ -25,8 +25,7 @@ func rowOf(name string, w verify.Workload) row {
 	if w.Needs != nil {
 		premises = append(premises, "needs "+words.Needs(w.Needs.Nodes, w.Needs.Zones))
 	}
-	heading := name + ": " + strings.Join(premises, "; ")
-	return row{heading: strings.TrimSuffix(heading, ": "), outcomes: w.Checks}
+	return row{heading: joinNonEmpty(": ", name, strings.Join(premises, "; ")), outcomes: w.shown()}
 }
 
 func (t Text) table(b *strings.Builder, rows []row) {
@@ -44,7 +43,11 @@ func (t Text) table(b *strings.Builder, rows []row) {
 	var upper, lower []string
 	for _, check := range verify.Checks() {
 		name, isOfSurvival := strings.CutPrefix(string(check), "survives-")
-		upper = append(upper, fmt.Sprintf("%-*s", cell, map[bool]string{true: "survives"}[isOfSurvival]))
+		above := ""
+		if isOfSurvival {
+			above = "survives"
+		}
+		upper = append(upper, fmt.Sprintf("%-*s", cell, above))
 		lower = append(lower, fmt.Sprintf("%-*s", cell, name))
 	}
 	line("", upper)
@@ -54,7 +57,7 @@ func (t Text) table(b *strings.Builder, rows []row) {
 		wrap(b, "", r.heading)
 		var cells []string
 		for _, check := range verify.Checks() {
-			o, _ := verify.Workload{Checks: r.outcomes}.Outcome(check)
+			o := outcomeOf(check, r.outcomes)
 			word := verdictWord(o)
 			isSampled = isSampled || strings.HasSuffix(word, "*")
 			padding := strings.Repeat(" ", cell-len(word))
@@ -70,7 +73,22 @@ func (t Text) table(b *strings.Builder, rows []row) {
 	}
 }
 
-// verdictWord names a failure that is no error by its severity.
+// outcomeOf returns the zero Outcome if the check does not apply.
+func outcomeOf(check verify.Check, outcomes []verify.Outcome) verify.Outcome {
+	o, _ := verify.Workload{Checks: outcomes}.Outcome(check)
+	return o
+}
+
+// verdictWords returns what a row shows. Workloads for which it is the same can share a row.
+func verdictWords(outcomes []verify.Outcome) string {
+	var cells []string
+	for _, check := range verify.Checks() {
+		cells = append(cells, verdictWord(outcomeOf(check, outcomes)))
+	}
+	return strings.Join(cells, " ")
+}
+
+// verdictWord returns the word in a cell. A failure that is no error is named by its severity.
 func verdictWord(o verify.Outcome) string {
 	switch {
 	case o.Verdict == "":

@@ -1,11 +1,8 @@
-// Package report writes diagnostics for people and for programs.
 package report
 
 import (
-	"cmp"
 	"fmt"
-	"io"
-	"slices"
+	"math"
 	"strings"
 
 	"github.com/topospread/topospread/internal/manifest"
@@ -13,55 +10,59 @@ import (
 	"github.com/topospread/topospread/spread/diag"
 )
 
-// Sort puts diagnostics in the order of the given files, after any others, and of the text in each.
-func Sort(list diag.List, files ...string) {
-	rank := make(map[string]int, len(files))
-	for i, file := range files {
-		rank[file] = i + 1
-	}
-	slices.SortStableFunc(list, func(a, b diag.Diagnostic) int {
-		return cmp.Or(cmp.Compare(rank[a.File], rank[b.File]), cmp.Compare(a.File, b.File),
-			cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column))
-	})
+// A Text is a style of output for people. [Printer.TextFor] returns one.
+type Text struct {
+	// program and verbose are as in a [Printer].
+	program string
+	verbose bool
+	color   bool
+	// showsNotes also tells of the verdicts that are only notes.
+	showsNotes bool
+	// showsRule ends each diagnostic with the ID of its rule.
+	showsRule bool
+	// source, if set, returns a file's content so that the offending line can be quoted.
+	source func(file string) []byte
 }
 
-// Text writes one line for each diagnostic.
-type Text struct {
-	// Command is what starts topospread, for the calls that are printed.
-	Command string
-	// WithNotes also tells of verdicts that are notes, and Verbose gives every workload a row.
-	WithNotes, Verbose bool
-	Color              bool
-	// Source, if set, returns a file's content so that the offending line can be quoted.
-	Source func(file string) []byte
-	// WithRule ends each line with the rule's ID.
-	WithRule bool
+// limit returns how many items of a list to show. --verbose shows them all.
+func (t Text) limit(usual int) int {
+	if t.verbose {
+		return math.MaxInt
+	}
+	return usual
+}
+
+// some lists items, and only counts those beyond the usual limit.
+func (t Text) some(items []string, usual int) string {
+	if t.verbose {
+		return phrase.And(items)
+	}
+	return phrase.Some(items, usual)
 }
 
 var severityColors = map[diag.Severity]string{diag.Error: "31", diag.Warning: "33", diag.Note: "36"}
 
-// Write writes list to w.
-func (t Text) Write(w io.Writer, list diag.List) error {
-	lines := lineFinder{source: t.Source}
+// Diagnostics returns one line for each diagnostic. On a terminal, the line that it points at follows.
+func (t Text) Diagnostics(list diag.List) string {
+	var b strings.Builder
+	lines := lineFinder{source: t.source}
 	for _, d := range list {
 		line := d.Error()
-		if t.WithRule {
+		if t.showsRule {
 			line += " [" + d.Rule + "]"
 		}
 		label := string(d.Severity) + ":"
 		line = strings.Replace(line, " "+label, " "+t.paint(label, d.Severity), 1) + "\n"
-		if t.Source != nil && d.Line > 0 {
+		if t.source != nil && d.Line > 0 {
 			line += t.quote(d, lines.line(d))
 		}
-		if _, err := io.WriteString(w, line); err != nil {
-			return err
-		}
+		b.WriteString(line)
 	}
-	return nil
+	return b.String()
 }
 
 func (t Text) paint(text string, severity diag.Severity) string {
-	if !t.Color {
+	if !t.color {
 		return text
 	}
 	return "\x1b[1;" + severityColors[severity] + "m" + text + "\x1b[0m"

@@ -4,82 +4,85 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/topospread/topospread/internal/source/config"
 	"github.com/topospread/topospread/internal/text/phrase"
 	"github.com/topospread/topospread/spread/diag"
 	"github.com/topospread/topospread/spread/verify"
 )
 
-// The most that is shown without --verbose. No error counts against any.
+// How much is listed without --verbose. An error is never left out.
 const (
 	maxNames       = 8
 	maxPlaces      = 3
 	maxAssumptions = 5
-	maxStories     = 10
-	// few workloads need no summing up.
+	maxCauses      = 10
+	// few workloads get a row each, and need no summing up.
 	few = 3
 )
 
-// Verdicts writes how many workloads stay up, a table of those that are in trouble, and then each cause once.
-func (t Text) Verdicts(r Run) string {
+// verdictsAsText prints how many workloads stay up, or a table if they are few, and then each cause of failures once.
+func verdictsAsText(p Printer, r *Report) error {
+	t := p.answerText(r)
 	var b strings.Builder
-	d := t.digest(&r)
-	if len(d.workloads) > few || r.Base != "" {
-		opening(&b, d)
+	causes := r.causes()
+	opensWithTotals := len(r.Workloads) > few || r.Base != ""
+	if opensWithTotals {
+		totals(&b, r, causes)
 	}
-	if len(d.workloads) <= few && r.Base == "" || t.Verbose {
-		t.verdictTable(&b, d)
+	if !opensWithTotals || t.verbose {
+		t.verdictTable(&b, r)
 	}
-	t.shifts(&b, d)
-	told := 0
-	for _, trouble := range d.troubles {
-		if trouble.severity != diag.Error {
-			told++
-		}
-		if told <= maxStories || t.Verbose {
-			t.trouble(&b, d, trouble)
-		}
-	}
-	if told > maxStories && !t.Verbose {
-		fmt.Fprintf(&b, "\nand %s, none of an error, which --verbose tells\n",
-			phrase.Count(told-maxStories, "more cause"))
-	}
-	t.grounds(&b, d)
-	if len(d.workloads) > few && !t.Verbose {
+	t.changes(&b, r)
+	t.causes(&b, r, causes)
+	t.premises(&b, r)
+	if len(r.Workloads) > few && !t.verbose {
 		b.WriteString("--verbose shows the verdicts of each workload.\n")
 	}
-	return b.String()
+	p.Stdout.Print(b.String() + t.Diagnostics(r.findingsBesideVerdicts()))
+	p.say(tallyOfVerdicts(r))
+	return nil
 }
 
-func opening(b *strings.Builder, d digest) {
-	if d.Base != "" {
-		wrap(b, "", "Against "+d.Base+", "+d.againstBase()+".")
+func tallyOfVerdicts(r *Report) string {
+	findings := tally(r.oncePerCause(), r.ShowsNotes)
+	if r.Base == "" {
+		return findings
 	}
-	for i, s := range survivals(d.together().Workloads) {
+	worse := 0
+	for _, c := range r.Changes {
+		if c.IsWorse {
+			worse++
+		}
+	}
+	return phrase.Count(worse, "verdict") + " got worse; new: " + findings
+}
+
+func totals(b *strings.Builder, r *Report, causes []cause) {
+	if r.Base != "" {
+		wrap(b, "", "Against "+r.Base+", "+r.changesByWorkload().summary()+".")
+	}
+	for i, s := range survivals(r.Workloads) {
 		if i == 0 {
-			fmt.Fprintf(b, "Of %s, those that stay up through\n", phrase.Count(len(d.workloads), "workload"))
+			fmt.Fprintf(b, "Of %s, those that stay up through\n", phrase.Count(len(r.Workloads), "workload"))
 		}
-		line := fmt.Sprintf("  %-15s %d of %d", s.event+":", s.guaranteed+s.likely, s.total())
-		if s.likely > 0 {
-			line += fmt.Sprintf(" (%d only likely)", s.likely)
+		likely := s.verdicts[verify.Likely]
+		fmt.Fprintf(b, "  %-15s %d of %d", s.event+":", s.verdicts[verify.Guaranteed]+likely, s.total)
+		if likely > 0 {
+			fmt.Fprintf(b, " (%d only likely)", likely)
 		}
-		b.WriteString(line + "\n")
+		b.WriteString("\n")
 	}
-	wrap(b, "Not judged: ", ended(d.unjudged()))
-	wrap(b, "First: ", ended(d.first()))
+	if notJudged := r.notJudged(); notJudged != "" {
+		wrap(b, "Not judged: ", notJudged+".")
+	}
+	if first := firstToFix(causes); first != "" {
+		wrap(b, "First: ", first+".")
+	}
 }
 
-func ended(text string) string {
-	if text == "" {
-		return ""
-	}
-	return text + "."
-}
-
-func (t Text) verdictTable(b *strings.Builder, d digest) {
+func (t Text) verdictTable(b *strings.Builder, r *Report) {
 	var rows []row
-	for _, w := range d.worstFirst() {
-		rows = append(rows, rowOf(d.name(w), w.Workload))
+	for _, w := range r.worstFirst() {
+		rows = append(rows, rowOf(r.nameOf(w.ID), w))
 	}
 	if b.Len() > 0 {
 		b.WriteString("\n")
@@ -87,93 +90,57 @@ func (t Text) verdictTable(b *strings.Builder, d digest) {
 	t.table(b, rows)
 }
 
-func (t Text) shifts(b *strings.Builder, d digest) {
-	for _, s := range d.shifts(true) {
-		fmt.Fprintf(b, "\n%s %s\n", t.paint("worse:", diag.Error), phrase.Printable(s.name))
-		for _, sentence := range s.sentences() {
-			wrap(b, "  ", sentence)
+func (t Text) causes(b *strings.Builder, r *Report, causes []cause) {
+	limit := t.limit(maxCauses)
+	lesser := 0
+	for _, c := range causes {
+		if c.severity != diag.Error {
+			lesser++
 		}
-		edits := s.changes[0].Edits
-		for i := 0; i < len(edits) && (i < maxPlaces || t.Verbose); i++ {
-			wrap(b, "  ", strings.TrimPrefix(placeOf(edits[i].File, edits[i].Line, "")+": "+describeEdit(edits[i]),
-				": "))
+		if lesser <= limit {
+			t.cause(b, r, c)
 		}
 	}
-	better := d.shifts(false)
-	for i := 0; i < len(better) && (i < maxNames || t.Verbose); i++ {
-		if i == 0 {
-			b.WriteString("\n")
-		}
-		wrap(b, "better: ", better[i].name+": "+strings.Join(better[i].sentences(), "; "))
+	if lesser > limit {
+		fmt.Fprintf(b, "\nand %s, none of an error, which --verbose tells\n", phrase.Count(lesser-limit, "more cause"))
 	}
 }
 
-func (t Text) trouble(b *strings.Builder, d digest, tr trouble) {
-	fmt.Fprintf(b, "\n%s %s\n", t.paint(string(tr.severity)+":", tr.severity), tr.Title)
-	first, names := tr.workloads[0], d.names(tr.workloads)
+// cause writes which workloads have a cause, how it takes the first of them down, and the cure.
+func (t Text) cause(b *strings.Builder, r *Report, c cause) {
+	fmt.Fprintf(b, "\n%s %s\n", t.paint(string(c.severity)+":", c.severity), c.Title)
+	first := c.workloads[0]
 	switch {
-	case len(names) == 1:
-		wrap(b, "  ", strings.TrimSuffix(names[0]+", at "+placeOf(first.At.File, first.At.Line, first.At.Origin),
-			", at "))
-	case tr.severity == diag.Error, t.Verbose:
-		wrap(b, "  ", d.list(tr.workloads, len(names)))
+	case len(c.workloads) == 1:
+		wrap(b, "  ", joinNonEmpty(", at ", r.nameOf(first.ID), first.place()))
+	case c.severity == diag.Error:
+		wrap(b, "  ", r.listOf(c.workloads, len(c.workloads)))
 	default:
-		wrap(b, "  ", d.list(tr.workloads, maxNames))
+		wrap(b, "  ", r.listOf(c.workloads, t.limit(maxNames)))
 	}
 	switch {
-	case tr.story.Verdict == verify.Unknown:
-		wrap(b, "  ", phrase.Sentence(tr.story.Reason))
-	case tr.IsPlain && !t.Verbose:
-	case len(names) == 1:
-		t.story(b, tr.story)
+	case c.example.Verdict == verify.Unknown:
+		wrap(b, "  ", phrase.Sentence(c.example.Reason))
+	case c.IsPlain && !t.verbose: // the title says it all
+	case len(c.workloads) == 1:
+		t.story(b, c.example)
 	default:
-		wrap(b, "  ", strings.TrimSuffix("For "+names[0]+", at "+placeOf(first.At.File, first.At.Line, ""),
-			", at ")+":")
-		if !t.Verbose && tr.story.Check != verify.SurvivesNode && tr.story.Check != verify.SurvivesZone {
-			tr.story.Ready = nil // where one of many has its pods says little
+		wrap(b, "  ", "For "+joinNonEmpty(", at ", r.nameOf(first.ID), placeOf(first.At.File, first.At.Line, ""))+":")
+		if !t.verbose && c.example.Check != verify.SurvivesNode && c.example.Check != verify.SurvivesZone {
+			c.example.Ready = nil // where one workload of many has its pods says little
 		}
-		t.story(b, tr.story)
+		t.story(b, c.example)
 	}
-	wrap(b, "  Cure: ", tr.Cure+". "+checksOf(tr))
+	wrap(b, "  Cure: ", c.Cure+". "+bracketed(c.checks))
 }
 
-func checksOf(tr trouble) string {
-	if len(tr.checks) == len(verify.Checks()) {
+func bracketed(checks []verify.Check) string {
+	if len(checks) == len(verify.Checks()) {
 		return "[all checks]"
 	}
-	names := make([]string, len(tr.checks))
-	for i, check := range tr.checks {
+	names := make([]string, len(checks))
+	for i, check := range checks {
 		names[i] = string(check)
 	}
 	return "[" + strings.Join(names, ", ") + "]"
-}
-
-// grounds says what the verdicts rest on.
-func (t Text) grounds(b *strings.Builder, d digest) {
-	if len(d.workloads) == 0 {
-		return
-	}
-	b.WriteString("\n")
-	together := d.together()
-	t.assumptions(b, together.Workloads)
-	premises(b, together)
-	t.zoneLosses(b, d.Scopes)
-}
-
-func describeScope(scope config.Scope) string {
-	if scope.Cluster != "" {
-		return "cluster " + scope.Cluster
-	}
-	return scope.Build
-}
-
-func (t Text) some(items []string, most int) string {
-	if t.Verbose {
-		return phrase.And(items)
-	}
-	return phrase.Some(items, most)
-}
-
-func nameIn(scope config.Scope, name string) string {
-	return strings.TrimSuffix(name+" in "+describeScope(scope), " in ")
 }

@@ -113,8 +113,7 @@ func (r *Reader) eachOfDump(in Input, withPods bool, each func(runtime.Object)) 
 
 // runUncounted scans a file that describes the cluster, and so is no part of the account.
 func (s Scan[T]) runUncounted(r *Reader, inputs ...Input) (diag.List, error) {
-	defer func(before Account) { r.Account = before }(r.Account)
-	return s.Run(r, inputs)
+	return s.Run(r.Uncounted(), inputs)
 }
 
 func holdsNo(in Input, what, advice string) error {

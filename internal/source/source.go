@@ -113,6 +113,13 @@ func (r *Reader) Anew() *Reader {
 	return other
 }
 
+// Uncounted returns a reader for another pass over the same inputs. What it reads does not go into this one's account.
+func (r *Reader) Uncounted() *Reader {
+	other := *r
+	other.Account = Account{}
+	return &other
+}
+
 // WholeAccount returns the account, with what could not be read of the cluster.
 func (r *Reader) WholeAccount() *Account {
 	whole := r.Account

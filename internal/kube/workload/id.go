@@ -2,6 +2,7 @@ package workload
 
 import (
 	"cmp"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
@@ -24,3 +25,16 @@ func NewID(kind, namespace, name string) ID {
 
 // String returns the ID as the command line takes it, such as "Deployment/shop/web". It leaves out the cluster.
 func (id ID) String() string { return id.Kind + "/" + id.Namespace + "/" + id.Name }
+
+// ParseID reads Kind/name or Kind/namespace/name, as a baseline or a diagnostic has it. For "" it returns the zero ID.
+func ParseID(text string) ID {
+	if text == "" {
+		return ID{}
+	}
+	kind, rest, _ := strings.Cut(text, "/")
+	namespace, name, hasNamespace := strings.Cut(rest, "/")
+	if !hasNamespace {
+		return NewID(kind, "", rest)
+	}
+	return NewID(kind, namespace, name)
+}

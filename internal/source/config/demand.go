@@ -6,17 +6,16 @@ import (
 
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/topospread/topospread/internal/check"
 	"github.com/topospread/topospread/internal/kube/fieldpath"
 	"github.com/topospread/topospread/internal/render"
 	"github.com/topospread/topospread/internal/text/phrase"
-	"github.com/topospread/topospread/internal/text/rule"
 )
 
 // A Demand says what verify asks of some workloads. A field that is empty leaves that as it is.
 type Demand struct {
-	MinAvailable, FailOn string
-	Disable              []string
+	MinAvailable string
+	FailOn       FailOn
+	Disable      []string
 
 	namespaces, paths []string
 	selector          labels.Selector
@@ -24,19 +23,13 @@ type Demand struct {
 
 func (r projectReader) demand(at fieldpath.Path) Demand {
 	r.onlyKeys(at, "namespaces", "selector", "paths", "minAvailable", "disable", "failOn")
-	checks := []string{rule.NotProved}
-	for _, name := range check.Names() {
-		checks = append(checks, string(name))
-	}
 	d := Demand{
 		MinAvailable: r.text(at.Child("minAvailable")), FailOn: r.failOn(at.Child("failOn")),
-		Disable: each(r.reader, at.Child("disable"), func(path fieldpath.Path) string {
-			return r.rule(path, checks)
-		}),
+		Disable:    r.rules(at.Child("disable"), r.vocabulary.Checks),
 		namespaces: each(r.reader, at.Child("namespaces"), r.text),
 		paths:      each(r.reader, at.Child("paths"), r.existingPath),
 	}
-	if _, err := check.ParseDemand(d.MinAvailable); err != nil && d.MinAvailable != "" {
+	if err := r.vocabulary.ValidateMinAvailable(d.MinAvailable); err != nil && d.MinAvailable != "" {
 		r.fail(at.Child("minAvailable"), false, err.Error())
 	}
 	var err error

@@ -1,4 +1,4 @@
-// Package config reads the project file, .topospread.yaml, and reads and writes the baseline.
+// Package config reads the project file, .topospread.yaml, and the baseline.
 package config
 
 import (
@@ -22,15 +22,19 @@ import (
 // FileName is the project file's.
 const FileName = ".topospread.yaml"
 
-// FailOnChoices are the values of failOn, and of the flag.
-var FailOnChoices = []string{"error", "warning", "note", "never"}
+// A Vocabulary holds the words that a project file may use. They belong to the packages that judge.
+type Vocabulary struct {
+	// Rules are the IDs that the file may disable, and Checks are those that it may disable for some workloads.
+	Rules, Checks        []string
+	ValidateMinAvailable func(text string) error
+}
 
 // A Project is what the project file says. Its paths start at the working folder. The zero value stands for no file.
 type Project struct {
 	File        string
 	Exclude     ignore.Patterns
 	Disable     []string
-	FailOn      string
+	FailOn      FailOn
 	RequireKeys []string
 	Baseline    string
 	Clusters    []Cluster
@@ -131,19 +135,19 @@ func exists(name string) bool {
 	return err == nil
 }
 
-// Load reads a project file. rules are the IDs that it may disable. A fault in the file is a [diag.List].
-func Load(name string, rules []string) (Project, error) {
+// Load reads a project file. A fault in the file is a [diag.List].
+func Load(name string, vocabulary Vocabulary) (Project, error) {
 	opened, err := open(name, projectVersion)
 	if err != nil {
 		return Project{}, err
 	}
-	r := projectReader{opened, filepath.Dir(name)}
+	r := projectReader{opened, filepath.Dir(name), vocabulary}
 	r.onlyKeys("", "version", "exclude", "disable", "failOn", "requireKeys", "baseline", "clusters", "sources",
 		"workloads")
 	p := Project{
 		File:        name,
 		Exclude:     each(r.reader, "exclude", r.pattern),
-		Disable:     each(r.reader, "disable", func(path fieldpath.Path) string { return r.rule(path, rules) }),
+		Disable:     r.rules("disable", vocabulary.Rules),
 		FailOn:      r.failOn("failOn"),
 		RequireKeys: each(r.reader, "requireKeys", r.text),
 		Baseline:    r.path("baseline"),
@@ -167,7 +171,8 @@ func Load(name string, rules []string) (Project, error) {
 
 type projectReader struct {
 	*reader
-	folder string
+	folder     string
+	vocabulary Vocabulary
 }
 
 func (r projectReader) path(at fieldpath.Path) string {
@@ -199,20 +204,23 @@ func (r projectReader) pattern(at fieldpath.Path) ignore.Pattern {
 	return pattern
 }
 
-func (r projectReader) failOn(at fieldpath.Path) string {
+func (r projectReader) failOn(at fieldpath.Path) FailOn {
 	word := r.text(at)
 	if word != "" && !slices.Contains(FailOnChoices, word) {
 		r.fail(at, false, phrase.NotOneOf(word, FailOnChoices))
 	}
-	return word
+	return FailOn(word)
 }
 
-func (r projectReader) rule(at fieldpath.Path, rules []string) string {
-	id := r.text(at)
-	if !slices.Contains(rules, id) {
-		r.fail(at, false, rule.NoSuch(id, rules))
-	}
-	return id
+// rules reads a list of IDs, each of which must be a known one.
+func (r projectReader) rules(list fieldpath.Path, known []string) []string {
+	return each(r.reader, list, func(at fieldpath.Path) string {
+		id := r.text(at)
+		if !slices.Contains(known, id) {
+			r.fail(at, false, rule.NoSuch(id, known))
+		}
+		return id
+	})
 }
 
 func (r projectReader) cluster(at fieldpath.Path) Cluster {

@@ -1,4 +1,4 @@
-package audit
+package run
 
 import (
 	"slices"
@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/utils/ptr"
 
+	"github.com/topospread/topospread/internal/edit"
 	"github.com/topospread/topospread/internal/kube/fieldpath"
 	"github.com/topospread/topospread/internal/kube/workload"
 	"github.com/topospread/topospread/internal/manifest"
@@ -18,8 +19,8 @@ import (
 	"github.com/topospread/topospread/spread/lint"
 )
 
-// An object is what is kept of one until the rules have run. Keeping its text would take many times the memory.
-type object struct {
+// A lintObject is what is kept of an object until the rules have run. Keeping its text would take many times the memory.
+type lintObject struct {
 	typed   runtime.Object
 	address manifest.Address
 	list    decode.List
@@ -33,7 +34,7 @@ type object struct {
 
 // place gives a finding of lint, whose paths start at base, its position.
 // ok is false for one on a stand-in for what could not be decoded.
-func (o *object) place(f lint.Finding, scope lint.Scope, base fieldpath.Path) (placed Repairable, ok bool) {
+func (o *lintObject) place(f lint.Finding, scope lint.Scope, base fieldpath.Path) (placed edit.Repairable, ok bool) {
 	path := base.Join(fieldpath.Path(f.Path))
 	if path.Within(o.listPath) && o.list.Hides(path[len(o.listPath):], scope == lint.ValueScope) {
 		return placed, false
@@ -43,32 +44,32 @@ func (o *object) place(f lint.Finding, scope lint.Scope, base fieldpath.Path) (p
 		return placed, true
 	}
 	placed.Ref = *o.ref
-	for _, edit := range f.Fix {
-		value, _ := manifest.FromJSON(edit.Value) // nil for a removal
-		editPath := o.path.Join(base).Join(fieldpath.Path(edit.Path))
+	for _, e := range f.Fix {
+		value, _ := manifest.FromJSON(e.Value) // nil for a removal
+		editPath := o.path.Join(base).Join(fieldpath.Path(e.Path))
 		placed.Fix = append(placed.Fix, manifest.Edit{Path: editPath, Value: value})
 	}
 	return placed, true
 }
 
-func (a *Auditor) decode(doc *source.Document) (r report) {
+func (l *linter) decode(doc *source.Document) (r decodedDocument) {
 	for _, o := range doc.Objects {
 		if o.Application != nil {
-			decoder{a, &r, doc, o.Site}.remarks(o.Application.Remarks)
+			decoder{l, &r, doc, o.Site}.remarks(o.Application.Remarks)
 		}
 	}
 	for o := range doc.Deployed() {
-		decoder{a, &r, doc, o.Site}.object(o)
+		decoder{l, &r, doc, o.Site}.object(o)
 	}
 	return r
 }
 
-// A decoder decodes one object, and reports what is wrong with its shape.
+// A decoder decodes one object, and documents what is wrong with its shape.
 type decoder struct {
-	*Auditor
-	report *report
-	doc    *source.Document
-	site   manifest.Site
+	*linter
+	out  *decodedDocument
+	doc  *source.Document
+	site manifest.Site
 }
 
 func (d decoder) editableRef() *source.Ref {
@@ -80,7 +81,7 @@ func (d decoder) editableRef() *source.Ref {
 
 func (d decoder) remarks(remarks diag.List) {
 	for _, remark := range remarks {
-		d.add(Repairable{Diagnostic: remark})
+		d.add(edit.Repairable{Diagnostic: remark})
 	}
 }
 
@@ -90,7 +91,7 @@ func (d decoder) object(o source.Item) {
 		for _, field := range decode.GatedFields(o.Object, o.Workload) {
 			message := "Kubernetes refuses or drops this unless the gate " + field.Gate +
 				" is on, which it is not by default"
-			d.add(Repairable{Diagnostic: d.site.Diagnostic(diag.Warning, rule.GatedField, field.Path, true, message)})
+			d.add(edit.Repairable{Diagnostic: d.site.Diagnostic(diag.Warning, rule.GatedField, field.Path, true, message)})
 		}
 	}
 	switch {
@@ -103,13 +104,13 @@ func (d decoder) object(o source.Item) {
 		d.doc.Account.PassOver(source.Patch, o.Site)
 	case o.Kind != "Node": // nodes count only when they are given as such
 		if related, faults := decode.Related(o.Object); related != nil && len(faults) == 0 {
-			d.report.objects = append(d.report.objects,
-				object{typed: related, address: d.site.Address("spec.selector")})
+			d.out.objects = append(d.out.objects,
+				lintObject{typed: related, address: d.site.Address("spec.selector")})
 		}
 	}
 	for _, place := range decode.Search(d.doc.Document, o.Site) {
 		d.doc.Account.Lists++
-		inner := decoder{d.Auditor, d.report, d.doc, place.Site}
+		inner := decoder{d.linter, d.out, d.doc, place.Site}
 		if place.IsScheduler {
 			inner.scheduler(place)
 		} else {
@@ -139,7 +140,7 @@ func (d decoder) workload(o source.Item) {
 	d.listFaults(path, list)
 	d.doc.Account.Workloads++
 	address := d.site.Address(path, kind.PodSpec().Child("affinity"), kind.PodSpec().Child("volumes"))
-	d.report.objects = append(d.report.objects, object{
+	d.out.objects = append(d.out.objects, lintObject{
 		typed: typed, address: address, list: list, listPath: path, path: d.site.Path, ref: d.editableRef(),
 		isComponent: o.Component != nil,
 	})
@@ -184,7 +185,7 @@ func (d decoder) scheduler(place decode.Place) {
 
 // findings adds those on a list that stands alone.
 func (d decoder) findings(path fieldpath.Path, list decode.List, found []lint.Finding) {
-	o := object{address: d.site.WholeAddress(), list: list, listPath: path, path: d.site.Path, ref: d.editableRef()}
+	o := lintObject{address: d.site.WholeAddress(), list: list, listPath: path, path: d.site.Path, ref: d.editableRef()}
 	for _, f := range found {
 		if placed, ok := o.place(f, d.rules[f.Rule].Scope, path); ok {
 			d.add(placed)
@@ -209,23 +210,23 @@ func (d decoder) faults(base fieldpath.Path, faults []decode.Fault) {
 		path := base.Join(f.Path)
 		if f.Placeholder != "" {
 			message := phrase.NotChecked(f.Placeholder)
-			d.add(Repairable{Diagnostic: d.site.Diagnostic(diag.Note, rule.Placeholder, path, false, message)})
+			d.add(edit.Repairable{Diagnostic: d.site.Diagnostic(diag.Note, rule.Placeholder, path, false, message)})
 			continue
 		}
-		found := Repairable{Diagnostic: d.site.Diagnostic(diag.Error, rule.Invalid, path, f.AtKey, f.Message)}
-		for _, edit := range f.Fix {
-			edit.Path = d.site.Path.Join(base).Join(edit.Path)
+		found := edit.Repairable{Diagnostic: d.site.Diagnostic(diag.Error, rule.Invalid, path, f.AtKey, f.Message)}
+		for _, e := range f.Fix {
+			e.Path = d.site.Path.Join(base).Join(e.Path)
 			if d.site.IsEditable() {
-				found.Fix = append(found.Fix, edit)
+				found.Fix = append(found.Fix, e)
 			}
 		}
 		d.add(found)
 	}
 }
 
-func (d decoder) add(f Repairable) {
+func (d decoder) add(f edit.Repairable) {
 	ignored := rule.Split(d.site.Node.Get("metadata", "annotations", lint.IgnoreAnnotation).Scalar())
 	if _, isEnabled := d.rules[f.Rule]; isEnabled && !slices.Contains(ignored, f.Rule) {
-		d.report.findings = append(d.report.findings, f)
+		d.out.findings = append(d.out.findings, f)
 	}
 }

@@ -1,4 +1,4 @@
-package config
+package run
 
 import (
 	"errors"
@@ -10,29 +10,16 @@ import (
 
 	"github.com/topospread/topospread/internal/model"
 	"github.com/topospread/topospread/internal/source"
-	"github.com/topospread/topospread/spread/lint"
+	"github.com/topospread/topospread/internal/source/config"
 	"github.com/topospread/topospread/spread/sim"
 )
 
-// LintOptions reads the files that the facts name.
-func (f Facts) LintOptions(r *source.Reader) (lint.Options, error) {
-	dump, err := r.ReadDump(f.Nodes, false)
-	if err != nil {
-		return lint.Options{}, err
-	}
-	profiles, err := r.ReadProfiles(f.Defaults)
-	return lint.Options{
-		KubeVersion: f.KubeVersion, Nodes: dump.Nodes, Defaults: profiles.Defaults,
-		Autoscaled: f.Autoscaled || source.Placed{Objects: dump.Related}.HasNodes(),
-	}, err
-}
-
-// Cluster reads or makes up the cluster, which has no nodes if the facts name none.
+// readCluster reads or makes up the cluster, which has no nodes if the facts name none.
 // It also returns the objects of a dump that are neither nodes nor pods.
-func (f Facts) Cluster(r *source.Reader) (sim.Cluster, []runtime.Object, error) {
+func readCluster(r *source.Reader, f config.Facts) (sim.Cluster, []runtime.Object, error) {
 	switch {
 	case f.Nodes != "" && f.Zones != nil:
-		return sim.Cluster{}, nil, ErrNoCluster
+		return sim.Cluster{}, nil, errNoCluster
 	case len(f.NodeLabels)+len(f.NodeSizes) > 0 && f.Zones == nil:
 		return sim.Cluster{}, nil, errors.New("--node-label and --node-size are for the nodes of --zones")
 	case f.ControlPlane < 0, f.ControlPlane > sim.MaxNodes, f.ControlPlane > 0 && f.Zones == nil:
@@ -56,8 +43,7 @@ func (f Facts) Cluster(r *source.Reader) (sim.Cluster, []runtime.Object, error) 
 	return c, dump.Related, err
 }
 
-// ErrNoCluster says how to name the nodes.
-var ErrNoCluster = errors.New("describe the cluster with either --nodes FILE or --zones, such as --zones 3,1,1")
+var errNoCluster = errors.New("describe the cluster with either --nodes FILE or --zones, such as --zones 3,1,1")
 
 func madeUpNodes(layout model.Layout) ([]corev1.Node, error) {
 	total := 0

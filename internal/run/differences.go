@@ -1,0 +1,126 @@
+package run
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/aymanbagabas/go-udiff"
+	policyv1 "k8s.io/api/policy/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/topospread/topospread/internal/kube/fieldpath"
+	"github.com/topospread/topospread/internal/kube/workload"
+	"github.com/topospread/topospread/internal/manifest"
+	"github.com/topospread/topospread/internal/model/inventory"
+	"github.com/topospread/topospread/internal/render"
+	"github.com/topospread/topospread/internal/report"
+	"github.com/topospread/topospread/spread/diag"
+)
+
+// differences returns the fields that have changed in a workload, its PodDisruptionBudgets and its autoscalers.
+// It leaves out images, which change in most commits and decide no verdict.
+func (c comparison) differences(then, now *version) (differences []report.Difference) {
+	before, after := then.specs(), now.specs()
+	either := maps.Clone(before)
+	maps.Copy(either, after)
+	disk := render.NewFiles()
+	for _, name := range slices.Sorted(maps.Keys(either)) {
+		was, is := before[name], after[name]
+		for _, path := range manifest.Differences(was.node, is.node, "") {
+			if strings.HasSuffix(string(path), ".image") {
+				continue
+			}
+			d := report.Difference{
+				Object: name, Path: string(path), Before: asJSON(was.node.At(path)), After: asJSON(is.node.At(path)),
+			}
+			switch {
+			case now.scope.buildAt(now.Index) != nil:
+				d.File, d.Line = c.editedSource(disk, then.scope.buildAt(then.Index), now.scope.buildAt(now.Index))
+			case is.node == nil:
+				d.File = c.revision.Today(then.scope.Place(was.index, diag.Diagnostic{}).File)
+			default:
+				d.File, d.Line = lineOf(disk, now.scope.Place(is.index, diag.Diagnostic{}), path)
+			}
+			differences = append(differences, d)
+		}
+	}
+	return differences
+}
+
+func asJSON(n *manifest.Node) string {
+	if n == nil {
+		return ""
+	}
+	return string(n.AppendJSON(nil))
+}
+
+// A spec is the field spec of the object at an index of a scope.
+type spec struct {
+	index int
+	node  *manifest.Node
+}
+
+// specs returns the specs of the workload, of its autoscalers, and of the PodDisruptionBudgets that are or may be meant
+// for it. The keys are Kind/name, without the namespace, so that they stay the same if all these objects move.
+func (v *version) specs() map[string]spec {
+	specs := map[string]spec{}
+	w, isWritten := v.scope.workloadAt(v.Index)
+	if !isWritten {
+		return specs
+	}
+	for i, obj := range v.scope.Objects {
+		meta, hasMeta := obj.(metav1.Object)
+		if hasMeta && (i == v.Index || inventory.NamespaceOf(meta) == w.Namespace() && isAbout(obj, w)) {
+			node, _ := manifest.FromValue(obj) // API types always encode
+			name := obj.GetObjectKind().GroupVersionKind().Kind + "/" + meta.GetName()
+			specs[name] = spec{i, node.WithStrings(v.scope.StandIns).Only("spec")}
+		}
+	}
+	return specs
+}
+
+func isAbout(obj runtime.Object, w workload.Workload) bool {
+	if b, isBudget := obj.(*policyv1.PodDisruptionBudget); isBudget {
+		return inventory.Selects(b, &inventory.Deployed{Workload: w}) || inventory.LooksMeantFor(b, &w)
+	}
+	return inventory.ReferredName(obj) == w.Meta.GetName()
+}
+
+// lineOf finds a path in the object that starts at a place.
+func lineOf(disk *render.Files, at diag.Diagnostic, path fieldpath.Path) (file string, line int) {
+	for _, o := range disk.Objects(at.File) {
+		if o.Node.Line == at.Line {
+			return at.File, o.Node.Locate(path, true).Line
+		}
+	}
+	return at.File, at.Line
+}
+
+// editedSource guesses which edit has changed a workload that is built, since nothing tells which line gives a field.
+// It takes the first edit to the nearest release that has any, and else the first edit to a file of the build.
+func (c comparison) editedSource(disk *render.Files, then, now *render.Build) (file string, line int) {
+	before, after := then.Chain(), now.Chain()
+	for i := 0; i < min(len(before), len(after)) && before[i].Declared != nil && after[i].Declared != nil; i++ {
+		paths := manifest.Differences(before[i].Declared.Node.Get("spec"), after[i].Declared.Node.Get("spec"), "spec")
+		if len(paths) > 0 {
+			file, at := after[i].Declared.Place(paths[0], true)
+			return file, at.Line
+		}
+	}
+	return c.firstEditedLine(disk, now.Pieces)
+}
+
+func (c comparison) firstEditedLine(disk *render.Files, paths []string) (file string, line int) {
+	for _, path := range paths {
+		for _, name := range disk.Tree(path) {
+			before, _ := disk.Read(c.revision.Then(name)) // a new file has no earlier text
+			after, _ := disk.Read(name)
+			if edits := udiff.Lines(string(before), string(after)); len(edits) > 0 {
+				return name, 1 + strings.Count(string(before[:edits[0].Start]), "\n")
+			}
+		}
+	}
+	return "", 0
+}

@@ -1,0 +1,113 @@
+package run
+
+import (
+	"slices"
+
+	"github.com/topospread/topospread/internal/check"
+	"github.com/topospread/topospread/internal/report"
+	"github.com/topospread/topospread/internal/source/config"
+	"github.com/topospread/topospread/internal/text/rule"
+	"github.com/topospread/topospread/spread/diag"
+	"github.com/topospread/topospread/spread/lint"
+	"github.com/topospread/topospread/spread/verify"
+)
+
+// Rules describes every rule that a finding can name: lint's, and then verify's checks.
+func Rules() (rules []report.Rule) {
+	for _, r := range slices.Concat(lintRules(), verifyRules()) {
+		rules = append(rules, report.Rule{ID: r.ID, Severity: r.Severity, Summary: r.Summary, Doc: r.Doc})
+	}
+	return rules
+}
+
+// RuleIDs returns the IDs of [Rules].
+func RuleIDs() (ids []string) {
+	for _, r := range Rules() {
+		ids = append(ids, r.ID)
+	}
+	return ids
+}
+
+// vocabulary returns the words that the project file may use.
+func vocabulary() config.Vocabulary {
+	return config.Vocabulary{
+		Rules:  RuleIDs(),
+		Checks: slices.DeleteFunc(RuleIDs(), func(id string) bool { return !isVerifyRule(id) }),
+		ValidateMinAvailable: func(text string) error {
+			_, err := check.ParseDemand(text)
+			return err
+		},
+	}
+}
+
+// lintRules returns the rules of package lint, and then those on the input as a whole, which have no Check function.
+func lintRules() []lint.Rule { return append(lint.Rules(), inputRules...) }
+
+var inputRules = []lint.Rule{{
+	ID: rule.UnknownField, Severity: diag.Warning,
+	Summary: "An Application's trait drops a field",
+	Doc: "The trait ignores a field that it does not know, " +
+		"so a misspelt whenUnsatisfiable leaves the constraint hard.",
+}, {
+	ID: rule.TraitOnCronJob, Severity: diag.Warning,
+	Summary: "The trait does not reach a cron-task's pods",
+	Doc: "It patches spec.template, which a CronJob does not have. " +
+		"A preset trait, made with definition --defaults, does reach them.",
+}, {
+	ID: rule.TraitMissesWorkload, Severity: diag.Warning,
+	Summary: "An Application's trait patches the wrong object",
+	Doc: "A trait patches only the first object of its component, so a Deployment that comes after a Service " +
+		"is left as it is. The trait k8s-update-strategy writes the field of its targetKind, whatever the workload is.",
+}, {
+	ID: rule.StrategicPatch, Severity: diag.Warning,
+	Summary: "KubeVela can lose one of two constraints on a key",
+	Doc: "KubeVela updates a workload with a strategic merge patch, which matches constraints by topologyKey alone. " +
+		"A hard constraint that is added beside a soft one never arrives, and no error says so. " +
+		"Keep one constraint for each key, or give the Application a resource-update policy with op: replace.",
+}, {
+	ID: rule.GatedField, Severity: diag.Warning,
+	Summary: "A field is behind a feature gate that is off",
+	Doc: "Unless the cluster turns the gate on, Kubernetes refuses the workload or drops the field. " +
+		"This is so for the toleration operators Gt and Lt, gang scheduling, evictionResponders, " +
+		"and a StatefulSet's strategy Recreate.",
+}, {
+	ID: rule.NothingChecked, Severity: diag.Error,
+	Summary: "The input has nothing to check",
+	Doc: "There is no workload and no list of constraints in it. " +
+		"If it was piped in, the program that made it may have failed. " +
+		"With --skip-other-files this is not reported.",
+}}
+
+// verifyRules describes verify's checks as rules, for the places that list or explain rules.
+func verifyRules() []lint.Rule {
+	describe := func(check verify.Check, severity diag.Severity, summary, doc string) lint.Rule {
+		return lint.Rule{ID: string(check), Severity: severity, Summary: summary, Doc: doc}
+	}
+	const loss = "At the moment that it fails, fewer ready pods are left than --min-available. " +
+		"It is a warning for one replica, or where it needs a scale-down or an earlier loss."
+	return []lint.Rule{
+		describe(verify.Schedules, diag.Error, "A pod gets no node",
+			"At some replica count that the autoscaler allows, a pod stays Pending."),
+		describe(verify.RollsOut, diag.Error, "A rollout can stall",
+			"A new pod gets no node, and no old pod may go before it does."),
+		describe(verify.Drains, diag.Error, "A drain can stall",
+			"A budget holds a pod on the node, or an evicted pod lands there again."),
+		describe(verify.SurvivesRollout, diag.Error, "A rollout can take the workload down",
+			"The strategy lets too many old pods go before new ones are ready. "+
+				"It is a warning for one replica, and for Recreate."),
+		describe(verify.SurvivesUpgrade, diag.Error, "A node upgrade can take the workload down",
+			"While the nodes are drained in turn, too many pods are evicted before their replacements are ready. "+
+				"It is a warning for one replica, and where there is no PodDisruptionBudget at all."),
+		describe(verify.SurvivesNode, diag.Error, "One node can take the workload down", loss),
+		describe(verify.SurvivesZone, diag.Error, "One zone can take the workload down", loss),
+		describe(verify.Recovers, diag.Warning, "Lost pods are not replaced during an outage",
+			"While a node or zone stays down, fewer than all replicas run."),
+		describe(verify.NotProved, diag.Note, "A check held only in a sample",
+			"No failure was found, but neither arithmetic nor a search covered every state."),
+	}
+}
+
+// isVerifyRule reports whether a rule is one of the checks, or the note that one is not proved.
+func isVerifyRule(id string) bool {
+	return id == verify.NotProved || slices.Contains(verify.Checks(), verify.Check(id))
+}

@@ -1,0 +1,256 @@
+package run
+
+import (
+	"cmp"
+	"context"
+	"path/filepath"
+	"slices"
+
+	"github.com/topospread/topospread/internal/check"
+	"github.com/topospread/topospread/internal/kube/workload"
+	"github.com/topospread/topospread/internal/report"
+	"github.com/topospread/topospread/internal/source"
+	"github.com/topospread/topospread/internal/source/config"
+	"github.com/topospread/topospread/internal/text/words"
+	"github.com/topospread/topospread/spread/diag"
+	"github.com/topospread/topospread/spread/verify"
+)
+
+// VerifyOptions say what [Verify] does.
+type VerifyOptions struct {
+	Input  Input
+	Filter Filter
+	// Model says what to demand of the workloads. Its KubeVersion, Disable, Cache and Progress are set here.
+	Model verify.Options
+	// ReplayFlags are the flags that give simulate the same input and cluster. They go into each failure's replay.
+	ReplayFlags []string
+	// WithCures also works out the suggestions, in the scopes that have a finding.
+	WithCures bool
+}
+
+// Verify finds the workloads that would not stay up through a rollout, an upgrade or the loss of a node or a zone.
+func Verify(ctx context.Context, reader *source.Reader, o VerifyOptions) (*report.Report, error) {
+	j, err := newJudge(ctx, reader, o.Input, o.Filter, o.Model)
+	if err != nil {
+		return nil, err
+	}
+	r, err := j.verify(ctx, "verifying")
+	if err != nil {
+		return nil, err
+	}
+	return j.conclude(ctx, r, o)
+}
+
+// A judge is a workspace that has been read, with all that verify and suggest ask of its workloads.
+type judge struct {
+	*workspace
+	scopes   []*scope
+	model    verify.Options
+	findings Filter
+	failOn   failOnByWorkload
+}
+
+func newJudge(ctx context.Context, reader *source.Reader, in Input, f Filter, model verify.Options) (*judge, error) {
+	w, err := open(ctx, reader, in, f.Baseline, f.WriteBaseline)
+	if err != nil {
+		return nil, err
+	}
+	return w.readForJudging(f, model)
+}
+
+func (w *workspace) readForJudging(f Filter, model verify.Options) (*judge, error) {
+	f, err := f.withDefaults(w.project)
+	if err != nil {
+		return nil, err
+	}
+	model.Cache = &verify.Cache{}
+	model.Disable = slices.DeleteFunc(verify.Checks(), func(c verify.Check) bool {
+		return !slices.Contains(f.Disable, string(c))
+	})
+	scopes, err := w.readScopes()
+	if err != nil {
+		return nil, err
+	}
+	failOn := applyDemands(scopes, w.project.Workloads, filepath.Clean)
+	return &judge{workspace: w, scopes: scopes, model: model, findings: f, failOn: failOn}, nil
+}
+
+// eachScope calls work with each scope and the model's options for it, and shows the progress.
+func (j *judge) eachScope(doing string, work func(*scope, verify.Options) error) error {
+	progress := j.startProgress(doing)
+	defer progress.Finish()
+	for i, s := range j.scopes {
+		options := j.model
+		options.KubeVersion = s.kubeVersion
+		options.Progress = func(share float64) { progress.Show((float64(i) + share) / float64(len(j.scopes))) }
+		if err := work(s, options); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// verify returns a report with all verdicts and all findings. It has not been filtered, and has no exit code yet.
+func (j *judge) verify(ctx context.Context, doing string) (*report.Report, error) {
+	r := &report.Report{Command: report.Verify, ShowsNotes: j.findings.ShowsNotes}
+	err := j.eachScope(doing, func(s *scope, options verify.Options) error {
+		result, err := verify.RunContext(ctx, s.cluster, s.allObjects(), options)
+		if err != nil {
+			return err
+		}
+		s.addResult(r, result)
+		for _, component := range s.Unknown {
+			s.addUnknownComponent(r, component, options.Disable)
+		}
+		return nil
+	})
+	if len(r.Workloads) == 0 {
+		r.Findings = j.withNothingChecked(r.Findings, "workload")
+	}
+	return r, err
+}
+
+// addResult enters the model's result in a report, with an ID and a place for each workload and each finding.
+func (s *scope) addResult(r *report.Report, result verify.Result) {
+	r.Scopes = append(r.Scopes, report.ScopeResult{Scope: s.Scope, ZoneLosses: result.ZoneLosses})
+	for _, w := range result.Workloads {
+		id := s.idAt(w.Index, w.Kind, w.Namespace, w.Name)
+		r.Workloads = append(r.Workloads, report.Workload{ID: id, Workload: w, At: s.placeAt(w.Index, id)})
+	}
+	r.Findings = append(r.Findings, findingsOf(s.Scope, slices.Concat(s.Faults, s.Notes))...)
+	for _, f := range result.Findings {
+		id := s.idAt(f.Index, f.Kind, f.Namespace, f.Name)
+		r.Findings = append(r.Findings, report.Finding{ID: id, Diagnostic: s.Place(f.Index, f.Diagnostic)})
+	}
+	for _, premise := range result.Premises {
+		if !slices.Contains(r.Premises, premise) {
+			r.Premises = append(r.Premises, premise)
+		}
+	}
+}
+
+// addUnknownComponent enters a component of a KubeVela Application whose objects cannot be worked out.
+// It may have pods, so it stands in the report as a workload whose verdicts are all unknown.
+func (s *scope) addUnknownComponent(r *report.Report, c source.UnknownComponent, disabled []verify.Check) {
+	id := s.Qualify(workload.NewID("Component", c.Namespace, c.Name))
+	w := report.Workload{ID: id, At: c.Diagnostic, Workload: verify.Workload{
+		Kind: id.Kind, Namespace: id.Namespace, Name: id.Name, Index: -1, Checks: []verify.Outcome{},
+	}}
+	w.At.Object, w.At.Message = workload.ObjectName(id.Kind, c.Namespace, c.Name), ""
+	for _, name := range verify.Checks() {
+		if slices.Contains(disabled, name) {
+			continue
+		}
+		outcome := unknownOutcome(name, words.Unjudged+c.Message)
+		w.Checks = append(w.Checks, outcome)
+		r.Findings = append(r.Findings, findingFor(w, outcome))
+	}
+	r.Workloads = append(r.Workloads, w)
+}
+
+func unknownOutcome(name verify.Check, reason string) verify.Outcome {
+	return verify.Outcome{
+		Check: name, Verdict: verify.Unknown, Grade: verify.Grade(check.NotJudged), Severity: diag.Warning,
+		Reason: reason, Cause: words.Unknown, Steps: []string{}, Replay: []string{},
+	}
+}
+
+// findingFor returns the finding for a workload's check that fails or is unknown.
+func findingFor(w report.Workload, o verify.Outcome) report.Finding {
+	d := w.At
+	d.Rule, d.Severity, d.Message = string(o.Check), o.Severity, o.Reason
+	return report.Finding{ID: w.ID, Diagnostic: d}
+}
+
+// conclude turns the verdicts and findings of a report into the answer of verify or of the gate.
+func (j *judge) conclude(ctx context.Context, r *report.Report, o VerifyOptions) (_ *report.Report, err error) {
+	r.Findings, err = j.filter(j.findings, r, r.Findings)
+	if err != nil {
+		return nil, err
+	}
+	markReported(r)
+	for _, w := range r.Workloads {
+		completeReplays(w, slices.Concat(j.Paths, o.ReplayFlags))
+	}
+	if o.WithCures {
+		if err := j.addCures(ctx, r); err != nil {
+			return nil, err
+		}
+	}
+	r.Err = j.unread
+	return j.finish(r, j.fails(r)), nil
+}
+
+// A workloadCheck is one check of one workload.
+type workloadCheck struct {
+	id    report.ID
+	check verify.Check
+}
+
+// markReported lists in each workload the failures that still have a finding.
+// A check that got worse is reported even if the baseline has it.
+func markReported(r *report.Report) {
+	isReported := map[workloadCheck]bool{}
+	for _, f := range r.Findings {
+		isReported[workloadCheck{f.ID, verify.Check(f.Rule)}] = true
+	}
+	for _, c := range r.Changes {
+		if c.IsWorse {
+			isReported[workloadCheck{c.ID, c.After.Check}] = true
+		}
+	}
+	for i, w := range r.Workloads {
+		for _, o := range w.Checks {
+			if o.Severity != "" && isReported[workloadCheck{w.ID, o.Check}] {
+				r.Workloads[i].Reported = append(r.Workloads[i].Reported, o.Check)
+			}
+		}
+	}
+}
+
+// completeReplays puts the arguments that name the input into each replay, after its first word "simulate".
+func completeReplays(w report.Workload, args []string) {
+	if w.ID.Build != "" {
+		args = append(args, "--scope="+w.ID.Build)
+	}
+	if w.ID.Cluster != "" {
+		args = append(args, "--cluster="+w.ID.Cluster)
+	}
+	for i, o := range w.Checks {
+		if len(o.Replay) > 0 {
+			w.Checks[i].Replay = slices.Concat(o.Replay[:1], args, o.Replay[1:])
+		}
+	}
+}
+
+// addCures gives a suggestion to the workloads of each scope that has a finding.
+func (j *judge) addCures(ctx context.Context, r *report.Report) error {
+	hasFinding := map[report.Scope]bool{}
+	for _, f := range r.Findings {
+		hasFinding[f.ID.Scope()] = true
+	}
+	cures := map[report.ID]*report.Suggestion{}
+	err := j.eachScope("searching", func(s *scope, options verify.Options) error {
+		if !hasFinding[s.Scope] {
+			return nil
+		}
+		options.Budgets = true
+		workloads, _, err := s.suggest(ctx, options) // the faults are among the findings already
+		for _, w := range workloads {
+			cures[w.ID] = w.Suggestion
+		}
+		return err
+	})
+	for i, w := range r.Workloads {
+		r.Workloads[i].Suggestion = cures[w.ID]
+	}
+	return err
+}
+
+// fails reports whether a finding is as severe as failOn asks for its workload, or a verdict got worse.
+func (j *judge) fails(r *report.Report) bool {
+	failOnOf := func(id report.ID) config.FailOn { return cmp.Or(j.failOn[id], j.findings.FailOn) }
+	isSevere := func(f report.Finding) bool { return failOnOf(f.ID).Includes(f.Severity) }
+	isWorse := func(c report.Change) bool { return c.IsWorse && failOnOf(c.ID) != config.FailOnNever }
+	return slices.ContainsFunc(r.Findings, isSevere) || slices.ContainsFunc(r.Changes, isWorse)
+}
