@@ -12,6 +12,7 @@
 // UTF-8 or UTF-16. The name appears in diagnostics, and no file is opened. A
 // name ending in .cue means CUE; one that does not end in .yaml, .yml or .json
 // is tried as CUE if it is not YAML, or has a top-level field that starts with "_".
+// [Objects] takes Applications in the same way, and returns their workloads.
 //
 // Input is limited to [MaxSize] bytes and 1,000 constraints a list. CUE may
 // import only the standard library and is given 10 seconds. An evaluation

@@ -9,40 +9,42 @@ import (
 	"github.com/topospread/topospread/internal/text/phrase"
 )
 
-// An affinityTerm is a required one that is about the workload's own pods.
-type affinityTerm struct {
+// An indexedTerm is a required term of pod affinity or anti-affinity, with its index in its list.
+type indexedTerm struct {
 	corev1.PodAffinityTerm
 	index int
 }
 
-func (s *Subject) termsOnOwnPods(terms []corev1.PodAffinityTerm) (own []affinityTerm) {
+// termsOnOwnPods returns the terms whose selector matches the workload's own pods.
+func (s *Subject) termsOnOwnPods(terms []corev1.PodAffinityTerm) (own []indexedTerm) {
 	for i, term := range terms {
-		_, misses := s.unmet(term.LabelSelector)
+		_, misses := s.unmetRequirement(term.LabelSelector)
 		isElsewhere := len(term.Namespaces) > 0 && !slices.Contains(term.Namespaces, s.pods.Namespace())
 		if term.LabelSelector != nil && !misses && !isElsewhere && len(term.MismatchLabelKeys) == 0 {
-			own = append(own, affinityTerm{term, i})
+			own = append(own, indexedTerm{term, i})
 		}
 	}
 	return own
 }
 
-// antiAffinityTerms returns the required ones that keep the workload's pods from each other.
-func (s *Subject) antiAffinityTerms() []affinityTerm {
+// requiredAntiAffinity returns the required terms that keep the workload's pods from each other.
+func (s *Subject) requiredAntiAffinity() []indexedTerm {
 	if s.pods.Spec.Affinity == nil || s.pods.Spec.Affinity.PodAntiAffinity == nil {
 		return nil
 	}
 	return s.termsOnOwnPods(s.pods.Spec.Affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution)
 }
 
-// rolloutAntiAffinityTerms returns those of antiAffinityTerms that also keep new pods from old ones.
-func (s *Subject) rolloutAntiAffinityTerms() []affinityTerm {
-	return slices.DeleteFunc(s.antiAffinityTerms(), func(term affinityTerm) bool {
+// antiAffinityAcrossRevisions returns the required terms that also keep a rollout's new pods from its old ones.
+// A term with matchLabelKeys: [pod-template-hash] does not.
+func (s *Subject) antiAffinityAcrossRevisions() []indexedTerm {
+	return slices.DeleteFunc(s.requiredAntiAffinity(), func(term indexedTerm) bool {
 		return slices.ContainsFunc(term.MatchLabelKeys, s.pods.PodsHave)
 	})
 }
 
 func (s *Subject) hasAntiAffinityOn(key string) bool {
-	return slices.ContainsFunc(s.antiAffinityTerms(), func(term affinityTerm) bool { return term.TopologyKey == key })
+	return slices.ContainsFunc(s.requiredAntiAffinity(), func(term indexedTerm) bool { return term.TopologyKey == key })
 }
 
 // usualZones is how many zones a cluster is taken to have when its nodes are not known.
@@ -57,7 +59,7 @@ func antiAffinityRollout(s *Subject) *draft {
 	const advice = "a rollout stalls, because no old pod may go before a new one runs; " +
 		"set maxSurge: 0 and maxUnavailable: 1"
 	terms := s.pods.Kind.PodSpec().Join("affinity.podAntiAffinity.requiredDuringSchedulingIgnoredDuringExecution")
-	for _, term := range s.rolloutAntiAffinityTerms() {
+	for _, term := range s.antiAffinityAcrossRevisions() {
 		path := terms.Index(term.index)
 		switch domains := s.usableDomains(term.TopologyKey); {
 		case domains > replicas:
@@ -77,7 +79,7 @@ func antiAffinityRollout(s *Subject) *draft {
 
 func affinityConflict(c constraint) *draft {
 	affinity := c.pods.Spec.Affinity
-	if affinity == nil || affinity.PodAffinity == nil || c.isSingle() || !c.spreadsOwnPods() {
+	if affinity == nil || affinity.PodAffinity == nil || c.hasOneReplica() || !c.spreadsOwnPods() {
 		return nil
 	}
 	terms := c.pods.Kind.PodSpec().Join("affinity.podAffinity.requiredDuringSchedulingIgnoredDuringExecution")
@@ -88,7 +90,7 @@ func affinityConflict(c constraint) *draft {
 			continue
 		}
 		effect := "nothing is spread"
-		if c.isHard() && !c.staysWithin(int(c.MaxSkew)) {
+		if c.isHard() && !c.hasAtMost(int(c.MaxSkew)) {
 			effect = "no more than " + phrase.Count(int(c.MaxSkew), "pod") + " can run"
 		}
 		return found(terms.Index(term.index), "keeps the pods together in one domain of %s, so %s; "+

@@ -11,32 +11,32 @@ import (
 	"github.com/topospread/topospread/internal/text/phrase"
 )
 
-// honoringTaints gives a finding the fix nodeTaintsPolicy: Honor, or says what would have to go with it.
-func (c constraint) honoringTaints(f *draft) *draft {
+// withHonorFix gives a finding the fix nodeTaintsPolicy: Honor, or says what would have to go with it.
+func (c constraint) withHonorFix(f *draft) *draft {
 	switch {
-	case c.NodeTaintsPolicy != nil, c.world.version < validation.HasNodePolicies:
+	case c.NodeTaintsPolicy != nil, c.env.version < validation.HasNodePolicies:
 	case ptr.Deref(c.MinDomains, 1) > 1:
 		f.message += "; with Honor, lower minDomains too, since fewer domains then count"
 	case c.pods.HasClaims():
 		f.message += "; Honor does not free a pod from its volume, and can put new volumes in too few domains"
 	default:
-		setting(f, c.field("nodeTaintsPolicy"), corev1.NodeInclusionPolicyHonor)
+		withSetFix(f, c.field("nodeTaintsPolicy"), corev1.NodeInclusionPolicyHonor)
 	}
 	return f
 }
 
 func outageBlocks(c constraint) *draft {
-	if !c.isHard() || !c.spreadsOwnPods() || c.staysWithin(int(c.MaxSkew)) || taintedDomain(c) != nil {
+	if !c.isHard() || !c.spreadsOwnPods() || c.hasAtMost(int(c.MaxSkew)) || taintedDomain(c) != nil {
 		return nil
 	}
 	if c.NodeTaintsPolicy == nil {
-		return c.honoringTaints(found(c.field("nodeTaintsPolicy"),
+		return c.withHonorFix(found(c.field("nodeTaintsPolicy"),
 			"a domain that is drained or down still counts as empty, "+
 				"so the pods that replace its own can stay Pending; "+
 				"set nodeTaintsPolicy: Honor, or use ScheduleAnyway"))
 	}
-	nodes := c.census()
-	if nodes == nil || c.MinDomains == nil || len(nodes.domains) != int(*c.MinDomains) || c.world.isAutoscaled() {
+	nodes := c.nodeSurvey()
+	if nodes == nil || c.MinDomains == nil || len(nodes.domains) != int(*c.MinDomains) || c.env.isAutoscaled() {
 		return nil
 	}
 	if replicas, _ := c.mostReplicas(); replicas <= (len(nodes.domains)-1)*int(c.MaxSkew) {
@@ -98,7 +98,7 @@ func nodeAffinityIgnored(c constraint) *draft {
 	const message = "domains that the node selector or affinity rules out still count as empty, " +
 		"so %s; remove this field, whose default is Honor"
 	open := len(allowedValues(spec, c.TopologyKey))
-	if nodes := c.census(); nodes != nil {
+	if nodes := c.nodeSurvey(); nodes != nil {
 		open = c.usableDomains(c.TopologyKey)
 		if open >= len(nodes.domains)-len(nodes.closed) {
 			return nil
@@ -110,7 +110,7 @@ func nodeAffinityIgnored(c constraint) *draft {
 	}
 	most := open * int(c.MaxSkew)
 	f := found(c.field("nodeAffinityPolicy"), message, "no more than "+phrase.Count(most, "pod")+" can run")
-	if c.staysWithin(most) {
+	if c.hasAtMost(most) {
 		return f.asNote()
 	}
 	return f
@@ -118,12 +118,12 @@ func nodeAffinityIgnored(c constraint) *draft {
 
 // usableDomains returns how many values of a label the nodes open to the pods have, or 0 if that is not known.
 func (s *Subject) usableDomains(key string) int {
-	if len(s.world.Nodes) == 0 {
+	if len(s.env.Nodes) == 0 {
 		return len(allowedValues(s.pods.Spec, key))
 	}
 	honoring := &corev1.TopologySpreadConstraint{
 		TopologyKey:      key,
 		NodeTaintsPolicy: ptr.To(corev1.NodeInclusionPolicyHonor),
 	}
-	return len(constraint{honoring, s, 0}.sharedCensus().domains)
+	return len(constraint{honoring, s, 0}.cachedNodeSurvey().domains)
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/topospread/topospread/internal/text/phrase"
 )
 
-// budgetOf returns the object as one, or nil if it is of another kind.
+// budgetOf returns a typed or unstructured PodDisruptionBudget as its API type, and nil for any other object.
 func budgetOf(obj runtime.Object) *policyv1.PodDisruptionBudget {
 	_, isTyped := obj.(*policyv1.PodDisruptionBudget)
 	if !isTyped && obj.GetObjectKind().GroupVersionKind().Kind != "PodDisruptionBudget" {
@@ -23,22 +23,22 @@ func budgetOf(obj runtime.Object) *policyv1.PodDisruptionBudget {
 	return nil
 }
 
-// The pods may be those of an operator, or of a file that is not in the input. So it takes a workload that the budget
-// looks meant for.
+// budgetSelectsNothing reports a PodDisruptionBudget that matches no pod only if the input has a workload that it
+// looks meant for. Otherwise its pods may be an operator's, or in a file that was not given.
 func budgetSelectsNothing(s *Subject) *draft {
 	b := s.budget
 	if b.Spec.Selector == nil {
 		return found("spec.selector", "is missing, so the budget protects no pod; select those of the workload")
 	}
 	namespace, requirements := inventory.NamespaceOf(b), workload.Requirements(b.Spec.Selector)
-	for other := range s.world.byLabel.Candidates(namespace, requirements) {
+	for other := range s.env.byLabel.Candidates(namespace, requirements) {
 		if workload.Meets(other.Labels, requirements...) { // the usual case, which the index finds at once
 			return nil
 		}
 	}
-	others := s.world.inNamespace[namespace]
+	others := s.env.inNamespace[namespace]
 	mayBeSelected := func(other *Subject) bool {
-		_, misses := other.unmet(b.Spec.Selector)
+		_, misses := other.unmetRequirement(b.Spec.Selector)
 		return !misses
 	}
 	if slices.ContainsFunc(others, mayBeSelected) {
@@ -48,7 +48,7 @@ func budgetSelectsNothing(s *Subject) *draft {
 		w := other.pods
 		covers := func(another *policyv1.PodDisruptionBudget) bool { return inventory.Selects(another, w) }
 		return w.Kind != workload.Custom && w.OwnSelector() != nil && inventory.LooksMeantFor(b, &w.Workload) &&
-			!slices.ContainsFunc(s.world.related.Budgets[namespace], covers)
+			!slices.ContainsFunc(s.env.related.Budgets[namespace], covers)
 	})
 	if i < 0 {
 		return nil

@@ -16,7 +16,7 @@ func (s *Subject) validate() {
 	if s.pods != nil {
 		rules = validation.Rules{PodHasLabel: s.pods.PodsHave}
 	}
-	rules.NoSelectorMerge = s.world.version < validation.HasSelectorMerge
+	rules.NoSelectorMerge = s.env.version < validation.HasSelectorMerge
 	if s.IsDefaults {
 		s.faults = validation.CheckDefaults(s.Constraints)
 	} else {
@@ -49,7 +49,7 @@ func (s *Subject) awaitsSubstitution(fault validation.Fault) bool {
 }
 
 func invalid(s *Subject) (findings []Finding) {
-	for _, fault := range slices.Concat(s.faults, s.world.version.Lacks(s.Constraints)) {
+	for _, fault := range slices.Concat(s.faults, s.env.version.Lacks(s.Constraints)) {
 		if fault.Message == "" || s.awaitsSubstitution(fault) {
 			continue
 		}
@@ -57,11 +57,11 @@ func invalid(s *Subject) (findings []Finding) {
 		c := constraint{&s.Constraints[fault.Index], s, fault.Index}
 		switch {
 		case fault.Meant != "":
-			setting(f, f.path, fault.Meant)
+			withSetFix(f, f.path, fault.Meant)
 		case phrase.IsPlaceholder(fault.Value):
 			f.message = phrase.Quote(fault.Value) + " is a placeholder, but the pods' labels have none, " +
 				"and Kubernetes refuses it as it is; write the real value"
-		case s.pods != nil && fault.Path.Within(fieldpath.Path("").Index(c.at).Child("matchLabelKeys")):
+		case s.pods != nil && fault.Path.Within(fieldpath.Path("").Index(c.position).Child("matchLabelKeys")):
 			c.repairMatchLabelKeys(f)
 		}
 		findings = append(findings, f.finding())
@@ -75,7 +75,7 @@ func (c constraint) repairMatchLabelKeys(f *draft) {
 	selector := c.LabelSelector
 	if selector == nil {
 		if own := c.ownSelector(); own != nil {
-			setting(f, c.field("labelSelector"), own)
+			withSetFix(f, c.field("labelSelector"), own)
 		}
 		return
 	}
@@ -86,15 +86,15 @@ func (c constraint) repairMatchLabelKeys(f *draft) {
 		}
 	}
 	if len(kept) < len(c.MatchLabelKeys) {
-		c.settingKeys(f, kept)
+		c.withKeysFix(f, kept)
 	}
 }
 
-func (c constraint) settingKeys(f *draft, keys []string) *draft {
+func (c constraint) withKeysFix(f *draft, keys []string) *draft {
 	if len(keys) == 0 {
-		return removing(f, c.field("matchLabelKeys"))
+		return withRemoveFix(f, c.field("matchLabelKeys"))
 	}
-	return setting(f, c.field("matchLabelKeys"), keys)
+	return withSetFix(f, c.field("matchLabelKeys"), keys)
 }
 
 func placeholder(s *Subject) (findings []Finding) {
@@ -121,11 +121,11 @@ func daemonSet(s *Subject) *draft {
 	list := fieldpath.Path(s.Path)
 	f := found(list, "each pod of a DaemonSet is tied to its node, so constraints spread nothing, "+
 		"and a hard one can leave a pod Pending; remove them")
-	return removing(f, list)
+	return withRemoveFix(f, list)
 }
 
 func sameKey(c constraint) *draft {
-	for i, other := range c.Constraints[:c.at] {
+	for i, other := range c.Constraints[:c.position] {
 		if other.TopologyKey == c.TopologyKey && !c.refused[i] && !c.IsDefaults {
 			return found(c.field("topologyKey"), "entry [%d] has the same key, "+
 				"and client-side apply and strategic merge patches match entries by key alone, "+

@@ -101,7 +101,7 @@ type Edit struct {
 //
 // It fails only for a malformed option, or an object that is nil, a list, or does not decode.
 func Check(objects []runtime.Object, opts Options) ([]Finding, error) {
-	world, err := newWorld(opts)
+	env, err := newEnvironment(opts)
 	if err != nil {
 		return nil, err
 	}
@@ -117,7 +117,7 @@ func Check(objects []runtime.Object, opts Options) ([]Finding, error) {
 			subjects = append(subjects, Subject{
 				Object: obj, Constraints: w.Constraints(), Path: string(w.Kind.Constraints()),
 				Nodes: opts.Nodes, Objects: objects,
-				index: i, pods: &inventory.Deployed{Workload: w}, world: world,
+				index: i, pods: &inventory.Deployed{Workload: w}, env: env,
 			})
 		default:
 			if application, ok := workload.AsUnrendered(obj); ok {
@@ -128,19 +128,19 @@ func Check(objects []runtime.Object, opts Options) ([]Finding, error) {
 			}
 			related = append(related, obj)
 			if b := budgetOf(obj); b != nil {
-				subjects = append(subjects, Subject{Object: obj, Objects: objects, index: i, budget: b, world: world})
+				subjects = append(subjects, Subject{Object: obj, Objects: objects, index: i, budget: b, env: env})
 			}
 		}
 	}
-	world.related = inventory.OfRelated(related)
+	env.related = inventory.OfRelated(related)
 	for i := range subjects {
 		if subjects[i].pods == nil {
 			continue
 		}
 		namespace := subjects[i].pods.Namespace()
-		world.inNamespace[namespace] = append(world.inNamespace[namespace], &subjects[i])
+		env.inNamespace[namespace] = append(env.inNamespace[namespace], &subjects[i])
 		if len(subjects) > 1 { // else there is nothing to compare it with
-			world.addWorkload(&subjects[i].pods.Workload)
+			env.addWorkload(&subjects[i].pods.Workload)
 		}
 		subjects[i].followReferences()
 	}
@@ -163,7 +163,7 @@ func CheckDefaults(constraints []corev1.TopologySpreadConstraint, opts Options) 
 }
 
 func checkAlone(s *Subject, opts Options) (findings []Finding, err error) {
-	s.world, err = newWorld(opts)
+	s.env, err = newEnvironment(opts)
 	if err != nil {
 		return nil, err
 	}
@@ -185,24 +185,26 @@ type Subject struct {
 	Objects []runtime.Object
 
 	index int
-	// pods is nil if the list stands alone.
+	// pods is the workload, and is nil if the list stands alone. budget is set for a PodDisruptionBudget instead.
 	pods   *inventory.Deployed
 	budget *policyv1.PodDisruptionBudget
-	world  *world
+	env    *environment
+	// faults are what Kubernetes would refuse in the list.
 	faults []validation.Fault
 	// refused holds the indexes of the constraints with a fault that is not just a placeholder.
 	refused map[int]bool
-	demands string // see nodeDemands
+	// demands caches the result of nodeDemands.
+	demands string
 }
 
 // followReferences takes in what an Argo Rollout or an autoscaler says of the workload.
 func (s *Subject) followReferences() {
-	rollout, keepsPods := s.world.related.RolloutOf(s.pods)
+	rollout, keepsPods := s.env.related.RolloutOf(s.pods)
 	if rollout == nil {
-		s.world.related.SetReplicas(s.pods)
+		s.env.related.SetReplicas(s.pods)
 		return
 	}
-	s.world.related.SetReplicas(rollout)
+	s.env.related.SetReplicas(rollout)
 	rollout.Meta, rollout.KindName = s.pods.Meta, s.pods.KindName // findings are on the object that has the list
 	if keepsPods {
 		rollout.Kind = s.pods.Kind
@@ -222,7 +224,7 @@ func (s *Subject) check(findings []Finding) []Finding {
 		name = workload.ObjectName("PodDisruptionBudget", b.Namespace, b.Name)
 	}
 	s.validate()
-	for _, r := range s.world.rules {
+	for _, r := range s.env.rules {
 		if !r.appliesTo(s) || slices.Contains(ignored, r.ID) {
 			continue
 		}
@@ -239,13 +241,13 @@ func (s *Subject) check(findings []Finding) []Finding {
 
 // complete returns the subject as Check would have made it, if a caller has made it instead.
 func (s *Subject) complete() *Subject {
-	if s.world != nil {
+	if s.env != nil {
 		return s
 	}
 	made := *s
-	made.world, _ = newWorld(Options{Nodes: s.Nodes}) // only a version can be malformed
+	made.env, _ = newEnvironment(Options{Nodes: s.Nodes}) // only a version can be malformed
 	if w, ok, _ := workload.Of(s.Object); ok {
-		made.world.related = inventory.OfRelated(s.Objects)
+		made.env.related = inventory.OfRelated(s.Objects)
 		made.pods = &inventory.Deployed{Workload: w}
 		made.followReferences()
 	}

@@ -12,45 +12,45 @@ import (
 	"github.com/topospread/topospread/internal/text/phrase"
 )
 
-// A census is how the nodes look to one constraint.
-type census struct {
+// A survey sorts the given nodes into the domains of one constraint.
+type survey struct {
 	// keyExists says that some node has the key at all.
 	keyExists bool
 	// unlabelled names the nodes that the pods could use but for the missing key.
 	unlabelled []string
 	// domains holds each domain that is counted, with whether the pods can use one of its nodes.
 	domains map[string]bool
-	// closed lists the domains with no node that the pods can use, and taint is one that closes a node.
+	// closed lists the domains with no node that the pods can use. taint is the key of a taint that keeps them out.
 	closed []string
 	taint  string
 }
 
-// census returns nil where nothing can be said of the nodes. The rules on nodes share one count.
-func (c constraint) census() *census {
-	if len(c.world.Nodes) == 0 || phrase.IsPlaceholder(c.TopologyKey) {
+// nodeSurvey returns the survey for the constraint, or nil if no nodes are given or its key is a placeholder.
+func (c constraint) nodeSurvey() *survey {
+	if len(c.env.Nodes) == 0 || phrase.IsPlaceholder(c.TopologyKey) {
 		return nil
 	}
-	return c.sharedCensus()
+	return c.cachedNodeSurvey()
 }
 
-// sharedCensus counts the nodes once for all the constraints that see them alike.
-func (c constraint) sharedCensus() *census {
-	key := censusKey{
+// cachedNodeSurvey surveys the nodes once for all constraints with the same key, policies and demands on a node.
+func (c constraint) cachedNodeSurvey() *survey {
+	key := surveyKey{
 		topologyKey:    c.TopologyKey,
 		honorsAffinity: model.HonorsAffinity(c.TopologySpreadConstraint),
 		honorsTaints:   model.HonorsTaints(c.TopologySpreadConstraint),
 		nodeDemands:    c.nodeDemands(),
 	}
-	if c.world.censuses == nil {
-		c.world.censuses = map[censusKey]*census{}
+	if c.env.surveys == nil {
+		c.env.surveys = map[surveyKey]*survey{}
 	}
-	if c.world.censuses[key] == nil {
-		c.world.censuses[key] = c.count()
+	if c.env.surveys[key] == nil {
+		c.env.surveys[key] = c.surveyNodes()
 	}
-	return c.world.censuses[key]
+	return c.env.surveys[key]
 }
 
-type censusKey struct {
+type surveyKey struct {
 	topologyKey                  string
 	honorsAffinity, honorsTaints bool
 	nodeDemands                  string
@@ -64,8 +64,8 @@ func (s *Subject) nodeDemands() string {
 	return s.demands
 }
 
-func (c constraint) count() *census {
-	result := &census{domains: map[string]bool{}}
+func (c constraint) surveyNodes() *survey {
+	result := &survey{domains: map[string]bool{}}
 	matcher := model.MatcherFor(&corev1.PodSpec{})
 	judged := *c.TopologySpreadConstraint
 	if c.pods != nil {
@@ -73,7 +73,7 @@ func (c constraint) count() *census {
 	} else {
 		judged.NodeTaintsPolicy = nil // unknown pods may tolerate any taint
 	}
-	nodes := c.world.indexedNodes()
+	nodes := c.env.indexedNodes()
 	counted := nodes.Census(&judged, matcher)
 	result.keyExists = len(counted.Values) > 0
 	for _, domain := range counted.Counted {
@@ -94,29 +94,29 @@ func (c constraint) count() *census {
 	return result
 }
 
-func (w *world) indexedNodes() *model.Nodes {
-	if w.nodes == nil {
-		nodes := make([]*corev1.Node, len(w.Nodes))
+func (e *environment) indexedNodes() *model.Nodes {
+	if e.nodes == nil {
+		nodes := make([]*corev1.Node, len(e.Nodes))
 		for i := range nodes {
-			nodes[i] = &w.Nodes[i]
+			nodes[i] = &e.Nodes[i]
 		}
-		w.nodes = model.NewNodes(nodes)
+		e.nodes = model.NewNodes(nodes)
 	}
-	return w.nodes
+	return e.nodes
 }
 
-func (w *world) isAutoscaled() bool {
+func (e *environment) isAutoscaled() bool {
 	var nodePools []*pool.NodePool
-	if w.related != nil {
-		nodePools = w.related.NodePools
+	if e.related != nil {
+		nodePools = e.related.NodePools
 	}
-	return pool.New(w.indexedNodes(), nodePools, w.Autoscaled) != nil
+	return pool.New(e.indexedNodes(), nodePools, e.Autoscaled) != nil
 }
 
 func firstFew(names []string) string { return phrase.Some(names, 3) }
 
 func keyNotOnNodes(c constraint) *draft {
-	nodes := c.census()
+	nodes := c.nodeSurvey()
 	switch {
 	case nodes == nil:
 		return nil
@@ -128,7 +128,7 @@ func keyNotOnNodes(c constraint) *draft {
 			c.TopologyKey, c.missingKeyEffect())
 		if standard := nodelabel.Named(c.TopologyKey); standard != "" {
 			f.message += ", or write " + standard
-		} else if near, ok := phrase.Nearest(c.TopologyKey, slices.Sorted(maps.Keys(c.world.Nodes[0].Labels))); ok {
+		} else if near, ok := phrase.Nearest(c.TopologyKey, slices.Sorted(maps.Keys(c.env.Nodes[0].Labels))); ok {
 			f.message += ", or did you mean " + near + "?"
 		}
 		return f
@@ -143,7 +143,7 @@ func keyNotOnNodes(c constraint) *draft {
 }
 
 func singleDomain(c constraint) *draft {
-	nodes := c.census()
+	nodes := c.nodeSurvey()
 	if nodes == nil || len(nodes.domains) != 1 || c.MinDomains != nil && *c.MinDomains > 1 {
 		return nil
 	}
@@ -154,8 +154,8 @@ func singleDomain(c constraint) *draft {
 }
 
 func tooFewDomains(c constraint) *draft {
-	nodes := c.census()
-	if nodes == nil || c.MinDomains == nil || !c.isHard() || c.world.isAutoscaled() {
+	nodes := c.nodeSurvey()
+	if nodes == nil || c.MinDomains == nil || !c.isHard() || c.env.isAutoscaled() {
 		return nil
 	}
 	domains := len(nodes.domains)
@@ -171,7 +171,7 @@ func tooFewDomains(c constraint) *draft {
 }
 
 func taintedDomain(c constraint) *draft {
-	nodes := c.census()
+	nodes := c.nodeSurvey()
 	if nodes == nil || !c.isHard() || !c.spreadsOwnPods() {
 		return nil
 	}
@@ -185,11 +185,11 @@ func taintedDomain(c constraint) *draft {
 			"so no more than %s can run; set nodeTaintsPolicy: Honor",
 		firstFew(closed), nodes.taint, phrase.Count(most, "pod"))
 	if len(nodes.domains)-len(closed) > 1 {
-		c.honoringTaints(f)
+		c.withHonorFix(f)
 	} else {
 		f.message += " if they may all run in one domain"
 	}
-	if c.staysWithin(most) {
+	if c.hasAtMost(most) {
 		return f.asNote()
 	}
 	return f

@@ -18,10 +18,10 @@ func spreadsOver(constraints []corev1.TopologySpreadConstraint, key string) bool
 
 func requiredKey(s *Subject) *draft {
 	isReplicated := s.pods.Kind == workload.Custom || s.pods.Kind != workload.Pod && s.pods.ControllerSelects()
-	if len(s.world.RequireKeys) == 0 || !isReplicated || s.isSingle() || len(s.pods.Meta.GetOwnerReferences()) > 0 {
+	if len(s.env.RequireKeys) == 0 || !isReplicated || s.hasOneReplica() || len(s.pods.Meta.GetOwnerReferences()) > 0 {
 		return nil
 	}
-	missing := slices.DeleteFunc(slices.Clone(s.world.RequireKeys), s.isSpreadOver)
+	missing := slices.DeleteFunc(slices.Clone(s.env.RequireKeys), s.isSpreadOver)
 	if len(missing) == 0 {
 		return nil
 	}
@@ -35,9 +35,9 @@ func (s *Subject) isSpreadOver(key string) bool {
 		return true
 	}
 	if len(s.Constraints) == 0 {
-		defaults := s.world.Defaults[s.pods.SchedulerName()]
+		defaults := s.env.Defaults[s.pods.SchedulerName()]
 		return slices.ContainsFunc(defaults, func(c corev1.TopologySpreadConstraint) bool {
-			allowsAll := c.WhenUnsatisfiable == corev1.DoNotSchedule && s.staysWithin(int(c.MaxSkew))
+			allowsAll := c.WhenUnsatisfiable == corev1.DoNotSchedule && s.hasAtMost(int(c.MaxSkew))
 			return c.TopologyKey == key && !allowsAll
 		})
 	}
@@ -51,11 +51,11 @@ func (s *Subject) isSpreadOver(key string) bool {
 }
 
 func defaultsReplaced(s *Subject) *draft {
-	if len(s.Constraints) == 0 || !s.pods.ControllerSelects() || s.isSingle() {
+	if len(s.Constraints) == 0 || !s.pods.ControllerSelects() || s.hasOneReplica() {
 		return nil
 	}
 	var advice *draft
-	for _, lost := range s.world.Defaults[s.pods.SchedulerName()] {
+	for _, lost := range s.env.Defaults[s.pods.SchedulerName()] {
 		if spreadsOver(s.Constraints, lost.TopologyKey) {
 			continue
 		}
@@ -73,15 +73,15 @@ func defaultsReplaced(s *Subject) *draft {
 func defaultsSkipped(s *Subject) *draft {
 	selectsPods := func(service corev1.Service) bool { return s.pods.SelectedBy(&service) }
 	isJob := s.pods.Kind == workload.Job || s.pods.Kind == workload.CronJob
-	if !isJob || len(s.Constraints) > 0 || s.isSingle() || len(s.world.Defaults[s.pods.SchedulerName()]) == 0 ||
-		slices.ContainsFunc(s.world.related.Services[s.pods.Namespace()], selectsPods) {
+	if !isJob || len(s.Constraints) > 0 || s.hasOneReplica() || len(s.env.Defaults[s.pods.SchedulerName()]) == 0 ||
+		slices.ContainsFunc(s.env.related.Services[s.pods.Namespace()], selectsPods) {
 		return nil
 	}
 	return found(fieldpath.Path(s.Path), "the scheduler's defaults reach a Job's pods only through a Service, "+
 		"and none selects these, so they are not spread; give them constraints")
 }
 
-func defaultsIgnore(c constraint) *draft {
+func defaultsIneffective(c constraint) *draft {
 	switch {
 	case !c.IsDefaults:
 		return nil
@@ -89,10 +89,10 @@ func defaultsIgnore(c constraint) *draft {
 		path := c.field("matchLabelKeys")
 		f := found(path, "has no effect in a default constraint, "+
 			"which counts a Deployment's pods by revision anyway; remove it")
-		return removing(f, path)
+		return withRemoveFix(f, path)
 	}
 	// The scheduler starts with what the API server would refuse in these fields.
-	for _, fault := range (validation.Rules{}).Check(c.Constraints[c.at:c.at+1], nil) {
+	for _, fault := range (validation.Rules{}).Check(c.Constraints[c.position:c.position+1], nil) {
 		path := c.field(fault.Path[len("[0]."):])
 		return found(path, "kube-scheduler starts with this, but cannot do as it says: %s", fault.Message)
 	}

@@ -19,16 +19,16 @@ func (s *Subject) mostReplicas() (n int, isStated bool) {
 	return max(s.pods.Replicas, s.pods.Most), isStated || s.pods.Most > 0
 }
 
-// staysWithin reports whether the workload is known never to have more than n pods.
-func (s *Subject) staysWithin(n int) bool {
+// hasAtMost reports whether the workload is known never to have more than n pods.
+func (s *Subject) hasAtMost(n int) bool {
 	most, isStated := s.mostReplicas()
 	return isStated && most <= n
 }
 
-func (s *Subject) isSingle() bool { return s.staysWithin(1) }
+func (s *Subject) hasOneReplica() bool { return s.hasAtMost(1) }
 
-func (c constraint) withoutKey(f *draft, index int) *draft {
-	return c.settingKeys(f, slices.Delete(slices.Clone(c.MatchLabelKeys), index, index+1))
+func (c constraint) withKeyRemovedFix(f *draft, index int) *draft {
+	return c.withKeysFix(f, slices.Delete(slices.Clone(c.MatchLabelKeys), index, index+1))
 }
 
 func labelKeyAbsent(c constraint) *draft {
@@ -58,11 +58,11 @@ func labelKeyAbsent(c constraint) *draft {
 	case meant != "" && !slices.Contains(c.MatchLabelKeys, meant):
 		f.message += "; did you mean " + meant + "?"
 		if isCertain && c.revisionKeyCost() == "" {
-			setting(f, path, meant)
+			withSetFix(f, path, meant)
 		}
 	case key == podTemplateHash:
 		f.message += "; only a Deployment's do, so remove it"
-		c.withoutKey(f, i)
+		c.withKeyRemovedFix(f, i)
 	default:
 		f.message += "; remove it, or give the pods that label"
 	}
@@ -79,7 +79,7 @@ func labelKeyPerPod(c constraint) *draft {
 	if i < 0 || c.IsDefaults {
 		return nil
 	}
-	return c.withoutKey(found(c.field("matchLabelKeys").Index(i),
+	return c.withKeyRemovedFix(found(c.field("matchLabelKeys").Index(i),
 		"%s differs for each pod, so no pod counts any other and nothing is spread; remove it", c.MatchLabelKeys[i]), i)
 }
 
@@ -91,19 +91,19 @@ func statefulSetRevision(c constraint) *draft {
 	f := found(c.field("matchLabelKeys").Index(i),
 		"a StatefulSet replaces its pods one at a time, and with this key a new pod ignores "+
 			"its older peers, so the set is skewed during a slow or partitioned update; remove it")
-	return c.withoutKey(f, i)
+	return c.withKeyRemovedFix(f, i)
 }
 
 func rolloutSkew(c constraint) *draft {
 	key := c.pods.RevisionKey()
 	replicas, _ := c.mostReplicas()
 	surge, _, rolls := c.pods.RollingUpdate(replicas)
-	if key == "" || !rolls || surge == 0 || c.isSingle() || !c.spreadsOwnPods() {
+	if key == "" || !rolls || surge == 0 || c.hasOneReplica() || !c.spreadsOwnPods() {
 		return nil
 	}
-	// Another key that the pods have may be a version of the user's own.
+	// Any label in matchLabelKeys that the pods have may be the user's own label for a version.
 	namesKey := func(e metav1.LabelSelectorRequirement) bool { return e.Key == key }
-	if slices.ContainsFunc(c.MatchLabelKeys, c.pods.PodsHave) || c.world.version < validation.HasMatchLabelKeys ||
+	if slices.ContainsFunc(c.MatchLabelKeys, c.pods.PodsHave) || c.env.version < validation.HasMatchLabelKeys ||
 		slices.ContainsFunc(workload.Requirements(c.LabelSelector), namesKey) {
 		return nil
 	}
@@ -112,7 +112,7 @@ func rolloutSkew(c constraint) *draft {
 	if cost := c.revisionKeyCost(); cost != "" {
 		f.message += ", although " + cost
 	} else if labelKeyAbsent(c) == nil { // else that may be this very key, misspelt
-		setting(f, c.field("matchLabelKeys"), append(slices.Clone(c.MatchLabelKeys), key))
+		withSetFix(f, c.field("matchLabelKeys"), append(slices.Clone(c.MatchLabelKeys), key))
 	}
 	if !c.isHard() {
 		return f.asNote()
@@ -125,7 +125,7 @@ func (c constraint) revisionKeyCost() string {
 	switch {
 	case !workload.IsEmpty(c.LabelSelector) && !c.pods.SelectsOnlyOwn(c.LabelSelector, c.MatchLabelKeys):
 		return "other workloads' pods that the selector matches then no longer count"
-	case c.isHard() && len(c.rolloutAntiAffinityTerms()) > 0:
+	case c.isHard() && len(c.antiAffinityAcrossRevisions()) > 0:
 		return "with the required anti-affinity a rollout can then stall"
 	}
 	return ""

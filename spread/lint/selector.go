@@ -19,10 +19,10 @@ func (c constraint) ownSelector() *metav1.LabelSelector {
 	return c.pods.OwnSelector()
 }
 
-func (c constraint) withOwnSelector(f *draft) *draft {
+func (c constraint) withOwnSelectorFix(f *draft) *draft {
 	if selector := c.ownSelector(); selector != nil {
 		f.message += "; select " + describe(selector)
-		return setting(f, c.field("labelSelector"), selector)
+		return withSetFix(f, c.field("labelSelector"), selector)
 	}
 	f.message += "; select the pods by their labels"
 	return f
@@ -42,7 +42,7 @@ func selectorMissing(c constraint) *draft {
 				"the constraint counts no pods and spreads nothing").asNote()
 	}
 	f := found(c.field("labelSelector"), "is missing: the constraint counts no pods, "+spreadsNothing)
-	return c.withOwnSelector(f)
+	return c.withOwnSelectorFix(f)
 }
 
 func selectorEmpty(c constraint) *draft {
@@ -50,10 +50,11 @@ func selectorEmpty(c constraint) *draft {
 	case c.LabelSelector == nil, c.hasRequirement():
 		return nil
 	case c.countsPods():
-		return c.withOwnSelector(found(c.field("labelSelector"), "in Kubernetes %s an empty selector counts every pod "+
-			"in the namespace, so only their sum is spread, and from 1.27 to 1.37 it counts none", c.world.version))
+		return c.withOwnSelectorFix(found(c.field("labelSelector"),
+			"in Kubernetes %s an empty selector counts every pod in the namespace, so only their sum is spread, "+
+				"and from 1.27 to 1.37 it counts none", c.env.version))
 	}
-	return c.withOwnSelector(found(c.field("labelSelector"), "an empty selector counts no pods, "+spreadsNothing))
+	return c.withOwnSelectorFix(found(c.field("labelSelector"), "an empty selector counts no pods, "+spreadsNothing))
 }
 
 func selectorNegative(c constraint) *draft {
@@ -67,11 +68,12 @@ func selectorNegative(c constraint) *draft {
 	return found(c.field("labelSelector"), "%s; %s", workload.OnlyExcludesEffect, advice)
 }
 
-// hasRequirement reports whether the selector has one once matchLabelKeys are merged into it.
+// hasRequirement reports whether the selector requires anything once matchLabelKeys are merged into it.
 func (c constraint) hasRequirement() bool {
 	return !workload.IsEmpty(c.LabelSelector) || c.mergesAKey()
 }
 
+// mergesAKey reports whether matchLabelKeys adds a requirement, as it does for each label that the pods have.
 func (c constraint) mergesAKey() bool {
 	return slices.ContainsFunc(c.MatchLabelKeys, func(key string) bool {
 		return c.pods == nil || c.pods.Kind == workload.Custom && !c.pods.IsRollout || c.pods.PodsHave(key)
@@ -79,17 +81,18 @@ func (c constraint) mergesAKey() bool {
 }
 
 func (c constraint) countsPods() bool {
-	return c.LabelSelector != nil && (c.hasRequirement() || c.world.version.EmptySelectorCountsAll())
+	return c.LabelSelector != nil && (c.hasRequirement() || c.env.version.EmptySelectorCountsAll())
 }
 
-// spreadsOwnPods is false where a selector rule has already said all that matters.
+// spreadsOwnPods reports whether the constraint counts the workload's own pods.
+// If it does not, a rule on the selector reports that, and the rules on skew have nothing to add.
 func (c constraint) spreadsOwnPods() bool {
-	_, misses := c.unmet(c.LabelSelector)
+	_, misses := c.unmetRequirement(c.LabelSelector)
 	return c.countsPods() && !misses
 }
 
-// unmet returns a requirement that the pods certainly do not meet.
-func (s *Subject) unmet(selector *metav1.LabelSelector) (metav1.LabelSelectorRequirement, bool) {
+// unmetRequirement returns a requirement of a selector that the workload's pods certainly do not meet.
+func (s *Subject) unmetRequirement(selector *metav1.LabelSelector) (metav1.LabelSelectorRequirement, bool) {
 	for _, e := range workload.Requirements(selector) {
 		unknown := s.pods.ControllerAdds(e.Key) || phrase.IsPlaceholder(e.Key) ||
 			phrase.IsPlaceholder(s.pods.Labels[e.Key]) || slices.ContainsFunc(e.Values, phrase.IsPlaceholder)
@@ -101,7 +104,7 @@ func (s *Subject) unmet(selector *metav1.LabelSelector) (metav1.LabelSelectorReq
 }
 
 func selectorMismatch(c constraint) *draft {
-	e, misses := c.unmet(c.LabelSelector)
+	e, misses := c.unmetRequirement(c.LabelSelector)
 	if !misses {
 		return nil
 	}
@@ -138,7 +141,8 @@ func selectorOverlap(c constraint) *draft {
 }
 
 func otherNamespace(c constraint) *draft {
-	if !c.isSingle() || c.pods.Kind == workload.Pod || c.pods.Meta.GetNamespace() == "" || selectorOverlap(c) != nil {
+	if !c.hasOneReplica() || c.pods.Kind == workload.Pod || c.pods.Meta.GetNamespace() == "" ||
+		selectorOverlap(c) != nil {
 		return nil
 	}
 	other := c.alsoMatched("", func(w *workload.Workload) bool {
@@ -152,7 +156,7 @@ func otherNamespace(c constraint) *draft {
 		"to keep the two apart, use pod anti-affinity that lists the namespaces", other)
 }
 
-// alsoMatched returns a workload whose pods the constraint would count.
+// alsoMatched returns another workload whose pods the constraint would count.
 func (c constraint) alsoMatched(namespace string, isOther func(*workload.Workload) bool) *workload.Workload {
 	if !c.spreadsOwnPods() {
 		return nil
@@ -163,7 +167,7 @@ func (c constraint) alsoMatched(namespace string, isOther func(*workload.Workloa
 		return nil
 	}
 	merged := workload.Merged(c.LabelSelector, c.MatchLabelKeys, c.pods.Labels)
-	for other := range c.world.byLabel.Candidates(namespace, merged) {
+	for other := range c.env.byLabel.Candidates(namespace, merged) {
 		if isOther(other) && workload.Meets(other.Labels, merged...) {
 			return other
 		}

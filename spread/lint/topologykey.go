@@ -21,7 +21,7 @@ func (c constraint) missingKeyEffect() string {
 }
 
 func (c constraint) keyIsOnANode() bool {
-	nodes := c.census()
+	nodes := c.nodeSurvey()
 	return nodes != nil && nodes.keyExists
 }
 
@@ -30,7 +30,8 @@ func hasLabel(node *corev1.Node, key string) bool {
 	return has
 }
 
-// certainKey returns the key that is meant beyond doubt: one that is deprecated, or differs in case alone, has one.
+// certainKey returns the standard key for a deprecated key, or for one that differs from it in case alone.
+// Any other key is returned as it is, since what was meant is a guess.
 func certainKey(key string) string {
 	if meant := nodelabel.Meant(key); strings.EqualFold(key, meant) {
 		return meant
@@ -38,11 +39,11 @@ func certainKey(key string) string {
 	return cmp.Or(nodelabel.Successor(key), key)
 }
 
-// replacingKey gives a finding the fix of writing the certain key, unless that would make a duplicate.
-func (c constraint) replacingKey(f *draft) *draft {
+// withKeyFix gives a finding the fix of writing the certain key, unless that would make a duplicate.
+func (c constraint) withKeyFix(f *draft) *draft {
 	key := certainKey(c.TopologyKey)
 	for i, other := range c.Constraints {
-		takesKey := other.TopologyKey == key || i < c.at && certainKey(other.TopologyKey) == key
+		takesKey := other.TopologyKey == key || i < c.position && certainKey(other.TopologyKey) == key
 		if takesKey && other.WhenUnsatisfiable == c.WhenUnsatisfiable {
 			return f
 		}
@@ -50,7 +51,7 @@ func (c constraint) replacingKey(f *draft) *draft {
 	if key == c.TopologyKey {
 		return f
 	}
-	return setting(f, c.field("topologyKey"), key)
+	return withSetFix(f, c.field("topologyKey"), key)
 }
 
 func keyDeprecated(c constraint) *draft {
@@ -61,11 +62,11 @@ func keyDeprecated(c constraint) *draft {
 	f := found(c.field("topologyKey"), "%s is deprecated, and on nodes without it %s; write %s",
 		c.TopologyKey, c.missingKeyEffect(), current)
 	hasOnlyOld := func(n corev1.Node) bool { return hasLabel(&n, c.TopologyKey) && !hasLabel(&n, current) }
-	if c.keyIsOnANode() && slices.ContainsFunc(c.world.Nodes, hasOnlyOld) {
+	if c.keyIsOnANode() && slices.ContainsFunc(c.env.Nodes, hasOnlyOld) {
 		f.message += " once the nodes have it"
 		return f
 	}
-	return c.replacingKey(f)
+	return c.withKeyFix(f)
 }
 
 func keyTypo(c constraint) *draft {
@@ -77,8 +78,8 @@ func keyTypo(c constraint) *draft {
 	case meant != "":
 		f := found(c.field("topologyKey"), "Kubernetes gives no node the label %s, so %s; did you mean %s?",
 			phrase.Quote(c.TopologyKey), c.missingKeyEffect(), meant)
-		return c.replacingKey(f)
-	case len(c.world.Nodes) == 0:
+		return c.withKeyFix(f)
+	case len(c.env.Nodes) == 0:
 		return found(c.field("topologyKey"),
 			"%s works only if you label the nodes with it yourself; the standard label is %s",
 			phrase.Quote(c.TopologyKey), named).asNote()

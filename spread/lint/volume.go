@@ -12,10 +12,10 @@ import (
 	"github.com/topospread/topospread/internal/model"
 )
 
-// claimsOf returns the claims of the pod with an ordinal.
+// claimsOf returns a function that gives the PersistentVolumeClaims of the pod with an ordinal.
 func (s *Subject) claimsOf() func(ordinal int) []*model.Claim {
 	set, _ := s.pods.Typed.(*appsv1.StatefulSet)
-	return model.NewClaims(s.world.related.Storage).Of(s.pods.Namespace(), s.pods.Spec, set)
+	return model.NewClaims(s.env.related.Storage).Of(s.pods.Namespace(), s.pods.Spec, set)
 }
 
 func sharedVolume(s *Subject) *draft {
@@ -46,7 +46,7 @@ func volumeSkew(c constraint) *draft {
 		return nil
 	}
 	counts := map[string]int{}
-	if nodes := c.census(); nodes != nil {
+	if nodes := c.nodeSurvey(); nodes != nil {
 		for domain := range nodes.domains {
 			counts[domain] = 0
 		}
@@ -88,8 +88,8 @@ func (c constraint) pinnedDomain(claims []*model.Claim) (domain string, ok bool)
 
 // domainsOf returns the domains from which a volume can be reached, or nil if that is not known.
 func (c constraint) domainsOf(volume *model.Volume) (domains []string) {
-	for i := range c.world.Nodes {
-		node := &c.world.Nodes[i]
+	for i := range c.env.Nodes {
+		node := &c.env.Nodes[i]
 		if hasLabel(node, c.TopologyKey) && volume.IsReachedBy(node) && volume.IsInZoneOf(node) {
 			domains = append(domains, node.Labels[c.TopologyKey])
 		}

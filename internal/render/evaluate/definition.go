@@ -14,6 +14,8 @@ type DefinitionFile struct {
 	Name, Type string
 	// Template is as it would stand in the cluster's object: the imports, then the body.
 	Template string
+	// TrueAttributes names the attributes that are set to true, such as podDisruptive.
+	TrueAttributes []string
 }
 
 // ParseDefinition reads a definition from its syntax, without evaluating it. ok is false for any other file.
@@ -30,7 +32,7 @@ func ParseDefinition(text []byte) (d DefinitionFile, ok bool) {
 		} else if name == "template" {
 			body = append(body, contents...)
 		} else if kind := stringField(contents, "type"); kind != "" {
-			d.Name, d.Type = name, kind
+			d.Name, d.Type, d.TrueAttributes = name, kind, trueAttributes(contents)
 		}
 	}
 	template, err := format.Node(&ast.File{Decls: append(imports, body...)})
@@ -48,6 +50,22 @@ func structField(decl ast.Decl) (name string, contents []ast.Decl) {
 		contents = literal.Elts
 	}
 	return name, contents
+}
+
+func trueAttributes(header []ast.Decl) (names []string) {
+	for _, decl := range header {
+		name, attributes := structField(decl)
+		if name != "attributes" {
+			continue
+		}
+		for _, attribute := range attributes {
+			if field, isField := attribute.(*ast.Field); isField && stringIn(field.Value) == "true" {
+				name, _ := structField(field)
+				names = append(names, name)
+			}
+		}
+	}
+	return names
 }
 
 func stringField(decls []ast.Decl, wanted string) string {

@@ -167,7 +167,7 @@ func firstText(err error) string {
 // A converter turns CUE's values into plain ones, and keeps the first reason why it could not.
 type converter struct {
 	// directives is nil outside a patch.
-	directives                   map[fieldpath.Path]Directive
+	directives              map[fieldpath.Path]Directive
 	values                  int
 	incomplete, unsupported string
 }

@@ -26,7 +26,7 @@ func (r *renderer) definedComponent(found []*Definition) error {
 		return unknownError("its definition has no output")
 	}
 	r.workload = result.Output.PlacedLike(nil, r.component.Node.Position)
-	r.addOutputs(result.Outputs, r.component.Entry, "")
+	r.addOutputs(result.Outputs, r.component.Entry, found[0])
 	return nil
 }
 
@@ -36,7 +36,10 @@ func (r *renderer) definedTrait(found []*Definition, trait Entry) error {
 	if err != nil {
 		return err
 	}
-	r.addOutputs(result.Outputs, trait, trait.Type)
+	if found[0].managesWorkload {
+		r.doubt(r.unknownType("the trait", trait, unknownError("it deploys the workload in KubeVela's place")))
+	}
+	r.addOutputs(result.Outputs, trait, found[0])
 	use := Use{Component: r.component.Name, Trait: trait}
 	if p := result.Patch; p != nil {
 		p.Value = p.Value.PlacedLike(nil, trait.Node.Position)
@@ -95,10 +98,13 @@ func sourceOf(rendered, written *manifest.Node) *manifest.Node {
 	return nil
 }
 
-func (r *renderer) addOutputs(outputs *manifest.Node, from Entry, traitType string) {
+func (r *renderer) addOutputs(outputs *manifest.Node, from Entry, d *Definition) {
 	for _, f := range outputs.Entries() {
-		object := f.Value.PlacedLike(nil, from.Node.Position)
-		r.others = append(r.others, output{name: f.Key.Text, object: object, traitType: traitType})
+		out := output{name: f.Key.Text, object: f.Value.PlacedLike(nil, from.Node.Position)}
+		if d.kind == traitDefinition {
+			out.traitType, out.staysLocal = from.Type, d.staysLocal
+		}
+		r.others = append(r.others, out)
 	}
 }
 

@@ -17,6 +17,10 @@ type Definition struct {
 	name, namespace string
 	// template is empty for a definition that is not written in CUE.
 	template string
+	// staysLocal is the attribute controlPlaneOnly: the trait's outputs stay with the Application.
+	staysLocal bool
+	// managesWorkload is the attribute manageWorkload: KubeVela leaves it to the trait to deploy the workload.
+	managesWorkload bool
 	// readsContext has the fields of context that the template selects, and readsFields all others that it selects.
 	readsContext, readsFields map[string]bool
 }
@@ -55,7 +59,10 @@ func DefinitionOf(o manifest.Object) *Definition {
 		return nil
 	}
 	template := o.Node.Get("spec", "schematic", "cue", "template").Scalar()
-	return newDefinition(kind, strings.Clone(o.Name()), strings.Clone(o.Namespace()), strings.Clone(template))
+	d := newDefinition(kind, strings.Clone(o.Name()), strings.Clone(o.Namespace()), strings.Clone(template))
+	d.staysLocal = o.Node.Get("spec", "controlPlaneOnly").IsTrue()
+	d.managesWorkload = o.Node.Get("spec", "manageWorkload").IsTrue()
+	return d
 }
 
 // DefinitionInCUE returns the definition of a component or a trait in a file for vela def apply, or nil.
@@ -68,7 +75,10 @@ func DefinitionInCUE(src []byte) *Definition {
 	if !ok || kindsInCUE[file.Type] == "" {
 		return nil
 	}
-	return newDefinition(kindsInCUE[file.Type], file.Name, "", file.Template)
+	d := newDefinition(kindsInCUE[file.Type], file.Name, "", file.Template)
+	d.staysLocal = slices.Contains(file.TrueAttributes, "controlPlaneOnly")
+	d.managesWorkload = slices.Contains(file.TrueAttributes, "manageWorkload")
+	return d
 }
 
 // DefinitionsIn returns the definitions in a file in CUE, YAML or JSON.
@@ -135,5 +145,6 @@ func (all Definitions) find(kind definitionKind, name, namespace string) (found 
 
 // isSameAs compares templates but for white space, in which the CUE and the YAML form of one definition differ.
 func (d *Definition) isSameAs(other *Definition) bool {
-	return slices.Equal(strings.Fields(d.template), strings.Fields(other.template))
+	return d.staysLocal == other.staysLocal && d.managesWorkload == other.managesWorkload &&
+		slices.Equal(strings.Fields(d.template), strings.Fields(other.template))
 }

@@ -92,7 +92,7 @@ func (r *renderer) isHarmlessInput(key string) bool {
 	case componentKinds[componentType] != nil:
 		return slices.Contains(harmlessProperties, field)
 	}
-	return true // the whole component is not known, which says enough
+	return r.component.Type != "k8s-objects" // a component of any other type is unknown as a whole already
 }
 
 // isHarmlessIn reports whether no value at a path in the object could bear on where pods go.

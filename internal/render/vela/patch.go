@@ -139,7 +139,8 @@ func (p patcher) unifyMaps(old, patch *manifest.Node, at cursor) (*manifest.Node
 		inner := cursor{at.inPatch.Child(name), at.inObject.Child(name), cmp.Or(directive.Key, at.key)}
 		present := old.Get(name)
 		isList := f.Value.Is(manifest.List)
-		if isList && directive.Strategy == replace && present.Is(manifest.List) || !isList && directive.Strategy == retainKeys {
+		replacesList := isList && directive.Strategy == replace && present.Is(manifest.List)
+		if replacesList || !isList && directive.Strategy == retainKeys {
 			if present != nil && p.hasUnmergeableList(f.Value, inner, false) {
 				return nil, unknownError("it has a list in " + string(inner.inObject) + " that its keys cannot merge")
 			}

@@ -37,6 +37,8 @@ type output struct {
 	// traitType is set for an object that a trait makes, and isWorkload for the one that the traits patch.
 	traitType  string
 	isWorkload bool
+	// staysLocal is as in [Definition].
+	staysLocal bool
 }
 
 // An unknownError says why something cannot be worked out here. Any other error says why KubeVela refuses it.
@@ -117,7 +119,9 @@ func (r *renderer) objects() (objects []Made, _ error) {
 			continue
 		}
 		// All objects get all that is lacking, since an unknown trait may patch any of the outputs.
-		o := Made{Site: r.siteOf(n, out.name), Cluster: r.to.cluster, Lacks: slices.Clone(r.lacks), literal: out.literal}
+		to := r.destinationOf(out, n)
+		o := Made{Site: r.siteOf(n, out.name, to), Cluster: to.cluster, Lacks: slices.Clone(r.lacks)}
+		o.literal = out.literal
 		if out.isWorkload && r.component.Type != "apply-object" {
 			o.component, o.trait = r.component.Path, r.trait
 		}
@@ -127,8 +131,20 @@ func (r *renderer) objects() (objects []Made, _ error) {
 	return objects, nil
 }
 
+// destinationOf returns where one of the component's objects goes.
+// It follows renderComponentsAndTraits in the application controller's generator.go.
+func (r *renderer) destinationOf(out output, object *manifest.Node) destination {
+	if out.staysLocal {
+		return namedCluster(LocalCluster, r.app.Namespace())
+	}
+	if cluster := object.Get("metadata", "labels", clusterLabel).Scalar(); cluster != "" {
+		return namedCluster(cluster, r.to.namespace)
+	}
+	return r.to
+}
+
 // siteOf fills in an object's metadata. To the name of an output, KubeVela would add a hash.
-func (r *renderer) siteOf(n *manifest.Node, outputName string) manifest.Site {
+func (r *renderer) siteOf(n *manifest.Node, outputName string, to destination) manifest.Site {
 	name := strings.TrimSuffix(r.component.Name+"-"+outputName, "-")
 	defaults := manifest.NewMap("name", manifest.NewString(name))
 	if namespace := r.app.Node.Get("metadata", "namespace"); namespace != nil {
@@ -138,8 +154,8 @@ func (r *renderer) siteOf(n *manifest.Node, outputName string) manifest.Site {
 		defaults = defaults.With("annotations", annotations) // KubeVela passes them on, topospread/ignore too
 	}
 	n = n.With("metadata", defaults.Merged(n.Get("metadata")))
-	if r.to.namespace != "" { // it wins even over a namespace that the object states
-		n = n.With("metadata.namespace", manifest.NewString(r.to.namespace))
+	if to.namespace != "" { // it wins even over a namespace that the object states
+		n = n.With("metadata.namespace", manifest.NewString(to.namespace))
 	}
 
 	origin := r.app.String()

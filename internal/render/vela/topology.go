@@ -11,6 +11,9 @@ import (
 // LocalCluster is KubeVela's name for the cluster that the Application itself is applied to.
 const LocalCluster = "local"
 
+// clusterLabel, on an object, names the cluster that it goes to whatever the workflow says.
+const clusterLabel = "app.oam.dev/cluster"
+
 // A destination is where a workflow step sends components.
 type destination struct {
 	// cluster is a cluster's name, or a selector such as region=eu that stands for all the clusters that it selects.

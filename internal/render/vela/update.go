@@ -47,7 +47,8 @@ func (r *renderer) ruleFor(policyType string, o *Made, source output) (_ policyR
 // selects follows Match in apis/core.oam.dev/v1alpha1/resource_policy_types.go: each list that is given must
 // hold the object's value, and a selector without any list selects nothing.
 func selects(selector *manifest.Node, facts map[string]string) (isSelected bool) {
-	lists := selector.Only("componentNames", "componentTypes", "oamTypes", "traitTypes", "resourceTypes", "resourceNames")
+	lists := selector.Only(
+		"componentNames", "componentTypes", "oamTypes", "traitTypes", "resourceTypes", "resourceNames")
 	for _, list := range lists.Entries() {
 		if values := scalars(list.Value); len(values) > 0 {
 			fact := facts[list.Key.Text]

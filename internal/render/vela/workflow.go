@@ -59,6 +59,9 @@ func (app Application) deliveries() (deliveries []delivery, unknown []Unknown) {
 	for _, component := range undelivered {
 		left := unknownEntry("the component "+component.Name, component.Entry)
 		left.Why = "no workflow step deploys it"
+		if slices.ContainsFunc(steps, func(step Entry) bool { return step.Type == "deploy-cloud-resource" }) {
+			left.Why += ", unless it is a Terraform resource"
+		}
 		unknown = append(unknown, left)
 	}
 	return deliveries, unknown

@@ -7,16 +7,17 @@ import (
 	"github.com/topospread/topospread/internal/model/inventory"
 )
 
-// A world is everything around a subject.
-type world struct {
+// An environment is what all the subjects of one call share: the options, the other objects, and caches.
+type environment struct {
 	Options
 	version validation.Version
 	rules   []Rule
 
+	// byLabel finds the workloads whose pods a selector matches. known has those that are in it.
 	byLabel     workload.Index[*workload.Workload]
 	inNamespace map[string][]*Subject
 	nodes       *model.Nodes
-	censuses    map[censusKey]*census
+	surveys     map[surveyKey]*survey
 	known       map[identity]bool
 	// related is nil for a list that stands alone.
 	related *inventory.Inventory
@@ -28,27 +29,27 @@ func identityOf(w *workload.Workload) identity {
 	return identity{w.KindName, w.Namespace(), w.Meta.GetName()}
 }
 
-func newWorld(opts Options) (*world, error) {
+func newEnvironment(opts Options) (*environment, error) {
 	version, err := validation.ParseVersion(opts.KubeVersion)
-	w := &world{Options: opts, version: version, rules: opts.Rules, inNamespace: map[string][]*Subject{}}
-	if w.rules == nil {
-		w.rules = rules
+	e := &environment{Options: opts, version: version, rules: opts.Rules, inNamespace: map[string][]*Subject{}}
+	if e.rules == nil {
+		e.rules = rules
 	}
-	return w, err
+	return e, err
 }
 
-func (w *world) addWorkload(pods *workload.Workload) {
-	if w.known == nil {
-		w.known = map[identity]bool{}
+func (e *environment) addWorkload(pods *workload.Workload) {
+	if e.known == nil {
+		e.known = map[identity]bool{}
 	}
 	// The same name again is an overlay of the same workload, and an owned object is part of its owner.
 	isOwned := len(pods.Meta.GetOwnerReferences()) > 0
-	if w.known[identityOf(pods)] || isOwned || pods.Kind == workload.Pod || pods.Kind == workload.PodTemplate {
+	if e.known[identityOf(pods)] || isOwned || pods.Kind == workload.Pod || pods.Kind == workload.PodTemplate {
 		return
 	}
-	w.known[identityOf(pods)] = true
-	w.byLabel.Add(pods.Namespace(), pods.Labels, pods)
+	e.known[identityOf(pods)] = true
+	e.byLabel.Add(pods.Namespace(), pods.Labels, pods)
 	if pods.Meta.GetNamespace() != "" { // only one that states its namespace is known to be in another
-		w.byLabel.Add(workload.AllNamespaces, pods.Labels, pods)
+		e.byLabel.Add(workload.AllNamespaces, pods.Labels, pods)
 	}
 }

@@ -31,6 +31,7 @@ func (f *draft) finding() Finding {
 	}
 }
 
+// found starts a finding at a path.
 func found(path fieldpath.Path, format string, args ...any) *draft {
 	return &draft{path: path, message: fmt.Sprintf(format, args...)}
 }
@@ -40,31 +41,33 @@ func (f *draft) asNote() *draft {
 	return f
 }
 
-func setting[T any](f *draft, path fieldpath.Path, value T) *draft {
+// withSetFix gives a finding the fix of setting a value, and withRemoveFix that of removing one.
+func withSetFix[T any](f *draft, path fieldpath.Path, value T) *draft {
 	data, _ := json.Marshal(value) // strings and API types always encode
 	f.fix = []Edit{{Path: string(path), Value: data}}
 	return f
 }
 
-func removing(f *draft, path fieldpath.Path) *draft {
+func withRemoveFix(f *draft, path fieldpath.Path) *draft {
 	f.fix = []Edit{{Path: string(path)}}
 	return f
 }
 
-// A constraint is one entry of a subject.
+// A constraint is one entry of a subject's list, with the subject around it.
 type constraint struct {
 	*corev1.TopologySpreadConstraint
 	*Subject
-	at int
+	// position is its index in the list.
+	position int
 }
 
-func (c constraint) field(name fieldpath.Path) fieldpath.Path { return c.path(c.at, name) }
+func (c constraint) field(name fieldpath.Path) fieldpath.Path { return c.path(c.position, name) }
 
 func (c constraint) isHard() bool { return c.WhenUnsatisfiable == corev1.DoNotSchedule }
 
-// each makes a rule of a check on one constraint. It leaves out constraints
-// that are refused or of no use anyway, where further findings would be noise.
-func each(check func(constraint) *draft) func(*Subject) []Finding {
+// perConstraint makes a rule's Check from a function that looks at one constraint. It skips the constraints that
+// Kubernetes refuses and those of a DaemonSet, which have a finding already.
+func perConstraint(check func(constraint) *draft) func(*Subject) []Finding {
 	return func(s *Subject) (findings []Finding) {
 		if s.pods != nil && s.pods.Kind == workload.DaemonSet {
 			return nil
@@ -81,8 +84,8 @@ func each(check func(constraint) *draft) func(*Subject) []Finding {
 	}
 }
 
-// whole makes a rule of a check on a workload.
-func whole(check func(*Subject) *draft) func(*Subject) []Finding {
+// perSubject makes a rule's Check from a function that has at most one finding on a whole subject.
+func perSubject(check func(*Subject) *draft) func(*Subject) []Finding {
 	return func(s *Subject) []Finding {
 		if f := check(s); f != nil {
 			return []Finding{f.finding()}

@@ -6,7 +6,7 @@ import "slices"
 func (c constraint) isPinned() bool { return len(allowedValues(c.pods.Spec, c.TopologyKey)) == 1 }
 
 func domainPinned(c constraint) *draft {
-	if !c.isPinned() || c.isSingle() || !c.spreadsOwnPods() || minDomainsAffinity(c) != nil {
+	if !c.isPinned() || c.hasOneReplica() || !c.spreadsOwnPods() || minDomainsAffinity(c) != nil {
 		return nil
 	}
 	return found(c.field("topologyKey"),
@@ -14,19 +14,20 @@ func domainPinned(c constraint) *draft {
 			"allow more domains, or remove the constraint", allowedValues(c.pods.Spec, c.TopologyKey)[0])
 }
 
-// allowsAllInOneDomain is false for a selector that may count other workloads' pods too.
+// allowsAllInOneDomain reports whether a hard constraint never filters a node, as with maxSkew 3 and 3 replicas.
+// That cannot be said if the selector may count other workloads' pods too.
 func (c constraint) allowsAllInOneDomain() bool {
 	countsOnlyOwn := c.pods.SelectsOnlyOwn(c.LabelSelector, c.MatchLabelKeys) ||
 		slices.ContainsFunc(c.MatchLabelKeys, c.pods.ControllerAdds)
-	return c.isHard() && c.staysWithin(int(c.MaxSkew)) && countsOnlyOwn
+	return c.isHard() && c.hasAtMost(int(c.MaxSkew)) && countsOnlyOwn
 }
 
 func maxSkewAllowsAll(c constraint) *draft {
-	if c.isSingle() || !c.spreadsOwnPods() || !c.allowsAllInOneDomain() || c.hasAntiAffinityOn(c.TopologyKey) {
+	if c.hasOneReplica() || !c.spreadsOwnPods() || !c.allowsAllInOneDomain() || c.hasAntiAffinityOn(c.TopologyKey) {
 		return nil
 	}
-	if c.census() != nil && !c.keyIsOnANode() {
-		return nil // then it allows none
+	if c.nodeSurvey() != nil && !c.keyIsOnANode() {
+		return nil // no node has the key, so no pod is scheduled at all, which another rule reports
 	}
 	replicas, _ := c.mostReplicas()
 	return found(c.field("maxSkew"), "this constraint allows all %d replicas in one domain, so it spreads nothing; "+
