@@ -17,7 +17,7 @@ import (
 )
 
 func ExampleObjects_lintAnApplication() {
-	byCluster, _, err := cue.Objects("app.yaml", []byte(`
+	src := []byte(`
 apiVersion: core.oam.dev/v1beta1
 kind: Application
 metadata: {name: shop}
@@ -30,9 +30,10 @@ spec:
       properties: {constraints: [{maxSkew: 0, topologyKey: rack}]}
   policies:
   - {name: where, type: topology, properties: {clusters: [eu-1], namespace: prod}}
-`))
-	if err != nil {
-		fmt.Println(err)
+`)
+	byCluster, warnings, err := cue.Objects("app.yaml", src)
+	if err != nil || len(warnings) > 0 {
+		fmt.Println(err, warnings)
 		return
 	}
 	findings, _ := lint.Check(byCluster["eu-1"], lint.Options{})
