@@ -6,6 +6,7 @@ import (
 
 	"github.com/topospread/topospread/cue"
 	"github.com/topospread/topospread/spread"
+	"github.com/topospread/topospread/spread/lint"
 )
 
 func ExampleVet_showAUserTheirMistake() {
@@ -62,4 +63,32 @@ func ExampleDefinition_shipAPresetTrait() {
 	//   name: zonal
 	//   namespace: vela-system
 	// <nil>
+}
+
+func ExampleObjects_lintAnApplication() {
+	src := []byte(`
+apiVersion: core.oam.dev/v1beta1
+kind: Application
+metadata: {name: shop}
+spec:
+  components:
+  - name: web
+    type: webservice
+    traits:
+    - type: topologyspreadconstraints
+      properties: {constraints: [{maxSkew: 0, topologyKey: rack}]}
+  policies:
+  - {name: where, type: topology, properties: {clusters: [eu-1], namespace: prod}}
+`)
+	byCluster, warnings, err := cue.Objects("app.yaml", src)
+	if err != nil || len(warnings) > 0 {
+		fmt.Println(err, warnings)
+		return
+	}
+	findings, _ := lint.Check(byCluster["eu-1"], lint.Options{})
+	for _, f := range findings {
+		fmt.Println(f.Object, f.Path, f.Rule)
+	}
+	// Output:
+	// Deployment/prod/web spec.template.spec.topologySpreadConstraints[0].maxSkew invalid
 }
