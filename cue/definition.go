@@ -54,7 +54,7 @@ type Definition struct {
 	Name string
 	// Namespace defaults to vela-system. Only the YAML form has one.
 	Namespace string
-	// Description replaces the default one.
+	// Description replaces the default one, which says what the trait applies.
 	Description string
 	// Labels are added to the flavor's own.
 	Labels map[string]string
@@ -63,7 +63,10 @@ type Definition struct {
 	// Mode, if set, lets the trait work on a workload that has constraints already.
 	Mode Mode
 	// Defaults, unless empty, are applied when the trait is used without constraints. Such a trait is a preset.
+	// Give [spread.RequireZones], [spread.PreferZones] or a list of your own.
 	Defaults spread.Builder
+	// Budget makes the trait also output the PodDisruptionBudget of [spread.Budget], for the kinds that can have one.
+	Budget bool
 }
 
 // CUE returns the definition as a CUE file, for vela def apply. It refuses
@@ -167,8 +170,7 @@ func (d Definition) prepare() (Definition, []ast.Decl, error) {
 	d.Flavor = cmp.Or(d.Flavor, KubeVela)
 	d.Name = cmp.Or(d.Name, traitName)
 	d.Namespace = cmp.Or(d.Namespace, "vela-system")
-	d.Description = cmp.Or(d.Description,
-		"Spread the pods of a workload with a spec.template over zones, nodes or any other node label.")
+	d.Description = cmp.Or(d.Description, d.defaultDescription())
 	labels := map[string]string{}
 	if d.Flavor == Spectro {
 		labels[spectroCategory] = "Scheduling"

@@ -71,12 +71,13 @@ func TestPreset(t *testing.T) {
 
 func TestAPresetGivesWhatApplyGives(t *testing.T) {
 	for _, d := range []Definition{{}, {Flavor: Spectro, Strict: true}} {
-		d.Defaults = traitcase.Preset
-		source := fixture.Must(d.CUE())(t)
-		for _, output := range traitcase.ComponentOutputs {
-			got, err := runTraitOn(source, []byte("{}"), `{name: "web", output: `+output+`}`)
-			want, applyErr := traitcase.PresetPatch(t, output)
-			expect(t, output, applyErr == nil, want)(got, err)
+		for _, d.Defaults = range traitcase.Presets {
+			source := fixture.Must(d.CUE())(t)
+			for _, output := range traitcase.ComponentOutputs {
+				got, err := runTraitOn(source, []byte("{}"), `{name: "web", output: `+output+`}`)
+				want, applyErr := traitcase.PresetPatch(t, d.Defaults, output)
+				expect(t, output, applyErr == nil, want)(got, err)
+			}
 		}
 	}
 }

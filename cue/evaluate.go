@@ -80,7 +80,7 @@ func expression(n *manifest.Node) ast.Expr {
 	case n.Kind == manifest.Float:
 		return ast.NewLit(token.FLOAT, "0.5") // no field takes a float, and CUE cannot spell .inf
 	}
-	expr, err := parser.ParseExpr("", n.Text)
+	expr, err := parser.ParseExpr("", n.Text, parser.Version(languageVersion))
 	// The schema may settle a scalar that was left open, but not choose between structs or lists.
 	if err != nil || strings.ContainsAny(n.Text, "{[") {
 		return &ast.BottomLit{}

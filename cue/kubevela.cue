@@ -1,12 +1,16 @@
 // The parts of a trait definition that the schema has no use for. template.go
 // takes those that a definition needs. KubeVela supplies context, whose output
 // is the component's workload; it is absent while a definition is being checked.
-context:     _
-parameter:   _
-_preset:     _
-_isRendered: _
-_kubernetes: _
-_result:     _
+context:      _
+parameter:    _
+_preset:      _
+_isRendered:  _
+_kubernetes:  _
+_result:      _
+_takesBudget: _
+_budget:      _
+
+_kind: [if context.output.kind != _|_ {context.output.kind}, "Deployment"][0]
 
 _isCronJob: [if context.output.kind != _|_ {context.output.kind == "CronJob"}, false][0]
 
@@ -84,6 +88,20 @@ _selectorFor: {
 		}
 		if _ownSelector.matchExpressions != _|_ {
 			matchExpressions: [for e in _ownSelector.matchExpressions if isListed[e.key] == _|_ || _podLabels[e.key] == _|_ {e}]
+		}
+	}
+}
+
+// The budget has the workload's name, which KubeVela takes from the component unless the workload has its own.
+outputs: {
+	// An empty selector would take in every pod of the namespace.
+	if _takesBudget[_kind] != _|_ && len(_givenSelector)+len(_podLabels) > 0 {
+		"disruption-budget": _budget & {
+			metadata: name: [if context.output.metadata.name != _|_ {context.output.metadata.name}, context.name][0]
+			if context.output.metadata.namespace != _|_ {
+				metadata: namespace: context.output.metadata.namespace
+			}
+			spec: selector: _ownSelector
 		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io/fs"
 	"runtime"
+	"slices"
 
 	"cuelang.org/go/cue"
 	"cuelang.org/go/cue/ast"
@@ -17,14 +18,26 @@ import (
 
 // Schema returns the CUE package of package schema as one file.
 func Schema() []byte {
-	return must(format.Node(schemaSyntax(parser.ParseComments)))
+	return must(format.Node(mergeFiles(slices.Concat(parameterFiles, importersFiles), parser.ParseComments)))
 }
 
-// schemaSyntax parses the embedded files into one, which the caller may change.
-func schemaSyntax(opts ...parser.Option) *ast.File {
+// languageVersion is the version of CUE in which the embedded files are written, as schema/cue.mod says. Naming it
+// keeps their meaning in a program that is built with a newer CUE.
+const languageVersion = "v0.14.1"
+
+var (
+	// parameterFiles check and render parameters. The one with the package's comment comes first.
+	parameterFiles = []string{"trait.cue", "kubernetes.cue", "patch.cue"}
+	// importersFiles serve only the CUE modules that import the schema, so no call here spends time on them.
+	importersFiles = []string{"list.cue", "presets.cue"}
+)
+
+// schemaSyntax parses the parameterFiles into one, which the caller may change.
+func schemaSyntax(opts ...parser.Option) *ast.File { return mergeFiles(parameterFiles, opts...) }
+
+func mergeFiles(names []string, opts ...parser.Option) *ast.File {
 	merged := &ast.File{Filename: "schema.cue"}
-	// The file with the package's comment comes first.
-	for i, name := range []string{"trait.cue", "kubernetes.cue", "patch.cue"} {
+	for i, name := range names {
 		decls := schemaFile(name, opts...).Decls
 		if i > 0 {
 			decls = decls[1:] // the package clause
@@ -36,7 +49,11 @@ func schemaSyntax(opts ...parser.Option) *ast.File {
 }
 
 func schemaFile(name string, opts ...parser.Option) *ast.File {
-	return must(parser.ParseFile(name, must(fs.ReadFile(schema.FS, name)), opts...))
+	return parseEmbedded(name, must(fs.ReadFile(schema.FS, name)), opts...)
+}
+
+func parseEmbedded(name string, source []byte, opts ...parser.Option) *ast.File {
+	return must(parser.ParseFile(name, source, append(opts, parser.Version(languageVersion))...))
 }
 
 // compileSchema evaluates the schema with some more declarations.

@@ -55,7 +55,17 @@ func block(decls ...ast.Decl) *ast.StructLit {
 	return &ast.StructLit{Lbrace: token.Blank.Pos(), Elts: decls}
 }
 
+// listOfLines makes a list that is formatted with one element to a line.
+func listOfLines(elements []ast.Expr) *ast.ListLit {
+	list := ast.NewList(elements...)
+	for _, element := range elements {
+		ast.SetRelPos(element, token.Newline)
+		list.Rbrack = token.Newline.Pos()
+	}
+	return list
+}
+
 // snippet parses a constant expression. Users' text never goes through it.
 func snippet(source string) ast.Expr {
-	return must(parser.ParseExpr("", source))
+	return must(parser.ParseExpr("", source, parser.Version(languageVersion)))
 }

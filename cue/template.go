@@ -9,26 +9,31 @@ import (
 	"cuelang.org/go/cue/ast"
 	"cuelang.org/go/cue/parser"
 	"cuelang.org/go/cue/token"
-	corev1 "k8s.io/api/core/v1"
-
-	"github.com/topospread/topospread/internal/manifest"
 )
 
 //go:embed kubevela.cue
-var kubeVelaSource string
+var kubeVelaSource []byte
 
 // template assembles the body of the trait from the declarations of the schema and of kubevela.cue.
 func (d Definition) template() ([]ast.Decl, error) {
 	schema := declarations(schemaSyntax(parser.ParseComments).Decls)
+	parts := declarations(parseEmbedded("kubevela.cue", kubeVelaSource, parser.ParseComments).Decls)
 	body := []ast.Decl{d.parameterBlock(schema), schema.get("#LabelSelector")}
 	if d.isDropIn() {
 		body = append(body, structIn(schema.get("#Template").Value).get("patch"), schema.get("_isRendered"))
 	} else {
-		more, err := d.beyondTheOriginal()
+		more, err := d.beyondTheOriginal(parts)
 		if err != nil {
 			return nil, err
 		}
 		body = slices.Concat(body, schema.all("_isRendered"), more)
+	}
+	if d.Budget {
+		body = append(body, budgetOutput(parts)...)
+	}
+	if d.Budget || !d.isDropIn() {
+		body = append(body,
+			parts.all("_kind", "_isCronJob", "_workloadSpec", "_podLabels", "_givenSelector", "_ownSelector")...)
 	}
 	for _, decl := range body[1:] {
 		ast.SetRelPos(decl, token.NewSection)
@@ -37,28 +42,22 @@ func (d Definition) template() ([]ast.Decl, error) {
 }
 
 // beyondTheOriginal returns the patch and the checks of a trait that looks at its workload.
-func (d Definition) beyondTheOriginal() (body []ast.Decl, err error) {
-	var preset []corev1.TopologySpreadConstraint
-	if d.hasDefaults() {
-		preset, err = d.Defaults.Unresolved()
-		if err != nil {
-			return nil, err
-		}
+func (d Definition) beyondTheOriginal(parts declarations) ([]ast.Decl, error) {
+	preset, err := d.presetByKind()
+	if err != nil {
+		return nil, err
 	}
-	parts := declarations(must(parser.ParseFile("kubevela.cue", kubeVelaSource, parser.ParseComments)).Decls)
 	if d.Mode == "" {
 		dropComments(parts.get("patch"))
 	}
-	body = append(parts.all("patch", "_isCronJob", "_given"), field("_preset", presetList(preset)))
+	body := append(parts.all("patch", "_given"), field("_preset", preset))
 	body = append(body, parts.all("_chosen", "_completed")...)
 	if d.Mode == Merge {
 		body = append(append(body, parts.all("_present", "_merged")...), field("_result", ast.NewIdent("_merged")))
 	} else {
 		body = append(body, field("_result", ast.NewIdent("_completed")))
 	}
-	body = append(body, parts.all(
-		"_workloadSpec", "_podLabels", "_givenSelector", "_ownSelector", "_selectorFor", "checkedLabels")...)
-	body = append(body, parts.get("checkedComplete"))
+	body = append(body, parts.all("_selectorFor", "checkedLabels", "checkedComplete")...)
 	switch {
 	case d.isPreset():
 	case d.Flavor == Spectro:
@@ -88,38 +87,45 @@ func (d Definition) reachesCronJobs() bool { return d.isPreset() || d.Mode != ""
 
 // parameterBlock is a plain struct, because KubeVela turns it into OpenAPI and user docs.
 func (d Definition) parameterBlock(schema declarations) *ast.Field {
-	constraints := structIn(schema.get("#Parameter").Value).get("constraints")
-	entry := schema.get("#TraitConstraint").Value
+	entry := schema.get("_traitConstraint").Value
 	ast.SetRelPos(entry, token.NoSpace)
-	constraints.Value = ast.NewList(&ast.Ellipsis{Type: entry})
-	if !d.isDropIn() {
-		selector := structIn(entry).get("labelSelector")
-		selector.Constraint = token.OPTION
-		ast.Comments(selector)[0].List[0].Text = "// " + usagePrefix +
-			"The pods to count; when absent, the workload's own. An empty selector counts none"
-	}
+	d.describeEntry(structIn(entry))
+
+	// The field is made anew: CUE v0.14 prints one that was parsed with "!" as optional once that mark is taken off.
+	constraints := field("constraints", ast.NewList(&ast.Ellipsis{Type: entry}))
+	ast.SetComments(constraints, ast.Comments(structIn(schema.get("#Parameter").Value).get("constraints")))
 	switch {
-	case d.isPreset(), d.Flavor == KubeVela && !d.isDropIn():
+	case d.isPreset():
+		constraints.Constraint = token.OPTION
+		setUsage(constraints, "The constraints, in place of the preset; when absent, "+d.presetInWords())
+	case d.Flavor == Spectro:
+		constraints.Constraint = token.NOT
+	case !d.isDropIn():
 		constraints.Constraint = token.OPTION // so that the template can tell whether there are any
-	case d.Flavor == KubeVela:
-		constraints.Constraint = token.ILLEGAL
 	}
 	return field("parameter", block(constraints))
 }
 
-func presetList(constraints []corev1.TopologySpreadConstraint) ast.Expr {
-	list := ast.NewList()
-	for _, c := range constraints {
-		fields := structIn(expression(must(manifest.FromValue(c))))
-		for _, decl := range fields {
-			f := decl.(*ast.Field)
-			f.Label = ast.NewIdent(nameOf(f))
-		}
-		entry := block(fields...)
-		ast.SetRelPos(entry, token.Newline)
-		list.Elts, list.Rbrack = append(list.Elts, entry), token.Newline.Pos()
+// describeEntry makes the fields of a constraint show what this trait does with them. A drop-in keeps the original's.
+func (d Definition) describeEntry(entry declarations) {
+	if d.isDropIn() {
+		return
 	}
-	return list
+	selector := entry.get("labelSelector")
+	selector.Constraint = token.OPTION
+	setUsage(selector, "The pods to count; when absent, the workload's own. An empty selector counts none")
+	// KubeVela's docs would show the original's *"Honor" as the default, although an absent policy acts as Ignore.
+	entry.get("nodeTaintsPolicy").Value = snippet(`"Honor" | "Ignore"`)
+	if d.Strict {
+		for _, name := range []string{"maxSkew", "minDomains"} {
+			entry.get(name).Value = snippet("int & _count") // the bounds of kubernetes.cue
+		}
+	}
+}
+
+// setUsage replaces the comment that KubeVela shows for a field. The text must be one line.
+func setUsage(f *ast.Field, text string) {
+	ast.Comments(f)[0].List[0].Text = "// " + usagePrefix + text
 }
 
 func dropComments(root ast.Node) {

@@ -9,7 +9,7 @@ package schema
 // with values that Kubernetes accepts.
 #Parameter: _kubernetes & {
 	// +usage=The constraints; a pod is placed so as to satisfy all of them
-	constraints!: [...#TraitConstraint]
+	constraints!: [..._traitConstraint]
 
 	// +usage=The JSON Schema by which an editor checks this file
 	"$schema"?: string
@@ -18,14 +18,19 @@ package schema
 // #LenientParameter accepts exactly what the trait accepts: any integer, any
 // string, and unknown fields, which #Template then drops.
 #LenientParameter: {
-	constraints!: [...{#TraitConstraint, ...}]
+	constraints!: [..._traitConstraint & {...}]
 	...
 }
 
 // #TraitConstraint is one constraint as the trait takes it, with its defaults.
+#TraitConstraint: _traitConstraint
+
+// _traitConstraint is no definition, so that #LenientParameter can leave it open. Embedding
+// a definition would do that only up to CUE v0.17.
+//
 // Its required fields carry no "!": #Template's loop would pass over such a
 // field when it is missing, where now it makes the patch incomplete.
-#TraitConstraint: {
+_traitConstraint: {
 	// +usage=How many more matching pods a domain may hold than the emptiest one
 	maxSkew: int
 

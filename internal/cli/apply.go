@@ -10,30 +10,30 @@ import (
 )
 
 type applyOptions struct {
-	input  inputOptions
-	params string
-	job    edit.Apply
-	to     edit.Destination
+	input inputOptions
+	list  listOptions
+	job   edit.Apply
+	to    edit.Destination
 }
 
 func (a *app) applyCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "apply -p PARAMS PATH...",
+		Use:   "apply (-p PARAMS | --preset NAME) PATH...",
 		Short: "Put constraints into manifests, changing no other byte",
-		Long: `Put the constraints of a parameter file into the workloads of manifests, in each
-file's own style. An omitted selector becomes the workload's own. Patches are passed
-over, and so are DaemonSets, Helm hooks and Jobs without labels, unless --kind
-names them. If any input has a fault, nothing is written.
+		Long: `Put the constraints of a parameter file or a preset into the workloads of
+manifests, in each file's own style. An omitted selector becomes the workload's own.
+Patches are passed over, and so are DaemonSets, Helm hooks and Jobs without labels,
+unless --kind names them. If any input has a fault, nothing is written.
 
 Given a ResourceList on stdin, act as a KRM function, and take the parameters
 from its functionConfig.`,
-		Example: `  topospread apply -p params.yaml --diff manifests/
+		Example: `  topospread apply --preset require-zones --diff manifests/
   topospread apply -p params.yaml -w --mode if-absent -l tier=frontend manifests/
   topospread apply -p params.yaml -w --path controller.topologySpreadConstraints values.yaml
   helm template ./chart | topospread apply -p params.yaml`,
 	}
 	var o applyOptions
-	paramsFlag(cmd, &o.params)
+	o.list.addFlags(cmd)
 	choiceFlag(cmd, &o.job.Mode, "mode", "", "what to do where a list exists", edit.Modes...)
 	fileSelectionFlags(cmd, &o.job.Selection)
 	a.destinationFlags(cmd, &o.to)
@@ -47,10 +47,10 @@ func (a *app) apply(o *applyOptions, paths []string) error {
 	if err != nil {
 		return err
 	}
-	if o.params == "" && len(inputs) == 1 && inputs[0].Name == source.Stdin {
+	if !o.list.isGiven() && len(inputs) == 1 && inputs[0].Name == source.Stdin {
 		err = a.configureAsFunction(&o.job, inputs[0])
 	} else {
-		o.job.Builder, _, err = a.loadParameters(o.params)
+		o.job.Builder, _, err = a.loadList(o.list)
 	}
 	if err != nil {
 		return err

@@ -12,7 +12,8 @@ import (
 
 type definitionOptions struct {
 	cue.Definition
-	flavor, format, defaults string
+	flavor, format string
+	defaults       listOptions
 }
 
 func (a *app) definitionCommand() *cobra.Command {
@@ -22,7 +23,8 @@ func (a *app) definitionCommand() *cobra.Command {
 		Long: `Generate a definition of the topologyspreadconstraints trait. By default it is
 a drop-in replacement for the platform's own.`,
 		Example: `  topospread definition --strict > topologyspreadconstraints.cue
-  topospread definition --name zonal --defaults params.yaml -o yaml | kubectl apply -f -`,
+  topospread definition --name zonal --preset require-zones --budget -o yaml | kubectl apply -f -
+  topospread definition --name racks --defaults params.yaml > racks.cue`,
 		Args: atMostArgs(0),
 	}
 	var o definitionOptions
@@ -37,25 +39,27 @@ a drop-in replacement for the platform's own.`,
 	flags.StringVarP(&o.Namespace, "namespace", "n", "", "the namespace, for -o yaml (default vela-system)")
 	flags.StringVar(&o.Description, "description", "", "the trait's description")
 	flags.StringToStringVar(&o.Labels, "label", nil, "a label for the definition, as `KEY=VALUE`; repeatable")
-	flags.StringVar(&o.defaults, "defaults", "",
+	flags.StringVar(&o.defaults.file, "defaults", "",
 		"the parameter file `PARAMS` to apply when the trait is used without properties")
+	o.defaults.addPresetFlag(cmd, "defaults")
+	flags.BoolVar(&o.Budget, "budget", false, "make the trait also output a PodDisruptionBudget for the workload")
 	cmd.RunE = func(*cobra.Command, []string) error { return a.definition(&o) }
 	return cmd
 }
 
 func (a *app) definition(o *definitionOptions) (err error) {
 	o.Flavor = cue.Flavor(o.flavor)
-	if o.defaults != "" {
-		o.Defaults, _, err = a.loadParameters(o.defaults)
+	if o.defaults.isGiven() {
+		o.Defaults, _, err = a.loadList(o.defaults)
 		if err != nil {
 			return err
 		}
 		if len(o.Defaults.Spec().Constraints) == 0 {
-			return errors.New("--defaults: " + o.defaults + " has no constraints; add some, or leave the flag out")
+			return errors.New("--defaults: " + o.defaults.file + " has no constraints; add some, or leave the flag out")
 		}
 	}
 	if slices.ContainsFunc(o.Defaults.Spec().Constraints, hasSelector) {
-		a.say("warning: " + o.defaults + " has a labelSelector, so every component with this trait " +
+		a.say("warning: " + o.defaults.file + " has a labelSelector, so every component with this trait " +
 			"counts those pods; remove it, and each counts its own")
 	}
 	generate := o.CUE

@@ -8,6 +8,7 @@ import (
 
 	"github.com/topospread/topospread/internal/edit"
 	"github.com/topospread/topospread/internal/kube/validation"
+	"github.com/topospread/topospread/internal/kube/workload"
 	"github.com/topospread/topospread/internal/source"
 	"github.com/topospread/topospread/spread"
 	"github.com/topospread/topospread/spread/diag"
@@ -17,9 +18,9 @@ import (
 
 func (a *app) exportCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "export SYSTEM -p PARAMS",
+		Use:   "export SYSTEM (-p PARAMS | --preset NAME)",
 		Short: "Write the same constraints for another system",
-		Example: `  topospread export kyverno-cel -p params.yaml | kubectl apply -f -
+		Example: `  topospread export kyverno-cel --preset prefer-zones | kubectl apply -f -
   topospread export scheduler -p params.yaml`,
 		Args: noSuchCommand,
 		RunE: func(*cobra.Command, []string) error {
@@ -31,30 +32,30 @@ func (a *app) exportCommand() *cobra.Command {
 		a.policyExporter("kyverno-cel", "A MutatingPolicy for Kyverno 1.17 or later", policy.KyvernoCEL),
 		a.policyExporter("admission", "A MutatingAdmissionPolicy and its binding", a.admission),
 		a.schedulerExporter(),
-		a.exporter("terraform", "Blocks for the hashicorp/kubernetes provider", terraform.Blocks),
+		a.terraformExporter(),
 	)
 	return cmd
 }
 
 func (a *app) exporter(system, what string, export func(spread.Builder) ([]byte, diag.List, error)) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     system + " -p PARAMS",
+		Use:     system + " (-p PARAMS | --preset NAME)",
 		Short:   what,
 		Example: "  topospread export " + system + " -p params.yaml",
 		Args:    atMostArgs(0),
 	}
-	var params string
-	paramsFlag(cmd, &params)
+	var list listOptions
+	list.addFlags(cmd)
 	cmd.RunE = func(*cobra.Command, []string) error {
-		b, file, err := a.loadParameters(params)
+		b, place, err := a.loadList(list)
 		if err != nil {
 			return err
 		}
 		out, remarks, err := export(b)
 		var faults diag.List
 		errors.As(err, &faults)
-		file.Place(remarks)
-		file.Place(faults)
+		place(remarks)
+		place(faults)
 		a.stdout.Print(string(out))
 		return a.complain(remarks, err)
 	}
@@ -68,6 +69,23 @@ func (a *app) schedulerExporter() *cobra.Command {
 		return policy.Scheduler(b, opts)
 	})
 	cmd.Flags().StringVar(&opts.SchedulerName, "scheduler-name", "", "the profile's `NAME` (default default-scheduler)")
+	return cmd
+}
+
+func (a *app) terraformExporter() *cobra.Command {
+	const what = "Blocks for the hashicorp/kubernetes provider"
+	var kind string
+	cmd := a.exporter("terraform", what, func(b spread.Builder) ([]byte, diag.List, error) {
+		if kind == workload.Deployment.Name {
+			return terraform.Blocks(b)
+		}
+		fitted := b.ForKind(kind)
+		if len(fitted.Constraints()) < len(b.Constraints()) {
+			return nil, nil, errors.New("--kind: a preset has no constraints for a " + kind)
+		}
+		return terraform.Blocks(fitted)
+	})
+	choiceFlag(cmd, &kind, "kind", "", "the kind of workload to fit a preset to", workload.KindNames()...)
 	return cmd
 }
 

@@ -76,11 +76,13 @@ func TestDefinitionsUnderKubeVelasCUE(t *testing.T) {
 				t.Errorf("on a CronJob: %v", err)
 			}
 
-			d.Defaults = traitcase.Preset
-			for _, output := range traitcase.ComponentOutputs {
-				got, err := underKubeVelaOn(t, dir, d, []byte("{}"), `{name: "web", output: `+output+`}`)
-				want, applyErr := traitcase.PresetPatch(t, output)
-				samePatch(t, output, applyErr == nil, want, got, err)
+			d.Budget = true
+			for _, d.Defaults = range traitcase.Presets {
+				for _, output := range traitcase.ComponentOutputs {
+					got, err := underKubeVelaOn(t, dir, d, []byte("{}"), `{name: "web", output: `+output+`}`)
+					want, applyErr := traitcase.PresetPatch(t, d.Defaults, output)
+					samePatch(t, output, applyErr == nil, want, got, err)
+				}
 			}
 
 			// KubeVela checks a definition, and derives its OpenAPI, with a context that says nothing.

@@ -121,7 +121,10 @@ func (d design) celPolicy() celPolicy {
 	}))
 
 	p.Variables = []celExpression{{"path", d.byKind(func(k *workload.Kind) string { return celString(pointer(k)) })}}
-	patch := "[JSONPatch{op: \"add\", path: variables.path, value: " + d.celList() + "}]"
+	patch := d.byKind(d.celPatch)
+	if patch != d.celPatch(d.kinds[0]) {
+		patch = "(" + patch + ")" // CEL takes no bare choice in the middle of another
+	}
 	if d.takesSelector {
 		const selectorKeys = "variables.ownSelector.?matchLabels.orValue({}).map(key, key) +\n" +
 			"variables.ownSelector.?matchExpressions.orValue([]).map(e, e.key)"
@@ -129,8 +132,7 @@ func (d design) celPolicy() celPolicy {
 			celExpression{"ownSelector", d.byKind(celOwnSelector)},
 			celExpression{"selectorKeys", selectorKeys},
 		)
-		if removals := d.celRemovals(); removals != "" {
-			patch += removals
+		if slices.ContainsFunc(d.kinds, func(k *workload.Kind) bool { return d.celRemovals(k) != "" }) {
 			p.Variables = append(p.Variables, celExpression{"podLabels", d.byKind(d.celPodLabels)})
 		}
 		patch = "variables.selectorKeys.size() > 0 ?\n" + patch + " : []"
@@ -140,10 +142,14 @@ func (d design) celPolicy() celPolicy {
 	return p
 }
 
+func (d design) celPatch(kind *workload.Kind) string {
+	return "[JSONPatch{op: \"add\", path: variables.path, value: " + d.celList(kind) + "}]" + d.celRemovals(kind)
+}
+
 // celRemovals takes the keys of matchLabelKeys out of each selector that is the workload's, as the builder does.
-func (d design) celRemovals() string {
+func (d design) celRemovals(kind *workload.Kind) string {
 	var patches strings.Builder
-	for i, c := range d.constraints {
+	for i, c := range d.fitted[kind] {
 		if c.LabelSelector != nil || len(c.MatchLabelKeys) == 0 {
 			continue
 		}
@@ -162,7 +168,7 @@ func (d design) celRemovals() string {
 // celPodLabels lists the keys that the pods have, with those of matchLabelKeys that their controller adds.
 func (d design) celPodLabels(kind *workload.Kind) string {
 	added := []string{}
-	for _, c := range d.constraints {
+	for _, c := range d.fitted[kind] {
 		for _, key := range c.MatchLabelKeys {
 			if isAdded(kind, key) && !slices.Contains(added, key) {
 				added = append(added, key)
@@ -218,10 +224,10 @@ func celOwnSelector(kind *workload.Kind) string {
 	return fmt.Sprintf("(%s.orValue({}).size() > 0 ? dyn(object.%s) : %s)", selector, kind.Selector, labels)
 }
 
-func (d design) celList() string {
+func (d design) celList(kind *workload.Kind) string {
 	var list strings.Builder
 	list.WriteString("[\n")
-	for _, c := range d.constraints {
+	for _, c := range d.fitted[kind] {
 		list.WriteString("  {\n")
 		for _, f := range toNode(c).Fields {
 			fmt.Fprintf(&list, "    %s: dyn(%s),\n", celString(f.Key.Text), celValue(f.Value))

@@ -120,7 +120,7 @@ func (d design) kyvernoRule(kind *workload.Kind) kyvernoRule {
 			"(ownSelector.matchExpressions || `[]`)[].key][]"
 		requireCount("GreaterThan", "selectorKeys")
 	}
-	for i, c := range d.constraints {
+	for i, c := range d.fitted[kind] {
 		for j := 0; c.LabelSelector == nil && j < len(c.MatchLabelKeys); j++ {
 			narrowed := kyvernoVariable{Name: selectorVariable(i, j+1)}
 			narrowed.Variable.JMESPath = jmesPathWithout(selectorVariable(i, j), kind, c.MatchLabelKeys[j])
@@ -171,8 +171,8 @@ func jmesPathOwnSelector(kind *workload.Kind) string {
 
 // kyvernoPatch is YAML with an unquoted variable, in whose place Kyverno writes the selector as JSON.
 func (d design) kyvernoPatch(kind *workload.Kind) string {
-	list := toNode(d.constraints)
-	for i, c := range d.constraints {
+	list := toNode(d.fitted[kind])
+	for i, c := range d.fitted[kind] {
 		if c.LabelSelector == nil {
 			selector := manifest.NewMap("labelSelector",
 				manifest.NewVerbatim("{{ "+selectorVariable(i, len(c.MatchLabelKeys))+" }}"))

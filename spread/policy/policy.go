@@ -2,7 +2,7 @@
 // them itself: Kyverno policies, a MutatingAdmissionPolicy, and the scheduler's
 // defaults. It also judges which lists those defaults make redundant.
 //
-// A policy gives a workload the list that [spread.Builder.Apply] would. Where
+// A policy gives a workload the list that [spread.Builder.Apply] would, so a preset is fitted to each kind. Where
 // a selector is omitted and the workload has no labels to select its pods by,
 // the policy leaves it as it is. It
 // also leaves alone a ReplicaSet that has an owner, which would otherwise fall
@@ -72,6 +72,8 @@ type design struct {
 	version     validation.Version
 	kinds       []*workload.Kind
 	constraints []corev1.TopologySpreadConstraint
+	// fitted has the constraints for each of the kinds. They differ only for a preset.
+	fitted map[*workload.Kind][]corev1.TopologySpreadConstraint
 	// takesSelector says that some constraint gets the workload's selector.
 	takesSelector bool
 }
@@ -100,7 +102,25 @@ func newDesign(b spread.Builder, opts Options) (d design, err error) {
 	d.takesSelector = slices.ContainsFunc(d.constraints, func(c corev1.TopologySpreadConstraint) bool {
 		return c.LabelSelector == nil
 	})
+	if err := d.fitToKinds(b); err != nil {
+		return d, err
+	}
 	return d, refusals(d.version.Lacks(d.constraints)).Err()
+}
+
+func (d *design) fitToKinds(b spread.Builder) error {
+	d.fitted = map[*workload.Kind][]corev1.TopologySpreadConstraint{}
+	for _, kind := range d.kinds {
+		constraints, err := b.ForKind(kind.Name).Unresolved()
+		if err != nil {
+			return err
+		}
+		if len(constraints) == 0 {
+			return fmt.Errorf("kind: a preset has no constraints for a %s; leave that kind out", kind.Name)
+		}
+		d.fitted[kind] = constraints
+	}
+	return nil
 }
 
 func refusals(faults []validation.Fault) (list diag.List) {

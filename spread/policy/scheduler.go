@@ -9,6 +9,7 @@ import (
 	k8svalidation "k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/topospread/topospread/internal/kube/validation"
+	"github.com/topospread/topospread/internal/kube/workload"
 	"github.com/topospread/topospread/internal/text/rule"
 	"github.com/topospread/topospread/spread"
 	"github.com/topospread/topospread/spread/diag"
@@ -25,13 +26,14 @@ type SchedulerOptions struct {
 //
 // A default has no selector and no matchLabelKeys: the scheduler counts the
 // pods of each pod's ReplicaSet, StatefulSet or Services. Each such field is
-// left out with a warning.
+// left out with a warning. The defaults are the same for every kind, so a preset
+// gives the list that it has for a ReplicaSet.
 func Scheduler(b spread.Builder, opts SchedulerOptions) (config []byte, warnings diag.List, err error) {
 	schedulerName := cmp.Or(opts.SchedulerName, corev1.DefaultSchedulerName)
 	if len(k8svalidation.IsDNS1123Subdomain(schedulerName)) > 0 {
 		return nil, nil, errors.New("scheduler name: " + validation.NotAName(schedulerName))
 	}
-	constraints, err := b.Unresolved()
+	constraints, err := b.ForKind(workload.ReplicaSet.Name).Unresolved()
 	if err != nil {
 		return nil, nil, err
 	}

@@ -13,6 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/topospread/topospread/internal/kube/workload"
 	"github.com/topospread/topospread/internal/text/phrase"
 	"github.com/topospread/topospread/internal/text/rule"
 	"github.com/topospread/topospread/spread"
@@ -26,19 +27,25 @@ const constraintBlock = "topology_spread_constraint"
 // local.pod_labels, which Terraform refuses until that is defined. Beside
 // matchLabelKeys it becomes an empty one, as in the trait.
 //
+// A preset gives a Deployment's list, unless [spread.Builder.ForKind] has fitted it to another kind. It
+// gets local.pod_labels beside its key, which would select nothing if the blocks went into another kind.
+//
 // The remarks warn of such a selector, and note what the blocks need of the provider's version.
 func Blocks(b spread.Builder) (hcl []byte, remarks diag.List, err error) {
 	constraints, err := b.Unresolved()
 	if err != nil {
 		return nil, nil, err
 	}
+	// A Pod gets none of a preset's keys, which leaves those that the caller chose.
+	chosen := b.ForKind(workload.Pod.Name).Constraints()
 	file := hclwrite.NewEmptyFile()
 	for i, c := range constraints {
 		if i > 0 {
 			file.Body().AppendNewline()
 		}
-		writeConstraint(file.Body().AppendNewBlock(constraintBlock, nil).Body(), c)
-		for _, d := range remarksOn(c) {
+		needsLabels := c.LabelSelector == nil && len(chosen[i].Spec().MatchLabelKeys) == 0
+		writeConstraint(file.Body().AppendNewBlock(constraintBlock, nil).Body(), c, needsLabels)
+		for _, d := range remarksOn(c, needsLabels) {
 			d.Path = fmt.Sprintf("constraints[%d]%s", i, d.Path)
 			remarks = append(remarks, d)
 		}
@@ -49,7 +56,7 @@ func Blocks(b spread.Builder) (hcl []byte, remarks diag.List, err error) {
 	return hclwrite.Format(file.Bytes()), remarks, nil
 }
 
-func remarksOn(c corev1.TopologySpreadConstraint) (remarks diag.List) {
+func remarksOn(c corev1.TopologySpreadConstraint, needsLabels bool) (remarks diag.List) {
 	add := func(severity diag.Severity, ruleID, path, message string) {
 		remarks = append(remarks, diag.Diagnostic{Rule: ruleID, Severity: severity, Path: path, Message: message})
 	}
@@ -57,7 +64,7 @@ func remarksOn(c corev1.TopologySpreadConstraint) (remarks diag.List) {
 		add(diag.Error, rule.Invalid, ".topologyKey", "Terraform would respell "+phrase.Quote(c.TopologyKey)+
 			" in Unicode's composed form; write a node label's key")
 	}
-	if c.LabelSelector == nil && len(c.MatchLabelKeys) == 0 {
+	if needsLabels {
 		add(diag.Warning, rule.SelectorMissing, ".labelSelector",
 			"is omitted, and an empty label_selector spreads nothing; "+
 				"define local.pod_labels, or put the pods' labels in its place")
@@ -77,7 +84,7 @@ func remarksOn(c corev1.TopologySpreadConstraint) (remarks diag.List) {
 	return remarks
 }
 
-func writeConstraint(body *hclwrite.Body, c corev1.TopologySpreadConstraint) {
+func writeConstraint(body *hclwrite.Body, c corev1.TopologySpreadConstraint, needsLabels bool) {
 	body.SetAttributeValue("max_skew", cty.NumberIntVal(int64(c.MaxSkew)))
 	body.SetAttributeValue("topology_key", cty.StringVal(c.TopologyKey))
 	body.SetAttributeValue("when_unsatisfiable", cty.StringVal(string(c.WhenUnsatisfiable)))
@@ -95,7 +102,7 @@ func writeConstraint(body *hclwrite.Body, c corev1.TopologySpreadConstraint) {
 	selector := body.AppendNewBlock("label_selector", nil).Body() // written even if it stays empty
 	if c.LabelSelector != nil {
 		writeSelector(selector, c.LabelSelector)
-	} else if len(c.MatchLabelKeys) == 0 {
+	} else if needsLabels {
 		selector.SetAttributeTraversal("match_labels",
 			hcl.Traversal{hcl.TraverseRoot{Name: "local"}, hcl.TraverseAttr{Name: "pod_labels"}})
 	}

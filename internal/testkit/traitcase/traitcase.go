@@ -6,7 +6,9 @@ import (
 	"encoding/json"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/topospread/topospread/internal/kube/workload"
 	"github.com/topospread/topospread/internal/manifest"
@@ -44,7 +46,7 @@ var Preset = spread.New(
 	spread.Across("c").WithMatchLabels(map[string]string{"own": "x"}),
 )
 
-const pods = `"template": {"metadata": {"labels": {"app": "api", "version": "1"}}, "spec": {}}`
+const pods = `"template": {"metadata": {"labels": {"app": "api", "version": "1"}}, "spec": {"containers": []}}`
 
 // ComponentOutputs are workloads, in JSON, as a trait finds them in context.output.
 var ComponentOutputs = []string{
@@ -54,19 +56,32 @@ var ComponentOutputs = []string{
 		{"key": "version", "operator": "Exists"}, {"key": "app", "operator": "In", "values": ["api"]}]}}}`,
 	`{"apiVersion": "v1", "kind": "ReplicationController", "spec": {"selector": {"app": "api"}, ` + pods + `}}`,
 	`{"apiVersion": "batch/v1", "kind": "Job", "spec": {` + pods + `}}`,
+	`{"apiVersion": "apps/v1", "kind": "DaemonSet", "spec": {` + pods + `}}`,
+	`{"apiVersion": "argoproj.io/v1alpha1", "kind": "Rollout", "spec": {` + pods + `}}`,
+	`{"apiVersion": "example.com/v1", "kind": "CloneSet", "spec": {` + pods + `}}`,
 	`{"apiVersion": "batch/v1beta1", "kind": "CronJob", "spec": {"jobTemplate": {"spec": {` + pods + `}}}}`,
 	`{"apiVersion": "batch/v1", "kind": "Job", "spec": {"template": {"spec": {}}}}`,
 }
 
-// PresetPatch returns the patch that gives a workload what Preset.Apply does, or Apply's error.
-func PresetPatch(t fixture.Failer, output string) ([]byte, error) {
+// Presets are Preset and those of package spread.
+var Presets = []spread.Builder{Preset, spread.RequireZones(), spread.PreferZones()}
+
+// BudgetJSON returns what spread.Budget makes for a workload, without the empty fields of its Go type.
+func BudgetJSON(t fixture.Failer, obj runtime.Object) []byte {
+	budget := fixture.Must(manifest.FromValue(fixture.Must(spread.Budget(obj))(t)))(t)
+	return budget.Without("status").With("metadata", budget.Get("metadata").Only("name", "namespace")).AppendJSON(nil)
+}
+
+// PresetPatch returns the patch that gives a workload what a preset's Apply does, or Apply's error.
+func PresetPatch(t fixture.Failer, preset spread.Builder, output string) ([]byte, error) {
 	u := &unstructured.Unstructured{}
 	fixture.Must(0, json.Unmarshal([]byte(output), u))(t)
-	if err := Preset.Apply(u); err != nil {
+	if err := preset.Apply(u); err != nil {
 		return nil, err
 	}
 	w, _, err := workload.Of(u)
-	list := fixture.Must(json.Marshal(fixture.Must(w, err)(t).Constraints()))(t)
+	constraints := append([]corev1.TopologySpreadConstraint{}, fixture.Must(w, err)(t).Constraints()...)
+	list := fixture.Must(json.Marshal(constraints))(t)
 	keys := w.Kind.Constraints().Keys()
 	return []byte(`{"` + strings.Join(keys, `":{"`) + `":` + string(list) + strings.Repeat("}", len(keys))), nil
 }
