@@ -20,8 +20,10 @@ import (
 // keeps a ready pod when any one node or zone fails, and that its rollouts and
 // drains finish. With [Budget], it also keeps one through a node upgrade.
 //
-// It needs Kubernetes 1.27 or later, and nodes for the pods in two zones. To
-// replace a Deployment's pods while a zone is down, it needs a third zone.
+// It needs Kubernetes 1.27 or later, and nodes for the pods in two zones. It
+// needs a third zone to keep a majority of the pods, and to replace those of a
+// Deployment while a zone is down. With [Budget] it needs two nodes in each
+// zone, or a drain can wait for a replacement that has nowhere to go.
 //
 // It costs a Pending pod wherever the only other choice is an uneven spread. A
 // pod whose zone is full waits, even if another zone has room. With nodes in

@@ -31,11 +31,16 @@ func withBudget(t *testing.T, obj runtime.Object) []runtime.Object {
 	return []runtime.Object{obj, fixture.Must(spread.Budget(obj))(t)}
 }
 
-// expectVerdict judges only the given checks.
+// expectVerdict judges only the given checks, and demands one ready pod.
 func expectVerdict(t *testing.T, label string, nodes []corev1.Node, objects []runtime.Object, want verify.Verdict, checks ...verify.Check) {
 	t.Helper()
+	expectVerdictFor(t, "1", label, nodes, objects, want, checks...)
+}
+
+func expectVerdictFor(t *testing.T, minAvailable, label string, nodes []corev1.Node, objects []runtime.Object, want verify.Verdict, checks ...verify.Check) {
+	t.Helper()
 	others := slices.DeleteFunc(verify.Checks(), func(c verify.Check) bool { return slices.Contains(checks, c) })
-	w := fixture.Must(verify.Run(sim.Cluster{Nodes: nodes}, objects, verify.Options{Disable: others}))(t).Workloads[0]
+	w := fixture.Must(verify.Run(sim.Cluster{Nodes: nodes}, objects, verify.Options{Disable: others, MinAvailable: minAvailable}))(t).Workloads[0]
 	for _, check := range checks {
 		if o, _ := w.Outcome(check); o.Verdict != want {
 			t.Errorf("%s: %s is %q, want %s", label, check, o.Verdict, want)
@@ -65,10 +70,9 @@ func requestingCPU(obj runtime.Object) runtime.Object {
 	return obj
 }
 
-// placed deploys a workload, and returns how many of its pods stay Pending and the most that share a node.
-func placed(t *testing.T, nodes []corev1.Node, obj runtime.Object) (pending int) {
+func pendingPods(t *testing.T, nodes []corev1.Node, obj runtime.Object) int {
 	result := fixture.Must(sim.Run(sim.Cluster{Nodes: nodes}, []runtime.Object{obj}, nil, sim.Options{}))(t)
-	return pendingIn(result)
+	return result.Steps[0].Workloads[0].Pending
 }
 
 func TestThePresetAndBudgetAreWhatSuggestWritesOnThreeZones(t *testing.T) {
@@ -88,12 +92,14 @@ func TestThePresetAndBudgetAreWhatSuggestWritesOnThreeZones(t *testing.T) {
 func TestRequireZonesKeepsAWorkloadUpFromTwoZonesOn(t *testing.T) {
 	promised := []verify.Check{verify.Schedules, verify.RollsOut, verify.Drains, verify.SurvivesRollout, verify.SurvivesNode, verify.SurvivesZone}
 	for _, kind := range []string{"Deployment", "StatefulSet"} {
-		for _, zones := range [][]int{{1, 1}, {2, 2}, {3, 1, 2}, {3, 3, 3}, {1, 1, 1, 1}} {
+		for _, zones := range [][]int{{1, 1}, {2, 2}, {3, 1, 2}, {4, 2, 2}, {3, 3, 3}, {1, 1, 1, 1}} {
 			for _, replicas := range []int{2, 3, 7} {
 				obj := spreadWorkload(t, spread.RequireZones(), kind, replicas)
 				label := fmt.Sprintf("a %s of %d on %v", kind, replicas, zones)
 				expectVerdict(t, label, sim.Zones(zones...), []runtime.Object{obj}, verify.Guaranteed, promised...)
-				expectVerdict(t, label+" with Budget", sim.Zones(zones...), withBudget(t, obj), verify.Guaranteed, append(promised, verify.SurvivesUpgrade)...)
+				if slices.Min(zones) >= 2 {
+					expectVerdict(t, label+" with Budget", sim.Zones(zones...), withBudget(t, obj), verify.Guaranteed, append(promised, verify.SurvivesUpgrade)...)
+				}
 			}
 		}
 	}
@@ -105,6 +111,17 @@ func TestRequireZonesNeedsAThirdZoneToRecover(t *testing.T) {
 	objects := []runtime.Object{spreadWorkload(t, spread.RequireZones(), "Deployment", 4)}
 	expectVerdict(t, "three zones", sim.Zones(2, 2, 2), objects, verify.Guaranteed, verify.Recovers)
 	expectVerdict(t, "two zones", sim.Zones(2, 2), objects, verify.Fails, verify.Recovers)
+}
+
+func TestRequireZonesNeedsAThirdZoneForAMajority(t *testing.T) {
+	objects := withBudget(t, spreadWorkload(t, spread.RequireZones(), "StatefulSet", 3))
+	expectVerdictFor(t, "majority", "three zones", sim.Zones(2, 2, 2), objects, verify.Guaranteed, verify.SurvivesZone, verify.SurvivesUpgrade)
+	expectVerdictFor(t, "majority", "two zones", sim.Zones(2, 2), objects, verify.Fails, verify.SurvivesZone)
+}
+
+func TestRequireZonesWithABudgetNeedsTwoNodesInEachZone(t *testing.T) {
+	objects := withBudget(t, spreadWorkload(t, spread.RequireZones(), "Deployment", 3))
+	expectVerdict(t, "one node in each", sim.Zones(1, 1), objects, verify.Fails, verify.Drains)
 }
 
 func TestThePresetsNeedKubernetes127(t *testing.T) {
@@ -129,7 +146,7 @@ func TestOnlyRequireZonesLeavesPodsPending(t *testing.T) {
 	} {
 		required := requestingCPU(spreadWorkload(t, spread.RequireZones(), "Deployment", 3))
 		expectVerdict(t, "RequireZones, "+c.name, c.nodes, []runtime.Object{required}, verify.Fails, verify.Schedules)
-		if pending := placed(t, c.nodes, required); pending != c.pending {
+		if pending := pendingPods(t, c.nodes, required); pending != c.pending {
 			t.Errorf("RequireZones, %s: %d pods are Pending, want %d", c.name, pending, c.pending)
 		}
 		preferred := requestingCPU(spreadWorkload(t, spread.PreferZones(), "Deployment", 3))
@@ -158,6 +175,6 @@ func TestBudgetKeepsAWorkloadUpThroughAnUpgrade(t *testing.T) {
 	second.Name = "second"
 	expectVerdict(t, "two budgets", nodes, append(objects, second), verify.Fails, verify.Drains)
 
-	daemons := []runtime.Object{typedWorkload(t, "Job", 1), objects[1]}
-	expectVerdict(t, "on a Job", nodes, daemons, verify.Fails, verify.Drains)
+	onAJob := []runtime.Object{typedWorkload(t, "Job", 1), objects[1]}
+	expectVerdict(t, "on a Job", nodes, onAJob, verify.Fails, verify.Drains)
 }

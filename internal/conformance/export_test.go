@@ -173,6 +173,7 @@ func TestEveryRoadGivesTheBuildersList(t *testing.T) {
 				}
 			}
 		})
+		t.Run(name+" with a preset", func(t *testing.T) { testPresets(t, e) })
 		t.Run(name+" chooses", func(t *testing.T) { testChoices(t, e) })
 	}
 	t.Run("terraform", func(t *testing.T) { testTerraform(t, cp) })
@@ -278,12 +279,13 @@ func testTerraform(t *testing.T, cp *controlplane.ControlPlane) {
 provider "kubernetes" { config_path = %q }
 `, cp.Kubeconfig)
 	var wanted []*unstructured.Unstructured
-	for i, b := range builders() {
+	for i, b := range append(builders(), spread.RequireZones(), spread.PreferZones()) {
 		b = b.WithMatchLabels(map[string]string{"for": "007"})
 		blocks, _, err := terraform.Blocks(b)
 		program.Run(t, "", "tofu", "fmt", "-check", program.WriteFile(t, t.TempDir(), "blocks.tf", fixture.Must(blocks, err)(t)))
 		for _, kind := range workload.Kinds {
-			if text := resource(kind, fmt.Sprint("list", i), blocks); text != "" {
+			blocks, _, err := terraform.Blocks(b.ForKind(kind.Name))
+			if text := resource(kind, fmt.Sprint("list", i), fixture.Must(blocks, err)(t)); text != "" {
 				want := sample(t, kind, "default", fmt.Sprint("list", i))
 				fixture.Must(0, b.Apply(want))(t)
 				wanted = append(wanted, want)
