@@ -89,6 +89,8 @@ spec:
                                     description: Values are for In and NotIn. The
                                       other operators take none.
                                     items:
+                                      description: A LabelValue is the value of a
+                                        label.
                                       maxLength: 63
                                       pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
                                       type: string
@@ -108,6 +110,7 @@ spec:
                               x-kubernetes-list-type: atomic
                             matchLabels:
                               additionalProperties:
+                                description: A LabelValue is the value of a label.
                                 maxLength: 63
                                 pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
                                 type: string
@@ -125,6 +128,8 @@ spec:
                             MatchLabelKeys are label keys on which a counted pod must agree with the pod being scheduled,
                             such as pod-template-hash.
                           items:
+                            description: A LabelKey is the key of a label, such as
+                              app.kubernetes.io/name.
                             maxLength: 317
                             pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
                             type: string
