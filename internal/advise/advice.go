@@ -25,13 +25,13 @@ type remedy struct {
 }
 
 // remedies lists, for each kind of remedy, the values to try, the mildest first.
-var remedies = []func(*improver, int) []remedy{
+var remedies = []func(*optimizer, int) []remedy{
 	moreReplicas, noSurge, oneAtATime, newBudget, otherBudget, fewerTolerations, lateBinding,
 	narrowerAntiAffinity, preferredAntiAffinity, anyZone, defaultScheduler, restart,
 }
 
 // advise tries the remedies on a workload that has a failure left.
-func (im *improver) advise(member int) (advice []Advice) {
+func (im *optimizer) advise(member int) (advice []Advice) {
 	isFailure := func(o check.Result) bool { return o.Verdict() == check.Fails && o.Severity() != diag.Note }
 	if !slices.ContainsFunc(im.now[member].Outcomes, isFailure) {
 		return nil
@@ -59,7 +59,7 @@ func (im *improver) advise(member int) (advice []Advice) {
 		give(values(im, member))
 	}
 	// What no one change cures, a budget may together with another.
-	for _, values := range []func(*improver, int) []remedy{moreReplicas, noSurge, preferredAntiAffinity} {
+	for _, values := range []func(*optimizer, int) []remedy{moreReplicas, noSurge, preferredAntiAffinity} {
 		isLeft := func(name check.Name) bool { return im.fails(member, name) && !slices.Contains(advised, name) }
 		if !isLeft(check.Drains) && !isLeft(check.SurvivesUpgrade) {
 			break
@@ -100,7 +100,7 @@ func withoutParts(advice []Advice, index int) []Advice {
 const askAgain = ", and then ask for a suggestion again"
 
 // applied returns an adviser and a group that have a remedy.
-func (im *improver) applied(member int, r remedy) (*adviser, group) {
+func (im *optimizer) applied(member int, r remedy) (*adviser, group) {
 	checker, inv := *im.Checker, *im.Inventory
 	checker.Inventory = &inv
 	return &adviser{Checker: &checker, ctx: im.ctx},
@@ -117,10 +117,10 @@ func cured(before, after check.Judged) (names []check.Name) {
 	return names
 }
 
-func (im *improver) tryRemedy(member int, r remedy, base judgement) (_ Advice, helps bool) {
+func (im *optimizer) tryRemedy(member int, r remedy, base verdicts) (_ Advice, helps bool) {
 	changed, g := im.applied(member, r)
 	adviceIf := func(g group, says string) (Advice, bool) {
-		judged := judgement(changed.Judge(im.ctx, g))
+		judged := verdicts(changed.Judge(im.ctx, g))
 		a := Advice{Change: says, Cures: cured(base[member], judged[member])}
 		return a, len(a.Cures) > 0 && len(judged.worsened(base)) == 0
 	}
@@ -134,14 +134,14 @@ func (im *improver) tryRemedy(member int, r remedy, base judgement) (_ Advice, h
 	}
 	// What other constraints cure by themselves is not the remedy's doing.
 	a, helps := adviceIf(g.withConstraints(member, usual), r.says+askAgain)
-	if im.stronger != nil {
-		isCuredAnyway := func(name check.Name) bool { return holds(outcome(im.stronger.now[member], name)) }
+	if im.onThreeZones != nil {
+		isCuredAnyway := func(name check.Name) bool { return holds(outcome(im.onThreeZones.now[member], name)) }
 		a.Cures = slices.DeleteFunc(a.Cures, isCuredAnyway)
 	}
 	return a, helps && len(a.Cures) > 0
 }
 
-func (im *improver) fails(member int, checks ...check.Name) bool {
+func (im *optimizer) fails(member int, checks ...check.Name) bool {
 	return slices.ContainsFunc(im.now[member].Outcomes, func(o check.Result) bool {
 		return o.Verdict() == check.Fails && slices.Contains(checks, o.Check)
 	})

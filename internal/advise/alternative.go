@@ -22,9 +22,9 @@ type Alternative struct {
 	NeedsCluster bool
 }
 
-func (im *improver) alternatives(member int) (all []Alternative) {
-	boldest := cmp.Or(im.stronger, im)
-	if im.stronger != nil && !apiequality.Semantic.DeepEqual(im.stronger.current[member].Constraints(),
+func (im *optimizer) alternatives(member int) (all []Alternative) {
+	boldest := cmp.Or(im.onThreeZones, im)
+	if im.onThreeZones != nil && !apiequality.Semantic.DeepEqual(im.onThreeZones.current[member].Constraints(),
 		im.current[member].Constraints()) {
 		after := im.Judge(im.ctx, boldest.current)[member] // with any new budget
 		all = append(all, Alternative{
@@ -53,7 +53,7 @@ func (im *improver) alternatives(member int) (all []Alternative) {
 
 // withOtherTaintsPolicy is for a workload that needs a majority. With Honor its pods are replaced while a zone is down,
 // and can then be too many in another.
-func (im *improver) withOtherTaintsPolicy(g group, member int) (_ Alternative, conflicts bool) {
+func (im *optimizer) withOtherTaintsPolicy(g group, member int) (_ Alternative, conflicts bool) {
 	d, now := im.newDraft(g, member), im.judgeOnce(g)
 	_, most := g[member].Counts()
 	if !d.isHard(d.zone) || now[member].Demand.Of(most) < 2 {

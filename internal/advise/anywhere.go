@@ -53,7 +53,7 @@ func isStricter(was, is group) bool {
 }
 
 // keepSafe takes back what would do harm on some cluster, and keeps it as the stronger answer.
-func (im *improver) keepSafe() {
+func (im *optimizer) retreatIfHarmful() {
 	if slices.Equal(im.current, im.original) {
 		return
 	}
@@ -62,7 +62,7 @@ func (im *improver) keepSafe() {
 		return
 	}
 	stronger := *im
-	im.stronger, im.harm = &stronger, harm
+	im.onThreeZones, im.harm = &stronger, harm
 	im.reset()
 	im.adviser = &adviser{Checker: im.Checker, ctx: im.ctx, isCautious: true}
 	im.run()

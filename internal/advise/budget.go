@@ -16,7 +16,7 @@ import (
 	"github.com/topospread/topospread/internal/model/inventory"
 )
 
-func (im *improver) budgetsOf(w *inventory.Deployed) []*policyv1.PodDisruptionBudget {
+func (im *optimizer) budgetsOf(w *inventory.Deployed) []*policyv1.PodDisruptionBudget {
 	return slices.DeleteFunc(slices.Clone(im.Inventory.Budgets[w.Namespace()]),
 		func(b *policyv1.PodDisruptionBudget) bool {
 			return !inventory.Selects(b, w)
@@ -24,7 +24,7 @@ func (im *improver) budgetsOf(w *inventory.Deployed) []*policyv1.PodDisruptionBu
 }
 
 // budgetFor returns what spread.Budget does, under a name that is free and with the fields that the cluster has.
-func (im *improver) budgetFor(w *inventory.Deployed) *policyv1.PodDisruptionBudget {
+func (im *optimizer) budgetFor(w *inventory.Deployed) *policyv1.PodDisruptionBudget {
 	b := workload.NewBudget(w.Meta.GetNamespace(), w.Meta.GetName(), w.OwnSelector())
 	hasName := func(other *policyv1.PodDisruptionBudget) bool { return other.Name == b.Name }
 	for slices.ContainsFunc(im.Inventory.Budgets[w.Namespace()], hasName) {
@@ -37,7 +37,7 @@ func (im *improver) budgetFor(w *inventory.Deployed) *policyv1.PodDisruptionBudg
 }
 
 // addBudgets gives one to each workload that it cures, and judges the group with them from then on.
-func (im *improver) addBudgets() {
+func (im *optimizer) addBudgets() {
 	for member, w := range im.current {
 		if im.Inventory.IdleBudgetFor(w) != nil { // that one is to be repaired, and two would block every drain
 			continue
@@ -45,12 +45,12 @@ func (im *improver) addBudgets() {
 		for _, r := range newBudget(im, member) {
 			base := im.judgeOnce(im.current)
 			changed, _ := im.applied(member, r)
-			judged := judgement(changed.Judge(im.ctx, im.current))
+			judged := verdicts(changed.Judge(im.ctx, im.current))
 			if len(cured(base[member], judged[member])) == 0 || len(judged.worsened(base)) > 0 {
 				continue
 			}
 			im.budgets[member] = im.budgetFor(w)
-			im.adviser, im.judged = changed, map[string]judgement{}
+			im.adviser, im.judged = changed, map[string]verdicts{}
 			// The other verdicts may come from the run of all workloads together.
 			im.now = slices.Clone(im.now)
 			im.now[member].Outcomes = slices.Clone(im.now[member].Outcomes)
@@ -63,7 +63,7 @@ func withBudget(says string, w *inventory.Deployed, budget *policyv1.PodDisrupti
 	return remedy{says, func(_ *inventory.Deployed, inv *inventory.Inventory) { *inv = inv.WithBudget(w, budget) }}
 }
 
-func newBudget(im *improver, member int) []remedy {
+func newBudget(im *optimizer, member int) []remedy {
 	w := im.current[member]
 	if !im.fails(member, check.SurvivesUpgrade) || len(im.budgetsOf(w)) > 0 {
 		return nil
@@ -77,21 +77,24 @@ func newBudget(im *improver, member int) []remedy {
 }
 
 // otherBudget first tries whether a budget is only wrong in what it selects.
-func otherBudget(im *improver, member int) (values []remedy) {
+func otherBudget(im *optimizer, member int) (values []remedy) {
 	w := im.current[member]
 	budgets := im.budgetsOf(w)
 	if len(budgets) == 0 || !im.fails(member, check.Drains, check.SurvivesUpgrade) {
 		return nil
 	}
 	changed, named := budgets[0].DeepCopy(), "the PodDisruptionBudget "+budgets[0].Name
-	under := slices.Sorted(maps.Keys(im.Inventory.Under(changed).Most))
-	isJob := func(id string) bool { return strings.Contains(strings.Split(id, "/")[0], workload.Job.Name) }
+	under := slices.SortedFunc(maps.Keys(im.Inventory.Under(changed).Most), func(a, b workload.ID) int {
+		return strings.Compare(a.String(), b.String())
+	})
+	isJob := func(id workload.ID) bool { return id.Kind == workload.Job.Name || id.Kind == workload.CronJob.Name }
 	if job := slices.IndexFunc(under, isJob); job >= 0 {
 		changed.Spec.Selector.MatchExpressions = append(changed.Spec.Selector.MatchExpressions,
 			metav1.LabelSelectorRequirement{
 				Key: workload.JobNameLabels[0], Operator: metav1.LabelSelectorOpDoesNotExist,
 			})
-		says := "keep the pods of " + under[job] + " out of " + named + ", with a label that they lack in its selector"
+		says := "keep the pods of " + under[job].String() + " out of " + named +
+			", with a label that they lack in its selector"
 		values = append(values, withBudget(says, w, changed.DeepCopy()))
 	} else if len(under) > 1 {
 		narrow := changed.DeepCopy()

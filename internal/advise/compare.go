@@ -7,6 +7,7 @@ import (
 	apiequality "k8s.io/apimachinery/pkg/api/equality"
 
 	"github.com/topospread/topospread/internal/check"
+	"github.com/topospread/topospread/internal/kube/workload"
 	"github.com/topospread/topospread/internal/model/inventory"
 )
 
@@ -17,14 +18,14 @@ type Regression struct {
 	// Cluster names the shape on which it is so, unless that is the checker's own cluster.
 	Cluster string
 	// Changed has the IDs of the workloads whose changes bear on it.
-	Changed []string
+	Changed []workload.ID
 }
 
 // Compare judges the workloads whose constraints differ, with those that they are tied to. It says nothing of a
 // verdict that was unknown before. If a workload that was valid no longer is, the error says why.
 // With isAnywhere it also judges them on each of [check.Shapes].
 func Compare(ctx context.Context, older, newer *check.Checker, isAnywhere bool) ([]Regression, error) {
-	byID := map[string]*inventory.Deployed{}
+	byID := map[workload.ID]*inventory.Deployed{}
 	for _, w := range older.Workloads {
 		byID[w.ID()] = w
 	}
@@ -39,7 +40,7 @@ func Compare(ctx context.Context, older, newer *check.Checker, isAnywhere bool) 
 	found := make([][]Regression, len(groups))
 	check.InParallel(len(groups), newer.Progress, func(i int) {
 		var was, is group
-		var changed []string
+		var changed []workload.ID
 		for _, w := range groups[i] {
 			earlier := byID[w.ID()]
 			if earlier == nil {
@@ -68,7 +69,7 @@ func Compare(ctx context.Context, older, newer *check.Checker, isAnywhere bool) 
 	return slices.Concat(found...), nil
 }
 
-func regressions(before, after judgement) (found []Regression) {
+func regressions(before, after verdicts) (found []Regression) {
 	for i, w := range after {
 		for _, o := range w.Outcomes {
 			earlier := before[i].Outcome(o.Check)

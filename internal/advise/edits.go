@@ -46,9 +46,9 @@ const (
 	completing = 1
 	adding     = 2
 	// tying is for a constraint that stays right only while the cluster keeps its shape.
-	tying     = 4
-	weakening = 5
-	removing  = 10
+	tyingToCluster = 4
+	weakening      = 5
+	removing       = 10
 )
 
 // A draft is a workload's list, with an absent entry for the zone and for the node if it has none.
@@ -225,7 +225,7 @@ func (d *draft) countAllNodes(i int) []edit {
 	c := &d.entries[i].TopologySpreadConstraint
 	applies := d.Version >= validation.HasNodePolicies && model.HonorsAffinity(c) &&
 		!d.workload.SelectsOnlyOwn(c.LabelSelector, c.MatchLabelKeys)
-	return d.editIf(applies, i, tying, "set nodeAffinityPolicy: Ignore on KEY", func(e *entry) {
+	return d.editIf(applies, i, tyingToCluster, "set nodeAffinityPolicy: Ignore on KEY", func(e *entry) {
 		e.NodeAffinityPolicy = ptr.To(corev1.NodeInclusionPolicyIgnore)
 	})
 }

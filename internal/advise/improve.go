@@ -17,7 +17,7 @@ import (
 type candidate struct {
 	edits   []edit
 	group   group
-	judged  judgement
+	judged  verdicts
 	score   score
 	isValid bool
 	// worsened lists the checks that it makes worse.
@@ -43,7 +43,7 @@ func (c candidate) changesTo(member int) (words []string) {
 
 // isRisky reports whether it weakens what was written, or ties it to the cluster's shape.
 func (c candidate) isRisky() bool {
-	return slices.ContainsFunc(c.edits, func(e edit) bool { return e.cost >= tying })
+	return slices.ContainsFunc(c.edits, func(e edit) bool { return e.cost >= tyingToCluster })
 }
 
 // isBetterThan goes first by harm, then by failures, guarantees and the size of the change.
@@ -62,10 +62,10 @@ func (c candidate) isBetterThan(other candidate) bool {
 }
 
 // An improver looks for better constraints for the workloads of one group.
-type improver struct {
+type optimizer struct {
 	*adviser
 	original, current group
-	before, now       judgement
+	before, now       verdicts
 	// changes says for each workload what has been changed, and obstacles why it has no guarantee to survive a zone.
 	changes   [][]string
 	obstacles []string
@@ -74,23 +74,23 @@ type improver struct {
 	// refused has for each a list that guarantees to survive a zone at the cost of another check, or nil.
 	refused []*candidate
 	// judged holds what has been tried, by the lists of all the workloads.
-	judged map[string]judgement
+	judged map[string]verdicts
 
 	// stronger is what was found before it turned cautious, and harm why that was left.
-	stronger *improver
-	harm     Regression
+	onThreeZones *optimizer
+	harm         Regression
 	// budgets has for each workload the one that is to be added, or nil.
 	budgets []*policyv1.PodDisruptionBudget
 }
 
-func (a *adviser) newImprover(g group) *improver {
-	im := &improver{adviser: a, original: g, judged: map[string]judgement{}}
+func (a *adviser) newOptimizer(g group) *optimizer {
+	im := &optimizer{adviser: a, original: g, judged: map[string]verdicts{}}
 	im.before = im.judgeOnce(g)
 	im.reset()
 	return im
 }
 
-func (im *improver) reset() {
+func (im *optimizer) reset() {
 	im.current, im.now = im.original, im.before
 	im.changes = make([][]string, len(im.original))
 	im.obstacles = make([]string, len(im.original))
@@ -99,7 +99,7 @@ func (im *improver) reset() {
 	im.budgets = make([]*policyv1.PodDisruptionBudget, len(im.original))
 }
 
-func (im *improver) judgeOnce(g group) judgement {
+func (im *optimizer) judgeOnce(g group) verdicts {
 	var key strings.Builder
 	for _, w := range g {
 		for _, c := range w.Constraints() {
@@ -114,7 +114,7 @@ func (im *improver) judgeOnce(g group) judgement {
 }
 
 // run goes on until no workload gains, so that a second run finds nothing. Each gain raises the score, so it ends.
-func (im *improver) run() {
+func (im *optimizer) run() {
 	for hasGained := true; hasGained && im.ctx.Err() == nil; {
 		hasGained = false
 		for member := range im.current {
@@ -127,10 +127,10 @@ func (im *improver) run() {
 }
 
 // improveOne takes the best list for one workload, and reports whether that is a gain.
-func (im *improver) improveOne(member int) bool {
+func (im *optimizer) improveOne(member int) bool {
 	var tried []candidate
 	for _, plan := range im.newDraft(im.current, member).plans() {
-		c := im.try(plan)
+		c := im.evaluate(plan)
 		if !c.isValid {
 			continue
 		}
@@ -153,7 +153,7 @@ func (c candidate) guaranteesZone(member int) bool {
 }
 
 // improveTogether is for workloads that spread as one, where no change to one of them is enough.
-func (im *improver) improveTogether() bool {
+func (im *optimizer) improveTogether() bool {
 	var plans [][]edit
 	var members []int
 	for member := range im.current {
@@ -173,7 +173,7 @@ func (im *improver) improveTogether() bool {
 	}
 	var tried []candidate
 	for _, plan := range plans {
-		if c := im.try(plan); c.isValid {
+		if c := im.evaluate(plan); c.isValid {
 			tried = append(tried, c)
 		}
 	}
@@ -185,7 +185,7 @@ func (im *improver) improveTogether() bool {
 }
 
 // takeBest reports whether the best of some candidates is a gain.
-func (im *improver) takeBest(tried []candidate) bool {
+func (im *optimizer) takeBest(tried []candidate) bool {
 	// Trimming takes a search for each edit, so only the most promising get it.
 	const mostTrimmed = 2
 	slices.SortStableFunc(tried, func(a, b candidate) int { return b.score.compare(a.score) })
@@ -211,7 +211,7 @@ func (im *improver) takeBest(tried []candidate) bool {
 	return true
 }
 
-func (im *improver) try(edits []edit) candidate {
+func (im *optimizer) evaluate(edits []edit) candidate {
 	c := candidate{edits: edits, group: im.current, isValid: true}
 	for i, e := range edits {
 		if i > 0 && e.draft == edits[i-1].draft {
@@ -243,7 +243,7 @@ func isValid(list []corev1.TopologySpreadConstraint) bool {
 }
 
 // trim leaves out each edit that the verdicts can do without, the costliest first.
-func (im *improver) trim(c candidate) candidate {
+func (im *optimizer) trim(c candidate) candidate {
 	for {
 		order := make([]int, len(c.edits))
 		for i := range order {
@@ -255,7 +255,7 @@ func (im *improver) trim(c candidate) candidate {
 			if im.isNeeded(c.edits[i], c) {
 				return false
 			}
-			shorter = im.try(without(c.edits, i))
+			shorter = im.evaluate(without(c.edits, i))
 			return shorter.isBetterThan(c)
 		}
 		if !slices.ContainsFunc(order, canGo) {
@@ -266,7 +266,7 @@ func (im *improver) trim(c candidate) candidate {
 }
 
 // isNeeded spares the searches whose answer is plain, for a candidate that leaves nothing to gain.
-func (im *improver) isNeeded(e edit, c candidate) bool {
+func (im *optimizer) isNeeded(e edit, c candidate) bool {
 	member := e.draft.member
 	if len(c.worsened) > 0 || canGain(c.judged[member]) {
 		return false

@@ -7,7 +7,6 @@ import (
 
 	"github.com/topospread/topospread/internal/check"
 	"github.com/topospread/topospread/internal/text/phrase"
-	"github.com/topospread/topospread/internal/text/words"
 	"github.com/topospread/topospread/spread/diag"
 )
 
@@ -24,9 +23,9 @@ func obstacle(tried []candidate, member int) string {
 	case holds(o) && !holds(outcome(tried[0].judged[member], check.Schedules)):
 		return "with a hard constraint, pods stay Pending"
 	case o.Verdict() == check.Fails:
-		return "even with a hard constraint, " + afterSteps(words.Steps(o.Failure)) + words.Reason(o)
+		return "even with a hard constraint, " + afterSteps(o.Failure.Steps()) + o.Reason()
 	case o.Verdict() == check.Unknown:
-		return words.Reason(o)
+		return o.Reason()
 	case o.FailsWithoutScores:
 		return "even with a hard constraint, the scheduler's filters allow too many of its pods in one zone"
 	}
@@ -56,7 +55,7 @@ func afterSteps(steps []string) string {
 }
 
 // refusedCure names the least harmful change that would end an error, and that was left since it harms something else.
-func refusedCure(tried []candidate, now judgement, member int) string {
+func refusedCure(tried []candidate, now verdicts, member int) string {
 	var cure string
 	var best candidate
 	for _, c := range tried {

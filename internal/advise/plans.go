@@ -19,7 +19,7 @@ func (d *draft) isHard(i int) bool {
 func (d *draft) unblock(i int) []edit {
 	honoring := completing
 	if d.workload.HasClaims() {
-		honoring = tying // a volume stays where its pod went while other nodes were tainted
+		honoring = tyingToCluster // a volume stays where its pod went while other nodes were tainted
 	}
 	edits := slices.Concat(d.addRevisionKey(i), d.setTaintsPolicy(i, honoring, *usualZone.NodeTaintsPolicy))
 	// With two, the pods wait for a second zone where nodes come one by one, and are still replaced while one of three
@@ -41,7 +41,7 @@ func (d *draft) harden(i int) []edit {
 	}
 	cost := adding
 	if i != d.zone {
-		cost = tying
+		cost = tyingToCluster
 	}
 	return slices.Concat(d.setAction(i, cost, corev1.DoNotSchedule), d.setMaxSkew(i, adding, 1), d.unblock(i))
 }
@@ -78,7 +78,7 @@ func (d *draft) soften(i int) []edit {
 }
 
 // others returns the edits for each entry that is present, but for some.
-func (d *draft) others(edits func(int) []edit, except ...int) (all []edit) {
+func (d *draft) forOtherEntries(edits func(int) []edit, except ...int) (all []edit) {
 	for i, e := range d.entries {
 		if e.isPresent && !slices.Contains(except, i) {
 			all = append(all, edits(i)...)
@@ -90,7 +90,7 @@ func (d *draft) others(edits func(int) []edit, except ...int) (all []edit) {
 // plans returns the lists worth having, the usual answer first. Each has all the edits that may help it.
 func (d *draft) plans() [][]edit {
 	if d.workload.Kind == workload.DaemonSet { // each of its pods is tied to its node
-		return [][]edit{d.others(d.remove)}
+		return [][]edit{d.forOtherEntries(d.remove)}
 	}
 	unblock := func(i int) []edit {
 		if !d.isHard(i) {
@@ -104,9 +104,9 @@ func (d *draft) plans() [][]edit {
 		}
 		return d.selectOwn(i, weakening)
 	}
-	repairs := d.others(d.repair)
+	repairs := d.forOtherEntries(d.repair)
 	zone, node := d.zone, d.node
-	zonal := slices.Concat(repairs, d.harden(zone), d.others(unblock, zone), d.keepDefaults())
+	zonal := slices.Concat(repairs, d.harden(zone), d.forOtherEntries(unblock, zone), d.keepDefaults())
 	addsHonor := func(e edit) bool {
 		var changed entry
 		e.apply(&changed)
@@ -114,14 +114,14 @@ func (d *draft) plans() [][]edit {
 	}
 	plans := [][]edit{
 		zonal,
-		slices.Concat(zonal, d.others(narrow)),
-		slices.Concat(repairs, d.harden(zone), d.others(d.soften, zone), d.keepDefaults()),
-		slices.Concat(repairs, d.harden(zone), d.hardenNode(), d.others(unblock, zone, node)),
+		slices.Concat(zonal, d.forOtherEntries(narrow)),
+		slices.Concat(repairs, d.harden(zone), d.forOtherEntries(d.soften, zone), d.keepDefaults()),
+		slices.Concat(repairs, d.harden(zone), d.hardenNode(), d.forOtherEntries(unblock, zone, node)),
 		slices.Concat(slices.DeleteFunc(slices.Clone(zonal), addsHonor),
 			d.setTaintsPolicy(zone, weakening, corev1.NodeInclusionPolicyIgnore)),
-		slices.Concat(repairs, d.soften(zone), d.others(d.soften, zone), d.keepDefaults()),
-		slices.Concat(repairs, d.soften(zone), d.hardenNode(), d.others(unblock, zone, node)),
-		slices.Concat(repairs, d.others(unblock)),
+		slices.Concat(repairs, d.soften(zone), d.forOtherEntries(d.soften, zone), d.keepDefaults()),
+		slices.Concat(repairs, d.soften(zone), d.hardenNode(), d.forOtherEntries(unblock, zone, node)),
+		slices.Concat(repairs, d.forOtherEntries(unblock)),
 	}
 	for i, e := range d.entries {
 		if e.isPresent {
@@ -130,7 +130,7 @@ func (d *draft) plans() [][]edit {
 		if d.isHard(i) {
 			plans = append(plans,
 				slices.Concat(repairs, unblock(i), d.setMaxSkew(i, weakening, e.MaxSkew+1)),
-				slices.Concat(repairs, unblock(i), d.setMinDomains(i, tying, 2)),
+				slices.Concat(repairs, unblock(i), d.setMinDomains(i, tyingToCluster, 2)),
 				slices.Concat(repairs, unblock(i), d.setMinDomains(i, weakening, 1)),
 				slices.Concat(repairs, d.soften(i)),
 			)
@@ -142,6 +142,6 @@ func (d *draft) plans() [][]edit {
 // jointPlans returns what is worth trying on all the workloads of a group at once, the same number for each.
 func (d *draft) jointPlans() [][]edit {
 	usual := d.plans()[0]
-	allNodes := d.others(d.countAllNodes)
-	return [][]edit{usual, allNodes, slices.Concat(allNodes, d.others(d.soften))}
+	allNodes := d.forOtherEntries(d.countAllNodes)
+	return [][]edit{usual, allNodes, slices.Concat(allNodes, d.forOtherEntries(d.soften))}
 }

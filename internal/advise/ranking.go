@@ -18,10 +18,10 @@ func outcome(w check.Judged, name check.Name) check.Result {
 }
 
 // A judgement is the verdicts on the workloads of a group, in its order.
-type judgement []check.Judged
+type verdicts []check.Judged
 
 // worsened lists the checks that have a worse verdict than before, in any of the workloads.
-func (j judgement) worsened(before judgement) (checks []check.Name) {
+func (j verdicts) worsened(before verdicts) (checks []check.Name) {
 	for i, w := range j {
 		for _, o := range w.Outcomes {
 			earlier := before[i].Outcome(o.Check)
@@ -47,7 +47,7 @@ func (s score) compare(other score) int {
 }
 
 // score takes a check that holds only in a sample to be as it was before, since a sample cures nothing.
-func (j judgement) score(before judgement) (s score) {
+func (j verdicts) score(before verdicts) (s score) {
 	for i, w := range j {
 		for _, o := range w.Outcomes {
 			if earlier := outcome(before[i], o.Check); o.IsSampled() && !holds(earlier) {
@@ -74,7 +74,7 @@ func (j judgement) score(before judgement) (s score) {
 // How many pods a rollout or an upgrade takes is up to the strategy and the budget.
 func canGain(w check.Judged) bool {
 	return slices.ContainsFunc(w.Outcomes, func(o check.Result) bool {
-		isOfPlacement := o.Check != check.SurvivesRollout && o.Check != check.SurvivesUpgrade
-		return isOfPlacement && o.Verdict() != check.Guaranteed && o.Severity() != diag.Note && !o.HasTooFewReplicas()
+		return o.Check.DependsOnPlacement() && o.Verdict() != check.Guaranteed &&
+			o.Severity() != diag.Note && !o.HasTooFewReplicas()
 	})
 }

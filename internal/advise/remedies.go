@@ -16,7 +16,7 @@ import (
 	"github.com/topospread/topospread/internal/model/inventory"
 )
 
-func moreReplicas(im *improver, member int) (values []remedy) {
+func moreReplicas(im *optimizer, member int) (values []remedy) {
 	const mostAdded = 4
 	w := im.current[member]
 	hasStuckSingleReplica := im.fails(member, check.Drains) && w.Replicas == 1
@@ -39,7 +39,7 @@ func moreReplicas(im *improver, member int) (values []remedy) {
 	return values
 }
 
-func noSurge(im *improver, member int) []remedy {
+func noSurge(im *optimizer, member int) []remedy {
 	mayHelp := im.fails(member, check.RollsOut, check.SurvivesNode, check.SurvivesZone)
 	if im.current[member].Kind != workload.Deployment || !mayHelp {
 		return nil
@@ -48,7 +48,7 @@ func noSurge(im *improver, member int) []remedy {
 }
 
 // oneAtATime leaves Recreate alone: the model cannot know whether two revisions may run side by side.
-func oneAtATime(im *improver, member int) []remedy {
+func oneAtATime(im *optimizer, member int) []remedy {
 	d, isDeployment := im.current[member].Typed.(*appsv1.Deployment)
 	if !isDeployment || d.Spec.Strategy.Type == appsv1.RecreateDeploymentStrategyType ||
 		!im.fails(member, check.SurvivesRollout) {
@@ -68,7 +68,7 @@ func rollingUpdate(surge, unavailable int32) remedy {
 	}}
 }
 
-func fewerTolerations(im *improver, member int) []remedy {
+func fewerTolerations(im *optimizer, member int) []remedy {
 	coversCordonOrOutage := func(t corev1.Toleration) bool {
 		staysWhenUnreachable := t.Key == corev1.TaintNodeUnreachable && t.TolerationSeconds == nil
 		return t.Key == "" || t.Key == corev1.TaintNodeUnschedulable || staysWhenUnreachable
@@ -82,7 +82,7 @@ func fewerTolerations(im *improver, member int) []remedy {
 	}}}
 }
 
-func lateBinding(im *improver, member int) []remedy {
+func lateBinding(im *optimizer, member int) []remedy {
 	if !im.current[member].HasClaims() {
 		return nil
 	}
@@ -92,7 +92,7 @@ func lateBinding(im *improver, member int) []remedy {
 	}}}
 }
 
-func narrowerAntiAffinity(im *improver, member int) []remedy {
+func narrowerAntiAffinity(im *optimizer, member int) []remedy {
 	w := im.current[member]
 	isTooWide := func(term corev1.PodAffinityTerm) bool {
 		return term.LabelSelector != nil && workload.Meets(w.Labels, workload.Requirements(term.LabelSelector)...) &&
@@ -114,7 +114,7 @@ func narrowerAntiAffinity(im *improver, member int) []remedy {
 	}}}
 }
 
-func preferredAntiAffinity(im *improver, member int) []remedy {
+func preferredAntiAffinity(im *optimizer, member int) []remedy {
 	if !hasRequiredAntiAffinity(im.current[member].Spec) {
 		return nil
 	}
@@ -129,7 +129,7 @@ func preferredAntiAffinity(im *improver, member int) []remedy {
 	}}}
 }
 
-func anyZone(im *improver, member int) []remedy {
+func anyZone(im *optimizer, member int) []remedy {
 	if _, isPinned := im.current[member].Spec.NodeSelector[im.DomainKey]; !isPinned {
 		return nil
 	}
@@ -139,7 +139,7 @@ func anyZone(im *improver, member int) []remedy {
 	}}}
 }
 
-func defaultScheduler(im *improver, member int) []remedy {
+func defaultScheduler(im *optimizer, member int) []remedy {
 	if im.current[member].SchedulerName() == corev1.DefaultSchedulerName {
 		return nil
 	}
@@ -149,7 +149,7 @@ func defaultScheduler(im *improver, member int) []remedy {
 }
 
 // restart is for pods that run where their constraints would no longer put them.
-func restart(im *improver, member int) []remedy {
+func restart(im *optimizer, member int) []remedy {
 	if len(im.current[member].Running) == 0 || !actor.Rolls(im.current[member].Kind) {
 		return nil
 	}

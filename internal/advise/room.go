@@ -10,16 +10,16 @@ import (
 
 // settleRoom takes back the changes that leave a workload without room on nodes that all share, and enters in the
 // verdicts what sharing the nodes does to them.
-func (a *adviser) settleRoom(improvers []*improver) {
+func (a *adviser) checkSharedNodes(improvers []*optimizer) {
 	if !a.HasNodes() {
 		return
 	}
-	isUnchanged := func(im *improver) bool { return slices.Equal(im.current, im.original) }
+	isUnchanged := func(im *optimizer) bool { return slices.Equal(im.current, im.original) }
 	waiting := slices.DeleteFunc(slices.Clone(improvers), isUnchanged)
-	var taken []*improver
+	var taken []*optimizer
 	before := a.judgeTogether(improvers, nil)
 	now := before
-	take := func(some ...*improver) bool {
+	take := func(some ...*optimizer) bool {
 		judged := a.judgeTogether(improvers, slices.Concat(taken, some))
 		if len(slices.Concat(judged...).worsened(slices.Concat(now...))) > 0 {
 			return false
@@ -34,7 +34,7 @@ func (a *adviser) settleRoom(improvers []*improver) {
 			break
 		}
 		count := len(waiting)
-		waiting = slices.DeleteFunc(waiting, func(im *improver) bool { return take(im) })
+		waiting = slices.DeleteFunc(waiting, func(im *optimizer) bool { return take(im) })
 		if len(waiting) == count {
 			break
 		}
@@ -47,7 +47,7 @@ func (a *adviser) settleRoom(improvers []*improver) {
 			}
 		}
 	}
-	now = a.cureSharing(improvers, before, now)
+	now = a.cureSharedErrors(improvers, before, now)
 	for i, im := range improvers {
 		im.before, im.now = before[i], now[i]
 	}
@@ -55,12 +55,12 @@ func (a *adviser) settleRoom(improvers []*improver) {
 
 func hasSharedError(w check.Judged) bool {
 	return slices.ContainsFunc(w.Outcomes, func(o check.Result) bool {
-		return o.Severity() == diag.Error && o.Failure.IsWithAll
+		return o.Severity() == diag.Error && o.Failure.IsFromSharedRun
 	})
 }
 
 // cureSharing looks for lists that end the errors which show only where all workloads share the nodes.
-func (a *adviser) cureSharing(improvers []*improver, before, now []judgement) []judgement {
+func (a *adviser) cureSharedErrors(improvers []*optimizer, before, now []verdicts) []verdicts {
 	const mostTried = 8 // each try plays all workloads
 	tried := 0
 	for i, im := range improvers {
@@ -78,12 +78,12 @@ func (a *adviser) cureSharing(improvers []*improver, before, now []judgement) []
 
 // makeRoom starts anew from what a workload has written.
 // It returns the verdicts of all groups, or nil if it gains nothing.
-func (im *improver) makeRoom(member int, improvers []*improver, before, now judgement) []judgement {
+func (im *optimizer) makeRoom(member int, improvers []*optimizer, before, now verdicts) []verdicts {
 	found := *im
 	im.reset()
 	var tried []candidate
 	for _, plan := range im.newDraft(im.current, member).plans() {
-		if c := im.try(plan); c.isValid && len(plan) > 0 {
+		if c := im.evaluate(plan); c.isValid && len(plan) > 0 {
 			tried = append(tried, c)
 		}
 	}
@@ -104,9 +104,9 @@ func (im *improver) makeRoom(member int, improvers []*improver, before, now judg
 }
 
 // judgeTogether returns each group's verdicts as a run of the checker would give them, with the changes of some.
-func (a *adviser) judgeTogether(improvers, changed []*improver) []judgement {
+func (a *adviser) judgeTogether(improvers, changed []*optimizer) []verdicts {
 	workloads := slices.Clone(a.Workloads)
-	judgements := make([]judgement, len(improvers))
+	judgements := make([]verdicts, len(improvers))
 	var all []check.Judged
 	for i, im := range improvers {
 		g, judged := im.original, im.before

@@ -50,15 +50,15 @@ type adviser struct {
 func Suggest(ctx context.Context, c *check.Checker, opts Options) (map[*inventory.Deployed]Suggestion, error) {
 	a := &adviser{Checker: c, ctx: ctx}
 	groups := a.groups()
-	improvers := make([]*improver, len(groups))
+	improvers := make([]*optimizer, len(groups))
 	check.InParallel(len(groups), c.Progress, func(i int) {
-		improvers[i] = a.newImprover(groups[i])
+		improvers[i] = a.newOptimizer(groups[i])
 		improvers[i].run()
 		if !opts.TrustsCluster {
-			improvers[i].keepSafe()
+			improvers[i].retreatIfHarmful()
 		}
 	})
-	a.settleRoom(improvers)
+	a.checkSharedNodes(improvers)
 
 	made := make([][]Suggestion, len(groups))
 	check.InParallel(len(groups), nil, func(i int) {
@@ -78,7 +78,7 @@ func Suggest(ctx context.Context, c *check.Checker, opts Options) (map[*inventor
 	return all, ctx.Err()
 }
 
-func (im *improver) suggestion(member int) Suggestion {
+func (im *optimizer) suggestion(member int) Suggestion {
 	s := Suggestion{Before: im.before[member], After: im.now[member]}
 	written, list := im.original[member].Constraints(), im.current[member].Constraints()
 	s.IsChanged = !apiequality.Semantic.DeepEqual(list, written)
@@ -88,7 +88,7 @@ func (im *improver) suggestion(member int) Suggestion {
 		}
 		s.Changes, s.Price = im.changes[member], price(written, list, s.After)
 	}
-	boldest := cmp.Or(im.stronger, im)
+	boldest := cmp.Or(im.onThreeZones, im)
 	switch o := boldest.now[member].Outcome(check.SurvivesZone); {
 	case o == nil, o.Verdict() == check.Guaranteed:
 	case o.HasTooFewReplicas():

@@ -12,58 +12,58 @@ import (
 )
 
 // searchAutoscaled only looks for failures. Which nodes there can be is beyond any search, so it proves nothing.
-func (t *trial) searchAutoscaled(ctx context.Context, doubtfulCounts [][]int) {
+func (t *searcher) searchAutoscaled(ctx context.Context, doubtfulCounts [][]int) {
 	t.tryEachCount(ctx, doubtfulCounts)
 	if t.hasOffer(func(pool *model.Pool) bool { return pool.FitsNodesToPods }) {
 		t.first = t.start.Fork()
-		t.first.SeekHarmInSmallNodes()
+		t.first.Mode.HarmfulNodeSize = actor.Snug
 		t.tryEachCount(ctx, doubtfulCounts)
 		t.first = t.start
 	}
 	if len(t.open) == 0 || len(t.start.State.Nodes.InZoneOrder()) == 0 {
 		return
 	}
-	t.dropExcusedThatUsuallyHold()
+	t.dropIfProvedOnFixedNodes()
 	t.searchWithScores(ctx)
 }
 
-func (s *stage) hasOffer(is func(*model.Pool) bool) bool {
+func (s *scenario) hasOffer(is func(*model.Pool) bool) bool {
 	nodes := s.start.State.Nodes
 	return slices.ContainsFunc(nodes.Offers(), func(offer int) bool { return is(nodes.Pool(offer)) })
 }
 
-// dropExcusedThatUsuallyHold closes the subjects that can fail only once nodes have gone: the nodes that are there
+// dropExcusedThatUsuallyHold closes the goals that can fail only once nodes have gone: the nodes that are there
 // keep them, and leave no pod waiting for another.
-func (t *trial) dropExcusedThatUsuallyHold() {
+func (t *searcher) dropIfProvedOnFixedNodes() {
 	config := t.start.Config
 	config.Pools = nil
-	fixed := t.stageOf(config)
+	fixed := t.checker.scenarioOf(config)
 	fixed.madeUp, fixed.isCrowded = t.madeUp, t.isCrowded
 	p := fixed.newProver()
-	for member := range t.unit {
+	for member := range t.members {
 		if !p.schedules(member) {
 			return
 		}
 	}
-	isUnbroken := func(sub subject) bool { return t.witnesses[sub].Severity == "" }
+	isUnbroken := func(g goal) bool { return t.witnesses[g].Severity == "" }
 	t.drop(p.proved(slices.DeleteFunc(slices.Clone(t.open), isUnbroken)))
 }
 
 // startsInOneZone reports whether nodes come and go, and fewer than two zones have one to begin with.
-func (s *stage) startsInOneZone() bool {
-	return s.start.IsAutoscaled() && !s.spansZones(s.start.State.Nodes.InZoneOrder())
+func (s *scenario) startsInOneZone(member int) bool {
+	return s.start.IsAutoscaled() && !s.spansZones(member, s.start.State.Nodes.InZoneOrder())
 }
 
-func (s *stage) isOfferedSeveralZones(member int) bool {
-	return s.spansZones(s.start.OffersFor(member))
+func (s *scenario) isOfferedSeveralZones(member int) bool {
+	return s.spansZones(member, s.start.OffersFor(member))
 }
 
 // spansZones reports whether those of some nodes that the first member accepts are in more than one zone.
-func (s *stage) spansZones(among []int) bool {
+func (s *scenario) spansZones(member int, among []int) bool {
 	nodes, zones := s.start.State.Nodes, map[int32]bool{}
 	for i := 0; i < len(among) && len(zones) < 2; i++ {
-		if s.start.Template(0).Matcher.Accepts(nodes.At(among[i])) {
-			zones[nodes.Topology(s.DomainKey).Domain[among[i]]] = true
+		if s.start.Template(member).Matcher.Accepts(nodes.At(among[i])) {
+			zones[nodes.Topology(s.zoneKey).Domain[among[i]]] = true
 		}
 	}
 	return len(zones) > 1
@@ -91,10 +91,10 @@ func demandOf(workloads []*inventory.Deployed) (demand model.Usage) {
 }
 
 // supplies reports whether an offer that suits a member gives a node whenever one of its pods waits for that.
-func (s *stage) supplies(offer, member int) bool {
+func (s *scenario) supplies(offer, member int) bool {
 	nodes, pod := s.start.State.Nodes, s.start.Template(member)
 	for name, request := range amounts(pod.Usage.Resources) {
-		taken := max(s.start.State.Usage(offer).Amount(name), s.room.daemonsAsk(name))
+		taken := max(s.start.State.Usage(offer).Amount(name), s.checker.room.daemonsAsk(name))
 		if !pod.IsDaemon && taken+request > nodes.Allocatable(offer).Amount(name) {
 			return false
 		}
@@ -109,9 +109,9 @@ func (s *stage) supplies(offer, member int) bool {
 }
 
 // mostUsedOf returns how much of a limit a pool is taken to need: for all pods, or for the unit's beside its nodes.
-func (s *stage) mostUsedOf(pool *model.Pool, name corev1.ResourceName) int64 {
-	nodes, own := s.start.State.Nodes, demandOf(s.unit)
-	used, all := 2*own.Amount(name), s.demand.Amount(name) // a node is added before the one that it replaces goes
+func (s *scenario) mostUsedOf(pool *model.Pool, name corev1.ResourceName) int64 {
+	nodes, own := s.start.State.Nodes, demandOf(s.members)
+	used, all := 2*own.Amount(name), s.checker.demand.Amount(name) // a node is added before the one that it replaces goes
 	used = max(used, 2*own.Pods*pool.LeastOf(name))
 	if name == actor.NodesLimit {
 		used, all = 2*own.Pods, 0

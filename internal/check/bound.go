@@ -19,10 +19,10 @@ func mostInOneDomain(pods, domains, maxSkew int) int {
 
 // mostLost returns the most of a member's pods that one domain of a key can hold at rest, whatever came before.
 // waitsOutOutages says that no pod of it is placed while nodes are down.
-func (p *placing) mostLost(key string, waitsOutOutages bool) int {
+func (p *placementRules) mostLost(key string, waitsOutOutages bool) int {
 	most := unbounded
-	for i := range p.rules {
-		r := &p.rules[i]
+	for i := range p.hardRules {
+		r := &p.hardRules[i]
 		// real zones may be any size
 		isTooSmall := (p.madeUp != nil || p.start.IsAutoscaled()) && key != model.EachNode && r.key != key
 		if p.boundsOwnPods(r) && !isTooSmall {
@@ -34,11 +34,11 @@ func (p *placing) mostLost(key string, waitsOutOutages bool) int {
 }
 
 // boundsOwnPods reports whether a rule sees every pod that the member has at rest, whenever one is placed.
-func (p *placing) boundsOwnPods(r *hardRule) bool {
-	keepsOldPods := actor.Rolls(p.unit[p.member].Kind) && !p.start.UpdatesAll(p.member)
+func (p *placementRules) boundsOwnPods(r *hardRule) bool {
+	keepsOldPods := actor.Rolls(p.members[p.member].Kind) && !p.start.UpdatesAll(p.member)
 	// Pods on a tainted node do not count under Honor, which does no harm as long as they all leave it.
-	mayStayUncounted := r.honorsTaints() && (p.DomainKey != corev1.LabelTopologyZone || len(p.zones()) > mostZones)
-	if !r.countsOwn || keepsOldPods && !r.countsOutgoing || mayStayUncounted {
+	mayStayUncounted := r.honorsTaints() && (p.zoneKey != corev1.LabelTopologyZone || len(p.zones()) > mostZones)
+	if !r.countsOwn || keepsOldPods && !r.countsOldPods || mayStayUncounted {
 		return false
 	}
 	for node, isUsable := range p.usable {
@@ -51,11 +51,11 @@ func (p *placing) boundsOwnPods(r *hardRule) bool {
 	})
 }
 
-func (p *placing) mostPlaced(r *hardRule, waitsOutOutages bool) (most int) {
+func (p *placementRules) mostPlaced(r *hardRule, waitsOutOutages bool) (most int) {
 	if r.skew == nil {
 		return 1
 	}
-	pods := p.podsUnder(true, *r)
+	pods := p.podsUnder(inRollout, *r)
 	all := p.viewsOf(r)
 	views := append([]view{all.healthy}, all.withoutNode...)
 	if !waitsOutOutages {
@@ -76,7 +76,7 @@ func (p *placing) mostPlaced(r *hardRule, waitsOutOutages bool) (most int) {
 }
 
 // mostRunning is of the pods that were placed before, under whatever rules.
-func (p *placing) mostRunning(r *hardRule) (most int) {
+func (p *placementRules) mostRunning(r *hardRule) (most int) {
 	counts := map[int32]int{}
 	for _, pod := range p.start.State.Pods(p.member) {
 		if p.start.IsLikeNewPods(p.member, pod.Template) {
@@ -88,7 +88,7 @@ func (p *placing) mostRunning(r *hardRule) (most int) {
 }
 
 // domainsWithin returns the most domains of a rule that one domain of a key has nodes of.
-func (p *placing) domainsWithin(r *hardRule, key string) (most int) {
+func (p *placementRules) domainsWithin(r *hardRule, key string) (most int) {
 	if key == model.EachNode || key == r.key {
 		return 1
 	}

@@ -12,6 +12,14 @@ import (
 // unbounded is more pods than any workload has.
 const unbounded = 1 << 30
 
+// A phase says whether old pods and surge pods are there too.
+type phase uint8
+
+const (
+	outsideRollout phase = iota
+	inRollout
+)
+
 // A domain is its nodes, counted by what they are to the pods.
 type domain struct {
 	// counted are those that a constraint counts, and fillable the usable ones that could be without room.
@@ -41,14 +49,14 @@ type views struct {
 const mostZones = 64
 
 // viewsOf takes nil for no rule, and all nodes as one domain.
-func (p *placing) viewsOf(r *hardRule) (all views) {
+func (p *placementRules) viewsOf(r *hardRule) (all views) {
 	domains, domainOf := 1, func(int) int32 { return 0 }
 	if r != nil { // the last domain is of the nodes without the key
 		domains = len(r.Values) + 1
 		domainOf = func(node int) int32 { return (r.Domain[node] + int32(domains)) % int32(domains) }
 	}
-	fillable := p.room.fillable(p.start.Template(p.member), p.usable, domainOf, domains)
-	zones := p.nodes.Topology(p.DomainKey)
+	fillable := p.checker.room.fillable(p.start.Template(p.member), p.usable, domainOf, domains)
+	zones := p.nodes.Topology(p.zoneKey)
 	without := func(zone int32) view {
 		v := make(view, domains)
 		for node, supply := range p.supply {
@@ -88,7 +96,7 @@ func (p *placing) viewsOf(r *hardRule) (all views) {
 // A capacity says how many pods find a node, in whatever order they come and wherever the earlier ones went.
 // One rule may be about wide domains. Any other must be about single nodes, each of which then takes a known number.
 type capacity struct {
-	*placing
+	*placementRules
 	// main is nil if there is no such rule.
 	main    *hardRule
 	perNode int
@@ -96,11 +104,11 @@ type capacity struct {
 }
 
 // capacity returns nil if the rules are beyond it.
-func (p *placing) capacity() *capacity {
-	c := &capacity{placing: p, perNode: unbounded}
-	for i := range p.rules {
-		switch r := &p.rules[i]; {
-		case r.isPerNode && (len(p.rules) > 1 || r.skew == nil || p.isPinned || slices.Contains(p.supply, unbounded)):
+func (p *placementRules) capacity() *capacity {
+	c := &capacity{placementRules: p, perNode: unbounded}
+	for i := range p.hardRules {
+		switch r := &p.hardRules[i]; {
+		case r.isPerNode && (len(p.hardRules) > 1 || r.skew == nil || p.isPinned || slices.Contains(p.supply, unbounded)):
 			c.perNode = min(c.perNode, r.limit())
 		case c.main != nil, p.isPinned:
 			return nil
@@ -116,28 +124,28 @@ func (p *placing) capacity() *capacity {
 }
 
 // podsUnder returns the most that some rules count, the pod that needs a node included.
-func (p *placing) podsUnder(isRolling bool, rules ...hardRule) int {
-	w := p.unit[p.member]
+func (p *placementRules) podsUnder(when phase, rules ...hardRule) int {
+	w := p.members[p.member]
 	_, own := w.Counts()
 	own = max(own, len(p.start.State.Pods(p.member)))
 	var others []int
 	for _, r := range rules {
 		others = append(others, r.others...)
-		if isRolling && r.countsOutgoing {
+		if when == inRollout && r.countsOldPods {
 			own = w.Peak()
 		}
 	}
 	slices.Sort(others)
 	for _, other := range slices.Compact(others) {
-		own += p.unit[other].Peak()
+		own += p.members[other].Peak()
 	}
 	return own
 }
 
 // countsAlike reports whether every rule counts the member's own pods, the same ones, and no others.
-func (c *capacity) countsAlike(isRolling bool) bool {
-	return !slices.ContainsFunc(c.rules, func(r hardRule) bool {
-		return !r.countsOwn || len(r.others) > 0 || isRolling && r.countsOutgoing != c.rules[0].countsOutgoing
+func (c *capacity) countsAlike(when phase) bool {
+	return !slices.ContainsFunc(c.hardRules, func(r hardRule) bool {
+		return !r.countsOwn || len(r.others) > 0 || when == inRollout && r.countsOldPods != c.hardRules[0].countsOldPods
 	})
 }
 
@@ -145,16 +153,16 @@ func (c *capacity) countsAlike(isRolling bool) bool {
 func (c *capacity) takes(d domain) int { return min(max(d.usable-d.fillable, 0)*c.perNode, unbounded) }
 
 // fits reports whether all pods find a node in each of some views.
-func (c *capacity) fits(isRolling bool, views ...view) bool {
+func (c *capacity) fits(when phase, views ...view) bool {
 	return !slices.ContainsFunc(views, func(v view) bool {
-		stuckAt, _ := c.stuckAt(v, isRolling)
-		return stuckAt < c.podsUnder(isRolling, c.rules...)
+		stuckAt, _ := c.stuckAt(v, when)
+		return stuckAt < c.podsUnder(when, c.hardRules...)
 	})
 }
 
 // stuckAt returns the fewest pods with which the next can be left without a node, and how many of those are sure
 // to be outside any one domain of the main rule.
-func (c *capacity) stuckAt(v view, isRolling bool) (pods, elsewhere int) {
+func (c *capacity) stuckAt(v view, when phase) (pods, elsewhere int) {
 	switch {
 	case c.main == nil:
 		return c.takes(v[0]), 0
@@ -180,7 +188,7 @@ func (c *capacity) stuckAt(v view, isRolling bool) (pods, elsewhere int) {
 		return pods, 0
 	}
 	// A constraint never refuses the emptiest domain. So that one is full, and every other holds as many.
-	if !c.countsAlike(isRolling) || smallest == unbounded || c.start.IsAutoscaled() {
+	if !c.countsAlike(when) || smallest == unbounded || c.start.IsAutoscaled() {
 		return max(pods, smallest), 0
 	}
 	pods = 0

@@ -22,14 +22,14 @@ import (
 var cases = flag.Int("cases", 1, "multiply the number of generated cases by `N`")
 
 // A trialCase is few enough pods, on few enough nodes, for a search without any reduction.
-type trialCase struct {
+type smallCase struct {
 	manifests    string
 	nodes        []corev1.Node
 	demand       string
 	isAutoscaled bool
 }
 
-func (c trialCase) String() string {
+func (c smallCase) String() string {
 	var nodes []string
 	for _, node := range c.nodes {
 		nodes = append(nodes, fmt.Sprint(node.Name, node.Spec.Taints, node.Status.Allocatable.Cpu()))
@@ -38,23 +38,23 @@ func (c trialCase) String() string {
 }
 
 // searchOnly has room for any search of these cases to close.
-var searchOnly = methods{steps: 400_000, podsWithScores: 20, podsWithoutScores: 20, skipsArithmetic: true, closesOverPools: true}
+var searchOnly = effort{steps: 400_000, podsWithScores: 20, podsWithoutScores: 20, shortcuts: reductions}
 
-func (c trialCase) checker(t *testing.T, m methods) *Checker {
+func (c smallCase) checker(t *testing.T, m effort) *Checker {
 	inv := fixture.Must(inventory.New(fixture.Objects(t, []byte(c.manifests)), nil))(t)
 	profiles, _ := actor.Profiles[scheduler.Plugins](nil, nil)
 	checker := fixture.Must(New(inv, Cluster{Nodes: c.nodes, Profiles: profiles, IsAutoscaled: c.isAutoscaled}, Options{Depth: NoLimit, MinAvailable: c.demand}))(t)
 	if len(checker.Workloads) < len(inv.Workloads) {
 		t.Fatalf("%v: %v", c, inv.Workloads[0].Faults)
 	}
-	checker.methods = m
+	checker.effort = m
 	return checker
 }
 
 // stage has all the workloads as one unit.
-func (c trialCase) stage(t *testing.T, m methods) *stage {
+func (c smallCase) scenario(t *testing.T, m effort) *scenario {
 	checker := c.checker(t, m)
-	return checker.newStage(checker.Workloads)
+	return checker.newScenario(checker.Workloads)
 }
 
 type dice struct{ *rand.Rand }
@@ -62,9 +62,9 @@ type dice struct{ *rand.Rand }
 func oneOf[T any](d dice, options ...T) T { return options[d.IntN(len(options))] }
 
 // generated returns one workload of up to four pods, or two of up to two that count each other's.
-func generated(seed int) trialCase {
+func generated(seed int) smallCase {
 	d := dice{rand.New(rand.NewPCG(uint64(seed), 19))}
-	c := trialCase{demand: oneOf(d, "", "", "2", "majority")}
+	c := smallCase{demand: oneOf(d, "", "", "2", "majority")}
 	c.nodes = model.Zones(oneOf(d, []int{1, 1, 1}, []int{1, 1, 1}, []int{2, 1, 1}, []int{2, 2}, []int{2, 1}, []int{3})...)
 	odd := &c.nodes[d.IntN(len(c.nodes))]
 	switch d.IntN(8) {
@@ -86,9 +86,9 @@ func generated(seed int) trialCase {
 }
 
 // autoscaled returns a case of up to three pods, on nodes that some autoscaler adds and deletes.
-func autoscaled(seed int) trialCase {
+func autoscaled(seed int) smallCase {
 	d := dice{rand.New(rand.NewPCG(uint64(seed), 20))}
-	c := trialCase{demand: oneOf(d, "", "", "2"), manifests: d.workload("web", 3) + d.budget()}
+	c := smallCase{demand: oneOf(d, "", "", "2"), manifests: d.workload("web", 3) + d.budget()}
 	c.manifests = strings.ReplaceAll(c.manifests, "minDomains: 3", oneOf(d, "minDomains: 2", "minDomains: 2", "minDomains: 3"))
 	if d.IntN(2) == 0 {
 		c.manifests = strings.ReplaceAll(c.manifests, "DoNotSchedule, nodeT", "DoNotSchedule, minDomains: 2, nodeT")
@@ -165,7 +165,7 @@ func (d dice) budget() string {
 
 // A tour is a plan that shows every state at rest to a function.
 type tour struct {
-	*trial
+	*searcher
 	look func(visit)
 }
 
@@ -175,10 +175,10 @@ func (t tour) Look(at visit) bool {
 }
 
 // visitAll lets pods go to any node that passes the filters, and reports whether the search closed.
-func visitAll(ctx context.Context, s *stage, start state, look func(visit)) bool {
+func visitAll(ctx context.Context, s *scenario, start state, look func(visit)) bool {
 	start.world = start.world.Fork()
-	start.world.IgnoresScores = true
-	t := s.newTrial(nil)
-	search := explore.Search[state, actor.Event]{System: t.system, Steps: s.methods.steps, IgnoresKeys: t.keepsNames}
+	start.world.Mode.Scheduling = actor.AnyFeasibleNode
+	t := s.newSearcher(nil)
+	search := explore.Search[state, actor.Event]{System: t.system, Steps: s.checker.effort.steps, IgnoresKeys: !s.uses(reductions)}
 	return search.Close(ctx, start, tour{t, look})
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/topospread/topospread/internal/kube/validation"
 	"github.com/topospread/topospread/internal/model"
 	"github.com/topospread/topospread/internal/model/actor"
+	"github.com/topospread/topospread/internal/model/fingerprint"
 	"github.com/topospread/topospread/internal/model/inventory"
 	"github.com/topospread/topospread/internal/model/pool"
 	"github.com/topospread/topospread/internal/model/scheduler"
@@ -42,9 +43,9 @@ type Options struct {
 	// WantsDetail also counts how often each failure comes, and finds the least cluster for a made-up one.
 	WantsDetail bool
 	// Cache, if set, is shared with other checkers.
-	Cache *Cache
+	Cache *Cache `fingerprint:"-"`
 	// Progress, if set, is called now and then with the share of the work that is done.
-	Progress func(share float64)
+	Progress func(share float64) `fingerprint:"-"`
 }
 
 // A Cluster is where the workloads are judged. Without nodes, here or in the inventory, they are made up.
@@ -58,9 +59,11 @@ type Cluster struct {
 // A Checker is the checked input of one call. Goroutines may share it.
 type Checker struct {
 	Options
-	Inventory *inventory.Inventory
+	// What the inventory says of a workload is in the fingerprint of that workload's world.
+	Inventory *inventory.Inventory `fingerprint:"-"`
 	// Workloads are those that Kubernetes accepts.
-	Workloads    []*inventory.Deployed
+	Workloads []*inventory.Deployed `fingerprint:"-"`
+
 	Version      validation.Version
 	features     validation.Features
 	profiles     map[string]scheduler.Profile
@@ -75,30 +78,43 @@ type Checker struct {
 	// demand is the most that the pods of all workloads ask for.
 	demand model.Usage
 
-	// answers holds a func() answer for each likeness of workloads.
-	answers *sync.Map
-	// cluster tells apart the checkers that share those.
-	cluster string
-	methods methods
+	effort effort
+	// fingerprint returns that of all the other fields.
+	fingerprint func() fingerprint.Key `fingerprint:"-"`
 }
 
-// methods are the ways in which a check is tried. Tests turn some off, to hold them to the others.
-type methods struct {
-	// A search takes at most so many steps, and is begun only for so many pods. A bound on work, unlike one on time,
-	// gives the same answer on any machine.
-	steps, podsWithScores, podsWithoutScores int
-
-	skipsArithmetic, skipsReductions bool
-	// closesOverPools also searches all that can happen to autoscaled nodes, which is too much for daily use.
-	closesOverPools bool
+// effort bounds the work on a goal. A bound on work, unlike one on time, gives the same answer on any machine.
+type effort struct {
+	// steps is the most that one search takes.
+	steps int
+	// A search is begun only for so many pods.
+	podsWithScores, podsWithoutScores int
+	shortcuts                         shortcuts
 }
 
-var usualMethods = methods{steps: 60_000, podsWithScores: 7, podsWithoutScores: 12}
+// shortcuts is a set of ways to save work. Tests turn each off, to hold it to the full search.
+type shortcuts uint8
+
+const (
+	// arithmetic proves goals without a search.
+	arithmetic shortcuts = 1 << iota
+	// reductions merge the states that differ in nothing that matters.
+	reductions
+	// shortPoolSearch looks only for short failures where nodes come and go, and does not try to visit every state.
+	shortPoolSearch
+)
+
+var usualEffort = effort{
+	steps: 60_000, podsWithScores: 7, podsWithoutScores: 12, shortcuts: arithmetic | reductions | shortPoolSearch,
+}
+
+func (s *scenario) uses(shortcut shortcuts) bool { return s.checker.effort.shortcuts&shortcut != 0 }
 
 // New checks the input.
 func New(inv *inventory.Inventory, cluster Cluster, opts Options) (*Checker, error) {
 	c := &Checker{Options: opts, Inventory: inv, profiles: cluster.Profiles, isAutoscaled: cluster.IsAutoscaled}
-	c.answers, c.methods = &sync.Map{}, usualMethods
+	c.Cache, c.effort = cmp.Or(c.Cache, &Cache{}), usualEffort
+	c.resetFingerprint()
 	if err := c.checkOptions(); err != nil {
 		return nil, err
 	}
@@ -112,9 +128,7 @@ func New(inv *inventory.Inventory, cluster Cluster, opts Options) (*Checker, err
 	if pods > actor.MaxPods {
 		return nil, actor.TooMany(pods, actor.MaxPods, "pods")
 	}
-	err := c.takeNodes(cluster.Nodes)
-	c.recall()
-	return c, err
+	return c, c.takeNodes(cluster.Nodes)
 }
 
 func (c *Checker) checkOptions() (err error) {
@@ -129,7 +143,7 @@ func (c *Checker) checkOptions() (err error) {
 		}
 	}
 	c.Version, err = validation.ParseVersion(c.KubeVersion)
-	c.features, _ = validation.FeaturesOf(c.KubeVersion) // it fails only as that has
+	c.features, _ = validation.FeaturesOf(c.KubeVersion) // it fails only where ParseVersion does
 	if err == nil && c.MinAvailable != "" {
 		_, err = ParseDemand(c.MinAvailable)
 	}
@@ -215,9 +229,11 @@ func (c *Checker) judge(ctx context.Context, workloads []*inventory.Deployed, ea
 		places[w] = &judged[i]
 	}
 	ties := c.Ties(workloads)
-	units := Partition(workloads, slices.DeleteFunc(slices.Clone(ties), func(t actor.Tie) bool { return t.IsByBudget }))
-	each(len(units), func(i int) {
-		for _, w := range c.judgeUnit(ctx, units[i]) {
+	// A budget alone only holds back evictions, and a search lets any eviction come late. So it ties only the drains.
+	isByBudget := func(t actor.Tie) bool { return t.Kind == actor.ByBudget }
+	sets := Partition(workloads, slices.DeleteFunc(slices.Clone(ties), isByBudget))
+	each(len(sets), func(i int) {
+		for _, w := range c.judgeTied(ctx, sets[i]) {
 			*places[w.Source] = w
 		}
 	})

@@ -82,7 +82,7 @@ func keepsAMajority(w *inventory.Deployed, budgets []*actor.Budget) bool {
 	}
 	b := budgets[0]
 	for replicas := least; replicas <= most; replicas++ {
-		if wanted := b.Wants(replicas); wanted <= replicas/2 || wanted == actor.AllowsNone {
+		if wanted := b.DesiredHealthy(replicas); wanted <= replicas/2 || wanted == actor.AllowsNone {
 			return false
 		}
 	}

@@ -11,45 +11,45 @@ import (
 )
 
 // event returns one for a member. One that is alone needs no name.
-func (s *stage) event(verb actor.Verb, member int) actor.Event {
-	if len(s.unit) == 1 {
+func (s *scenario) event(verb actor.Verb, member int) actor.Event {
+	if len(s.members) == 1 {
 		return actor.Event{Verb: verb}
 	}
-	return actor.Event{Verb: verb, Workload: s.unit[member].Meta.GetName()}
+	return actor.Event{Verb: verb, Workload: s.members[member].ID()}
 }
 
-func (s *stage) scaling(member, replicas int) actor.Event {
+func (s *scenario) scaling(member, replicas int) actor.Event {
 	e := s.event(actor.Scale, member)
 	e.Replicas = replicas
 	return e
 }
 
 // allows reports whether an event may come. At the limit on depth, those may whose end a check is about.
-func (s *stage) allows(at state, e actor.Event, onlyUsual bool) bool {
-	isScaleDown := system{stage: s}.scalesDown(at.world, e)
-	isUnusual := isScaleDown || e.Verb == actor.Outage || e.Verb == actor.Retire
+func (s *scenario) allows(at state, e actor.Event, among histories) bool {
+	isScaleDown := s.scalesDown(at.world, e)
+	isRare := isScaleDown || e.Verb == actor.Outage || e.Verb == actor.Retire
 	switch {
-	case at.during != done, at.events > s.Depth, onlyUsual && isUnusual, !at.world.CanHappen(e):
+	case at.during != noEvent, at.events > s.checker.Depth, among == ordinaryHistories && isRare, !at.world.CanHappen(e):
 		return false
-	case at.events == s.Depth:
+	case at.events == s.checker.Depth:
 		return e.Verb != actor.DeletePods && e.Verb != actor.Retire && !isScaleDown
 	}
 	return true
 }
 
 // everydayEvents returns all that can come next, on the given nodes with pods.
-func (s *stage) everydayEvents(at state, nodes []int, onlyUsual bool) (events []actor.Event) {
-	for member := range s.unit {
+func (s *scenario) everydayEvents(at state, nodes []int, among histories) (events []actor.Event) {
+	for member := range s.members {
 		events = append(events, s.eventsOf(at.world, member)...)
 	}
 	events = append(events, drains(at.world, nodes)...)
 	events = append(events, s.outages(at.world, nodes)...)
 	events = append(events, retirements(at.world, nodes)...)
-	return slices.DeleteFunc(events, func(e actor.Event) bool { return !s.allows(at, e, onlyUsual) })
+	return slices.DeleteFunc(events, func(e actor.Event) bool { return !s.allows(at, e, among) })
 }
 
-func (s *stage) eventsOf(w *actor.World, member int) (events []actor.Event) {
-	wl := s.unit[member]
+func (s *scenario) eventsOf(w *actor.World, member int) (events []actor.Event) {
+	wl := s.members[member]
 	_, replicas := w.Ready(member)
 	if wl.IsBackground || wl.Kind == workload.Pod || wl.Kind == workload.DaemonSet {
 		return nil
@@ -80,11 +80,11 @@ func drains(w *actor.World, nodes []int) (events []actor.Event) {
 }
 
 // outages returns the loss of the zone of each of some nodes, and then of each node.
-func (s *stage) outages(w *actor.World, nodes []int) (events []actor.Event) {
-	zones := w.State.Nodes.Topology(s.DomainKey)
+func (s *scenario) outages(w *actor.World, nodes []int) (events []actor.Event) {
+	zones := w.State.Nodes.Topology(s.zoneKey)
 	for _, node := range nodes {
 		if zone := zones.Domain[node]; zone != model.Absent {
-			e := actor.Event{Verb: actor.Outage, Key: s.DomainKey, Value: zones.Values[zone]}
+			e := actor.Event{Verb: actor.Outage, Key: s.zoneKey, Value: zones.Values[zone]}
 			if !slices.Contains(events, e) {
 				events = append(events, e)
 			}
@@ -98,8 +98,8 @@ func (s *stage) outages(w *actor.World, nodes []int) (events []actor.Event) {
 }
 
 // nodesWithPods returns the live nodes that have a pod to lose. Without any, one node stands for all.
-func (s *stage) nodesWithPods(w *actor.World) (nodes []int) {
-	for member, wl := range s.unit {
+func (s *scenario) nodesWithPods(w *actor.World) (nodes []int) {
+	for member, wl := range s.members {
 		for _, pod := range w.State.Pods(member) {
 			if wl.Kind != workload.DaemonSet && !w.State.Nodes.Is(int(pod.Node), model.Down) {
 				nodes = append(nodes, int(pod.Node))
@@ -115,7 +115,7 @@ func (s *stage) nodesWithPods(w *actor.World) (nodes []int) {
 }
 
 // unlikeNodes keeps one of the nodes that are alike.
-func unlikeNodes(w *actor.World, nodes []int) (unlike []int) {
+func distinctNodes(w *actor.World, nodes []int) (unlike []int) {
 	keys := w.NodeKeys(nodes)
 	for i, node := range nodes {
 		if !slices.Contains(keys[:i], keys[i]) {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/topospread/topospread/internal/model"
 	"github.com/topospread/topospread/internal/model/actor"
+	"github.com/topospread/topospread/internal/model/inventory"
 	"github.com/topospread/topospread/internal/model/scheduler"
 )
 
@@ -19,17 +20,18 @@ const madeUpZones = 3
 // A madeUpCluster is three zones with room enough for a unit, the labels that its pods select, and a control plane.
 type madeUpCluster struct {
 	model.Layout
-	nodes *model.Nodes
+	// nodes follow from the layout.
+	nodes *model.Nodes `fingerprint:"-"`
 	// lacks names what the pods need to know of real nodes.
 	lacks []string
 }
 
-func (c *Checker) makeUpCluster(u unit) *madeUpCluster {
+func (c *Checker) makeUpCluster(members []*inventory.Deployed) *madeUpCluster {
 	m := &madeUpCluster{}
 	labels := map[string]string{}
 	perZone, podsWithOwnNode := 3, 0
 	var demand model.Usage
-	for _, w := range u {
+	for _, w := range members {
 		m.addSelected(labels, w.Spec)
 		identity := model.Identity{Namespace: w.Namespace(), Labels: w.Labels}
 		template := model.Template{Identity: identity, Spec: w.Spec}.Complete()
@@ -74,14 +76,14 @@ func (m *madeUpCluster) makeNodes(withoutLabel string) {
 }
 
 // resized returns the made-up cluster with other workers.
-func (s *stage) resized(n Needs) *madeUpCluster {
+func (s *scenario) resized(n Needs) *madeUpCluster {
 	m := &madeUpCluster{Layout: s.madeUp.Layout}
 	m.Zones = make([]int, max(n.Zones, 1))
 	for node := range n.Nodes {
 		m.Zones[node%len(m.Zones)]++
 	}
 	if n.Zones == 0 {
-		m.makeNodes(s.DomainKey)
+		m.makeNodes(s.zoneKey)
 	} else {
 		m.makeNodes("")
 	}
@@ -182,8 +184,8 @@ func sizesFor(demand model.Usage) (sizes []string) {
 }
 
 // lacksFor returns what made-up nodes, or NodePools alone, cannot tell about one workload.
-func (s *stage) lacksFor(index int) []string {
-	if s.HasNodes() {
+func (s *scenario) lacksFor(index int) []string {
+	if s.checker.HasNodes() {
 		return nil
 	}
 	var lacks []string
@@ -191,7 +193,7 @@ func (s *stage) lacksFor(index int) []string {
 		lacks = slices.Clone(s.madeUp.lacks)
 	}
 	template := s.start.Template(index)
-	for _, nodePool := range s.Inventory.NodePools {
+	for _, nodePool := range s.checker.Inventory.NodePools {
 		if s.madeUp != nil && nodePool.IsStaticFor(template.Matcher) {
 			lacks = append(lacks, "the nodes of the static NodePool "+nodePool.Name)
 		}
@@ -207,7 +209,7 @@ func (s *stage) lacksFor(index int) []string {
 	for _, term := range template.Terms {
 		needsKey(term.TopologyKey)
 		isMet := false
-		for other := range s.unit {
+		for other := range s.members {
 			isMet = isMet || term.Matches(&s.start.Template(other).Identity)
 		}
 		if !isMet && !term.IsAnti && term.Weight == 0 {

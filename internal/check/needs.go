@@ -11,28 +11,27 @@ type Needs struct{ Nodes, Zones int }
 // leastCluster returns the fewest zones, and for those the fewest workers, on which the checks that hold
 // still do. The workers are shared out evenly. Recovery is left out, since it needs a second such cluster.
 // It returns nil if the pods do not all find a node here.
-func (s *stage) leastCluster(ctx context.Context, a answer) *Needs {
-	var held []subject
+func (s *scenario) leastCluster(ctx context.Context, a evidence) *Needs {
+	var held []goal
 	least, most := Needs{Nodes: 1}, madeUpZones*s.madeUp.Zones[0]
-	for _, sub := range s.subjects {
-		_, isBroken := a.witnesses[sub]
+	for _, g := range s.goals {
+		_, isBroken := a.witnesses[g]
 		switch {
-		case isBroken && sub.Name == Schedules:
+		case isBroken && g.Name == Schedules:
 			return nil
-		case isBroken, sub.Name == Recovers:
+		case isBroken, g.isLeftOutOfNeeds:
 			continue
-		case !sub.Name.IsLoss() && a.bases[sub] == Sample: // a stall on fewer nodes could go unseen
+		case g.smallestCluster != nil:
+			smallest := g.smallestCluster(a.bases[g])
+			least = Needs{max(least.Nodes, smallest.Nodes), max(least.Zones, smallest.Zones)}
+		case a.bases[g] == Sample: // a stall on fewer nodes could go unseen
 			return &Needs{most, madeUpZones}
-		case sub.Name == SurvivesZone && a.bases[sub] == Sample: // it was seen on no fewer
-			least = Needs{madeUpZones, madeUpZones}
-		case sub.Name == SurvivesZone:
-			least = Needs{max(least.Nodes, 2), max(least.Zones, 2)}
-		case sub.Name == SurvivesNode:
-			least.Nodes = max(least.Nodes, 2)
 		}
-		held = append(held, sub)
+		held = append(held, g)
 	}
-	holdsOn := func(n Needs) bool { return s.stageOn(s.unit, s.resized(n)).holds(ctx, held, a.bases) }
+	holdsOn := func(n Needs) bool {
+		return s.checker.scenarioOn(s.members, s.resized(n)).holds(ctx, held, a.bases)
+	}
 	for zones := least.Zones; zones <= madeUpZones; zones++ {
 		// The usual answer is small, so the steps start short.
 		failing, enough := max(least.Nodes, zones)-1, 0
@@ -57,18 +56,18 @@ func (s *stage) leastCluster(ctx context.Context, a answer) *Needs {
 	return &Needs{most, madeUpZones}
 }
 
-// holds reports whether some subjects hold here, each on a basis as good as the one that it has.
-func (s *stage) holds(ctx context.Context, subjects []subject, bases map[subject]Basis) bool {
+// holds reports whether some goals hold here, each on a basis as good as the one that it has.
+func (s *scenario) holds(ctx context.Context, goals []goal, bases map[goal]Basis) bool {
 	p := s.newProver()
-	t := s.newTrial(subjects)
-	t.drop(p.proved(subjects))
-	t.wantsNoWitness, t.stopsAtFirst = true, true
+	t := s.newSearcher(goals)
+	t.drop(p.proved(goals))
+	t.purpose = findAnyFailure
 	t.tryEachCount(ctx, p.doubtfulCounts)
 	if len(t.witnesses) > 0 {
 		return false
 	}
-	t.open = slices.DeleteFunc(t.open, func(sub subject) bool { return bases[sub] == Sample })
-	guaranteed := slices.DeleteFunc(t.unbroken(), func(sub subject) bool { return bases[sub] < Search })
+	t.open = slices.DeleteFunc(t.open, func(g goal) bool { return bases[g] == Sample })
+	guaranteed := slices.DeleteFunc(t.unbroken(), func(g goal) bool { return bases[g] < Search })
 	if held, _ := s.searchWithoutScores(ctx, guaranteed); len(held) < len(guaranteed) {
 		return false
 	}

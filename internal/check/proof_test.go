@@ -14,17 +14,17 @@ func TestTheSearchBreaksNothingThatArithmeticProves(t *testing.T) {
 	confirmed, broken := map[Name]int{}, 0
 	for seed := range 1500 * *cases {
 		c := generated(seed)
-		s := c.stage(t, usualMethods)
-		proved := s.newProver().proved(s.subjects)
-		s.methods = searchOnly
-		held, failed := s.searchWithoutScores(t.Context(), s.subjects)
+		s := c.scenario(t, usualEffort)
+		proved := s.newProver().proved(s.goals)
+		s.checker.effort = searchOnly
+		held, failed := s.searchWithoutScores(t.Context(), s.goals)
 		broken += len(failed)
-		for _, sub := range proved {
-			if failed[sub] {
-				t.Errorf("seed %d: %s of member %d is proved, and the search breaks it: %v", seed, sub.Name, sub.member, c)
+		for _, g := range proved {
+			if failed[g] {
+				t.Errorf("seed %d: %s of member %d is proved, and the search breaks it: %v", seed, g.Name, g.member, c)
 			}
-			if slices.Contains(held, sub) {
-				confirmed[sub.Name]++
+			if slices.Contains(held, g) {
+				confirmed[g.Name]++
 			}
 		}
 	}
@@ -42,22 +42,24 @@ func TestNoNodeThatComesOrGoesBreaksWhatArithmeticProves(t *testing.T) {
 	put, broken := map[Name]int{}, 0
 	for seed := range 150 * *cases {
 		c := autoscaled(seed)
-		s := c.stage(t, usualMethods)
-		proved := s.newProver().proved(s.subjects)
-		s.methods = searchOnly
-		s.methods.steps = 3000 * *cases
-		_, failed := s.searchWithoutScores(t.Context(), s.subjects)
-		sampled := s.newTrial(proved)
+		s := c.scenario(t, usualEffort)
+		proved := s.newProver().proved(s.goals)
+		s.checker.effort = searchOnly
+		s.checker.effort.steps = 3000 * *cases
+		_, failed := s.searchWithoutScores(t.Context(), s.goals)
+		sampled := s.newSearcher(proved)
 		sampled.first = s.start.Fork()
-		sampled.first.IgnoresScores, sampled.first.HasStrayNodes, sampled.wantsNoWitness = true, true, true
+		sampled.first.Mode = actor.Mode{Scheduling: actor.AnyFeasibleNode, Joining: actor.AtAnyTime}
+		sampled.purpose = findBrokenGoals
 		for run := range uint64(10) {
-			sampled.playAtRandom(t.Context(), explore.NewSeeded(run, nil), false, false)
+			by := explore.NewSeeded(run, nil)
+			sampled.playAtRandom(t.Context(), sampled.deploy(t.Context(), by), by, allHistories)
 		}
 		broken += len(failed)
-		for _, sub := range proved {
-			put[sub.Name]++
-			if _, isBroken := sampled.witnesses[sub]; isBroken || failed[sub] {
-				t.Errorf("seed %d: %s is proved, and breaks: %v", seed, sub.Name, c)
+		for _, g := range proved {
+			put[g.Name]++
+			if _, isBroken := sampled.witnesses[g]; isBroken || failed[g] {
+				t.Errorf("seed %d: %s is proved, and breaks: %v", seed, g.Name, c)
 			}
 		}
 	}
@@ -124,7 +126,7 @@ func (w watched) Step(s state, by explore.Chooser) (state, explore.Progress) {
 }
 
 func (w watched) watch(s state) state {
-	ready, _ := w.service(s.world, 0)
+	ready, _ := w.countPods(s.world, 0)
 	*w.fewest = min(*w.fewest, ready)
 	return s
 }
@@ -134,24 +136,24 @@ func TestSurvivorsAreTheFewestThatAnyStepLeaves(t *testing.T) {
 	compared, exact := 0, 0
 	for seed := range 600 * *cases {
 		c := generated(seed)
-		s := c.stage(t, searchOnly)
+		s := c.scenario(t, searchOnly)
 		at := visit{State: state{world: s.replay([]actor.Event{{Verb: actor.SlowPods}}, explore.NewSeeded(uint64(seed), nil))}}
-		at.State.world.IgnoresScores = true
-		for _, sub := range s.subjects {
-			if sub.Moment != Always || sub.member != 0 {
+		at.State.world.Mode.Scheduling = actor.AnyFeasibleNode
+		for _, g := range s.goals {
+			if g.moment != atEveryStep || g.member != 0 {
 				continue
 			}
 			event := actor.Event{Verb: actor.Upgrade}
-			if sub.Event == actor.Rollout {
+			if g.event == actor.Rollout {
 				event = s.event(actor.Rollout, 0)
 			}
 			fewest := math.MaxInt
-			search := explore.Search[state, actor.Event]{System: watched{system{stage: s}, &fewest}, Steps: 3000}
+			search := explore.Search[state, actor.Event]{System: watched{system{scenario: s}, &fewest}, Steps: 3000}
 			_ = slices.Collect(search.Ends(t.Context(), at, &event))
 			compared++
-			switch said := sub.survivors(s, at.State.world, 0); {
+			switch said := g.survivors(s, at.State.world, 0); {
 			case fewest < said:
-				t.Errorf("seed %d: %s is said to leave %d, and can leave %d: %v", seed, sub.Name, said, fewest, c)
+				t.Errorf("seed %d: %s is said to leave %d, and can leave %d: %v", seed, g.Name, said, fewest, c)
 			case fewest == said:
 				exact++
 			}

@@ -6,84 +6,78 @@ import (
 	"github.com/topospread/topospread/internal/model/actor"
 	"github.com/topospread/topospread/internal/model/inventory"
 	"github.com/topospread/topospread/internal/text/rule"
+	"github.com/topospread/topospread/internal/text/words"
+	"github.com/topospread/topospread/spread/diag"
 )
 
-// A Name is that of a check, and the rule of its findings.
+// A Name is the name of a check, and the rule of its findings.
 type Name string
 
-// The checks.
-const (
-	Schedules       Name = "schedules"
-	RollsOut        Name = "rolls-out"
-	Drains          Name = "drains"
-	SurvivesRollout Name = "survives-rollout"
-	SurvivesUpgrade Name = "survives-upgrade"
-	SurvivesNode    Name = "survives-node"
-	SurvivesZone    Name = "survives-zone"
-	Recovers        Name = "recovers"
-)
-
-// A Moment says when a property must hold.
-type Moment uint8
-
-const (
-	// AtRest is whenever no event is under way.
-	AtRest Moment = iota
-	// InTheEnd is once all that follows from an event has happened.
-	InTheEnd
-	// Always is at every step of an event, with pods that take any time.
-	Always
-)
-
-// A Property is something that must hold for one workload.
-type Property struct {
-	Name   Name
-	Moment Moment
-	// Event is the one that the moment is about. At rest, it is the one whose first instant is judged.
-	Event actor.Verb
-
-	appliesTo func(*inventory.Deployed) bool
-	// holds is the condition of a property that is not about survival.
-	holds func(actor.Status) bool
-	// survivors, for one that is, works out from a state at rest the fewest ready pods that the event can leave.
-	// A test holds those of the moment Always to a search of every step.
-	survivors func(s *stage, w *actor.World, member int) int
-	// prove reports whether arithmetic shows that it holds in every state.
-	prove func(p *prover, member int) bool
+// properties lists the checks in the order in which they are reported. A new check is a file, and an entry here.
+var properties = []*Property{
+	schedulesCheck, rollsOutCheck, drainsCheck,
+	survivesRolloutCheck, survivesUpgradeCheck, survivesNodeCheck, survivesZoneCheck,
+	recoversCheck,
 }
 
-var properties = []*Property{{
-	Name: Schedules, Moment: AtRest,
-	appliesTo: func(*inventory.Deployed) bool { return true },
-	holds:     func(s actor.Status) bool { return s.Pending+s.Unattached == 0 },
-	prove:     (*prover).schedules,
-}, {
-	Name: RollsOut, Moment: InTheEnd, Event: actor.Rollout,
-	appliesTo: rolls, holds: hasRolledOut, prove: (*prover).rollsOut,
-}, {
-	Name: Drains, Moment: InTheEnd, Event: actor.Drain,
-	appliesTo: func(w *inventory.Deployed) bool { return hasReplicas(w) || w.Kind.Group == "batch" },
-	holds:     isDrained, prove: (*prover).drains,
-}, {
-	Name: SurvivesRollout, Moment: Always, Event: actor.Rollout,
-	appliesTo: rolls, survivors: (*stage).survivorsOfRollout, prove: (*prover).survivesRollout,
-}, {
-	Name: SurvivesUpgrade, Moment: Always, Event: actor.Upgrade,
-	appliesTo: hasReplicas, survivors: (*stage).survivorsOfUpgrade, prove: (*prover).survivesUpgrade,
-}, {
-	Name: SurvivesNode, Moment: AtRest, Event: actor.Outage,
-	appliesTo: hasReplicas, survivors: (*stage).survivorsOfNode, prove: (*prover).survivesNode,
-}, {
-	Name: SurvivesZone, Moment: AtRest, Event: actor.Outage,
-	appliesTo: hasReplicas, survivors: (*stage).survivorsOfZone, prove: (*prover).survivesZone,
-}, {
-	Name: Recovers, Moment: InTheEnd, Event: actor.Outage,
-	appliesTo: hasReplicas, holds: actor.Status.IsComplete, prove: (*prover).recovers,
-}}
+// A Property is something that must hold for one workload, with all that belongs to it.
+type Property struct {
+	Name Name
+	// Severity is the highest that a finding of the check can have.
+	Severity diag.Severity
+	// Summary is a title for a failure, and Doc says in a sentence or two when the check fails.
+	Summary, Doc string
 
-// isAbout reports whether a property's moment is of an event. A node that retires is drained.
+	moment moment
+	// event is the one that the moment is about. A check at rest that has one is about the instant when it strikes.
+	event     actor.Verb
+	appliesTo func(*scenario, *inventory.Deployed) bool
+
+	// The condition is one of holds and survivors. holds looks at the workload's pods at the moment.
+	holds func(actor.Status) bool
+	// survivors works out, from a world at rest, the fewest ready pods that the event can leave.
+	// The check holds if they meet the workload's [Demand].
+	survivors func(s *scenario, w *actor.World, member int) int
+	// lostKey is set for a check about the loss of one domain, and returns the topology key of that domain.
+	lostKey func(*scenario) string
+	// prove reports whether arithmetic shows that the check holds in every state. It may be nil.
+	prove func(p *prover, member int) bool
+	// rate says how bad a violation is.
+	rate func(violation) rating
+
+	// dependsOn lists what must be fully modeled for any verdict, beside the placement of the pods.
+	// passDependsOn lists what must be so only for a pass.
+	dependsOn, passDependsOn []actor.Aspect
+	// failsAnywhere, if set, reports whether a workload fails the check wherever its pods are placed.
+	failsAnywhere func(*inventory.Deployed) bool
+	// smallestCluster, if set, returns the size at which the search for the workload's [Needs] starts, given the basis
+	// of the pass. Without it, the search starts at one node, and a pass in a sample needs the whole made-up cluster.
+	smallestCluster func(Basis) Needs
+	// isLeftOutOfNeeds says that a workload's [Needs] promise nothing about the check.
+	isLeftOutOfNeeds bool
+
+	// addDetails, if set, fills in what reason and trouble need of the world in which the check fails.
+	addDetails func(f *Failure, s *scenario, w *actor.World, member int)
+	// reason puts a failure into a sentence, and trouble names the cause that it shares with other failures.
+	reason  func(*Failure) string
+	trouble func(*inventory.Deployed, *Failure) words.Trouble
+}
+
+// A moment says when a property must hold.
+type moment uint8
+
+const (
+	// atRest is whenever no event is under way.
+	atRest moment = iota
+	// inTheEnd is once all that follows from an event has happened.
+	inTheEnd
+	// atEveryStep is all through an event, with pods that take any time to start and to stop.
+	atEveryStep
+)
+
+// isAbout reports whether the property's moment belongs to an event. A node that retires is drained.
 func (p *Property) isAbout(e actor.Event) bool {
-	return e.Verb == p.Event || e.Verb == actor.Retire && p.Event == actor.Drain
+	return e.Verb == p.event || e.Verb == actor.Retire && p.event == actor.Drain
 }
 
 // Names lists all the checks.
@@ -94,26 +88,36 @@ func Names() (names []Name) {
 	return names
 }
 
+// Property returns the check with the name, or an empty one if there is none.
+func (n Name) Property() Property {
+	for _, p := range properties {
+		if p.Name == n {
+			return *p
+		}
+	}
+	return Property{}
+}
+
 // IsLoss reports whether the check is about the moment at which a node or a zone fails.
-func (n Name) IsLoss() bool { return n == SurvivesNode || n == SurvivesZone }
+func (n Name) IsLoss() bool { return n.Property().lostKey != nil }
 
 // IsOfSurvival reports whether the check demands that enough pods stay ready.
-func (n Name) IsOfSurvival() bool { return n.IsLoss() || n == SurvivesRollout || n == SurvivesUpgrade }
+func (n Name) IsOfSurvival() bool { return n.Property().survivors != nil }
+
+// DependsOnPlacement reports whether other constraints could change the check's verdict.
+// How many pods a rollout or an upgrade takes at a time is up to the strategy and the PodDisruptionBudget.
+func (n Name) DependsOnPlacement() bool { return n.Property().moment != atEveryStep }
 
 // Ignores reports whether a workload's annotation turns a rule off.
 func Ignores(w *inventory.Deployed, ruleID string) bool {
 	return slices.Contains(rule.Split(w.Meta.GetAnnotations()[rule.IgnoreAnnotation]), ruleID)
 }
 
-func hasReplicas(w *inventory.Deployed) bool {
+func hasReplicas(_ *scenario, w *inventory.Deployed) bool {
 	_, most := w.Counts()
 	return actor.Scales(w.Kind) && most > 0
 }
 
-func rolls(w *inventory.Deployed) bool { return hasReplicas(w) && actor.Rolls(w.Kind) }
-
-func hasRolledOut(s actor.Status) bool {
-	return !s.IsRollingOut && s.Pending+s.Unattached+s.Waiting == 0
+func hasRollouts(s *scenario, w *inventory.Deployed) bool {
+	return hasReplicas(s, w) && actor.Rolls(w.Kind)
 }
-
-func isDrained(s actor.Status) bool { return s.Unevicted+s.Returned == 0 }

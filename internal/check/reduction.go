@@ -20,9 +20,9 @@ import (
 // takes nodes from the filters, unless another has a required affinity to it.
 //
 // It can also tip a score. So a search with scores is of pods that stop at once, and samples try slow ones.
-func (s *stage) paceIsIdle() bool {
+func (s *scenario) podSpeedIsIrrelevant() bool {
 	isRequiredAffinity := func(term model.Term) bool { return term.Weight == 0 && !term.IsAnti }
-	for member := range s.unit {
+	for member := range s.members {
 		if slices.ContainsFunc(s.start.Template(member).Terms, isRequiredAffinity) {
 			return false
 		}
@@ -30,10 +30,10 @@ func (s *stage) paceIsIdle() bool {
 	return true
 }
 
-// canMergeOutgoing reports whether it matters only how many of a rollout's old pods are left, and not where.
+// canMergeOldPods reports whether it matters only how many of a rollout's old pods are left, and not where.
 // That is so without scores, if no filter looks at them and no node can fill up.
-func (s *stage) canMergeOutgoing() bool {
-	return !s.methods.skipsReductions && !s.isCrowded && !s.start.IsAutoscaled() && s.start.FiltersIgnoreOutgoing()
+func (s *scenario) canMergeOldPods() bool {
+	return s.uses(reductions) && !s.isCrowded && !s.start.IsAutoscaled() && s.start.FiltersIgnoreOldPods()
 }
 
 // onFewestNodes returns the stage with, of each class of nodes that are alike, only as many as the pods can tell
@@ -41,17 +41,17 @@ func (s *stage) canMergeOutgoing() bool {
 //
 // That is for a search without scores, which count the nodes, and where no node can fill up, so that its load is
 // idle. The share of a zone's nodes that are down must not matter either, as it would to a domain within a zone.
-func (s *stage) onFewestNodes() *stage {
+func (s *scenario) onFewestNodes() *scenario {
 	nodes := s.start.State.Nodes
 	enough := s.pods() + 2
 	isDaemonSet := func(w *inventory.Deployed) bool { return w.Kind == workload.DaemonSet }
 	hasDownNode := slices.ContainsFunc(nodes.InZoneOrder(), func(node int) bool { return nodes.Is(node, model.Down) })
-	if s.methods.skipsReductions || s.madeUp != nil || s.isCrowded || hasDownNode || s.start.IsAutoscaled() ||
-		s.DomainKey != corev1.LabelTopologyZone || slices.ContainsFunc(s.unit, isDaemonSet) {
+	if !s.uses(reductions) || s.madeUp != nil || s.isCrowded || hasDownNode || s.start.IsAutoscaled() ||
+		s.zoneKey != corev1.LabelTopologyZone || slices.ContainsFunc(s.members, isDaemonSet) {
 		return s
 	}
 	hasPods := map[int]bool{}
-	for member := range s.unit {
+	for member := range s.members {
 		for _, c := range s.start.Constraints(member) {
 			enough = max(enough, int(ptr.Deref(c.MinDomains, 0))+1)
 		}
@@ -59,19 +59,23 @@ func (s *stage) onFewestNodes() *stage {
 			hasPods[int(pod.Node)] = true
 		}
 	}
-	byClass := actor.New(s.config(s.unit, nodes))
+	byClass := actor.New(s.checker.config(s.members, nodes))
 	byClass.MergeBy(factsWithRoom)
 	zones := nodes.Topology(corev1.LabelTopologyZone)
 	var kept []*corev1.Node
-	counts := map[[2]int64]int{}
+	type classInZone struct {
+		class uint32
+		zone  int32
+	}
+	counts := map[classInZone]int{}
 	for node, class := range byClass.NodeClasses() {
-		inZone := [2]int64{int64(class), int64(zones.Domain[node])}
+		inZone := classInZone{class, zones.Domain[node]}
 		counts[inZone]++
 		if counts[inZone] <= enough || hasPods[node] {
 			kept = append(kept, nodes.At(node))
 		}
 	}
-	reduced := s.stageOf(s.config(s.unit, model.NewNodes(kept)))
+	reduced := s.checker.scenarioOf(s.checker.config(s.members, model.NewNodes(kept)))
 	reduced.start.MergeBy(factsWithRoom)
 	return reduced
 }

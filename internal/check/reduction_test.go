@@ -19,12 +19,12 @@ import (
 
 // describe gives a state without the names of nodes or zones, and without the help of the model's own keys.
 // One node, which differs from the others, keeps its name.
-func describe(s *stage, at state, odd string) string {
+func describe(s *scenario, at state, odd string) string {
 	w := at.world
 	byZone := map[string][]string{}
 	for _, node := range w.State.Nodes.InZoneOrder() {
 		var pods []string
-		for member := range s.unit {
+		for member := range s.members {
 			for _, pod := range w.State.Pods(member) {
 				if int(pod.Node) == node {
 					pods = append(pods, fmt.Sprint(member, pod.Phase, pod.Template.Revision == w.Template(member).Revision))
@@ -41,13 +41,13 @@ func describe(s *stage, at state, odd string) string {
 		parts = append(parts, fmt.Sprint(slices.Sorted(slices.Values(nodes))))
 	}
 	slices.Sort(parts)
-	for member := range s.unit {
+	for member := range s.members {
 		parts = append(parts, fmt.Sprint(w.Status(member).Replicas, w.Status(member).Pending))
 	}
 	return fmt.Sprint(at.during.Verb, parts)
 }
 
-func statesOf(t *testing.T, s *stage, start state, odd string) []string {
+func statesOf(t *testing.T, s *scenario, start state, odd string) []string {
 	seen := map[string]bool{}
 	if !visitAll(t.Context(), s, start, func(at visit) { seen[describe(s, at.State, odd)] = true }) {
 		t.Fatal("the search did not close")
@@ -55,9 +55,9 @@ func statesOf(t *testing.T, s *stage, start state, odd string) []string {
 	return slices.Sorted(maps.Keys(seen))
 }
 
-func withoutReductions() methods {
+func withoutReductions() effort {
 	m := searchOnly
-	m.skipsReductions = true
+	m.shortcuts &^= reductions
 	return m
 }
 
@@ -99,7 +99,7 @@ func TestMergingNodesLosesNoStateUnlessAFactIsLeftOut(t *testing.T) {
 			if !isKnown {
 				t.Fatal("an actor reads it, and no case differs in it")
 			}
-			c := trialCase{nodes: model.Zones(3, 1), manifests: strings.ReplaceAll(`{apiVersion: apps/v1, kind: Deployment, metadata: {name: web},
+			c := smallCase{nodes: model.Zones(3, 1), manifests: strings.ReplaceAll(`{apiVersion: apps/v1, kind: Deployment, metadata: {name: web},
 				spec: {replicas: 2, selector: {matchLabels: {app: web}}, template: {metadata: {labels: {app: web}},
 				spec: {containers: [{name: main, resources: {requests: {cpu: 1}}}], `+oddity.pod+"}}}}\n---\n"+oddity.objects, "\t", " ")}
 			for i := range c.nodes {
@@ -110,9 +110,9 @@ func TestMergingNodesLosesNoStateUnlessAFactIsLeftOut(t *testing.T) {
 			if fact == actor.StatusFact { // a cordon and an outage also show in the taints
 				odd, mutant = "", actor.Facts(fact, actor.TaintsFact)
 			}
-			states := func(m methods, facts []actor.Fact) []string {
+			states := func(m effort, facts []actor.Fact) []string {
 				checker := c.checker(t, m)
-				s := checker.newStage(checker.Workloads[:1])
+				s := checker.newScenario(checker.Workloads[:1])
 				s.start.MergeBy(facts)
 				return statesOf(t, s, state{world: s.start}, odd)
 			}
@@ -132,7 +132,7 @@ func TestSlowPodsComeToRestWherePromptOnesDo(t *testing.T) {
 	compared := 0
 	for seed := 0; compared < 25**cases; seed++ {
 		c := generated(seed)
-		s := c.stage(t, searchOnly)
+		s := c.scenario(t, searchOnly)
 		if s.pods() > 3 {
 			continue
 		}
@@ -140,7 +140,7 @@ func TestSlowPodsComeToRestWherePromptOnesDo(t *testing.T) {
 		slow := s.start.Fork()
 		fixture.Must(0, slow.Begin(actor.Event{Verb: actor.SlowPods}, nil))(t)
 		s.start.MergeBy(nil)
-		s.methods.skipsReductions = true
+		s.checker.effort = withoutReductions()
 		if diff := cmp.Diff(statesOf(t, s, state{world: s.start}, ""), statesOf(t, s, state{world: slow}, "")); diff != "" {
 			t.Errorf("seed %d: %v%s", seed, c, diff)
 		}
@@ -165,7 +165,7 @@ func TestReductionsChangeNoVerdict(t *testing.T) {
 		if seed%8 == 0 { // more nodes than the pods can tell apart
 			c.nodes = model.Zones(6, 1)
 		}
-		if pods := c.stage(t, searchOnly).pods(); pods > 4 || pods > 2 && len(c.nodes) > 4 {
+		if pods := c.scenario(t, searchOnly).pods(); pods > 4 || pods > 2 && len(c.nodes) > 4 {
 			continue
 		}
 		reduced := verdictsOf(t, c.checker(t, searchOnly))
@@ -185,7 +185,7 @@ func TestReductionsChangeNoVerdict(t *testing.T) {
 func TestMergingOutgoingPodsChangesNoVerdict(t *testing.T) {
 	t.Parallel()
 	for i := range 32 {
-		c := trialCase{nodes: model.Zones([][]int{{2, 1}, {1, 1, 1}}[i/8%2]...)}
+		c := smallCase{nodes: model.Zones([][]int{{2, 1}, {1, 1, 1}}[i/8%2]...)}
 		c.manifests = fmt.Sprintf(`{apiVersion: apps/v1, kind: Deployment, metadata: {name: web},
   spec: {replicas: %d, selector: {matchLabels: {app: web}}, template: {metadata: {labels: {app: web}}, spec: {topologySpreadConstraints:
   [{topologyKey: %s, maxSkew: %d, whenUnsatisfiable: DoNotSchedule, labelSelector: {matchLabels: {app: web}}, matchLabelKeys: [%s]}]}}}}`,
@@ -200,13 +200,13 @@ func TestTheOrderOfTheInputChangesNoVerdict(t *testing.T) {
 	t.Parallel()
 	for seed := range 600 * *cases {
 		c := generated(seed)
-		want := verdictsOf(t, c.checker(t, usualMethods))
+		want := verdictsOf(t, c.checker(t, usualEffort))
 		random := rand.New(rand.NewPCG(uint64(seed), 0))
 		documents := strings.Split(c.manifests, "---\n")
 		slices.Reverse(documents)
 		c.manifests = strings.Join(documents, "---\n")
 		random.Shuffle(len(c.nodes), func(i, j int) { c.nodes[i], c.nodes[j] = c.nodes[j], c.nodes[i] })
-		if diff := cmp.Diff(want, verdictsOf(t, c.checker(t, usualMethods))); diff != "" {
+		if diff := cmp.Diff(want, verdictsOf(t, c.checker(t, usualEffort))); diff != "" {
 			t.Errorf("seed %d: %v%s", seed, c, diff)
 		}
 	}
@@ -218,7 +218,7 @@ func TestADeeperSearchKeepsEveryFailure(t *testing.T) {
 		c := generated(seed)
 		failed := map[string]bool{}
 		for _, depth := range []int{0, 1, 2, NoLimit} {
-			checker := c.checker(t, usualMethods)
+			checker := c.checker(t, usualEffort)
 			checker.Depth = depth
 			for _, verdict := range verdictsOf(t, checker) {
 				fields := strings.Fields(verdict)

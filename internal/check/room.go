@@ -14,7 +14,8 @@ import (
 
 // A room bounds how many nodes the pods of all workloads could fill, wherever they go.
 type room struct {
-	nodes *model.Nodes
+	// nodes are the checker's.
+	nodes *model.Nodes `fingerprint:"-"`
 	// resources has those that any pod asks for.
 	resources map[corev1.ResourceName]*supply
 }
@@ -73,18 +74,6 @@ func newRoom(nodes *model.Nodes, workloads []*inventory.Deployed) *room {
 		slices.SortFunc(s.smallestFirst, func(a, b int) int { return cmp.Compare(s.free[a], s.free[b]) })
 	}
 	return r
-}
-
-// demands is the same for two rooms on the same nodes only if they are alike. A nil room has none.
-func (r *room) demands() map[corev1.ResourceName][2]int64 {
-	if r == nil {
-		return nil
-	}
-	all := map[corev1.ResourceName][2]int64{}
-	for name, s := range r.resources {
-		all[name] = [2]int64{s.demand, s.onEachNode}
-	}
-	return all
 }
 
 // daemonsAsk returns the most that DaemonSets take of a resource on one node.

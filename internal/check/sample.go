@@ -14,22 +14,22 @@ import (
 
 // play lets an event happen with all that follows from it, and looks at each state at rest.
 // It returns the state that it came from if the event may not come there.
-func (t *trial) play(ctx context.Context, from visit, event *actor.Event, by *explore.Seeded) visit {
-	if len(t.open) == 0 || ctx.Err() != nil || event != nil && !t.allows(from.State, *event, false) {
+func (t *searcher) play(ctx context.Context, from visit, event *actor.Event, by *explore.Seeded) visit {
+	if len(t.open) == 0 || ctx.Err() != nil || event != nil && !t.allows(from.State, *event, allHistories) {
 		return from
 	}
 	at := explore.Play(t.system, from, event, by)
 	for t.Look(at) {
-		sequel, hasOne := t.Sequel(at.State)
+		followUp, hasOne := t.FollowUp(at.State)
 		if !hasOne {
 			break
 		}
-		at = explore.Play(t.system, at, &sequel, by)
+		at = explore.Play(t.system, at, &followUp, by)
 	}
 	return at
 }
 
-func (t *trial) deploy(ctx context.Context, by *explore.Seeded) visit {
+func (t *searcher) deploy(ctx context.Context, by *explore.Seeded) visit {
 	return t.play(ctx, visit{State: state{world: t.first}}, nil, by)
 }
 
@@ -41,18 +41,20 @@ func seekingHarm(seed uint64) *explore.Seeded {
 
 // tryEachCount tries each kind of event at the first, the least and the most replicas, and at those in doubt.
 // It is the same whatever else is searched, so that more search never loses a failure.
-func (t *trial) tryEachCount(ctx context.Context, doubtful [][]int) {
+func (t *searcher) tryEachCount(ctx context.Context, doubtful [][]int) {
 	const mostProbed = 4
 	by := seekingHarm(0)
 	deployed := t.deploy(ctx, by)
 	var members []int
-	for _, sub := range t.open {
-		members = append(members, sub.member)
+	for _, g := range t.open {
+		members = append(members, g.member)
 	}
 	for i, member := range slices.Compact(members) {
-		least, most := t.unit[member].Counts()
+		least, most := t.members[member].Counts()
 		if i >= mostProbed && least == most { // the drains and losses so far were of its pods too
-			isOfItsRollout := func(sub subject) bool { return sub.member == member && sub.Name == RollsOut }
+			isOfItsRollout := func(g goal) bool {
+				return g.member == member && g.moment == inTheEnd && g.event == actor.Rollout
+			}
 			if slices.ContainsFunc(t.open, isOfItsRollout) {
 				t.play(ctx, deployed, ptr.To(t.event(actor.Rollout, member)), by)
 			}
@@ -60,7 +62,7 @@ func (t *trial) tryEachCount(ctx context.Context, doubtful [][]int) {
 		}
 		starts := []visit{deployed}
 		scaled := func(from visit, count int) {
-			if _, replicas := from.State.world.Ready(member); replicas != count && t.unit[member].Most > 0 {
+			if _, replicas := from.State.world.Ready(member); replicas != count && t.members[member].Most > 0 {
 				starts = append(starts, t.play(ctx, from, ptr.To(t.scaling(member, count)), by))
 			}
 		}
@@ -72,7 +74,7 @@ func (t *trial) tryEachCount(ctx context.Context, doubtful [][]int) {
 		for _, count := range counts {
 			scaled(largest, count)
 		}
-		if least < most && rolls(t.unit[member]) { // a rollout can leave the pods less even
+		if least < most && hasRollouts(t.scenario, t.members[member]) { // a rollout can leave the pods less even
 			scaled(t.play(ctx, largest, ptr.To(t.event(actor.Rollout, member)), by), least)
 		}
 		for _, at := range starts {
@@ -85,7 +87,7 @@ func (t *trial) tryEachCount(ctx context.Context, doubtful [][]int) {
 }
 
 // probe tries each kind of event once from a state, and on more nodes if a check is about its end.
-func (t *trial) probe(ctx context.Context, from visit, member int, by *explore.Seeded) {
+func (t *searcher) probe(ctx context.Context, from visit, member int, by *explore.Seeded) {
 	const mostNodes = 12
 	if len(t.open) == 0 {
 		return
@@ -93,7 +95,7 @@ func (t *trial) probe(ctx context.Context, from visit, member int, by *explore.S
 	w := from.State.world
 	nodes := t.nodesWithPods(w)
 	if w.State.Nodes.Len() <= scheduler.SamplesFrom || len(nodes) == 0 {
-		nodes = unlikeNodes(w, nodes)
+		nodes = distinctNodes(w, nodes)
 	} else {
 		nodes = slices.Compact([]int{nodes[0], nodes[len(nodes)-1]})
 	}
@@ -103,22 +105,22 @@ func (t *trial) probe(ctx context.Context, from visit, member int, by *explore.S
 	events = append(events, retirements(w, nodes)...)
 	for i, e := range events {
 		isAnother := i > 0 && events[i-1].Verb == e.Verb && events[i-1].Key == e.Key
-		isAboutIt := func(sub subject) bool { return sub.Moment == InTheEnd && sub.isAbout(e) }
+		isAboutIt := func(g goal) bool { return g.moment == inTheEnd && g.isAbout(e) }
 		if !isAnother || slices.ContainsFunc(t.open, isAboutIt) {
 			t.play(ctx, from, &e, by)
 		}
 	}
 }
 
-// sampleHistories plays longer ones at random, for the open subjects that no search has settled.
-func (t *trial) sampleHistories(ctx context.Context, settled map[subject]Basis) {
+// sampleHistories plays longer ones at random, for the open goals that no search has settled.
+func (t *searcher) sampleHistories(ctx context.Context, settled map[goal]Basis) {
 	const work, mostRuns = 60_000, 40
-	t.open = slices.DeleteFunc(t.open, func(sub subject) bool { return settled[sub] != Sample })
+	t.open = slices.DeleteFunc(t.open, func(g goal) bool { return settled[g] != Sample })
 	known := maps.Clone(t.witnesses)
 	defer func() {
-		for sub, witness := range t.witnesses {
-			if witness.outweighs(known[sub]) {
-				t.witnesses[sub] = t.shortened(ctx, sub, witness)
+		for g, witness := range t.witnesses {
+			if witness.outweighs(known[g].rating) {
+				t.witnesses[g] = t.shortened(ctx, g, witness)
 			}
 		}
 	}()
@@ -126,26 +128,30 @@ func (t *trial) sampleHistories(ctx context.Context, settled map[subject]Basis) 
 	for seed := range uint64(runs) {
 		by := explore.NewSeeded(seed, nil)
 		by.SeeksHarm = seed%3 != 2
-		t.playAtRandom(ctx, by, seed%2 == 1, seed < uint64(runs)/2)
+		at := t.deploy(ctx, by)
+		if seed%2 == 1 && !at.State.hasSlowPods {
+			at = t.play(ctx, at, &actor.Event{Verb: actor.SlowPods}, by)
+		}
+		among := allHistories
+		if seed < uint64(runs)/2 {
+			among = ordinaryHistories
+		}
+		t.playAtRandom(ctx, at, by, among)
 	}
 }
 
 const historyLength = 6
 
-func (t *trial) playAtRandom(ctx context.Context, by *explore.Seeded, hasSlowPods, onlyUsual bool) {
-	at := t.deploy(ctx, by)
-	if hasSlowPods && !at.State.hasSlowPods {
-		at = t.play(ctx, at, &actor.Event{Verb: actor.SlowPods}, by)
-	}
+func (t *searcher) playAtRandom(ctx context.Context, at visit, by *explore.Seeded, among histories) {
 	for i := 0; i < historyLength && len(t.open) > 0; i++ {
-		events := t.everydayEvents(at.State, t.nodesWithPods(at.State.world), onlyUsual)
+		events := t.everydayEvents(at.State, t.nodesWithPods(at.State.world), among)
 		if len(events) > 0 {
 			at = t.play(ctx, at, ptr.To(pick(events, by)), by)
 		}
 	}
 }
 
-func (s *stage) workOfAnEvent() int {
+func (s *scenario) workOfAnEvent() int {
 	const perPod = 20 // beside a look at each node
 	return (s.pods() + 1) * (s.start.State.Nodes.Len() + perPod)
 }

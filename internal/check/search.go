@@ -10,76 +10,80 @@ import (
 	"github.com/topospread/topospread/spread/diag"
 )
 
-func (t *trial) close(ctx context.Context, start *actor.World) bool {
+func (t *searcher) exhaust(ctx context.Context, start *actor.World) bool {
 	const nodesPerStep = 16 // a step takes longer on more nodes
 	search := explore.Search[state, actor.Event]{
 		System:      t.system,
-		Steps:       t.methods.steps / (1 + start.State.Nodes.Len()/nodesPerStep),
-		IgnoresKeys: t.keepsNames,
+		Steps:       t.checker.effort.steps / (1 + start.State.Nodes.Len()/nodesPerStep),
+		IgnoresKeys: !t.uses(reductions),
 	}
-	if start.IsAutoscaled() && !t.methods.closesOverPools {
+	if start.IsAutoscaled() && t.uses(shortPoolSearch) {
 		const shareForFailures = 16 // it need not close, and the short stories come first
 		search.Steps /= shareForFailures
 	}
 	return search.Close(ctx, state{world: start}, t)
 }
 
-func (s *stage) isSmall() bool {
+func (s *scenario) isSmall() bool {
 	const fewNodes = 4
 	pods, nodes := s.pods(), s.start.State.Nodes.Len()
 	if nodes <= fewNodes && !s.start.IsAutoscaled() {
-		return pods <= s.methods.podsWithoutScores
+		return pods <= s.checker.effort.podsWithoutScores
 	}
-	return pods <= s.methods.podsWithScores && nodes <= scheduler.SamplesFrom
+	return pods <= s.checker.effort.podsWithScores && nodes <= scheduler.SamplesFrom
 }
 
 // searchDeployments comes first, so that a failure which needs no event is told without one.
-func (t *trial) searchDeployments(ctx context.Context) {
+func (t *searcher) searchDeployments(ctx context.Context) {
 	if t.isSmall() && len(t.open) > 0 {
-		t.onlyDeploys = true
-		t.close(ctx, t.start)
-		t.onlyDeploys = false
+		t.histories = deploymentOnly
+		t.exhaust(ctx, t.start)
+		t.histories = allHistories
 	}
 }
 
 // searchWithScores looks for the shortest failures, and reports whether it has seen every state.
-func (t *trial) searchWithScores(ctx context.Context) (isClosed bool) {
+func (t *searcher) searchWithScores(ctx context.Context) (isClosed bool) {
 	if !t.isSmall() {
 		return false
 	}
-	isNote := func(sub subject) bool { return t.witnesses[sub].Severity == diag.Note }
+	isNote := func(g goal) bool { return t.witnesses[g].Severity == diag.Note }
 	if len(t.unbroken()) > 0 || slices.ContainsFunc(t.open, isNote) {
-		isClosed = t.close(ctx, t.start)
+		isClosed = t.exhaust(ctx, t.start)
 	}
-	// The history that reached a state first may have been an excuse. So look for one without.
-	usual := t.newTrial(t.open)
-	usual.drop(t.unbroken())
-	usual.witnesses, usual.onlyUsual = t.witnesses, true
-	excused := slices.Clone(usual.open)
-	if len(excused) > 0 && (usual.close(ctx, t.start) || len(usual.open) == 0) {
-		t.drop(excused)
+	// A failing state may first have been reached by a rare history. So look for an ordinary history that fails too.
+	ordinary := t.newSearcher(t.open)
+	ordinary.drop(t.unbroken())
+	ordinary.witnesses, ordinary.histories = t.witnesses, ordinaryHistories
+	mitigated := slices.Clone(ordinary.open)
+	if len(mitigated) > 0 && (ordinary.exhaust(ctx, t.start) || len(ordinary.open) == 0) {
+		t.drop(mitigated)
 	}
 	return isClosed
 }
 
-// searchWithoutScores returns the subjects that hold whichever node a pod goes to, and those that are seen not to.
-func (s *stage) searchWithoutScores(ctx context.Context, subjects []subject) (held []subject, broken map[subject]bool) {
-	if len(subjects) == 0 || s.pods() > s.methods.podsWithoutScores {
+// searchWithoutScores returns the goals that hold whichever node a pod goes to, and those that are seen not to.
+func (s *scenario) searchWithoutScores(ctx context.Context, goals []goal) (held []goal, broken map[goal]bool) {
+	if len(goals) == 0 || s.pods() > s.checker.effort.podsWithoutScores {
 		return nil, nil
 	}
 	reduced := s.onFewestNodes()
 	start := reduced.start.Fork()
-	start.IgnoresScores = true
-	start.HasStrayNodes = start.IsAutoscaled()
-	start.MergesOutgoing = s.canMergeOutgoing()
-	t := reduced.newTrial(subjects)
-	t.wantsNoWitness = true
-	if t.close(ctx, start) {
+	start.Mode.Scheduling = actor.AnyFeasibleNode
+	if start.IsAutoscaled() {
+		start.Mode.Joining = actor.AtAnyTime
+	}
+	if s.canMergeOldPods() {
+		start.Mode.OldPods = actor.ByCount
+	}
+	t := reduced.newSearcher(goals)
+	t.purpose = findBrokenGoals
+	if t.exhaust(ctx, start) {
 		held = t.unbroken()
 	}
-	broken = map[subject]bool{}
-	for sub := range t.witnesses {
-		broken[sub] = true
+	broken = map[goal]bool{}
+	for g := range t.witnesses {
+		broken[g] = true
 	}
 	return held, broken
 }

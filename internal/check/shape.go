@@ -1,8 +1,6 @@
 package check
 
 import (
-	"fmt"
-
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 
@@ -55,7 +53,8 @@ func (c *Checker) On(shape Shape, workloads []*inventory.Deployed) *Checker {
 	on.nodes, on.isAutoscaled = model.NewNodes(pointers), shape.isAutoscaled
 	on.Pools = pool.New(on.nodes, nil, shape.isAutoscaled)
 	on.occupied, on.room = make([]model.Usage, len(nodes)), newRoom(on.nodes, workloads)
-	on.cluster, on.WantsDetail = fmt.Sprint(c.cluster, shape.Name, layout, on.room.demands()), false
+	on.WantsDetail = false
+	on.resetFingerprint()
 	return &on
 }
 

@@ -137,12 +137,12 @@ func (l *life) aimAtAFailure(t *testing.T) {
 	l.mustFail = &sure[l.random.IntN(len(sure))]
 	for _, step := range l.mustFail.Steps {
 		verb, argument, _ := strings.Cut(step, "=")
-		e := actor.Event{Verb: actor.Verb(verb), Value: argument, Workload: cmp.Or(argument, "web")}
+		e := actor.Event{Verb: actor.Verb(verb), Value: argument, Workload: l.ID(cmp.Or(argument, "web"))}
 		switch name, isNode := strings.CutPrefix(argument, spread.Hostname+"="); {
 		case e.Verb == actor.SlowPods:
 			continue
 		case e.Verb == actor.Scale:
-			e.Workload, e.Replicas = "web", fixture.Decode[int](t, []byte(strings.TrimPrefix(argument, "web:")))
+			e.Workload, e.Replicas = l.ID("web"), fixture.Decode[int](t, []byte(strings.TrimPrefix(argument, "web:")))
 		case isNode:
 			e.Key, e.Value = spread.Hostname, name
 		default:
@@ -228,11 +228,11 @@ func (l *life) beginEvent(t *testing.T, cp *controlplane.ControlPlane, e actor.E
 		l.replicas["web"] = e.Replicas
 		l.begin(t, cp, e)
 	case actor.Rollout:
-		l.revisions[e.Workload] += "r"
+		l.revisions[e.Workload.Name] += "r"
 		const patch = `{"spec": {"template": {"metadata": {"annotations": {%q: %q}}}}}`
-		cp.Patch(t, l.collection()+"/"+e.Workload, fmt.Sprintf(patch, revisionAnnotation, l.revisions[e.Workload]))
+		cp.Patch(t, l.collection()+"/"+e.Workload.Name, fmt.Sprintf(patch, revisionAnnotation, l.revisions[e.Workload.Name]))
 	case actor.DeletePods:
-		path := "/api/v1/namespaces/" + l.Name + "/pods?labelSelector=" + story.Part + "%3D" + e.Workload
+		path := "/api/v1/namespaces/" + l.Name + "/pods?labelSelector=" + story.Part + "%3D" + e.Workload.Name
 		fixture.Must(cp.Do(t, http.MethodDelete, path, nil))(t)
 	case actor.Upgrade:
 		for _, i := range l.random.Perm(len(l.Nodes)) {

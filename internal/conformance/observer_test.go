@@ -52,7 +52,7 @@ func (l *life) lookDuringEvent(t *testing.T) {
 		switch e := l.event(); {
 		case e.Verb == actor.Upgrade:
 			l.note(t, [2]string{w.Name, string(verify.SurvivesUpgrade)}, ready < needed)
-		case e.Verb == actor.Rollout && e.Workload == w.Name:
+		case e.Verb == actor.Rollout && e.Workload.Name == w.Name:
 			l.note(t, [2]string{w.Name, string(verify.SurvivesRollout)}, ready < needed)
 		}
 	}
@@ -90,10 +90,10 @@ func (l *life) brokenAtRest() map[[2]string]bool {
 		case e.Verb == actor.Outage:
 			set(verify.Recovers, !l.runsAll(w.Name))
 		case len(l.undrained) > 0:
-		case e.Verb == actor.Rollout && !l.runsAll(e.Workload):
-			broken[[2]string{e.Workload, string(verify.RollsOut)}] = true
+		case e.Verb == actor.Rollout && !l.runsAll(e.Workload.Name):
+			broken[[2]string{e.Workload.Name, string(verify.RollsOut)}] = true
 		default:
-			if e.Verb == actor.Rollout && e.Workload == w.Name {
+			if e.Verb == actor.Rollout && e.Workload.Name == w.Name {
 				set(verify.RollsOut, false)
 			}
 			set(verify.Schedules, !l.runsAll(w.Name))

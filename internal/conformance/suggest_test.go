@@ -94,7 +94,7 @@ func curedLives(t *testing.T, cp *controlplane.ControlPlane, wanted int) (lives 
 		if !cured(t, &h) {
 			continue
 		}
-		h.Events = []actor.Event{{Verb: actor.Rollout, Workload: "web"}, {Verb: actor.Upgrade}}
+		h.Events = []actor.Event{{Verb: actor.Rollout, Workload: h.ID("web")}, {Verb: actor.Upgrade}}
 		for _, node := range []corev1.Node{h.Nodes[0], h.Nodes[len(h.Nodes)-1]} {
 			outage := actor.Event{Verb: actor.Outage, Key: spread.Zone, Value: node.Labels[spread.Zone]}
 			h.Events = append(h.Events, outage, actor.Event{Verb: actor.Recover})

@@ -23,7 +23,7 @@ type Plan[S, E any] interface {
 	// Look is called for each new state at rest, and returns false to end the search.
 	Look(Visit[S, E]) bool
 	// Sequel returns the event that must come next, if there is one. It belongs to the event before it.
-	Sequel(state S) (E, bool)
+	FollowUp(state S) (E, bool)
 	// Events returns those that can come next.
 	Events(state S) []E
 }
@@ -41,7 +41,7 @@ func (s *Search[S, E]) Close(ctx context.Context, first S, plan Plan[S, E]) bool
 			if !plan.Look(end) {
 				return false
 			}
-			if sequel, hasOne := plan.Sequel(end.State); !hasOne {
+			if sequel, hasOne := plan.FollowUp(end.State); !hasOne {
 				queue = append(queue, end)
 			} else if !reach(end, &sequel) {
 				return false

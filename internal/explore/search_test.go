@@ -52,7 +52,7 @@ func (b *beans) Look(v explore.Visit[table, string]) bool {
 	return true
 }
 
-func (b *beans) Sequel(table) (string, bool) { return "", false }
+func (b *beans) FollowUp(table) (string, bool) { return "", false }
 
 func (b *beans) Events(t table) []string {
 	if t.cups == [2]int{2, 2} {

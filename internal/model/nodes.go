@@ -49,8 +49,9 @@ type Nodes struct {
 	// changed holds the nodes whose status is not the one that they came with.
 	changed map[int]*corev1.Node
 	// versions makes equal lists one, so that what is worked out for a list is found again.
-	versions map[string]*Nodes
-	order    []int
+	versions map[string]*Nodes `fingerprint:"-"`
+	// order caches the answer of InZoneOrder.
+	order []int `fingerprint:"-"`
 }
 
 // machines is what all versions of a list share, also between goroutines.
@@ -58,9 +59,10 @@ type machines struct {
 	nodes       []*corev1.Node
 	allocatable []Resources
 	// byName has those that the list began with. earlier is the list without the last, if that was added.
-	byName     map[string]int
-	earlier    *machines
-	topologies sync.Map
+	byName  map[string]int
+	earlier *machines
+	// topologies caches the answers of Topology.
+	topologies sync.Map `fingerprint:"-"`
 	// origins is nil if no node comes or goes, and offers lists the nodes that only stand for those to come.
 	origins []origin
 	offers  []int

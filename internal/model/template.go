@@ -104,6 +104,14 @@ func (t *Template) addTerms(
 	}
 }
 
+// WithoutSelector returns the term less all that says which pods it is about.
+func (t *Term) WithoutSelector() Term {
+	bare := *t
+	bare.LabelSelector, bare.MatchLabelKeys, bare.MismatchLabelKeys, bare.requirements = nil, nil, nil, nil
+	bare.NamespaceSelector, bare.Namespaces, bare.namespace = nil, nil, ""
+	return bare
+}
+
 // Matches reports whether the term is about some pods.
 func (t *Term) Matches(pods *Identity) bool {
 	inScope := slices.Contains(t.Namespaces, pods.Namespace)

@@ -49,12 +49,12 @@ func (s *scenario) addGaps(n notes, w *actor.World) {
 		if wl.IsBackground {
 			continue
 		}
-		bearings := []actor.Bearing{actor.Everything, actor.Placement, actor.Scores, actor.RunningPods}
-		rollsItOut := func(step Step) bool { return step.event.Verb == actor.Rollout && step.event.ActsOn(wl) }
+		aspects := []actor.Aspect{actor.Everything, actor.Placement, actor.Scores, actor.RunningPods}
+		rollsItOut := func(step Step) bool { return step.event.Verb == actor.Rollout && step.actsOn(wl) }
 		if slices.ContainsFunc(s.steps, rollsItOut) {
-			bearings = append(bearings, actor.Rollouts, actor.Surge)
+			aspects = append(aspects, actor.Rollouts, actor.Surge)
 		}
-		for _, gap := range w.Gaps(i, bearings...) {
+		for _, gap := range w.Gaps(i, aspects...) {
 			n.add(remark{text: gap.What}, wl.String())
 		}
 		if w.AssumesZonal(i) {
@@ -65,7 +65,7 @@ func (s *scenario) addGaps(n notes, w *actor.World) {
 		n.add(remark{text: "the size of nodes that state none, taken as 32 CPUs and 128 GiB"}, name)
 	}
 	if len(s.Workloads) > 0 {
-		for _, gap := range w.Gaps(0, actor.Ties) {
+		for _, gap := range w.Gaps(0, actor.TieBreaks) {
 			n.add(remark{text: gap.What}, "")
 		}
 	}

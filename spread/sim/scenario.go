@@ -76,12 +76,13 @@ func (s *scenario) limitTo(ids []string) error {
 	var others []*inventory.Deployed
 	s.Workloads = nil
 	for _, w := range s.Inventory.Workloads {
-		if slices.Contains(ids, w.ID()) && !slices.Contains(known, w.ID()) {
+		id := w.ID().String()
+		if slices.Contains(ids, id) && !slices.Contains(known, id) {
 			s.Workloads = append(s.Workloads, w)
 		} else {
 			others = append(others, w)
 		}
-		known = append(known, w.ID())
+		known = append(known, id)
 	}
 	for _, id := range ids {
 		if !slices.Contains(known, id) {
@@ -101,9 +102,9 @@ func (s *scenario) checkSteps() error {
 			return errors.New("a step is malformed; make it with a function such as Scale or ParseStep")
 		case e.Verb == actor.AddNode && len(k8svalidation.IsValidLabelValue(e.Value)) > 0:
 			return fmt.Errorf("step %s: %s", step, validation.NotALabelValue(e.Value))
-		case e.Workload != "" && !e.IsForWorkloads():
+		case step.target != "" && !e.IsForWorkloads():
 			return fmt.Errorf("step %s is about nodes, so it cannot be for one workload", step)
-		case e.IsForWorkloads() && !slices.ContainsFunc(s.Workloads, e.ActsOn):
+		case e.IsForWorkloads() && !slices.ContainsFunc(s.Workloads, step.actsOn):
 			var names []string
 			for _, w := range s.Workloads {
 				names = append(names, w.String())
@@ -131,7 +132,7 @@ func (s *scenario) checkSize() error {
 			most = nodes
 		}
 		for _, step := range s.steps {
-			if step.event.Verb == actor.Scale && step.event.ActsOn(w) {
+			if step.event.Verb == actor.Scale && step.actsOn(w) {
 				most = max(most, min(step.event.Replicas, math.MaxInt32))
 			}
 		}
@@ -167,8 +168,10 @@ func (s *scenario) run(
 	}
 	settle("deploy")
 	for _, step := range s.steps {
-		if err := w.Begin(step.event, by); err != nil {
-			return nil, err
+		for _, e := range step.eventsOn(s.Workloads) {
+			if err := w.Begin(e, by); err != nil {
+				return nil, err
+			}
 		}
 		settle(step.String())
 	}

@@ -10,63 +10,69 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/topospread/topospread/internal/model/actor"
+	"github.com/topospread/topospread/internal/model/inventory"
 	"github.com/topospread/topospread/internal/text/phrase"
 )
 
 // A Step is something that happens to the cluster. After each, Pending pods are tried again.
-type Step struct{ event actor.Event }
+type Step struct {
+	event actor.Event
+	// target is a workload's name or KIND/NAMESPACE/NAME, as the caller gave it, or empty for all workloads.
+	target string
+}
 
 // Scale sets the replicas of every Deployment, StatefulSet, ReplicaSet and ReplicationController.
 func Scale(replicas int) Step {
-	return Step{actor.Event{Verb: actor.Scale, Replicas: replicas}}
+	return Step{event: actor.Event{Verb: actor.Scale, Replicas: replicas}}
 }
 
 // Rollout gives every Deployment and StatefulSet a new revision, as kubectl rollout restart does.
-func Rollout() Step { return Step{actor.Event{Verb: actor.Rollout}} }
+func Rollout() Step { return Step{event: actor.Event{Verb: actor.Rollout}} }
 
 // DeletePods deletes all pods at once. Their controllers replace them.
-func DeletePods() Step { return Step{actor.Event{Verb: actor.DeletePods}} }
+func DeletePods() Step { return Step{event: actor.Event{Verb: actor.DeletePods}} }
 
-// For limits a [Scale], [Rollout] or [DeletePods] to the workloads with a name.
+// For limits a [Scale], [Rollout] or [DeletePods] to the workloads with a name,
+// or to the one workload that KIND/NAMESPACE/NAME stands for.
 func (s Step) For(workload string) Step {
-	s.event.Workload = workload
+	s.target = workload
 	return s
 }
 
 // Drain cordons a node and evicts its pods, as far as their budgets allow.
-func Drain(node string) Step { return Step{actor.Event{Verb: actor.Drain, Value: node}} }
+func Drain(node string) Step { return Step{event: actor.Event{Verb: actor.Drain, Value: node}} }
 
 // Upgrade drains the nodes one after another, and gives each back as soon as its pods are gone. It does not wait
 // for their replacements, which take time as after [SlowPods].
-func Upgrade() Step { return Step{actor.Event{Verb: actor.Upgrade}} }
+func Upgrade() Step { return Step{event: actor.Event{Verb: actor.Upgrade}} }
 
 // SlowPods makes pods take time in all later steps: one is ready, or gone, only once nothing else can happen.
 // Without it, they are so at once.
-func SlowPods() Step { return Step{actor.Event{Verb: actor.SlowPods}} }
+func SlowPods() Step { return Step{event: actor.Event{Verb: actor.SlowPods}} }
 
 // Outage makes the nodes with a label unreachable. They stay in the cluster, and
 // the pods that are evicted from them stay Terminating.
 func Outage(key, value string) Step {
-	return Step{actor.Event{Verb: actor.Outage, Key: key, Value: value}}
+	return Step{event: actor.Event{Verb: actor.Outage, Key: key, Value: value}}
 }
 
 // Recover brings back every node that is unreachable or cordoned.
-func Recover() Step { return Step{actor.Event{Verb: actor.Recover}} }
+func Recover() Step { return Step{event: actor.Event{Verb: actor.Recover}} }
 
 // Remove deletes the nodes with a label, and their pods. If key is empty, value names a node, or else a zone.
 func Remove(key, value string) Step {
-	return Step{actor.Event{Verb: actor.Remove, Key: key, Value: value}}
+	return Step{event: actor.Event{Verb: actor.Remove, Key: key, Value: value}}
 }
 
 // Retire drains the nodes with a label, as far as budgets allow, and deletes each once it is empty. If key is empty,
 // value names a node, or else a zone. If both are, it takes all the autoscaled nodes.
 func Retire(key, value string) Step {
-	return Step{actor.Event{Verb: actor.Retire, Key: key, Value: value}}
+	return Step{event: actor.Event{Verb: actor.Retire, Key: key, Value: value}}
 }
 
 // AddNode adds a node to a zone, which may be new. It is a copy, without taints,
 // of the zone's first node or else the cluster's, and belongs to the same pool.
-func AddNode(zone string) Step { return Step{actor.Event{Verb: actor.AddNode, Value: zone}} }
+func AddNode(zone string) Step { return Step{event: actor.Event{Verb: actor.AddNode, Value: zone}} }
 
 var usages = map[actor.Verb]string{
 	actor.Scale:      "scale=3 or scale=NAME:3",
@@ -94,7 +100,7 @@ func ParseStep(text string) (Step, error) {
 	case usages[verb] == "":
 		return Step{}, errors.New("unknown step: " + phrase.NotOneOf(verb, slices.Sorted(maps.Keys(usages))))
 	case verb == actor.Rollout, verb == actor.DeletePods:
-		return Step{actor.Event{Verb: verb, Workload: argument}}, nil
+		return Step{event: actor.Event{Verb: verb}, target: argument}, nil
 	case text == string(actor.Retire):
 		return Retire("", ""), nil
 	case (argument == "") != (verb == actor.Recover || verb == actor.Upgrade || verb == actor.SlowPods):
@@ -107,12 +113,31 @@ func ParseStep(text string) (Step, error) {
 		}
 		return Scale(replicas).For(argument[:max(cut, 0)]), nil
 	case isLabel && (verb == actor.Outage || verb == actor.Remove || verb == actor.Retire):
-		return Step{actor.Event{Verb: verb, Key: key, Value: value}}, nil
+		return Step{event: actor.Event{Verb: verb, Key: key, Value: value}}, nil
 	case verb == actor.Outage:
 		return Outage(corev1.LabelTopologyZone, argument), nil
 	}
-	return Step{actor.Event{Verb: verb, Value: argument}}, nil
+	return Step{event: actor.Event{Verb: verb, Value: argument}}, nil
 }
 
 // String returns the step as [ParseStep] reads it.
-func (s Step) String() string { return s.event.String() }
+func (s Step) String() string { return s.event.StringFor(s.target) }
+
+// eventsOn returns the step's event, or one for each of the workloads that the step names.
+func (s Step) eventsOn(workloads []*inventory.Deployed) (events []actor.Event) {
+	if s.target == "" {
+		return []actor.Event{s.event}
+	}
+	for _, w := range workloads {
+		e := s.event
+		e.Workload = w.ID()
+		if e.Workload.Name == s.target || e.Workload.String() == s.target {
+			events = append(events, e)
+		}
+	}
+	return events
+}
+
+func (s Step) actsOn(w *inventory.Deployed) bool {
+	return slices.ContainsFunc(s.eventsOn([]*inventory.Deployed{w}), func(e actor.Event) bool { return e.ActsOn(w) })
+}

@@ -45,7 +45,7 @@ func CompareConstraintsContext(
 	var regressions []Regression
 	for _, r := range found {
 		regressions = append(regressions, Regression{
-			Workload: r.After.Source.ID(), Changed: r.Changed, Cluster: r.Cluster,
+			Workload: r.After.Source.ID().String(), Changed: namesOf(r.Changed), Cluster: r.Cluster,
 			Before: outcomeOf(r.Before.Source, *r.Before.Outcome(r.Check)),
 			After:  outcomeOf(r.After.Source, *r.After.Outcome(r.Check)),
 		})

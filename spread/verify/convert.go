@@ -2,8 +2,8 @@ package verify
 
 import (
 	"github.com/topospread/topospread/internal/check"
+	"github.com/topospread/topospread/internal/kube/workload"
 	"github.com/topospread/topospread/internal/model/inventory"
-	"github.com/topospread/topospread/internal/text/words"
 	"github.com/topospread/topospread/spread/diag"
 )
 
@@ -14,8 +14,17 @@ func convert[To, From ~string](list []From) (converted []To) {
 	return converted
 }
 
+// namesOf returns each ID as Kind/namespace/name.
+func namesOf(ids []workload.ID) []string {
+	names := make([]string, len(ids))
+	for i, id := range ids {
+		names[i] = id.String()
+	}
+	return names
+}
+
 func resultOf(c *check.Checker, judged []check.Judged, losses []check.ZoneLoss) Result {
-	r := Result{Workloads: []Workload{}, Findings: []Finding{}, Premises: words.Premises(c)}
+	r := Result{Workloads: []Workload{}, Findings: []Finding{}, Premises: premisesOf(c)}
 	for _, w := range c.Inventory.Workloads {
 		for _, fault := range c.Faults(w) {
 			r.Findings = append(r.Findings, findingOn(w, fault))
@@ -26,7 +35,7 @@ func resultOf(c *check.Checker, judged []check.Judged, losses []check.ZoneLoss) 
 		r.Findings = append(r.Findings, findingsOn(w)...)
 	}
 	for _, loss := range losses {
-		r.ZoneLosses = append(r.ZoneLosses, ZoneLoss{loss.Zone, loss.LostPods, loss.Down, loss.WithoutRoom})
+		r.ZoneLosses = append(r.ZoneLosses, ZoneLoss{loss.Zone, loss.LostPods, namesOf(loss.Down), loss.WithoutRoom})
 	}
 	return r
 }
@@ -45,10 +54,10 @@ func findingsOn(w check.Judged) (findings []Finding) {
 	}
 	for _, o := range w.Outcomes {
 		if o.Severity() != "" {
-			add(string(o.Check), o.Severity(), words.Reason(o))
+			add(string(o.Check), o.Severity(), o.Reason())
 		}
 	}
-	if doubt := words.NotProved(w.Outcomes); doubt != "" && !check.Ignores(w.Source, NotProved) {
+	if doubt := whyNotProved(w.Outcomes); doubt != "" && !check.Ignores(w.Source, NotProved) {
 		add(NotProved, diag.Note, doubt)
 	}
 	return findings
@@ -58,14 +67,14 @@ func workloadOf(w check.Judged) Workload {
 	out := Workload{
 		Kind: w.Source.KindName, Namespace: w.Source.Namespace(), Name: w.Source.Meta.GetName(),
 		Index: w.Source.Index, Replicas: w.Source.Replicas, Checks: outcomesOf(w),
-		MadeUpCluster: words.MadeUp(w.MadeUp), Needs: (*Needs)(w.Needs), Assumed: words.Assumed(w),
+		MadeUpCluster: describeMadeUp(w.MadeUp), Needs: (*Needs)(w.Needs), Assumed: assumptionsOn(w),
 	}
 	for i, o := range w.Outcomes {
 		if o.Check.IsOfSurvival() {
 			out.MinAvailable = w.Demand.String()
 		}
 		if o.Verdict() == check.Fails {
-			out.Checks[i].Replay = words.Replay(o.Failure, w.MadeUp)
+			out.Checks[i].Replay = replayOf(o.Failure, w.MadeUp)
 		}
 	}
 	return out
@@ -82,12 +91,12 @@ func outcomesOf(w check.Judged) []Outcome {
 // outcomeOf gives no replay, since the workload may be in no file.
 func outcomeOf(w *inventory.Deployed, o check.Result) Outcome {
 	out := Outcome{
-		Check: Check(o.Check), Verdict: Verdict(o.Verdict()), Severity: o.Severity(), Reason: words.Reason(o),
-		Cause: words.TroubleOf(w, o).ID, Grade: Grade(o.Grade()),
+		Check: Check(o.Check), Verdict: Verdict(o.Verdict()), Severity: o.Severity(), Reason: o.Reason(),
+		Cause: o.Trouble(w).ID, Grade: Grade(o.Grade()),
 		Exhaustive: o.Verdict() != check.Unknown && !o.IsSampled(), Steps: []string{}, Replay: []string{},
 	}
 	if f := o.Failure; out.Verdict == Fails {
-		out.Steps, out.Story, out.Ready = words.Steps(f), words.Story(w, f), f.Ready
+		out.Steps, out.Story, out.Ready = f.Steps(), storyOf(w, f), f.Ready
 		out.Runs, out.FailedRuns = f.Runs, f.FailedRuns
 	}
 	return out

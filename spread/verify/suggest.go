@@ -8,7 +8,6 @@ import (
 
 	"github.com/topospread/topospread/internal/advise"
 	"github.com/topospread/topospread/internal/model/inventory"
-	"github.com/topospread/topospread/internal/text/words"
 	"github.com/topospread/topospread/spread"
 	"github.com/topospread/topospread/spread/diag"
 	"github.com/topospread/topospread/spread/sim"
@@ -106,7 +105,7 @@ func suggestionOf(w *inventory.Deployed, found advise.Suggestion) Suggestion {
 		Kind: w.KindName, Namespace: w.Namespace(), Name: w.Meta.GetName(), Index: w.Index,
 		Builder: spread.From(w.Constraints()...), Changed: found.IsChanged, Changes: found.Changes,
 		Before: outcomesOf(found.Before), After: outcomesOf(found.After),
-		MadeUpCluster: words.MadeUp(found.After.MadeUp), Price: found.Price, Obstacle: found.Obstacle,
+		MadeUpCluster: describeMadeUp(found.After.MadeUp), Price: found.Price, Obstacle: found.Obstacle,
 		TradeOff: found.TradeOff, Budget: found.Budget,
 	}
 	if s.Changed {

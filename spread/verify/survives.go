@@ -7,7 +7,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/topospread/topospread/internal/check"
-	"github.com/topospread/topospread/internal/text/words"
 	"github.com/topospread/topospread/spread/diag"
 	"github.com/topospread/topospread/spread/sim"
 )
@@ -37,7 +36,7 @@ func Survives(objects ...runtime.Object) error {
 	}
 	for _, w := range judged {
 		for _, name := range check.Names() {
-			if doubt := words.Doubt(w, name); doubt != "" {
+			if doubt := whyNotGuaranteed(w, name); doubt != "" {
 				failures = append(failures, diag.Diagnostic{
 					Rule: string(name), Severity: diag.Error, Object: w.Source.String(),
 					Path: string(w.Source.Kind.Constraints()), Message: doubt,

@@ -2,6 +2,7 @@ package workload
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -37,4 +38,16 @@ func ParseID(text string) ID {
 		return NewID(kind, "", rest)
 	}
 	return NewID(kind, namespace, name)
+}
+
+// ID returns the workload's ID, in no particular cluster.
+func (w Workload) ID() ID { return NewID(w.KindName, w.Meta.GetNamespace(), w.Meta.GetName()) }
+
+// ShortestAmong returns the bare name if no other ID of a list has that name, and else all of [ID.String].
+func (id ID) ShortestAmong(all []ID) string {
+	isNamesake := func(other ID) bool { return other.Name == id.Name && other != id }
+	if id.Name == "" || slices.ContainsFunc(all, isNamesake) {
+		return id.String()
+	}
+	return id.Name
 }

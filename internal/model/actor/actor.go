@@ -18,7 +18,7 @@ type Actor interface {
 }
 
 // A turn is an actor's place among the others.
-type turn struct {
+type actorEntry struct {
 	Actor
 	// isImmediate says that while it can move, nothing else does, and that its first move stands for all.
 	isImmediate bool
@@ -27,7 +27,7 @@ type turn struct {
 }
 
 // actors are in the order in which they usually act. Any other order takes a delay somewhere, and is a choice.
-var actors = []turn{
+var actors = []actorEntry{
 	{Actor: replicaSet{}, isImmediate: true},
 	{Actor: provisioner{}, isImmediate: true},
 	{Actor: eviction{}},
@@ -76,8 +76,8 @@ func (w *World) Step(by explore.Chooser) bool {
 func (w *World) possibleMoves() []move {
 	w.moves = w.moves[:0]
 	if len(w.owners) > fewOwners {
-		w.IsNarrowed = true
-		w.addMovesInTurn()
+		w.hasSkippedChoices = true
+		w.addMovesOfOneOwner()
 		return w.moves
 	}
 	for _, o := range w.owners {
@@ -89,19 +89,19 @@ func (w *World) possibleMoves() []move {
 }
 
 // addMovesInTurn offers the moves of only one of many owners.
-func (w *World) addMovesInTurn() {
+func (w *World) addMovesOfOneOwner() {
 	for range w.owners {
 		for actor := range actors {
 			if !actors[actor].isLate {
-				w.addMoves(actor, w.owners[w.turn])
+				w.addMoves(actor, w.owners[w.nextOwner])
 			}
 		}
 		if len(w.moves) > 0 {
 			return
 		}
 		// Deploying the next comes before another round, since a round takes long.
-		w.turn = (w.turn + 1) % len(w.owners)
-		if !w.states[w.turn].isDeployed {
+		w.nextOwner = (w.nextOwner + 1) % len(w.owners)
+		if !w.states[w.nextOwner].isDeployed {
 			break
 		}
 	}
@@ -136,7 +136,7 @@ func (deployer) moves(w *World, o *owner, numbers []int) []int {
 
 func (deployer) move(w *World, o *owner, _ int, _ explore.Chooser) {
 	w.states[o.index].isDeployed = true
-	w.turn = o.index
+	w.nextOwner = o.index
 }
 
 func (deployer) reads() []Fact { return nil }

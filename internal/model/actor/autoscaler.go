@@ -19,7 +19,7 @@ type growth struct {
 }
 
 func (autoscaler) moves(w *World, o *owner, numbers []int) []int {
-	for range w.growths(o) {
+	for range growths(w, o) {
 		return append(numbers, 0)
 	}
 	return numbers
@@ -29,7 +29,7 @@ func (autoscaler) reads() []Fact { return []Fact{StatusFact, PoolFact} }
 
 // move does harm by letting the first node be Ready before another joins, so that it takes all that it may.
 func (autoscaler) move(w *World, o *owner, _ int, by explore.Chooser) {
-	options := slices.Collect(w.growths(o))
+	options := slices.Collect(growths(w, o))
 	keys := func() []string {
 		nodes := make([]int, len(options))
 		for i := range options {
@@ -43,7 +43,7 @@ func (autoscaler) move(w *World, o *owner, _ int, by explore.Chooser) {
 	}
 	next := options[explore.Choose(by, explore.Choice{Options: len(options), Keys: keys, Harmful: harmful})]
 	if w.State.Nodes.IsOffer(next.node) {
-		w.join(next.node, next.pod.Template, by)
+		joinNode(w, next.node, next.pod.Template, by)
 	} else {
 		w.State.Nodes = w.State.Nodes.With([]int{next.node}, 0, model.Booting)
 	}
@@ -51,7 +51,7 @@ func (autoscaler) move(w *World, o *owner, _ int, by explore.Chooser) {
 
 // growths yields the nodes that can turn Ready under every owner that waits, or else under the first.
 // Then come the offers, each of which takes a trial, so a caller that needs one growth stops early.
-func (w *World) growths(o *owner) iter.Seq[growth] {
+func growths(w *World, o *owner) iter.Seq[growth] {
 	return func(yield func(growth) bool) {
 		nodes, waiting := w.State.Nodes, w.states[o.index].countPending()
 		if len(nodes.Offers()) == 0 || o.index > 0 && waiting == 0 {
@@ -65,12 +65,12 @@ func (w *World) growths(o *owner) iter.Seq[growth] {
 		}
 		var launched []int
 		for _, q := range w.states[o.index].pending {
-			if !w.isActive(o) || q.Template.IsDaemon || w.awaits(q.Template, waiting, booting) ||
+			if !w.isActive(o) || q.Template.IsDaemon || hasEnoughNodesComing(w, q.Template, waiting, booting) ||
 				w.scheduler.Fits(w.State, q.Request) {
 				continue
 			}
 			for _, offer := range nodes.Offers() {
-				if slices.Contains(launched, offer) || !w.wouldLaunch(offer, q.Request) {
+				if slices.Contains(launched, offer) || !wouldLaunch(w, offer, q.Request) {
 					continue
 				}
 				launched = append(launched, offer)
@@ -83,7 +83,7 @@ func (w *World) growths(o *owner) iter.Seq[growth] {
 }
 
 // awaits reports whether enough nodes are on their way for so many pods. One in a zone that is down never arrives.
-func (w *World) awaits(t *model.Template, waiting int, booting []int) bool {
+func hasEnoughNodesComing(w *World, t *model.Template, waiting int, booting []int) bool {
 	nodes, coming := w.State.Nodes, 0
 	keepApart := len(t.Spec.TopologySpreadConstraints)+len(t.Terms)+len(t.Ports) > 0
 	for _, node := range booting {
@@ -103,21 +103,21 @@ func (w *World) Suits(offer int, t *model.Template) bool {
 	return t.Matcher.Accepts(w.State.Nodes.At(offer))
 }
 
-func (w *World) wouldLaunch(offer int, pod scheduler.Request) bool {
+func wouldLaunch(w *World, offer int, pod scheduler.Request) bool {
 	nodes := w.State.Nodes
 	isKarpenters := nodes.Pool(offer).IsKarpenters
 	if nodes.Is(offer, model.Down) && !isKarpenters { // any other turns to another zone once a node fails to come
 		return false
 	}
-	if !w.Suits(offer, pod.Template) || w.hasIdleNode(offer) || w.isAtLimit(offer, &pod.Template.Usage) {
+	if !w.Suits(offer, pod.Template) || hasIdleNode(w, offer) || isAtLimit(w, offer, &pod.Template.Usage) {
 		return false
 	}
 	trial, node := w.State.WithNodeOf(offer)
-	return w.scheduler.Takes(trial, pod, node) && (!isKarpenters || w.karpenterAllows(trial, pod.Template, node))
+	return w.scheduler.Takes(trial, pod, node) && (!isKarpenters || karpenterAllows(w, trial, pod.Template, node))
 }
 
 // hasIdleNode reports whether a node of an offer is booting, or has no pod: another would do no more than that one.
-func (w *World) hasIdleNode(offer int) bool {
+func hasIdleNode(w *World, offer int) bool {
 	nodes := w.State.Nodes
 	for node := nodes.Len() - 1; !nodes.IsOffer(node); node-- {
 		from, hasJoined := nodes.OfferOf(node)
@@ -132,29 +132,29 @@ func (w *World) hasIdleNode(offer int) bool {
 	return false
 }
 
-func (w *World) join(offer int, pod *model.Template, by explore.Chooser) {
+func joinNode(w *World, offer int, pod *model.Template, by explore.Chooser) {
 	status := model.Booting | w.State.Nodes.Status(offer)&model.Down
 	if w.State.Nodes.Pool(offer).FitsNodesToPods && pod.Usage.CPU+pod.Usage.Memory > 0 {
-		status |= w.sizeOfNewNodes(by)
+		status |= sizeOfNewNodes(w, by)
 	}
 	w.State.Join(offer, status)
-	w.reconcileDaemonSets()
+	reconcileDaemonSets(w)
 }
 
 // joinUnasked lets a node of any offer join, or none, as for the pods of another workload or for one that has
 // found another node since.
-func (w *World) joinUnasked(pod *model.Template, by explore.Chooser) (hasJoined bool) {
+func joinUnasked(w *World, pod *model.Template, by explore.Chooser) (hasJoined bool) {
 	offers := slices.DeleteFunc(slices.Clone(w.State.Nodes.Offers()), func(offer int) bool {
-		return w.hasIdleNode(offer) || w.State.Nodes.Is(offer, model.Down) || w.isAtLimit(offer, &pod.Usage)
+		return hasIdleNode(w, offer) || w.State.Nodes.Is(offer, model.Down) || isAtLimit(w, offer, &pod.Usage)
 	})
 	chosen := explore.Choose(by, explore.Choice{Options: len(offers) + 1})
 	if chosen > 0 {
-		w.join(offers[chosen-1], pod, by)
+		joinNode(w, offers[chosen-1], pod, by)
 	}
 	return chosen > 0
 }
 
-func (w *World) reconcileDaemonSets() {
+func reconcileDaemonSets(w *World) {
 	for _, o := range w.owners {
 		if o.template(0, 0).IsDaemon {
 			w.reconcile(o)

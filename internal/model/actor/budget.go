@@ -31,7 +31,7 @@ type Budget struct {
 const AllowsNone = math.MaxInt32
 
 // Wants returns how many pods must stay ready, of so many replicas in all.
-func (b *Budget) Wants(replicas int) int {
+func (b *Budget) DesiredHealthy(replicas int) int {
 	least, most := b.Spec.MinAvailable, b.Spec.MaxUnavailable
 	switch {
 	case least != nil && least.Type == intstr.Int:
@@ -121,5 +121,5 @@ func (w *World) Health(b *Budget) (healthy, wanted int) {
 	if !canScale {
 		replicas = 0
 	}
-	return healthy, b.Wants(replicas)
+	return healthy, b.DesiredHealthy(replicas)
 }

@@ -49,39 +49,39 @@ func (w *World) Cause(index int) Cause {
 	o, status := w.owners[index], w.Status(index)
 	switch {
 	case status.Pending > 0:
-		return w.whyPending(o)
+		return whyPending(w, o)
 	case status.Unattached > 0:
 		return Cause{Kind: ClaimIsAttachedElsewhere}
 	case status.Unreachable > 0:
-		return Cause{Kind: w.whyUnreachable(o)}
+		return Cause{Kind: whyUnreachable(w, o)}
 	case status.Waiting > 0 && status.Unready > 0, status.IsRollingOut && status.Unready > 0:
 		return Cause{Kind: UnreadyPodIsAwaited}
 	case status.Waiting > 0:
 		return Cause{Kind: TerminatingPodIsAwaited}
 	case status.Unevicted > 0:
-		return w.whyUnevicted(o)
+		return whyUnevicted(w, o)
 	case status.Returned > 0:
 		return Cause{Kind: PodsTolerateCordon}
 	}
 	return Cause{}
 }
 
-func (w *World) whyPending(o *owner) Cause {
+func whyPending(w *World, o *owner) Cause {
 	if w.WaitsOnLostZone(o.index) {
 		return Cause{Kind: NewNodeIsInLostZone}
 	}
-	cause := Cause{Kind: NoNodeFits, Spreads: w.Spreads(o.index), UnusableDomain: w.unusableDomain(o)}
+	cause := Cause{Kind: NoNodeFits, Spreads: w.Spreads(o.index), UnusableDomain: unusableDomain(w, o)}
 	cause.Message, cause.Refusals = w.Refusals(o.index)
 	t := w.Template(o.index)
 	for _, offer := range w.State.Nodes.Offers() {
-		if w.Suits(offer, t) && w.isAtLimit(offer, &t.Usage) {
+		if w.Suits(offer, t) && isAtLimit(w, offer, &t.Usage) {
 			cause.FullPool = w.State.Nodes.Pool(offer).Name
 		}
 	}
 	return cause
 }
 
-func (w *World) whyUnevicted(o *owner) Cause {
+func whyUnevicted(w *World, o *owner) Cause {
 	pods := w.State.Pods(o.index)
 	held := pods[slices.IndexFunc(pods, func(pod model.Pod) bool { return pod.Mark&model.ToEvict != 0 })]
 	budgets := o.budgetsOf(held)
@@ -94,7 +94,7 @@ func (w *World) whyUnevicted(o *owner) Cause {
 	return cause
 }
 
-func (w *World) whyUnreachable(o *owner) CauseKind {
+func whyUnreachable(w *World, o *owner) CauseKind {
 	if w.Template(o.index).Matcher.OutlastsOutage() {
 		return PodsOutlastOutage
 	}

@@ -14,12 +14,12 @@ import (
 
 // contradiction returns a trouble that the cluster shows, and that the model would not have.
 // It is for a world in which nothing has moved yet.
-func (w *World) contradiction(o *owner) string {
+func unexplainedClusterState(w *World, o *owner) string {
 	for _, set := range o.Running {
 		isUnschedulable := func(m inventory.Member) bool { return m.IsUnschedulable && !m.IsTerminating }
 		// Other constraints are meant to end such refusals.
 		isCured := o.isOutdated(set) && slices.ContainsFunc(scheduler.RefusalsIn(set.Reason), isOfConstraints)
-		if slices.ContainsFunc(set.Members, isUnschedulable) && !isCured && w.placesAll(o) {
+		if slices.ContainsFunc(set.Members, isUnschedulable) && !isCured && placesAll(w, o) {
 			return "why the cluster leaves a pod Pending that the model would place (" +
 				strings.TrimSuffix(set.Reason, ".") + ")"
 		}
@@ -39,14 +39,14 @@ func isOfConstraints(r scheduler.Refusal) bool {
 }
 
 // placesAll reports whether one run leaves no pod of an owner Pending.
-func (w *World) placesAll(o *owner) bool {
+func placesAll(w *World, o *owner) bool {
 	run := w.Fork()
 	run.Settle(explore.NewSeeded(0, nil))
 	return run.Status(o.index).Pending == 0
 }
 
 // closedBudget names one that allows no eviction in the cluster, although it would in the model.
-func (w *World) closedBudget(o *owner) string {
+func unexplainedBudgetStatus(w *World, o *owner) string {
 	for _, b := range o.budgets {
 		healthy, wanted := w.Health(b)
 		isComputed := b.Status.ObservedGeneration > 0 || len(b.Status.Conditions) > 0
@@ -57,7 +57,7 @@ func (w *World) closedBudget(o *owner) string {
 	return ""
 }
 
-func (w *World) partialBudget(o *owner) string {
+func partialBudget(w *World, o *owner) string {
 	if len(o.partialBudgets) == 0 {
 		return ""
 	}

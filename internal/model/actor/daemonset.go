@@ -25,7 +25,7 @@ func asDaemonPod(spec corev1.PodSpec) *corev1.PodSpec {
 }
 
 // reconcileDaemonSet keeps a Pending pod for each node that should have a pod and has none.
-func (w *World) reconcileDaemonSet(o *owner) {
+func reconcileDaemonSet(w *World, o *owner) {
 	s := &w.states[o.index]
 	nodes := w.State.Nodes
 	template := o.template(0, 0)

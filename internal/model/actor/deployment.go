@@ -17,7 +17,7 @@ type replicaCounts struct {
 	terminating, outgoingTerminating int
 }
 
-func (w *World) replicaCounts(o *owner) (c replicaCounts) {
+func countReplicas(w *World, o *owner) (c replicaCounts) {
 	s := &w.states[o.index]
 	for _, pod := range w.State.Pods(o.index) {
 		switch isCurrent := pod.Template.Revision == s.revision; {
@@ -48,20 +48,20 @@ func (w *World) replicaCounts(o *owner) (c replicaCounts) {
 
 // reconcileReplicas serves every kind whose pods are interchangeable.
 // With more than one revision, it rolls as a Deployment does.
-func (w *World) reconcileReplicas(o *owner) {
-	s, c := &w.states[o.index], w.replicaCounts(o)
+func reconcileReplicas(w *World, o *owner) {
+	s, c := &w.states[o.index], countReplicas(w, o)
 	surge, _, rolls := o.RollingUpdate(s.replicas)
 	if c.outgoing > 0 && (!rolls || s.replicas == 0) {
-		s.pending = slices.DeleteFunc(s.pending, func(q queued) bool { return q.Template.Revision != s.revision })
+		s.pending = slices.DeleteFunc(s.pending, func(q pendingGroup) bool { return q.Template.Revision != s.revision })
 		w.deleteWhere(o, func(pod model.Pod) bool { return pod.Template.Revision != s.revision })
-		c = w.replicaCounts(o)
+		c = countReplicas(w, o)
 	}
 	missing := s.replicas - c.current
 	switch {
 	case missing < 0:
-		w.shrink(o, s.revision, -missing)
+		shrinkReplicaSet(w, o, s.revision, -missing)
 		if s.surplus == 0 {
-			w.reconcileReplicas(o)
+			reconcileReplicas(w, o)
 		}
 		return
 	case !rolls && c.outgoingTerminating > 0:
@@ -73,12 +73,12 @@ func (w *World) reconcileReplicas(o *owner) {
 }
 
 // retirable returns how many outgoing pods a Deployment may delete, now that all its new pods that can be ready are.
-func (w *World) retirable(o *owner) int {
+func deletableOldPods(w *World, o *owner) int {
 	s := &w.states[o.index]
 	if s.revision == 0 && len(o.Running) == 0 {
 		return 0
 	}
-	c := w.replicaCounts(o)
+	c := countReplicas(w, o)
 	if c.outgoing == 0 {
 		return 0
 	}
@@ -93,7 +93,7 @@ func (rollout) moves(w *World, o *owner, numbers []int) []int {
 	if !w.isActive(o) || !Rolls(o.Kind) {
 		return numbers
 	}
-	if o.set != nil && w.nextToRetire(o) != noOrdinal || o.set == nil && w.retirable(o) > 0 {
+	if o.set != nil && nextOrdinalToDelete(w, o) != noOrdinal || o.set == nil && deletableOldPods(w, o) > 0 {
 		return append(numbers, 0)
 	}
 	return numbers
@@ -103,33 +103,33 @@ func (rollout) reads() []Fact { return nil }
 
 func (rollout) move(w *World, o *owner, _ int, by explore.Chooser) {
 	if o.set != nil {
-		w.retireOrdinals(o)
+		deleteNextOrdinals(w, o)
 		return
 	}
-	s, most := &w.states[o.index], w.retirable(o)
+	s, most := &w.states[o.index], deletableOldPods(w, o)
 	_, unavailable, _ := o.RollingUpdate(s.replicas)
-	if !w.isSlow { // the controller does not wait for new pods before it uses maxUnavailable
+	if !w.event.podsAreSlow { // the controller does not wait for new pods before it uses maxUnavailable
 		s.fewestReady = min(s.fewestReady, max(s.replicas-unavailable, 0))
 	}
 
 	// It deletes as many at once as have become ready since it last looked: usually one.
 	// At first, that is maxUnavailable.
 	usual := (most + 7) / 8
-	if w.replicaCounts(o).outgoing >= s.replicas {
+	if countReplicas(w, o).outgoing >= s.replicas {
 		usual = min(max(unavailable, usual), most)
 	}
 	count := usual
-	if !w.isLarge(o) {
+	if !w.actsInBulk(o) {
 		offset := explore.Choose(by, explore.Choice{Options: most, Usual: 1})
 		count = (usual-1+offset)%most + 1
 	}
-	revision, size := w.firstToRetire(o)
-	w.shrink(o, revision, min(count, size))
+	revision, size := nextRevisionToShrink(w, o)
+	shrinkReplicaSet(w, o, revision, min(count, size))
 }
 
 // firstToRetire returns the oldest revision with pods that are not ready, and how many those are;
 // else the oldest of all, and its size.
-func (w *World) firstToRetire(o *owner) (revision, size int) {
+func nextRevisionToShrink(w *World, o *owner) (revision, size int) {
 	s := &w.states[o.index]
 	unready, all := map[int]int{}, map[int]int{}
 	for _, q := range s.pending {
@@ -158,7 +158,7 @@ func (w *World) FewestInRollout(index, replicas, ready int) int {
 		if !o.updates(int32(replicas - 1)) {
 			return ready
 		}
-		batch := w.maxUnavailable(o, replicas)
+		batch := maxUnavailable(w, o, replicas)
 		return max(min(ready-1, max(replicas-batch, ready-(replicas-o.partition()))), 0)
 	}
 	if _, unavailable, rolls := o.RollingUpdate(replicas); rolls {

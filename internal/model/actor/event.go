@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/topospread/topospread/internal/explore"
+	"github.com/topospread/topospread/internal/kube/workload"
 	"github.com/topospread/topospread/internal/model"
 	"github.com/topospread/topospread/internal/model/inventory"
 	"github.com/topospread/topospread/internal/text/phrase"
@@ -22,8 +23,8 @@ type Event struct {
 	// [Retire] without either is about all autoscaled nodes.
 	Key, Value string
 	Replicas   int
-	// Workload, if set, limits it to the workloads with that name.
-	Workload string
+	// Workload, if set, limits the event to one workload.
+	Workload workload.ID `json:",omitzero"`
 }
 
 // A Verb is a kind of event.
@@ -44,12 +45,20 @@ const (
 	SlowPods   Verb = "slow-pods"
 )
 
-// String returns the event as the flag --step takes it.
+// String returns the event as the flag --step takes it, with the whole ID of its workload.
 func (e Event) String() string {
-	argument := cmp.Or(e.Value, e.Workload)
+	if e.IsForOneWorkload() {
+		return e.StringFor(e.Workload.String())
+	}
+	return e.StringFor("")
+}
+
+// StringFor is [Event.String] with another name for the workload, which may be empty.
+func (e Event) StringFor(workloadName string) string {
+	argument := cmp.Or(e.Value, workloadName)
 	switch {
 	case e.Verb == Scale:
-		argument = strings.TrimPrefix(fmt.Sprint(e.Workload, ":", e.Replicas), ":")
+		argument = strings.TrimPrefix(fmt.Sprint(workloadName, ":", e.Replicas), ":")
 	case e.Key != "" && (e.Key != corev1.LabelTopologyZone || e.Verb == Remove || e.Verb == Retire):
 		return string(e.Verb) + "=" + e.Key + "=" + e.Value
 	case argument == "":
@@ -66,15 +75,21 @@ func (e Event) IsForWorkloads() bool {
 // ActsOn reports whether the event is for a workload.
 func (e Event) ActsOn(w *inventory.Deployed) bool {
 	applies := e.Verb == Scale && Scales(w.Kind) || e.Verb == Rollout && Rolls(w.Kind) || e.Verb == DeletePods
-	return applies && (e.Workload == "" && !w.IsBackground || e.Workload == w.Meta.GetName())
+	if e.IsForOneWorkload() {
+		return applies && e.Workload == w.ID()
+	}
+	return applies && !w.IsBackground
 }
+
+// IsForOneWorkload reports whether the event names a workload.
+func (e Event) IsForOneWorkload() bool { return e.Workload != workload.ID{} }
 
 // Begin lets an event happen to a world that is at rest. The steps that follow are its consequences.
 func (w *World) Begin(e Event, by explore.Chooser) error {
 	var nodes []int
 	if e.Verb == Drain || e.Verb == Outage || e.Verb == Remove || e.Verb == Retire {
 		var err error
-		nodes, err = w.nodesOf(e)
+		nodes, err = nodesOf(w, e)
 		if err != nil {
 			return err
 		}
@@ -87,26 +102,27 @@ func (w *World) Begin(e Event, by explore.Chooser) error {
 		w.states[i].fewestReady = w.states[i].ready
 	}
 	w.hasSlowPods = w.hasSlowPods || e.Verb == SlowPods
-	w.isSlow = w.hasSlowPods || e.Verb == Upgrade
-	w.isUpgrading = e.Verb == Upgrade
-	w.isRetiring = e.Verb == Retire || w.isRetiring && len(w.nodesWith(model.Retiring)) > 0
-	w.sizing = unsized
+	w.event = currentEvent{
+		podsAreSlow: w.hasSlowPods || e.Verb == Upgrade,
+		isUpgrading: e.Verb == Upgrade,
+		isRetiring:  e.Verb == Retire || w.event.isRetiring && len(w.nodesWith(model.Retiring)) > 0,
+	}
 	switch e.Verb {
 	case SlowPods, Upgrade:
 	case Drain:
-		w.drain(nodes, 0)
+		drainNodes(w, nodes, 0)
 	case Retire:
-		w.retire(nodes)
+		retireNodes(w, nodes)
 	case Outage:
-		w.fail(nodes, by)
+		failNodes(w, nodes, by)
 	case Recover:
-		w.recover()
+		recoverNodes(w)
 	case Remove:
-		w.remove(nodes, by)
+		removeNodes(w, nodes, by)
 	case AddNode:
-		w.addNode(e.Value)
+		addNode(w, e.Value)
 	default:
-		w.changeWorkloads(e)
+		changeWorkloads(w, e)
 	}
 	for _, o := range w.owners {
 		w.reconcile(o)
@@ -122,7 +138,7 @@ func (w *World) startEvent() {
 	}
 }
 
-func (w *World) changeWorkloads(e Event) {
+func changeWorkloads(w *World, e Event) {
 	for _, o := range w.owners {
 		switch s := &w.states[o.index]; {
 		case !e.ActsOn(o.Deployed):
@@ -142,7 +158,7 @@ func (w *World) changeWorkloads(e Event) {
 	}
 }
 
-func (w *World) nodesOf(e Event) (hit []int, err error) {
+func nodesOf(w *World, e Event) (hit []int, err error) {
 	nodes := w.State.Nodes
 	if e.Verb == Retire && e.Key+e.Value == "" {
 		if !w.IsAutoscaled() {

@@ -12,7 +12,7 @@ import (
 )
 
 // mayEvict reports whether the eviction API lets a pod go.
-func (w *World) mayEvict(o *owner, pod model.Pod) bool {
+func mayEvict(w *World, o *owner, pod model.Pod) bool {
 	budgets := o.budgetsOf(pod)
 	switch {
 	case len(budgets) == 0, pod.Phase == model.Unattached: // its phase is still Pending
@@ -29,8 +29,8 @@ func (w *World) mayEvict(o *owner, pod model.Pod) bool {
 	return healthy > desired
 }
 
-func (w *World) isDue(o *owner, pod model.Pod) bool {
-	return pod.Mark&model.ToExpire != 0 || pod.Mark&model.ToEvict != 0 && w.mayEvict(o, pod)
+func isEvictedNow(w *World, o *owner, pod model.Pod) bool {
+	return pod.Mark&model.ToExpire != 0 || pod.Mark&model.ToEvict != 0 && mayEvict(w, o, pod)
 }
 
 // eviction deletes the pods that a drain asks for and a budget lets go, and those that a NoExecute taint expels.
@@ -40,7 +40,7 @@ type eviction struct{}
 func (eviction) moves(w *World, o *owner, numbers []int) []int {
 	pods := w.State.Pods(o.index)
 	for i, pod := range pods {
-		if pod.Mark == model.Unmarked || !w.isActive(o) || !w.isDue(o, pod) {
+		if pod.Mark == model.Unmarked || !w.isActive(o) || !isEvictedNow(w, o, pod) {
 			continue
 		}
 		isAlike := func(index int) bool {
@@ -51,7 +51,7 @@ func (eviction) moves(w *World, o *owner, numbers []int) []int {
 		if !slices.ContainsFunc(numbers, isAlike) {
 			numbers = append(numbers, i)
 		}
-		if w.isLarge(o) {
+		if w.actsInBulk(o) {
 			break
 		}
 	}
@@ -71,18 +71,18 @@ func (eviction) move(w *World, o *owner, index int, _ explore.Chooser) {
 		w.replace(o, pod)
 	}
 	evictAt(index)
-	if !w.isLarge(o) {
+	if !w.actsInBulk(o) {
 		return
 	}
 	for i, pod := range slices.Backward(w.State.Pods(o.index)) {
-		if w.isDue(o, pod) {
+		if isEvictedNow(w, o, pod) {
 			evictAt(i)
 		}
 	}
 }
 
 // drain cordons nodes and asks for the eviction of their pods, until those are gone or the nodes are back.
-func (w *World) drain(nodes []int, alsoGained model.Status) {
+func drainNodes(w *World, nodes []int, alsoGained model.Status) {
 	w.State.Nodes = w.State.Nodes.With(nodes, model.Cordoned|model.Drained|alsoGained, 0)
 	for _, o := range w.owners {
 		pods := w.State.Pods(o.index)

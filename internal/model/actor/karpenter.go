@@ -24,7 +24,7 @@ func KarpenterCounts(nodes *model.Nodes, offer int, t *model.Template, c *schedu
 
 // karpenterAllows reports whether a node that the scheduler accepts is within the skew by Karpenter's count too.
 // That has the same pods, and more domains, which are empty.
-func (w *World) karpenterAllows(state *model.State, t *model.Template, node int) bool {
+func karpenterAllows(w *World, state *model.State, t *model.Template, node int) bool {
 	nodes := state.Nodes
 	for _, c := range w.scheduler.HardSpreads(state, t) {
 		if c.IsDefault || c.TopologyKey == corev1.LabelHostname {
@@ -45,26 +45,14 @@ func (w *World) karpenterAllows(state *model.State, t *model.Template, node int)
 	return true
 }
 
-// A sizing says how large the nodes are that Karpenter makes during one event.
-type sizing uint8
-
-const (
-	unsized sizing = iota
-	roomy
-	snug
-)
-
-// SeekHarmInSmallNodes changes which size a chooser that seeks harm takes. Large nodes gather the pods,
-// and small ones make them depend on further nodes.
-func (w *World) SeekHarmInSmallNodes() { w.harmfulSizing = snug }
-
-// sizeOfNewNodes chooses between the two extremes of the instance types, which are not known.
-func (w *World) sizeOfNewNodes(by explore.Chooser) model.Status {
-	if w.sizing == unsized {
-		harmful := func() int { return int(cmp.Or(w.harmfulSizing, roomy) - roomy) }
-		w.sizing = roomy + sizing(explore.Choose(by, explore.Choice{Options: 2, Harmful: harmful}))
+// sizeOfNewNodes chooses once in each event how large Karpenter's nodes are, since the instance types are not known.
+func sizeOfNewNodes(w *World, by explore.Chooser) model.Status {
+	if w.event.nodeSize == "" {
+		sizes := []NodeSize{Roomy, Snug}
+		harmful := func() int { return slices.Index(sizes, cmp.Or(w.Mode.HarmfulNodeSize, Roomy)) }
+		w.event.nodeSize = sizes[explore.Choose(by, explore.Choice{Options: len(sizes), Harmful: harmful})]
 	}
-	if w.sizing == snug {
+	if w.event.nodeSize == Snug {
 		return model.Snug
 	}
 	return 0
@@ -75,7 +63,7 @@ const NodesLimit corev1.ResourceName = "nodes"
 
 // isAtLimit reports whether a pool may not add a node for a pod.
 // A new node, whose size is not known, counts as the least that its pool and its pods allow.
-func (w *World) isAtLimit(offer int, pod *model.Usage) bool {
+func isAtLimit(w *World, offer int, pod *model.Usage) bool {
 	nodes := w.State.Nodes
 	for name, limit := range nodes.Pool(offer).Limits {
 		least := nodes.Pool(offer).LeastOf(name)
@@ -109,7 +97,7 @@ func (w *World) WaitsOnLostZone(index int) bool {
 	if !slices.ContainsFunc(w.nodesWith(model.Booting), isLost) {
 		return false
 	}
-	return len(w.states[index].pending) > 0 && !slices.ContainsFunc(w.states[index].pending, func(q queued) bool {
+	return len(w.states[index].pending) > 0 && !slices.ContainsFunc(w.states[index].pending, func(q pendingGroup) bool {
 		return !slices.ContainsFunc(nodes.Offers(), func(offer int) bool {
 			trial, node := w.State.WithNodeOf(offer)
 			return !isLost(offer) && w.scheduler.Takes(trial, q.Request, node)
@@ -118,18 +106,18 @@ func (w *World) WaitsOnLostZone(index int) bool {
 }
 
 // unusableDomain returns one that keeps Karpenter from adding a node that the scheduler would accept, or "".
-func (w *World) unusableDomain(o *owner) string {
+func unusableDomain(w *World, o *owner) string {
 	nodes, q := w.State.Nodes, w.states[o.index].pending[0]
 	for _, offer := range nodes.Offers() {
 		trial, node := w.State.WithNodeOf(offer)
 		if !nodes.Pool(offer).IsKarpenters || !w.scheduler.Takes(trial, q.Request, node) ||
-			w.karpenterAllows(trial, q.Template, node) {
+			karpenterAllows(w, trial, q.Template, node) {
 			continue
 		}
 		for _, c := range w.scheduler.HardSpreads(trial, q.Template) {
 			for _, other := range nodes.Offers() {
 				value := nodes.At(other).Labels[c.TopologyKey]
-				isClosed := !w.Suits(other, q.Template) || w.isAtLimit(other, &q.Template.Usage)
+				isClosed := !w.Suits(other, q.Template) || isAtLimit(w, other, &q.Template.Usage)
 				if isClosed && !slices.Contains(c.Domains, value) && c.TopologyKey != corev1.LabelHostname &&
 					KarpenterCounts(nodes, other, q.Template, c.Constraint) {
 					return value + " of the NodePool " + nodes.Pool(other).Name
@@ -141,7 +129,7 @@ func (w *World) unusableDomain(o *owner) string {
 }
 
 // unknownOfNewNodes returns what an owner's pods need to know of the nodes of a NodePool, and the input does not tell.
-func (w *World) unknownOfNewNodes(o *owner) string {
+func unknownOfNewNodes(w *World, o *owner) string {
 	nodes, t := w.State.Nodes, o.template(0, 0)
 	i := slices.IndexFunc(nodes.Offers(), func(offer int) bool {
 		return nodes.Pool(offer).FitsNodesToPods && w.Suits(offer, t)

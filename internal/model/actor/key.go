@@ -14,19 +14,19 @@ import (
 
 // podCode encodes a pod without its node.
 // Revisions count back from the latest, so that a finished rollout leaves no trace.
-func (w *World) podCode(owner int, pod model.Pod) uint64 {
+func podCode(w *World, owner int, pod model.Pod) uint64 {
 	age := w.states[owner].revision - pod.Template.Revision
 	if w.owners[owner].set == nil {
 		pod.Ordinal = 0
 	} else if age > 1 {
-		age = w.laterRevisions(owner, pod.Template.Revision)
+		age = laterRevisions(w, owner, pod.Template.Revision)
 	}
 	return uint64(owner)<<52 | uint64(pod.Ordinal)<<32 | uint64(pod.Template.Variant)<<20 |
 		uint64(age)<<8 | uint64(pod.Phase)<<4 | uint64(pod.Mark)
 }
 
 // laterRevisions counts only those that have pods, since a StatefulSet's old pods may outlast any number of rollouts.
-func (w *World) laterRevisions(owner, revision int) int {
+func laterRevisions(w *World, owner, revision int) int {
 	later := []int{w.states[owner].revision}
 	for _, pod := range w.State.Pods(owner) {
 		later = append(later, max(pod.Template.Revision, revision))
@@ -40,7 +40,7 @@ func (w *World) laterRevisions(owner, revision int) int {
 
 // nodeCodes encodes each node with its pods, or with only those of the latest revisions.
 // The result is valid until the next call.
-func (w *World) nodeCodes(onlyLatest bool) [][]byte {
+func nodeCodes(w *World, oldPods OldPods) [][]byte {
 	s, classes := &w.symmetry, w.NodeClasses()
 	for len(s.codes) < len(classes) {
 		s.codes = append(s.codes, nil)
@@ -51,8 +51,8 @@ func (w *World) nodeCodes(onlyLatest bool) [][]byte {
 	}
 	for owner := range w.owners {
 		for _, pod := range w.State.Pods(owner) {
-			if !onlyLatest || pod.Template.Revision == w.states[owner].revision {
-				s.pods[pod.Node] = append(s.pods[pod.Node], w.podCode(owner, pod))
+			if oldPods == ByNode || pod.Template.Revision == w.states[owner].revision {
+				s.pods[pod.Node] = append(s.pods[pod.Node], podCode(w, owner, pod))
 			}
 		}
 	}
@@ -69,7 +69,7 @@ func (w *World) nodeCodes(onlyLatest bool) [][]byte {
 }
 
 // zoneCodes encodes each zone with its nodes and volumes. The first is for the nodes without a zone.
-func (w *World) zoneCodes(nodeCodes [][]byte) [][]byte {
+func zoneCodes(w *World, nodeCodes [][]byte) [][]byte {
 	s, topology := &w.symmetry, w.State.Nodes.Topology(corev1.LabelTopologyZone)
 	for len(s.zones) <= len(topology.Values) {
 		s.zones = append(s.zones, nil)
@@ -106,7 +106,7 @@ func (w *World) zoneCodes(nodeCodes [][]byte) [][]byte {
 // Key returns bytes that are the same for two worlds of one model only if the same things can happen
 // to both, up to the names of nodes and zones. They are valid until the next call.
 func (w *World) Key() []byte {
-	zones := w.zoneCodes(w.nodeCodes(w.onlyCountsOutgoing()))
+	zones := zoneCodes(w, nodeCodes(w, oldPodsInKey(w)))
 	slices.SortFunc(zones[1:], bytes.Compare)
 	key := w.symmetry.key[:0]
 	for owner := range w.owners {
@@ -116,14 +116,14 @@ func (w *World) Key() []byte {
 		key = binary.AppendUvarint(key, uint64(len(zone)))
 		key = append(key, zone...)
 	}
-	w.symmetry.key = w.appendOwners(key)
+	w.symmetry.key = appendOwners(w, key)
 	return w.symmetry.key
 }
 
 // ExactKey is like [World.Key], but tells all nodes apart.
 func (w *World) ExactKey() []byte {
 	var key []byte
-	for _, code := range w.nodeCodes(false) {
+	for _, code := range nodeCodes(w, ByNode) {
 		key = append(key, code...)
 	}
 	for claim, volume := range w.State.BoundVolumes() {
@@ -131,11 +131,12 @@ func (w *World) ExactKey() []byte {
 			key = fmt.Appendf(key, "w%d%q%q", claim, volume.Name, volume.Value)
 		}
 	}
-	return w.appendOwners(key)
+	return appendOwners(w, key)
 }
 
-func (w *World) appendOwners(key []byte) []byte {
-	key = appendFlags(key, w.hasSlowPods, w.isSlow, w.isUpgrading, w.sizing == roomy, w.sizing == snug)
+func appendOwners(w *World, key []byte) []byte {
+	key = appendFlags(key, w.hasSlowPods, w.event.podsAreSlow, w.event.isUpgrading)
+	key = appendTexts(key, string(w.event.nodeSize))
 	for owner, s := range w.states {
 		// Below a partition the first revision is made anew, so it matters whether that is still the latest.
 		isPartitioned := w.owners[owner].set != nil && w.owners[owner].partition() > 0 && s.revision > 0
@@ -144,7 +145,7 @@ func (w *World) appendOwners(key []byte) []byte {
 		key = binary.AppendUvarint(key, uint64(s.surplus))
 		queues := make([][2]uint64, len(s.pending))
 		for i, q := range s.pending {
-			code := w.podCode(owner, model.Pod{Template: q.Template, Ordinal: q.Ordinal})
+			code := podCode(w, owner, model.Pod{Template: q.Template, Ordinal: q.Ordinal})
 			queues[i] = [2]uint64{code, uint64(q.count)}
 		}
 		slices.SortFunc(queues, func(a, b [2]uint64) int { return slices.Compare(a[:], b[:]) })
@@ -170,8 +171,8 @@ func appendFlags(key []byte, flags ...bool) []byte {
 // NodeKeys returns a key for each of some nodes.
 // Two with the same key can be swapped, with their zones, and nothing changes.
 func (w *World) NodeKeys(nodes []int) []string {
-	codes := w.nodeCodes(w.onlyCountsOutgoing())
-	zones := w.zoneCodes(codes)
+	codes := nodeCodes(w, oldPodsInKey(w))
+	zones := zoneCodes(w, codes)
 	topology := w.State.Nodes.Topology(corev1.LabelTopologyZone)
 	keys := make([]string, len(nodes))
 	for i, node := range nodes {
@@ -181,14 +182,14 @@ func (w *World) NodeKeys(nodes []int) []string {
 }
 
 // podKeys does the same for an owner's pods that differ at most in their node and variant.
-func (w *World) podKeys(o *owner, indexes []int) []string {
+func podKeys(w *World, o *owner, indexes []int) []string {
 	pods, nodes := w.State.Pods(o.index), make([]int, len(indexes))
 	for i, index := range indexes {
 		nodes[i] = int(pods[index].Node)
 	}
 	keys := w.NodeKeys(nodes)
 	for i, index := range indexes {
-		keys[i] += strconv.FormatUint(w.podCode(o.index, pods[index]), 36)
+		keys[i] += strconv.FormatUint(podCode(w, o.index, pods[index]), 36)
 	}
 	return keys
 }

@@ -15,21 +15,21 @@ type (
 )
 
 func (kubeletStart) moves(w *World, o *owner, numbers []int) []int {
-	return w.podsIn(o, model.Starting, numbers)
+	return podsIn(w, o, model.Starting, numbers)
 }
 
 func (kubeletStop) moves(w *World, o *owner, numbers []int) []int {
-	return w.podsIn(o, model.Terminating, numbers)
+	return podsIn(w, o, model.Terminating, numbers)
 }
 
 func (kubeletStart) move(w *World, o *owner, pod int, _ explore.Chooser) {
-	for _, index := range w.batchWith(o, pod) {
+	for _, index := range batchWith(w, o, pod) {
 		w.State.SetPhase(o.index, index, model.Ready)
 	}
 }
 
 func (kubeletStop) move(w *World, o *owner, pod int, _ explore.Chooser) {
-	for _, index := range slices.Backward(w.batchWith(o, pod)) {
+	for _, index := range slices.Backward(batchWith(w, o, pod)) {
 		w.State.Unbind(o.index, index)
 	}
 }
@@ -39,8 +39,8 @@ func (kubeletStart) reads() []Fact { return []Fact{StatusFact} }
 func (kubeletStop) reads() []Fact { return []Fact{StatusFact} }
 
 // podsIn appends the indexes of an owner's pods in a phase whose kubelet is up.
-func (w *World) podsIn(o *owner, phase model.Phase, indexes []int) []int {
-	if !w.isSlow || !w.isActive(o) {
+func podsIn(w *World, o *owner, phase model.Phase, indexes []int) []int {
+	if !w.event.podsAreSlow || !w.isActive(o) {
 		return indexes
 	}
 	for i, pod := range w.State.Pods(o.index) {
@@ -52,15 +52,15 @@ func (w *World) podsIn(o *owner, phase model.Phase, indexes []int) []int {
 }
 
 // batchWith returns one pod or, of a large owner, all that are in its phase.
-func (w *World) batchWith(o *owner, pod int) []int {
-	if !w.isLarge(o) {
+func batchWith(w *World, o *owner, pod int) []int {
+	if !w.actsInBulk(o) {
 		return []int{pod}
 	}
-	return w.podsIn(o, w.State.Pods(o.index)[pod].Phase, nil)
+	return podsIn(w, o, w.State.Pods(o.index)[pod].Phase, nil)
 }
 
 // phaseOf returns how a pod that has not yet started does on its node.
-func (w *World) phaseOf(pod model.Pod) model.Phase {
+func phaseOf(w *World, pod model.Pod) model.Phase {
 	if w.State.Nodes.Is(int(pod.Node), model.Down) {
 		return model.Unreachable
 	}
@@ -76,17 +76,17 @@ func (w *World) phaseOf(pod model.Pod) model.Phase {
 			return model.Unattached
 		}
 	}
-	if w.isSlow {
+	if w.event.podsAreSlow {
 		return model.Starting
 	}
 	return model.Ready
 }
 
 // attach starts the pods whose volumes have become free.
-func (w *World) attach(o *owner) {
+func attachVolumes(w *World, o *owner) {
 	for i, pod := range w.State.Pods(o.index) {
-		if pod.Phase == model.Unattached && w.phaseOf(pod) != model.Unattached {
-			w.State.SetPhase(o.index, i, w.phaseOf(pod))
+		if pod.Phase == model.Unattached && phaseOf(w, pod) != model.Unattached {
+			w.State.SetPhase(o.index, i, phaseOf(w, pod))
 		}
 	}
 }

@@ -97,9 +97,9 @@ func New(config Config) *World {
 	for node := range config.Occupied {
 		*w.State.Usage(node) = config.Occupied[node]
 	}
-	w.occupyOffers()
+	occupyOffers(w)
 	for _, o := range m.owners {
-		w.bindRunningPods(o)
+		bindRunningPods(w, o)
 	}
 	w.startEvent()
 	return w

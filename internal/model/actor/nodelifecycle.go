@@ -20,7 +20,7 @@ func (nodeLifecycle) move(*World, *owner, int, explore.Chooser) {}
 func (nodeLifecycle) reads() []Fact { return []Fact{StatusFact, RegionFact} }
 
 // fail makes nodes unreachable. Their pods are no longer ready, and go only if the node gets the NoExecute taint.
-func (w *World) fail(nodes []int, by explore.Chooser) {
+func failNodes(w *World, nodes []int, by explore.Chooser) {
 	w.State.Nodes = w.State.Nodes.With(nodes, model.Down, 0)
 	for _, o := range w.owners {
 		for i, pod := range w.State.Pods(o.index) {
@@ -29,7 +29,7 @@ func (w *World) fail(nodes []int, by explore.Chooser) {
 			}
 		}
 	}
-	w.taint(nodes, by)
+	taintDownNodes(w, nodes, by)
 }
 
 // A zone is, to the node lifecycle controller, a pair of region and zone labels.
@@ -53,7 +53,7 @@ func lifecycleZone(node *corev1.Node) string {
 		cmp.Or(node.Labels[corev1.LabelFailureDomainBetaZone], node.Labels[corev1.LabelTopologyZone])
 }
 
-func (w *World) zones() (zones []*zone) {
+func lifecycleZones(w *World) (zones []*zone) {
 	nodes, byName := w.State.Nodes, map[string]*zone{}
 	for _, i := range nodes.InZoneOrder() {
 		name := lifecycleZone(nodes.At(i))
@@ -77,8 +77,8 @@ func (w *World) zones() (zones []*zone) {
 }
 
 // taint gives the NoExecute taint to the nodes that the controller gets round to. justFailed are those of this event.
-func (w *World) taint(justFailed []int, by explore.Chooser) {
-	zones := w.zones()
+func taintDownNodes(w *World, justFailed []int, by explore.Chooser) {
+	zones := lifecycleZones(w)
 	// With no node left, it suspects itself. Where nodes come and go, the autoscaler itself runs on some other.
 	if !w.IsAutoscaled() && !slices.ContainsFunc(zones, func(z *zone) bool { return z.down < z.nodes }) {
 		return
@@ -112,7 +112,7 @@ func (w *World) taint(justFailed []int, by explore.Chooser) {
 
 // recover brings back every node that is down or cordoned.
 // Its kubelet confirms the deletions, and starts the other pods.
-func (w *World) recover() {
+func recoverNodes(w *World) {
 	const trouble = model.Cordoned | model.Drained | model.Down | model.Evicting | model.Upgraded | model.Retiring
 	w.State.Nodes = w.State.Nodes.With(slices.Concat(w.nodesWith(trouble), w.State.Nodes.Offers()), 0, trouble)
 	for _, o := range w.owners {
@@ -122,20 +122,20 @@ func (w *World) recover() {
 			case model.Terminating:
 				w.State.Unbind(o.index, i)
 			case model.Unreachable:
-				w.State.SetPhase(o.index, i, w.phaseOf(pod))
+				w.State.SetPhase(o.index, i, phaseOf(w, pod))
 			default:
 			}
 		}
 	}
 }
 
-func (w *World) remove(nodes []int, by explore.Chooser) {
-	w.deleteNodes(nodes)
-	w.taint(nil, by) // a zone may no longer be partly disrupted
+func removeNodes(w *World, nodes []int, by explore.Chooser) {
+	deleteNodes(w, nodes)
+	taintDownNodes(w, nil, by) // a zone may no longer be partly disrupted
 }
 
 // deleteNodes also does what the garbage collector does, which deletes their pods by force.
-func (w *World) deleteNodes(nodes []int) {
+func deleteNodes(w *World, nodes []int) {
 	w.State.RemoveNodes(nodes)
 	for _, o := range w.owners {
 		for i, pod := range slices.Backward(w.State.Pods(o.index)) {
@@ -151,7 +151,7 @@ func (w *World) deleteNodes(nodes []int) {
 }
 
 // addNode adds a node like the first of a zone, or of the cluster, without its taints. It is of the same pool.
-func (w *World) addNode(zone string) {
+func addNode(w *World, zone string) {
 	nodes := w.State.Nodes
 	original := 0
 	for i := nodes.Len() - 1; i >= 0; i-- {

@@ -19,28 +19,30 @@ import (
 // A Gap is something in the input that the model leaves out, and that could change the answer for a workload.
 type Gap struct {
 	What    string
-	BearsOn Bearing
+	Affects Aspect
 }
 
 // A Bearing is the part of an answer that a gap could change.
-type Bearing uint8
+type Aspect uint8
 
-// The bearings.
+// The aspects.
 const (
 	// Placement is which nodes may take the pods.
-	Placement Bearing = iota
+	Placement Aspect = iota
 	// Everything puts even the number of replicas in doubt.
 	Everything
 	// Scores only steer the choice among the nodes that pass the filters, and Ties only that among the best.
 	Scores
-	Ties
+	TieBreaks
 	// Rollouts is how a rollout goes, and Surge whether its extra pods may be created.
 	Rollouts
 	Surge
+	// BudgetScope is which of the pods a PodDisruptionBudget selects.
+	BudgetScope
 	// Evictions is whether a drain may take a pod.
 	Evictions
 	// Passes are all in doubt, since the cluster shows a trouble that the model does not have.
-	Passes
+	PassingChecks
 	// PendingPods could be given a node by it.
 	PendingPods
 	// RunningPods could be taken away by it at any time.
@@ -49,12 +51,12 @@ const (
 
 // notModeled is the one list of what is left out. Each function returns what that is for an owner, or "".
 var notModeled = []struct {
-	bearsOn Bearing
+	affects Aspect
 	what    func(w *World, o *owner) string
 }{
 	{Everything, func(w *World, o *owner) string { return w.Inventory.Lacking(o.Deployed) }},
 	{Placement, when(hasOtherScheduler, "another scheduler, taken to act as the default one")},
-	{Placement, when((*World).needsNamespaceLabels, "the labels of namespaces that are not in the input")},
+	{Placement, when(needsNamespaceLabels, "the labels of namespaces that are not in the input")},
 	{Placement, when(hasRuntimeClass, "a runtime class")},
 	{Placement, when(hasResourceClaims, "resource claims")},
 	{Placement, when(hasSchedulingGates, "scheduling gates")},
@@ -62,28 +64,28 @@ var notModeled = []struct {
 	{Placement, when(countsAllPods, "what the selector {} counts in this version of Kubernetes")},
 	{Placement, when(comparesTaints, "the toleration operators Gt and Lt, which Kubernetes refuses without a gate")},
 	{Placement, when(breaksLimitRange, "a LimitRange, whose bounds its pods do not keep")},
-	{Placement, (*World).missingFields},
-	{Placement, (*World).unseenSharedClaim},
+	{Placement, missingFields},
+	{Placement, unseenSharedClaim},
 	{Placement, when(hasBoundEphemeralVolume, "an ephemeral volume, whose class chooses or limits its zone")},
-	{Placement, (*World).quotaAtRest},
-	{Placement, (*World).devices},
-	{Placement, (*World).unseenPolicies},
-	{Placement, (*World).unknownOfNewNodes},
+	{Placement, quotaAtRest},
+	{Placement, unknownDevices},
+	{Placement, unseenPolicies},
+	{Placement, unknownOfNewNodes},
 	{Scores, when(hasTunedProfile, "a scheduler profile's own weights, plugins or scoring strategy")},
-	{Ties, when(hasImages, "the scheduler's preference for nodes that already have a pod's image")},
+	{TieBreaks, when(hasImages, "the scheduler's preference for nodes that already have a pod's image")},
 	{Rollouts, when(isPaused, "when its paused rollouts are resumed")},
 	{Rollouts, when(isCustom, "a custom controller's strategy, taken to be a Deployment's")},
 	{Rollouts, when(recreatesSet,
 		"a StatefulSet's strategy Recreate, which is behind a gate and takes all pods at once")},
-	{Surge, (*World).quotaInRollout},
-	{Evictions, (*World).partialBudget},
-	{Evictions, (*World).closedBudget},
-	{Passes, (*World).contradiction},
-	{PendingPods, when((*World).mayPreempt, "preemption of pods with a lower priority")},
+	{Surge, quotaInRollout},
+	{BudgetScope, partialBudget},
+	{Evictions, unexplainedBudgetStatus},
+	{PassingChecks, unexplainedClusterState},
+	{PendingPods, when(mayPreempt, "preemption of pods with a lower priority")},
 	{PendingPods, when(hasUnmodeledAutoscaler, "the nodes that its cluster-autoscaler may add; give --autoscaled")},
 	{RunningPods, when(hasDescheduler,
 		"the descheduler, which may evict pods that run, also where no other node takes them")},
-	{RunningPods, (*World).seenPolicies},
+	{RunningPods, seenPolicies},
 }
 
 func when(applies func(*World, *owner) bool, what string) func(*World, *owner) string {
@@ -103,15 +105,15 @@ func prefixed(prefix string, names ...string) string {
 	return prefix + phrase.And(names)
 }
 
-// Gaps returns those with one of the bearings that apply to the workload at an index, as its pods fare now.
-func (w *World) Gaps(index int, bearings ...Bearing) (gaps []Gap) {
+// Gaps returns those with one of the aspects that apply to the workload at an index, as its pods fare now.
+func (w *World) Gaps(index int, aspects ...Aspect) (gaps []Gap) {
 	for _, entry := range notModeled {
-		isIdle := entry.bearsOn == PendingPods && len(w.states[index].pending) == 0
-		if !slices.Contains(bearings, entry.bearsOn) || isIdle {
+		isIdle := entry.affects == PendingPods && len(w.states[index].pending) == 0
+		if !slices.Contains(aspects, entry.affects) || isIdle {
 			continue
 		}
 		if what := entry.what(w, w.owners[index]); what != "" {
-			gaps = append(gaps, Gap{what, entry.bearsOn})
+			gaps = append(gaps, Gap{what, entry.affects})
 		}
 	}
 	return gaps
@@ -159,7 +161,7 @@ func countsAllPods(w *World, o *owner) bool {
 }
 
 // missingFields passes over pods from a cluster, which has shown that it keeps theirs.
-func (w *World) missingFields(o *owner) string {
+func missingFields(w *World, o *owner) string {
 	version := cmp.Or(w.Features.Version, validation.Newest)
 	if faults := version.Lacks(o.Constraints()); len(faults) > 0 && !o.IsFromCluster() {
 		field := workload.ConstraintsField + string(faults[0].Path)
@@ -169,7 +171,7 @@ func (w *World) missingFields(o *owner) string {
 }
 
 // unseenSharedClaim is for a claim of several replicas, whose volume is as likely to reach every zone as one.
-func (w *World) unseenSharedClaim(o *owner) string {
+func unseenSharedClaim(w *World, o *owner) string {
 	_, most := o.Counts()
 	for _, claim := range o.template(0, 0).Claims(0) {
 		if most > 1 && claim.IsOnlyNamed && claim.IsAssumed {
@@ -205,7 +207,7 @@ func isPaused(_ *World, o *owner) bool {
 	return isDeployment && deployment.Spec.Paused
 }
 
-func (w *World) needsNamespaceLabels(o *owner) bool {
+func needsNamespaceLabels(w *World, o *owner) bool {
 	for _, term := range w.Template(o.index).Terms {
 		for _, requirement := range workload.Requirements(term.NamespaceSelector) {
 			_, isKnown := w.Inventory.NamespaceLabels(o.Namespace())
@@ -217,14 +219,14 @@ func (w *World) needsNamespaceLabels(o *owner) bool {
 	return false
 }
 
-func (w *World) quotaAtRest(o *owner) string {
+func quotaAtRest(w *World, o *owner) string {
 	return prefixed("whether its pods are admitted by the ResourceQuota ", w.Inventory.QuotaAgainst(o.Deployed, 0))
 }
 
-func (w *World) quotaInRollout(o *owner) string {
+func quotaInRollout(w *World, o *owner) string {
 	_, most := o.Counts()
 	surge, _, _ := o.RollingUpdate(most)
-	if w.quotaAtRest(o) != "" {
+	if quotaAtRest(w, o) != "" {
 		return ""
 	}
 	const what = "whether the extra pods of a rollout are admitted by the ResourceQuota "
@@ -246,28 +248,28 @@ func (m *shared) devicesOf(t *model.Template) (devices []corev1.ResourceName) {
 	return devices
 }
 
-func (w *World) devices(o *owner) string {
+func unknownDevices(w *World, o *owner) string {
 	if devices := w.devicesOf(o.template(0, 0)); len(devices) > 0 {
 		return "which nodes have free devices for " + phrase.And(devices)
 	}
 	return ""
 }
 
-func (w *World) unseenPolicies(o *owner) string {
+func unseenPolicies(w *World, o *owner) string {
 	if o.showsAdmission() {
 		return ""
 	}
 	return prefixed("what is done to its pods by the ", w.Inventory.PoliciesOn(o.Deployed)...)
 }
 
-func (w *World) seenPolicies(o *owner) string {
+func seenPolicies(w *World, o *owner) string {
 	if !o.showsAdmission() {
 		return ""
 	}
 	return prefixed("whether new pods are made like the running ones by the ", w.Inventory.PoliciesOn(o.Deployed)...)
 }
 
-func (w *World) mayPreempt(o *owner) bool {
+func mayPreempt(w *World, o *owner) bool {
 	curable := []scheduler.Refusal{
 		scheduler.Full, scheduler.PortTaken, scheduler.Skewed,
 		scheduler.AntiAffinityUnmet, scheduler.ExistingAntiAffinity, scheduler.ClaimInUse,

@@ -53,7 +53,7 @@ func (m *shared) anyOwnerSees(node *corev1.Node) bool {
 }
 
 // occupyOffers gives each a pod of the running DaemonSets that are outside the world.
-func (w *World) occupyOffers() {
+func occupyOffers(w *World) {
 	for _, daemon := range w.Inventory.Census.DaemonSets {
 		isInside := func(o *inventory.Deployed) bool { return o.Kind == workload.DaemonSet && o.ID() == daemon.ID() }
 		if len(w.State.Nodes.Offers()) == 0 || len(daemon.Running) == 0 || slices.ContainsFunc(w.Workloads, isInside) {

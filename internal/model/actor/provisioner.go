@@ -13,7 +13,7 @@ type provisioner struct{}
 
 func (provisioner) moves(w *World, o *owner, numbers []int) []int {
 	for i, q := range w.states[o.index].pending {
-		if w.isActive(o) && w.claimToProvision(q.Request) != nil {
+		if w.isActive(o) && claimToProvision(w, q.Request) != nil {
 			return append(numbers, i)
 		}
 	}
@@ -23,9 +23,9 @@ func (provisioner) moves(w *World, o *owner, numbers []int) []int {
 func (provisioner) reads() []Fact { return []Fact{VolumesFact} }
 
 // claimToProvision returns a claim of the pod that does not wait for it, and can get a volume.
-func (w *World) claimToProvision(pod scheduler.Request) *model.Claim {
+func claimToProvision(w *World, pod scheduler.Request) *model.Claim {
 	for _, claim := range pod.Template.Claims(pod.Ordinal) {
-		if claim.IsImmediate && w.State.VolumeOf(claim) == nil && len(w.volumesFor(claim)) > 0 {
+		if claim.IsImmediate && w.State.VolumeOf(claim) == nil && len(volumesFor(w, claim)) > 0 {
 			return claim
 		}
 	}
@@ -33,7 +33,7 @@ func (w *World) claimToProvision(pod scheduler.Request) *model.Claim {
 }
 
 // volumesFor returns the different volumes that a claim could get, whatever its pod needs.
-func (w *World) volumesFor(claim *model.Claim) (volumes []*model.Volume) {
+func volumesFor(w *World, claim *model.Claim) (volumes []*model.Volume) {
 	for _, node := range w.State.Nodes.InZoneOrder() {
 		volume := w.State.VolumeOn(claim, w.State.Nodes.At(node))
 		isSame := func(v *model.Volume) bool { return v.Name == volume.Name && v.Value == volume.Value }
@@ -45,7 +45,7 @@ func (w *World) volumesFor(claim *model.Claim) (volumes []*model.Volume) {
 }
 
 func (provisioner) move(w *World, o *owner, queue int, by explore.Chooser) {
-	claim := w.claimToProvision(w.states[o.index].pending[queue].Request)
-	volumes := w.volumesFor(claim)
+	claim := claimToProvision(w, w.states[o.index].pending[queue].Request)
+	volumes := volumesFor(w, claim)
 	w.State.BindClaim(claim, volumes[explore.Choose(by, explore.Choice{Options: len(volumes)})])
 }

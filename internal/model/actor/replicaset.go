@@ -11,7 +11,7 @@ import (
 // shrink deletes n pods of a revision in a ReplicaSet's order, which knows nothing of zones or constraints: the Pending
 // ones, those that are not ready, those with a low deletion cost, and then those on crowded nodes.
 // It marks the pods that are tied for the last places.
-func (w *World) shrink(o *owner, revision, n int) {
+func shrinkReplicaSet(w *World, o *owner, revision, n int) {
 	s := &w.states[o.index]
 	for i, q := range s.pending {
 		if q.Template.Revision == revision {
@@ -25,7 +25,7 @@ func (w *World) shrink(o *owner, revision, n int) {
 		return
 	}
 
-	rank := w.deletionRank(o)
+	rank := deletionRank(w, o)
 	var ranks []int64
 	for _, pod := range w.State.Pods(o.index) {
 		if pod.Template.Revision == revision && pod.Phase != model.Terminating {
@@ -53,7 +53,7 @@ func (w *World) shrink(o *owner, revision, n int) {
 
 // deletionRank is highest for the pods that go first.
 // Only a ReplicaSet with an owner looks at crowding, and only once for a batch.
-func (w *World) deletionRank(o *owner) func(model.Pod) int64 {
+func deletionRank(w *World, o *owner) func(model.Pod) int64 {
 	crowding := make([]int64, w.State.Nodes.Len())
 	for _, pod := range w.State.Pods(o.index) {
 		if Rolls(o.Kind) && pod.Phase != model.Terminating {
@@ -97,7 +97,7 @@ func (replicaSet) move(w *World, o *owner, _ int, by explore.Chooser) {
 	}
 	slices.SortStableFunc(tied, func(a, b int) int { return cmp.Compare(pods[b].Born, pods[a].Born) })
 	count := 1
-	if w.isLarge(o) {
+	if w.actsInBulk(o) {
 		count = s.surplus
 	}
 	for done := range count {
@@ -106,8 +106,8 @@ func (replicaSet) move(w *World, o *owner, _ int, by explore.Chooser) {
 		youngest, _ := slices.BinarySearchFunc(left, pods[left[0]].Born-1, func(i int, born int32) int {
 			return cmp.Compare(born, pods[i].Born)
 		})
-		keys := func() []string { return w.podKeys(o, left) }
-		harmful := func() int { return slices.Index(left, w.loneliest(pods, left, tied[:done])) }
+		keys := func() []string { return podKeys(w, o, left) }
+		harmful := func() int { return slices.Index(left, podInEmptiestZone(w, pods, left, tied[:done])) }
 		chosen := explore.Choose(by, explore.Choice{Options: len(left), Usual: youngest, Keys: keys, Harmful: harmful})
 		left[0], left[chosen] = left[chosen], left[0]
 	}
@@ -122,7 +122,7 @@ func (replicaSet) move(w *World, o *owner, _ int, by explore.Chooser) {
 }
 
 // loneliest returns that of some pods whose zone has the fewest once others are gone. To delete it gathers the rest.
-func (w *World) loneliest(pods []model.Pod, among, gone []int) int {
+func podInEmptiestZone(w *World, pods []model.Pod, among, gone []int) int {
 	counts := map[int32]int{}
 	for _, pod := range pods {
 		if pod.Phase != model.Terminating {

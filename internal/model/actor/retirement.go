@@ -8,9 +8,9 @@ import (
 )
 
 // retire drains nodes for good, as an autoscaler does with those that it no longer needs or that are too old.
-func (w *World) retire(nodes []int) {
+func retireNodes(w *World, nodes []int) {
 	var empty, others []int
-	hasPods := w.nodesInUse()
+	hasPods := nodesInUse(w)
 	for _, node := range nodes {
 		if hasPods[node] {
 			others = append(others, node)
@@ -18,12 +18,12 @@ func (w *World) retire(nodes []int) {
 			empty = append(empty, node)
 		}
 	}
-	w.deleteNodes(empty)
-	w.drain(others, model.Retiring)
+	deleteNodes(w, empty)
+	drainNodes(w, others, model.Retiring)
 }
 
 // nodesInUse marks those with a pod that is not a DaemonSet's.
-func (w *World) nodesInUse() []bool {
+func nodesInUse(w *World) []bool {
 	isUsed := make([]bool, w.State.Nodes.Len())
 	for owner := range w.owners {
 		for _, pod := range w.State.Pods(owner) {
@@ -38,21 +38,21 @@ type retirement struct{}
 
 // moves lists them under the first owner. A move's number is that of a node.
 func (retirement) moves(w *World, o *owner, numbers []int) []int {
-	if !w.isRetiring || o.index > 0 {
+	if !w.event.isRetiring || o.index > 0 {
 		return numbers
 	}
-	hasPods := w.nodesInUse()
+	hasPods := nodesInUse(w)
 	return append(numbers, slices.DeleteFunc(w.nodesWith(model.Retiring),
 		func(node int) bool { return hasPods[node] })...)
 }
 
 func (retirement) move(w *World, o *owner, node int, _ explore.Chooser) {
 	nodes := []int{node}
-	if w.isLarge(o) {
+	if w.actsInBulk(o) {
 		nodes = retirement{}.moves(w, o, nil)
 	}
-	w.deleteNodes(nodes)
-	w.reconcileDaemonSets()
+	deleteNodes(w, nodes)
+	reconcileDaemonSets(w)
 }
 
 func (retirement) reads() []Fact { return []Fact{StatusFact} }

@@ -23,7 +23,7 @@ func (o *owner) findFirstLabels() {
 }
 
 // bindRunningPods puts an owner's running pods on their nodes.
-func (w *World) bindRunningPods(o *owner) {
+func bindRunningPods(w *World, o *owner) {
 	if len(o.Running) == 0 {
 		return
 	}
@@ -32,7 +32,7 @@ func (w *World) bindRunningPods(o *owner) {
 	for i, set := range o.Running {
 		var template *model.Template
 		for _, member := range set.Members {
-			pod, isBound := w.podOf(o, member)
+			pod, isBound := podOf(w, o, member)
 			if !isBound || taken[pod.Ordinal] {
 				continue
 			}
@@ -41,13 +41,13 @@ func (w *World) bindRunningPods(o *owner) {
 				template = o.templateOf(set, int(pod.Ordinal), i+1)
 			}
 			pod.Template = template
-			w.bindRunningPod(o, pod, member)
+			bindRunningPod(w, o, pod, member)
 		}
 	}
 }
 
 // podOf returns false for a pod that takes no room on any of the nodes.
-func (w *World) podOf(o *owner, member inventory.Member) (_ model.Pod, isBound bool) {
+func podOf(w *World, o *owner, member inventory.Member) (_ model.Pod, isBound bool) {
 	node, isKnown := w.State.Nodes.Find(member.Node)
 	ordinal := 0
 	if o.set != nil {
@@ -87,7 +87,7 @@ func (o *owner) templateOf(set *inventory.PodSet, ordinal, variant int) *model.T
 	return t
 }
 
-func (w *World) bindRunningPod(o *owner, pod model.Pod, member inventory.Member) {
+func bindRunningPod(w *World, o *owner, pod model.Pod, member inventory.Member) {
 	switch nodes, node := w.State.Nodes, int(pod.Node); {
 	case member.IsTerminating:
 		pod.Phase = model.Terminating

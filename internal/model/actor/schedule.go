@@ -25,7 +25,7 @@ func (scheduling) moves(w *World, o *owner, numbers []int) []int {
 		}
 		numbers = append(numbers, i)
 		// A DaemonSet's pods each have their node, so their order matters only to a constraint.
-		if w.isLarge(o) || o.Kind == workload.DaemonSet && len(o.Spec.TopologySpreadConstraints) == 0 {
+		if w.actsInBulk(o) || o.Kind == workload.DaemonSet && len(o.Spec.TopologySpreadConstraints) == 0 {
 			break
 		}
 	}
@@ -40,28 +40,28 @@ func (scheduling) reads() []Fact {
 func (scheduling) move(w *World, o *owner, first int, by explore.Chooser) {
 	s := &w.states[o.index]
 	defer s.dropEmptyQueues()
-	if w.HasStrayNodes && w.joinUnasked(s.pending[first].Template, by) {
+	if w.Mode.Joining == AtAnyTime && joinUnasked(w, s.pending[first].Template, by) {
 		return
 	}
-	if !w.isLarge(o) {
-		w.scheduleOne(o, &s.pending[first], by)
+	if !w.actsInBulk(o) {
+		scheduleOne(w, o, &s.pending[first], by)
 		return
 	}
 	for i := first; i < len(s.pending); i++ {
 		for fits := true; fits && s.pending[i].count > 0; {
-			fits = w.scheduleOne(o, &s.pending[i], by)
+			fits = scheduleOne(w, o, &s.pending[i], by)
 		}
 	}
 }
 
-func (w *World) scheduleOne(o *owner, q *queued, by explore.Chooser) bool {
+func scheduleOne(w *World, o *owner, q *pendingGroup, by explore.Chooser) bool {
 	var nodes []int
 	switch isSampled := w.State.Nodes.Len() > scheduler.SamplesFrom; {
-	case w.IgnoresScores:
+	case w.Mode.Scheduling == AnyFeasibleNode:
 		nodes = w.scheduler.Feasible(w.State, q.Request)
 	case isSampled:
-		nodes = w.scheduler.Best(w.State, q.Request, &w.start)
-		w.IsNarrowed = true
+		nodes = w.scheduler.Best(w.State, q.Request, &w.firstNodeToScore)
+		w.hasSkippedChoices = true
 	default:
 		nodes = w.scheduler.Best(w.State, q.Request, new(int))
 	}
@@ -74,7 +74,7 @@ func (w *World) scheduleOne(o *owner, q *queued, by explore.Chooser) bool {
 	q.count--
 	w.State.BindClaims(q.Template.Claims(q.Ordinal), node)
 	pod := model.Pod{Template: q.Template, Node: int32(node), Ordinal: q.Ordinal, Born: w.events}
-	pod.Phase = w.phaseOf(pod)
+	pod.Phase = phaseOf(w, pod)
 	w.State.Bind(o.index, pod)
 	if w.OnBind != nil {
 		w.OnBind()

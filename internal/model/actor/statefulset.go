@@ -12,8 +12,8 @@ import (
 
 const noOrdinal = -1
 
-// A slot is what a StatefulSet knows of one ordinal.
-type slot struct {
+// A state is what a StatefulSet knows of one ordinal.
+type ordinalState struct {
 	exists, isReady, isTerminating bool
 	revision                       int
 }
@@ -31,18 +31,18 @@ func (o *owner) partition() int {
 	return max(int(ptr.Deref(update.Partition, 0)), 0)
 }
 
-// slots has at least one for each replica.
-func (w *World) slots(o *owner) []slot {
+// ordinals has at least one for each replica.
+func ordinalStates(w *World, o *owner) []ordinalState {
 	s := &w.states[o.index]
-	slots := make([]slot, s.replicas)
-	put := func(ordinal int32, value slot) {
-		for len(slots) <= int(ordinal) {
-			slots = append(slots, slot{})
+	ordinals := make([]ordinalState, s.replicas)
+	put := func(ordinal int32, value ordinalState) {
+		for len(ordinals) <= int(ordinal) {
+			ordinals = append(ordinals, ordinalState{})
 		}
-		slots[ordinal] = value
+		ordinals[ordinal] = value
 	}
 	for _, pod := range w.State.Pods(o.index) {
-		put(pod.Ordinal, slot{
+		put(pod.Ordinal, ordinalState{
 			exists:        true,
 			isReady:       pod.Phase == model.Ready,
 			isTerminating: pod.Phase == model.Terminating,
@@ -50,27 +50,27 @@ func (w *World) slots(o *owner) []slot {
 		})
 	}
 	for _, q := range s.pending {
-		put(q.Ordinal, slot{exists: true, revision: q.Template.Revision})
+		put(q.Ordinal, ordinalState{exists: true, revision: q.Template.Revision})
 	}
-	return slots
+	return ordinals
 }
 
 // reconcileStatefulSet creates pods. In order, each waits until those before it are ready.
-func (w *World) reconcileStatefulSet(o *owner) {
-	s, slots := &w.states[o.index], w.slots(o)
-	if !o.isOrdered() && len(slots) > s.replicas {
-		s.pending = slices.DeleteFunc(s.pending, func(q queued) bool { return int(q.Ordinal) >= s.replicas })
+func reconcileStatefulSet(w *World, o *owner) {
+	s, ordinals := &w.states[o.index], ordinalStates(w, o)
+	if !o.isOrdered() && len(ordinals) > s.replicas {
+		s.pending = slices.DeleteFunc(s.pending, func(q pendingGroup) bool { return int(q.Ordinal) >= s.replicas })
 		w.deleteWhere(o, func(pod model.Pod) bool { return int(pod.Ordinal) >= s.replicas })
 	}
-	for ordinal, slot := range slots[:s.replicas] {
-		if !slot.exists {
+	for ordinal, state := range ordinals[:s.replicas] {
+		if !state.exists {
 			revision := s.revision
 			if ordinal < o.partition() {
 				revision = 0
 			}
 			s.enqueue(o.template(revision, ordinal), int32(ordinal), 1)
 		}
-		if !slot.isReady && o.isOrdered() {
+		if !state.isReady && o.isOrdered() {
 			return
 		}
 	}
@@ -78,15 +78,15 @@ func (w *World) reconcileStatefulSet(o *owner) {
 
 // nextToRetire returns the ordinal that the controller deletes next, to scale down or to update.
 // Both go from the top.
-func (w *World) nextToRetire(o *owner) int32 {
-	s, slots := &w.states[o.index], w.slots(o)
+func nextOrdinalToDelete(w *World, o *owner) int32 {
+	s, ordinals := &w.states[o.index], ordinalStates(w, o)
 	if o.isOrdered() {
-		firstUnready := slices.IndexFunc(slots, func(slot slot) bool { return slot.exists && !slot.isReady })
-		if slices.ContainsFunc(slots[:s.replicas], func(slot slot) bool { return !slot.isReady }) {
+		firstUnready := slices.IndexFunc(ordinals, func(state ordinalState) bool { return state.exists && !state.isReady })
+		if slices.ContainsFunc(ordinals[:s.replicas], func(state ordinalState) bool { return !state.isReady }) {
 			return noOrdinal
 		}
-		if top := len(slots) - 1; top >= s.replicas {
-			if slots[top].isTerminating || !slots[top].isReady && top != firstUnready {
+		if top := len(ordinals) - 1; top >= s.replicas {
+			if ordinals[top].isTerminating || !ordinals[top].isReady && top != firstUnready {
 				return noOrdinal
 			}
 			return int32(top)
@@ -95,14 +95,14 @@ func (w *World) nextToRetire(o *owner) int32 {
 	if o.set.Spec.UpdateStrategy.Type == appsv1.OnDeleteStatefulSetStrategyType {
 		return noOrdinal
 	}
-	if most := w.maxUnavailable(o, s.replicas); most > 1 {
-		return nextOfBatch(slots[:s.replicas], o, s.revision, most)
+	if most := maxUnavailable(w, o, s.replicas); most > 1 {
+		return nextOfBatch(ordinals[:s.replicas], o, s.revision, most)
 	}
 	for ordinal := s.replicas - 1; ordinal >= o.partition(); ordinal-- {
-		if slots[ordinal].revision != s.revision && !slots[ordinal].isTerminating {
+		if ordinals[ordinal].revision != s.revision && !ordinals[ordinal].isTerminating {
 			return int32(ordinal)
 		}
-		if !slots[ordinal].isReady {
+		if !ordinals[ordinal].isReady {
 			break
 		}
 	}
@@ -110,7 +110,7 @@ func (w *World) nextToRetire(o *owner) int32 {
 }
 
 // maxUnavailable returns how many pods an update may take at once.
-func (w *World) maxUnavailable(o *owner, replicas int) int {
+func maxUnavailable(w *World, o *owner, replicas int) int {
 	update := ptr.Deref(o.set.Spec.UpdateStrategy.RollingUpdate, appsv1.RollingUpdateStatefulSetStrategy{})
 	if !w.Features.StatefulSetsRollInBatches || update.MaxUnavailable == nil {
 		return 1
@@ -120,17 +120,17 @@ func (w *World) maxUnavailable(o *owner, replicas int) int {
 }
 
 // nextOfBatch returns the highest outdated ordinal while fewer than so many pods are unavailable.
-func nextOfBatch(slots []slot, o *owner, revision, most int) int32 {
+func nextOfBatch(ordinals []ordinalState, o *owner, revision, most int) int32 {
 	unavailable := 0
-	for _, slot := range slots {
-		if !slot.isReady {
+	for _, state := range ordinals {
+		if !state.isReady {
 			unavailable++
 		}
 	}
-	for ordinal := len(slots) - 1; ordinal >= o.partition(); ordinal-- {
-		slot := slots[ordinal]
-		isDispensable := unavailable < most || !slot.isReady && !o.isOrdered()
-		if slot.exists && slot.revision != revision && !slot.isTerminating && isDispensable {
+	for ordinal := len(ordinals) - 1; ordinal >= o.partition(); ordinal-- {
+		state := ordinals[ordinal]
+		isDispensable := unavailable < most || !state.isReady && !o.isOrdered()
+		if state.exists && state.revision != revision && !state.isTerminating && isDispensable {
 			return int32(ordinal)
 		}
 	}
@@ -138,22 +138,22 @@ func nextOfBatch(slots []slot, o *owner, revision, most int) int32 {
 }
 
 // retireOrdinals deletes the next pod, and in an update as many more as may be unavailable.
-func (w *World) retireOrdinals(o *owner) {
+func deleteNextOrdinals(w *World, o *owner) {
 	s := &w.states[o.index]
-	first := w.nextToRetire(o)
-	w.deleteOrdinal(o, first)
-	most := w.maxUnavailable(o, s.replicas)
+	first := nextOrdinalToDelete(w, o)
+	deleteOrdinal(w, o, first)
+	most := maxUnavailable(w, o, s.replicas)
 	for most > 1 && int(first) < s.replicas {
-		next := nextOfBatch(w.slots(o)[:s.replicas], o, s.revision, most)
+		next := nextOfBatch(ordinalStates(w, o)[:s.replicas], o, s.revision, most)
 		if next == noOrdinal {
 			return
 		}
-		w.deleteOrdinal(o, next)
+		deleteOrdinal(w, o, next)
 	}
 }
 
-func (w *World) deleteOrdinal(o *owner, ordinal int32) {
+func deleteOrdinal(w *World, o *owner, ordinal int32) {
 	s := &w.states[o.index]
-	s.pending = slices.DeleteFunc(s.pending, func(q queued) bool { return q.Ordinal == ordinal })
+	s.pending = slices.DeleteFunc(s.pending, func(q pendingGroup) bool { return q.Ordinal == ordinal })
 	w.deleteWhere(o, func(pod model.Pod) bool { return pod.Ordinal == ordinal })
 }

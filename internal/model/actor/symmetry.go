@@ -120,7 +120,7 @@ func (w *World) NodeClasses() []uint32 {
 	for i := range classes {
 		var description []byte
 		for _, fact := range s.facts {
-			description = append(w.appendFact(description, fact, i), ';')
+			description = append(appendFact(w, description, fact, i), ';')
 		}
 		if _, known := s.classes[string(description)]; !known {
 			s.classes[string(description)] = uint32(len(s.classes))
@@ -131,7 +131,7 @@ func (w *World) NodeClasses() []uint32 {
 	return classes
 }
 
-func (w *World) appendFact(text []byte, fact Fact, index int) []byte {
+func appendFact(w *World, text []byte, fact Fact, index int) []byte {
 	s, nodes := &w.symmetry, w.State.Nodes
 	node := nodes.At(index)
 	switch fact {

@@ -14,7 +14,7 @@ type upgrade struct{}
 
 // moves lists its one move under the first owner.
 func (upgrade) moves(w *World, o *owner, numbers []int) []int {
-	if !w.isUpgrading || o.index > 0 {
+	if !w.event.isUpgrading || o.index > 0 {
 		return numbers
 	}
 	isLeaving := func(pod model.Pod) bool {
@@ -42,7 +42,7 @@ func (upgrade) move(w *World, _ *owner, _ int, by explore.Chooser) {
 	}
 	if len(waiting) == 0 {
 		w.State.Nodes = nodes.With(done, 0, model.Upgraded|model.Cordoned|model.Drained)
-		w.isUpgrading = false
+		w.event.isUpgrading = false
 		return
 	}
 	slices.Sort(waiting)
@@ -51,7 +51,7 @@ func (upgrade) move(w *World, _ *owner, _ int, by explore.Chooser) {
 	next := waiting[explore.Choose(by, explore.Choice{Options: len(waiting), Keys: keys})]
 	drained := slices.DeleteFunc(done, func(node int) bool { return !nodes.Is(node, model.Drained) })
 	w.State.Nodes = nodes.With(drained, 0, model.Cordoned|model.Drained)
-	w.drain([]int{next}, model.Upgraded)
+	drainNodes(w, []int{next}, model.Upgraded)
 }
 
 func (upgrade) reads() []Fact { return []Fact{StatusFact} }

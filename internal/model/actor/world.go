@@ -8,39 +8,48 @@ import (
 	"github.com/topospread/topospread/internal/model/scheduler"
 )
 
-// A World is a cluster and its controllers at one moment.
+// A World is a cluster and its controllers at one moment. It holds the state, lets events begin and takes steps.
+// What each actor does with it stands in that actor's file.
 type World struct {
 	*shared
 	State *model.State
-	// IgnoresScores lets a pod go to any node that passes the filters.
-	IgnoresScores bool
-	// HasStrayNodes lets a node of any offer join before any pod is placed.
-	HasStrayNodes bool
-	// MergesOutgoing gives one key to worlds that differ only in where a rollout's outgoing pods are.
-	// [World.FiltersIgnoreOutgoing] says when that is sound.
-	MergesOutgoing bool
-	// IsNarrowed says that some choice was not offered in full, because the world is large.
-	IsNarrowed bool
+	Mode  Mode
 
+	// states has what the controller of each workload remembers.
 	states []ownerState
-	// events counts those so far.
+	event  currentEvent
+	// events counts the events so far. It is the clock by which pods have an age.
 	events int32
-	// turn is the owner that acts, where there are too many to choose among.
-	turn int
-	// start is where the scheduler looks first.
-	start int
-	// hasSlowPods holds from the event SlowPods on, and isSlow says that pods take time in the current event.
-	hasSlowPods, isSlow     bool
-	isUpgrading, isRetiring bool
-	// sizing holds for the current event.
-	sizing, harmfulSizing sizing
+	// hasSlowPods holds from the event SlowPods on.
+	hasSlowPods bool
+
+	// A large world takes shortcuts. Its owners act in turn, of which nextOwner is next. Its scheduler scores a sample
+	// of the nodes, from firstNodeToScore on. hasSkippedChoices records that such a shortcut was taken.
+	nextOwner         int
+	firstNodeToScore  int
+	hasSkippedChoices bool
 }
+
+// A currentEvent is what holds from the beginning of one event to that of the next.
+type currentEvent struct {
+	// podsAreSlow says that pods take time to start and to stop.
+	podsAreSlow bool
+	isUpgrading bool
+	// isRetiring says that some drained nodes are still to be deleted.
+	isRetiring bool
+	// nodeSize is empty until Karpenter has launched a node.
+	nodeSize NodeSize
+}
+
+// HasSkippedChoices reports whether the world was too large to offer every choice on its way here.
+// A search that meets such a world proves nothing.
+func (w *World) HasSkippedChoices() bool { return w.hasSkippedChoices }
 
 // An ownerState is what a controller remembers, beside its pods that have a node.
 type ownerState struct {
 	replicas, revision int
 	isDeployed         bool
-	pending            []queued
+	pending            []pendingGroup
 	// surplus is how many of the pods that are marked Tied have still to go.
 	surplus int
 	// ready counts the ready pods as of the last reconciliation, and fewestReady is the least since the event began.
@@ -48,7 +57,7 @@ type ownerState struct {
 }
 
 // queued is Pending pods that are alike.
-type queued struct {
+type pendingGroup struct {
 	scheduler.Request
 	count int
 }
@@ -70,11 +79,14 @@ func (w *World) Fork() *World {
 	return &fork
 }
 
-// isLarge says that an owner does many things in one step, in one order.
-func (w *World) isLarge(o *owner) bool {
+// actsInBulk reports whether an owner has so many pods that it handles them all in one step, in one order.
+// If so, it also records that choices are skipped, since the caller is about to skip them.
+func (w *World) actsInBulk(o *owner) bool {
 	pods := max(w.states[o.index].replicas, len(w.State.Pods(o.index)))
 	isLarge := pods > fewPods || o.Kind == workload.DaemonSet && w.State.Nodes.Len() > fewPods
-	w.IsNarrowed = w.IsNarrowed || isLarge
+	if isLarge {
+		w.hasSkippedChoices = true
+	}
 	return isLarge
 }
 
@@ -97,15 +109,15 @@ func (w *World) reconcile(o *owner) {
 	if !s.isDeployed {
 		return
 	}
-	w.attach(o)
+	attachVolumes(w, o)
 	switch {
 	case s.surplus > 0:
 	case o.set != nil:
-		w.reconcileStatefulSet(o)
+		reconcileStatefulSet(w, o)
 	case o.Kind == workload.DaemonSet:
-		w.reconcileDaemonSet(o)
+		reconcileDaemonSet(w, o)
 	default:
-		w.reconcileReplicas(o)
+		reconcileReplicas(w, o)
 	}
 	s.ready = w.countPods(o, func(pod model.Pod) bool { return pod.Phase == model.Ready })
 	s.fewestReady = min(s.fewestReady, s.ready)
@@ -135,16 +147,16 @@ func (s *ownerState) enqueue(template *model.Template, ordinal int32, count int)
 	request := scheduler.Request{Template: template, Ordinal: ordinal}
 	// Only pods without an ordinal come in numbers, and of those there are few kinds.
 	if ordinal == 0 {
-		if i := slices.IndexFunc(s.pending, func(q queued) bool { return q.Request == request }); i >= 0 {
+		if i := slices.IndexFunc(s.pending, func(q pendingGroup) bool { return q.Request == request }); i >= 0 {
 			s.pending[i].count += count
 			return
 		}
 	}
-	s.pending = append(s.pending, queued{request, count})
+	s.pending = append(s.pending, pendingGroup{request, count})
 }
 
 func (s *ownerState) dropEmptyQueues() {
-	s.pending = slices.DeleteFunc(s.pending, func(q queued) bool { return q.count == 0 })
+	s.pending = slices.DeleteFunc(s.pending, func(q pendingGroup) bool { return q.count == 0 })
 }
 
 // deletePod deletes a pod as the API does. It stays, Terminating, if its node is down or pods are slow.
@@ -152,7 +164,7 @@ func (s *ownerState) dropEmptyQueues() {
 func (w *World) deletePod(o *owner, index int) {
 	pod := &w.State.Pods(o.index)[index]
 	pod.Mark = model.Unmarked
-	if w.isSlow || w.State.Nodes.Is(int(pod.Node), model.Down) {
+	if w.event.podsAreSlow || w.State.Nodes.Is(int(pod.Node), model.Down) {
 		w.State.SetPhase(o.index, index, model.Terminating)
 	} else {
 		w.State.Unbind(o.index, index)

@@ -18,7 +18,7 @@ import (
 
 // adopt gives each set of running pods to its workload, and makes up a workload for those without one.
 func (s *sorter) adopt(inForeground int) {
-	byID := map[string]*Deployed{}
+	byID := map[workload.ID]*Deployed{}
 	for _, w := range s.Workloads {
 		if byID[w.ID()] != nil && w.Meta.GetName() != "" {
 			w.Faults = append(w.Faults, invalid(w.Workload, "metadata.name",
@@ -29,7 +29,7 @@ func (s *sorter) adopt(inForeground int) {
 		byID[w.ID()] = w
 	}
 	for i, set := range s.pods.All {
-		id := workload.ObjectName(set.Owner.Kind, set.Owner.Namespace, set.Owner.Name)
+		id := workload.NewID(set.Owner.Kind, set.Owner.Namespace, set.Owner.Name)
 		if byID[id] == nil {
 			byID[id] = &Deployed{Index: -1, IsBackground: i >= inForeground}
 			s.Workloads = append(s.Workloads, byID[id])

@@ -9,6 +9,7 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/topospread/topospread/internal/kube/workload"
 )
@@ -16,7 +17,7 @@ import (
 // Covered is the workloads under one budget.
 type Covered struct {
 	// Most has the most replicas of each, by its ID, and Total is their sum.
-	Most  map[string]int
+	Most  map[workload.ID]int
 	Total int
 	// Unmanaged counts those of the total that have no controller. They count as healthy, and not as expected.
 	Unmanaged int
@@ -47,24 +48,25 @@ func TellsApart(b *policyv1.PodDisruptionBudget, w *Deployed) bool {
 
 // Under returns the workloads of the input that a budget covers.
 func (inv *Inventory) Under(b *policyv1.PodDisruptionBudget) Covered {
-	if covered := inv.covered[[2]string{NamespaceOf(b), b.Name}]; covered != nil {
+	if covered := inv.covered[nameOf(b)]; covered != nil {
 		return *covered
 	}
 	return Covered{}
 }
 
 func (s *sorter) countUnderBudgets() {
-	s.covered = map[[2]string]*Covered{}
+	s.covered = map[types.NamespacedName]*Covered{}
 	var byLabel workload.Index[*Deployed]
 	// Only a label that some pods have of their own can tell them apart, so only the workloads with one are tried.
-	byOwnLabel := map[[2]string][]*Deployed{}
+	type labelKey struct{ namespace, key string }
+	byOwnLabel := map[labelKey][]*Deployed{}
 	for _, w := range s.Workloads {
 		if len(s.Budgets[w.Namespace()]) == 0 || len(w.Faults) > 0 {
 			continue
 		}
 		byLabel.Add(w.Namespace(), w.PodLabels(), w)
 		for _, key := range s.ownKeys(w) {
-			byOwnLabel[[2]string{w.Namespace(), key}] = append(byOwnLabel[[2]string{w.Namespace(), key}], w)
+			byOwnLabel[labelKey{w.Namespace(), key}] = append(byOwnLabel[labelKey{w.Namespace(), key}], w)
 		}
 	}
 	var finished workload.Index[*PodSet]
@@ -79,7 +81,7 @@ func (s *sorter) countUnderBudgets() {
 			covered := s.cover(b, byLabel.Candidates(namespace, requirements))
 			covered.IsPartial = slices.ContainsFunc(requirements, func(r metav1.LabelSelectorRequirement) bool {
 				isToldApart := func(w *Deployed) bool { return TellsApart(b, w) }
-				return slices.ContainsFunc(byOwnLabel[[2]string{namespace, r.Key}], isToldApart)
+				return slices.ContainsFunc(byOwnLabel[labelKey{namespace, r.Key}], isToldApart)
 			})
 			for set := range finished.Candidates(namespace, requirements) {
 				if b.Spec.Selector != nil && workload.Meets(set.Labels, requirements...) {
@@ -99,7 +101,7 @@ func (inv *Inventory) ownKeys(w *Deployed) []string {
 }
 
 func (inv *Inventory) cover(b *policyv1.PodDisruptionBudget, candidates iter.Seq[*Deployed]) *Covered {
-	covered := &Covered{Most: map[string]int{}}
+	covered := &Covered{Most: map[workload.ID]int{}}
 	for w := range candidates {
 		if w.Namespace() == NamespaceOf(b) && len(w.Faults) == 0 && Selects(b, w) {
 			_, most := w.Counts()
@@ -110,8 +112,12 @@ func (inv *Inventory) cover(b *policyv1.PodDisruptionBudget, candidates iter.Seq
 			}
 		}
 	}
-	inv.covered[[2]string{NamespaceOf(b), b.Name}] = covered
+	inv.covered[nameOf(b)] = covered
 	return covered
+}
+
+func nameOf(b *policyv1.PodDisruptionBudget) types.NamespacedName {
+	return types.NamespacedName{Namespace: NamespaceOf(b), Name: b.Name}
 }
 
 func excludesJobs(r metav1.LabelSelectorRequirement) bool {

@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/topospread/topospread/internal/kube/workload"
 	"github.com/topospread/topospread/internal/model"
@@ -39,12 +40,12 @@ type Inventory struct {
 	limitRanges map[string][]corev1.LimitRangeItem
 	quotas      map[string][]*quota
 	// autoscalers and rollouts are by the ID of the workload that they refer to.
-	autoscalers map[string]replicaRange
-	rollouts    map[string]*unstructured.Unstructured
+	autoscalers map[workload.ID]replicaRange
+	rollouts    map[workload.ID]*unstructured.Unstructured
 	// autoscalerLacks says, by the same ID, what one was rendered without.
-	autoscalerLacks map[string]string
-	// covered is by a budget's namespace and name.
-	covered map[[2]string]*Covered
+	autoscalerLacks map[workload.ID]string
+	// covered has the workloads under each PodDisruptionBudget.
+	covered map[types.NamespacedName]*Covered
 }
 
 // A Deployed is a workload of the input, or one that is known only from its running pods.
@@ -70,9 +71,13 @@ type Deployed struct {
 	addedLabels map[string]string
 }
 
-// ID returns Kind/namespace/name.
-func (w *Deployed) ID() string {
-	return workload.ObjectName(w.KindName, w.Namespace(), w.Meta.GetName())
+// IDs returns the ID of each workload.
+func IDs(workloads []*Deployed) []workload.ID {
+	ids := make([]workload.ID, len(workloads))
+	for i, w := range workloads {
+		ids[i] = w.ID()
+	}
+	return ids
 }
 
 // Counts returns the fewest pods above none, and the most, that the workload has at rest. Both are 0 if it has none.
@@ -99,20 +104,20 @@ type sorter struct {
 	templates            []*Deployed
 	hasDeschedulerPolicy bool
 	// autoscalerFaults is by the ID of the workload.
-	autoscalerFaults map[string][]string
+	autoscalerFaults map[workload.ID][]string
 }
 
 func newSorter() *sorter {
-	return &sorter{autoscalerFaults: map[string][]string{}, Inventory: &Inventory{
+	return &sorter{autoscalerFaults: map[workload.ID][]string{}, Inventory: &Inventory{
 		Services:        map[string][]corev1.Service{},
 		Budgets:         map[string][]*policyv1.PodDisruptionBudget{},
 		namespaces:      map[string]map[string]string{},
 		priorities:      systemPriorities(),
 		limitRanges:     map[string][]corev1.LimitRangeItem{},
 		quotas:          map[string][]*quota{},
-		autoscalers:     map[string]replicaRange{},
-		autoscalerLacks: map[string]string{},
-		rollouts:        map[string]*unstructured.Unstructured{},
+		autoscalers:     map[workload.ID]replicaRange{},
+		autoscalerLacks: map[workload.ID]string{},
+		rollouts:        map[workload.ID]*unstructured.Unstructured{},
 	}}
 }
 

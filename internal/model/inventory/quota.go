@@ -17,13 +17,13 @@ type quota struct {
 	// total also has what a cluster has charged for pods that are not in the input.
 	total map[corev1.ResourceName]int64
 	// pods has how many of each workload's are in the total, by its ID.
-	pods map[string]int
+	pods map[workload.ID]int
 }
 
 func (s *sorter) addQuota(q *corev1.ResourceQuota) {
 	namespace := NamespaceOf(q)
 	if !slices.ContainsFunc(s.quotas[namespace], func(known *quota) bool { return known.Name == q.Name }) {
-		s.quotas[namespace] = append(s.quotas[namespace], &quota{q, map[corev1.ResourceName]int64{}, map[string]int{}})
+		s.quotas[namespace] = append(s.quotas[namespace], &quota{q, map[corev1.ResourceName]int64{}, map[workload.ID]int{}})
 	}
 }
 

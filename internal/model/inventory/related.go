@@ -155,7 +155,7 @@ func (s *sorter) addHorizontal(
 	least := ptr.Deref(minReplicas, 1)
 	s.addAutoscaler(autoscaler, target.Kind, target.Name, rangeOf(least, maxReplicas))
 	if lacking(autoscaler) == "" { // else a bound may have been a placeholder
-		id := workload.ObjectName(target.Kind, NamespaceOf(autoscaler), target.Name)
+		id := workload.NewID(target.Kind, NamespaceOf(autoscaler), target.Name)
 		s.autoscalerFaults[id] = refusals("autoscaler", autoscaler.GetName(), validation.Autoscaler(least, maxReplicas))
 	}
 }
@@ -178,7 +178,7 @@ func (s *sorter) addScaledObject(u *unstructured.Unstructured) {
 }
 
 func (s *sorter) addAutoscaler(autoscaler metav1.Object, kind, name string, replicas replicaRange) {
-	id := workload.ObjectName(kind, NamespaceOf(autoscaler), name)
+	id := workload.NewID(kind, NamespaceOf(autoscaler), name)
 	if _, known := s.autoscalers[id]; !known {
 		s.autoscalers[id], s.autoscalerLacks[id] = replicas, lacking(autoscaler)
 	}
@@ -191,8 +191,7 @@ func ReferredName(obj runtime.Object) string {
 	if len(ids) == 0 {
 		return ""
 	}
-	id := ids[0]
-	return id[strings.LastIndex(id, "/")+1:]
+	return ids[0].Name
 }
 
 type replicaRange struct {

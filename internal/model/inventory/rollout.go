@@ -16,7 +16,7 @@ func (s *sorter) addRollout(u *unstructured.Unstructured) {
 	kind, _, _ := unstructured.NestedString(u.Object, "spec", "workloadRef", "kind")
 	name, _, _ := unstructured.NestedString(u.Object, "spec", "workloadRef", "name")
 	if name != "" {
-		s.rollouts[workload.ObjectName(cmp.Or(kind, workload.Deployment.Name), NamespaceOf(u), name)] = u
+		s.rollouts[workload.NewID(cmp.Or(kind, workload.Deployment.Name), NamespaceOf(u), name)] = u
 	}
 }
 

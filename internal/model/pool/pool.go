@@ -24,7 +24,7 @@ type Pools struct {
 	// others is that of the workers that Karpenter does not run, or nil if those stay.
 	others *model.Pool
 	// extended holds a func() *model.Nodes for each set of demands.
-	extended sync.Map
+	extended sync.Map `fingerprint:"-"`
 }
 
 // New returns nil if no node comes or goes. isAutoscaled says that the workers outside Karpenter's pools do.

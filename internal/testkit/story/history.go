@@ -76,6 +76,12 @@ func asPart(obj runtime.Object, name string, replicas int32) runtime.Object {
 	return nil
 }
 
+// ID returns the ID of the workload web or api.
+func (h History) ID(name string) workload.ID {
+	w, _, _ := workload.Of(h.Workload) // it is one
+	return workload.NewID(w.KindName, w.Namespace(), name)
+}
+
 // Objects returns what the model needs, other than the nodes.
 func (h History) Objects() []runtime.Object {
 	return slices.Concat(h.Workloads, h.Story.Objects()[1:], h.others)
@@ -85,10 +91,10 @@ func (d dice) everydayEvents(h History, least int) (events []actor.Event) {
 	for range 5 + d.IntN(2) {
 		node, part := pick(d, h.Nodes...), pick(d, []string{"web", "api"}[:len(h.Workloads)]...)
 		e := pick(d,
-			actor.Event{Verb: actor.Scale, Workload: "web", Replicas: least + d.IntN(2)},
-			actor.Event{Verb: actor.Rollout, Workload: part},
-			actor.Event{Verb: actor.Rollout, Workload: part},
-			actor.Event{Verb: actor.DeletePods, Workload: part},
+			actor.Event{Verb: actor.Scale, Workload: h.ID("web"), Replicas: least + d.IntN(2)},
+			actor.Event{Verb: actor.Rollout, Workload: h.ID(part)},
+			actor.Event{Verb: actor.Rollout, Workload: h.ID(part)},
+			actor.Event{Verb: actor.DeletePods, Workload: h.ID(part)},
 			actor.Event{Verb: actor.Drain, Value: node.Name},
 			actor.Event{Verb: actor.Upgrade},
 			actor.Event{Verb: actor.Upgrade},

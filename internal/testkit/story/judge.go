@@ -61,7 +61,7 @@ func NewJudge(t testing.TB, s Story) *Judge {
 	inv := fixture.Must(inventory.New(s.Objects(), nil))(t)
 	nodes, _, err := actor.CheckNodes(s.Nodes, inv)
 	w := actor.New(actor.Config{Inventory: inv, Workloads: inv.Workloads, Nodes: fixture.Must(nodes, err)(t)})
-	w.IgnoresScores = true
+	w.Mode.Scheduling = actor.AnyFeasibleNode
 	return &Judge{atRest(t, []*actor.World{w}, nil)}
 }
 

@@ -37,22 +37,22 @@ func (bySymmetry) Key(w *actor.World) []byte { return w.Key() }
 // joins when no pod waits for it any more, as a guarantee allows and a simulation does not.
 func (s PoolStory) Follow(t testing.TB) (needsStrayNodes bool) {
 	t.Helper()
-	if s.follow(t, false) == nil {
+	if s.follow(t, actor.ForPendingPods) == nil {
 		return false
 	}
-	if err := s.follow(t, true); err != nil {
+	if err := s.follow(t, actor.AtAnyTime); err != nil {
 		t.Error(err)
 	}
 	return true
 }
 
-func (s PoolStory) follow(t testing.TB, hasStrayNodes bool) error {
+func (s PoolStory) follow(t testing.TB, joining actor.Joining) error {
 	inv := fixture.Must(inventory.New(fixture.Objects(t, []byte(s.Manifests)), nil))(t)
 	nodes, _, err := actor.CheckNodes(nil, inv)
 	config := actor.Config{Inventory: inv, Workloads: inv.Workloads, Nodes: fixture.Must(nodes, err)(t)}
 	config.Pools = pool.New(nodes, inv.NodePools, false)
 	first := actor.New(config)
-	first.IgnoresScores, first.HasStrayNodes = true, hasStrayNodes
+	first.Mode = actor.Mode{Scheduling: actor.AnyFeasibleNode, Joining: joining}
 	worlds, key := []*actor.World{first}, cmp.Or(s.Key, zone)
 	for i, step := range s.Steps {
 		search := explore.Search[*actor.World, actor.Event]{System: bySymmetry{byName{t}}, Steps: math.MaxInt}

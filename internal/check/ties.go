@@ -11,13 +11,14 @@ import (
 	"github.com/topospread/topospread/internal/model/inventory"
 )
 
-// A unit is workloads that are searched together, because the pods of one bear on where another's go.
-// A budget alone does not make a unit: it only holds back evictions, and a search lets any of those come late.
-type unit = []*inventory.Deployed
-
 // Ties returns enough ties to connect those of some workloads that bear on each other.
 func (c *Checker) Ties(workloads []*inventory.Deployed) []actor.Tie {
-	return actor.New(c.config(workloads, model.NewNodes(nil))).Ties(c.HasNodes())
+	ties := actor.New(c.config(workloads, model.NewNodes(nil))).Ties()
+	if c.HasNodes() {
+		return ties
+	}
+	// Nodes are made up for each workload, so two that want one host port never meet.
+	return slices.DeleteFunc(ties, func(tie actor.Tie) bool { return tie.Kind == actor.ByHostPort })
 }
 
 func (c *Checker) config(workloads []*inventory.Deployed, nodes *model.Nodes) actor.Config {
@@ -27,7 +28,7 @@ func (c *Checker) config(workloads []*inventory.Deployed, nodes *model.Nodes) ac
 }
 
 // Partition puts together the workloads that are tied. It leaves out those with nothing to judge.
-func Partition(workloads []*inventory.Deployed, ties []actor.Tie) (units [][]*inventory.Deployed) {
+func Partition(workloads []*inventory.Deployed, ties []actor.Tie) (sets [][]*inventory.Deployed) {
 	leaders := make([]int, len(workloads))
 	for i := range leaders {
 		leaders[i] = i
@@ -46,37 +47,38 @@ func Partition(workloads []*inventory.Deployed, ties []actor.Tie) (units [][]*in
 	for i, w := range workloads {
 		leader := leaderOf(i)
 		if _, known := positions[leader]; !known {
-			positions[leader] = len(units)
-			units = append(units, nil)
+			positions[leader] = len(sets)
+			sets = append(sets, nil)
 		}
-		units[positions[leader]] = append(units[positions[leader]], w)
+		sets[positions[leader]] = append(sets[positions[leader]], w)
 	}
-	return slices.DeleteFunc(units, func(u unit) bool {
-		return !slices.ContainsFunc(u, func(w *inventory.Deployed) bool { return !w.IsBackground })
+	return slices.DeleteFunc(sets, func(members []*inventory.Deployed) bool {
+		return !slices.ContainsFunc(members, func(w *inventory.Deployed) bool { return !w.IsBackground })
 	})
 }
 
-// servicesOf returns for each workload those that it survives with, itself included: the ones whose constraints
+// survivingTogether returns for each workload those that it survives with, itself included: the ones whose constraints
 // share a selector with its own, and that no Service tells apart from it.
-func (c *Checker) servicesOf(u unit) [][]int {
-	bySelector := map[[2]string][]int{}
-	for i, w := range u {
+func (c *Checker) survivingTogether(members []*inventory.Deployed) [][]int {
+	type scope struct{ namespace, selector string }
+	bySelector := map[scope][]int{}
+	for i, w := range members {
 		for _, selector := range selectorsOf(w) {
-			bySelector[[2]string{w.Namespace(), selector}] = append(bySelector[[2]string{w.Namespace(), selector}], i)
+			bySelector[scope{w.Namespace(), selector}] = append(bySelector[scope{w.Namespace(), selector}], i)
 		}
 	}
-	services := make([][]int, len(u))
-	for i, w := range u {
-		members := []int{i}
+	together := make([][]int, len(members))
+	for i, w := range members {
+		sharers := []int{i}
 		for _, selector := range selectorsOf(w) {
-			members = append(members, bySelector[[2]string{w.Namespace(), selector}]...)
+			sharers = append(sharers, bySelector[scope{w.Namespace(), selector}]...)
 		}
-		slices.Sort(members)
-		services[i] = slices.DeleteFunc(slices.Compact(members), func(other int) bool {
-			return other != i && (!actor.Scales(u[other].Kind) || c.areToldApart(w, u[other]))
+		slices.Sort(sharers)
+		together[i] = slices.DeleteFunc(slices.Compact(sharers), func(other int) bool {
+			return other != i && (!actor.Scales(members[other].Kind) || c.areToldApart(w, members[other]))
 		})
 	}
-	return services
+	return together
 }
 
 func (c *Checker) areToldApart(one, other *inventory.Deployed) bool {

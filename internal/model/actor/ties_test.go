@@ -70,7 +70,7 @@ spec: {maxUnavailable: 1, selector: {matchLabels: {tier: back}}}
 			text := fmt.Sprintf(deployment, "web", "shop", tc.web) + fmt.Sprintf(deployment, "db", tc.dbNamespace, tc.db) + tc.more
 			inv := fixture.Must(inventory.New(fixture.Objects(t, []byte(text)), nil))(t)
 			world := actor.New(actor.Config{Inventory: inv, Workloads: inv.Workloads, Nodes: model.NewNodes(nil)})
-			ties := world.Ties(tc.sharesNodes)
+			ties := slices.DeleteFunc(world.Ties(), func(tie actor.Tie) bool { return tie.Kind == actor.ByHostPort && !tc.sharesNodes })
 			if got := slices.ContainsFunc(ties, func(tie actor.Tie) bool { return tie.One != tie.Other }); got != tc.want {
 				t.Errorf("ties are %v; want the two tied: %t", ties, tc.want)
 			}

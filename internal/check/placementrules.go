@@ -11,21 +11,21 @@ import (
 	"github.com/topospread/topospread/internal/model/scheduler"
 )
 
-// A placing is what the filters demand of one member's pods, in the terms that arithmetic can use.
-type placing struct {
-	*stage
+// A rules is what the filters demand of one member's pods, in the terms that arithmetic can use.
+type placementRules struct {
+	*scenario
 	member int
 	nodes  *model.Nodes
 	// usable marks the nodes that take the pods, as far as that does not depend on other pods.
 	usable []bool
 	// supply is how many usable nodes each is sure to stand for:
 	// none if it may be deleted, and any number for an offer.
-	supply []int
-	rules  []hardRule
+	supply    []int
+	hardRules []hardRule
 	// isPinned says that a volume may hold each pod to one zone.
 	isPinned bool
 	// isPlain says that no filter but those of the rules, and that for room, can refuse a usable node.
-	isPlain bool
+	isFullyKnown bool
 }
 
 // A hardRule limits the pods in each domain of a key: a hard constraint, a required anti-affinity or a host port.
@@ -38,8 +38,8 @@ type hardRule struct {
 	counts []bool
 	// isPerNode says that no two nodes share a domain.
 	isPerNode bool
-	// countsOwn and countsOutgoing are of the member's current pods, and of those that a rollout replaces.
-	countsOwn, countsOutgoing bool
+	// countsOwn and countsOldPods are of the member's current pods, and of those that a rollout replaces.
+	countsOwn, countsOldPods bool
 	// others are the other members whose pods count.
 	others []int
 }
@@ -70,9 +70,9 @@ func (r *hardRule) honorsTaints() bool {
 }
 
 // templatesOf returns those of a member's pods now, and after a rollout.
-func (s *stage) templatesOf(member int) []*model.Template {
+func (s *scenario) templatesOf(member int) []*model.Template {
 	templates := []*model.Template{s.start.Template(member)}
-	if actor.Rolls(s.unit[member].Kind) {
+	if actor.Rolls(s.members[member].Kind) {
 		templates = append(templates, s.start.NextTemplate(member))
 	}
 	for _, pod := range s.start.State.Pods(member) {
@@ -84,9 +84,9 @@ func (s *stage) templatesOf(member int) []*model.Template {
 }
 
 // newPlacing takes the templates of every member.
-func (s *stage) newPlacing(member int, nodes *model.Nodes, templates [][]*model.Template) *placing {
+func (s *scenario) newPlacementRules(member int, nodes *model.Nodes, templates [][]*model.Template) *placementRules {
 	own := templates[member][0]
-	p := &placing{stage: s, member: member, nodes: nodes, usable: make([]bool, nodes.Len()), isPlain: true}
+	p := &placementRules{scenario: s, member: member, nodes: nodes, usable: make([]bool, nodes.Len()), isFullyKnown: true}
 	hard := slices.DeleteFunc(s.start.Constraints(member), func(c scheduler.Constraint) bool { return !c.IsHard() })
 	var needed []*model.Topology
 	for _, c := range hard {
@@ -114,7 +114,7 @@ func (s *stage) newPlacing(member int, nodes *model.Nodes, templates [][]*model.
 	return p
 }
 
-func (p *placing) findSupply() {
+func (p *placementRules) findSupply() {
 	p.supply = make([]int, len(p.usable))
 	for node, isUsable := range p.usable {
 		switch {
@@ -126,23 +126,23 @@ func (p *placing) findSupply() {
 	}
 }
 
-func (p *placing) addRule(r hardRule, templates [][]*model.Template, counts func(*model.Template) bool) {
+func (p *placementRules) addRule(r hardRule, templates [][]*model.Template, counts func(*model.Template) bool) {
 	r.Topology, r.isPerNode = p.nodes.Topology(r.key), isPerNode(p.nodes, r.key)
 	for member, own := range templates {
 		if member == p.member {
-			r.countsOwn, r.countsOutgoing = counts(own[0]), slices.ContainsFunc(own[1:], counts)
+			r.countsOwn, r.countsOldPods = counts(own[0]), slices.ContainsFunc(own[1:], counts)
 		} else if slices.ContainsFunc(own, counts) {
 			r.others = append(r.others, member)
-			p.isPlain = p.isPlain && p.unit[member].Kind != workload.DaemonSet // it has any number of pods
+			p.isFullyKnown = p.isFullyKnown && p.members[member].Kind != workload.DaemonSet // it has any number of pods
 		}
 	}
-	if r.countsOwn || r.countsOutgoing || len(r.others) > 0 {
-		p.rules = append(p.rules, r)
+	if r.countsOwn || r.countsOldPods || len(r.others) > 0 {
+		p.hardRules = append(p.hardRules, r)
 	}
 }
 
 // addExclusions adds a rule for each key of a required anti-affinity, the member's or another's, and for host ports.
-func (p *placing) addExclusions(templates [][]*model.Template) {
+func (p *placementRules) addExclusions(templates [][]*model.Template) {
 	own := templates[p.member][0]
 	var keys []string
 	for _, t := range slices.Concat(templates...) {
@@ -150,7 +150,7 @@ func (p *placing) addExclusions(templates [][]*model.Template) {
 			if term.Weight == 0 && term.IsAnti {
 				keys = append(keys, term.TopologyKey)
 			}
-			p.isPlain = p.isPlain && (t != own || term.Weight > 0 || term.IsAnti)
+			p.isFullyKnown = p.isFullyKnown && (t != own || term.Weight > 0 || term.IsAnti)
 		}
 	}
 	slices.Sort(keys)
@@ -169,27 +169,27 @@ func repels(one, other *model.Template, key string) bool {
 }
 
 // addVolumes knows only volumes that are yet to be made, and that every node of their zone will reach.
-func (p *placing) addVolumes(own *model.Template) {
+func (p *placementRules) addVolumes(own *model.Template) {
 	for i, claim := range own.Claims(0) {
 		if p.isEverywhere(own, i) {
 			continue
 		}
 		p.isPinned = true
-		p.isPlain = p.isPlain && claim.IsProvisioned() && !claim.NamesNodes() && !claim.IsForOneNode &&
+		p.isFullyKnown = p.isFullyKnown && claim.IsProvisioned() && !claim.NamesNodes() && !claim.IsForOneNode &&
 			!claim.IsForOnePod
 		reach := claim.Reach(p.nodes.At(0))
-		for node := 0; p.isPlain && node < p.nodes.Len(); node++ {
-			p.isPlain = claim.Reach(p.nodes.At(node)) == reach
+		for node := 0; p.isFullyKnown && node < p.nodes.Len(); node++ {
+			p.isFullyKnown = claim.Reach(p.nodes.At(node)) == reach
 		}
 	}
-	if p.isPinned && len(p.unit[p.member].Running) > 0 { // a later pod's claim may be bound already
-		p.isPlain = false
+	if p.isPinned && len(p.members[p.member].Running) > 0 { // a later pod's claim may be bound already
+		p.isFullyKnown = false
 	}
 }
 
 // isEverywhere reports whether one of the claims of each pod keeps it from no node.
-func (p *placing) isEverywhere(own *model.Template, claim int) bool {
-	_, most := p.unit[p.member].Counts()
+func (p *placementRules) isEverywhere(own *model.Template, claim int) bool {
+	_, most := p.members[p.member].Counts()
 	for ordinal := range int32(max(most, 1)) {
 		if !own.Claims(ordinal)[claim].IsEverywhere() {
 			return false

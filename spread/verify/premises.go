@@ -1,4 +1,4 @@
-package words
+package verify
 
 import (
 	"fmt"
@@ -10,8 +10,8 @@ import (
 	"github.com/topospread/topospread/internal/text/phrase"
 )
 
-// MadeUp describes a made-up cluster, and is empty for none.
-func MadeUp(layout *model.Layout) string {
+// describeMadeUp describes a made-up cluster, and is empty for none.
+func describeMadeUp(layout *model.Layout) string {
 	if layout == nil {
 		return ""
 	}
@@ -22,8 +22,8 @@ func MadeUp(layout *model.Layout) string {
 	return text + ", and three control-plane nodes"
 }
 
-// Assumed says what was taken for granted about a workload, for want of an object in the input.
-func Assumed(w check.Judged) (assumed []string) {
+// assumptionsOn says what was taken for granted about a workload, for want of an object in the input.
+func assumptionsOn(w check.Judged) (assumed []string) {
 	if w.AssumesZonalVolumes {
 		assumed = append(assumed, actor.ZonalAssumption)
 	}
@@ -43,8 +43,8 @@ func Assumed(w check.Judged) (assumed []string) {
 	return assumed
 }
 
-// Premises says what all the verdicts of a checker rest on.
-func Premises(c *check.Checker) []string {
+// premisesOf says what all the verdicts of a checker rest on.
+func premisesOf(c *check.Checker) []string {
 	premises := []string{"events come one at a time, so a loss is judged while no rollout or drain is under way"}
 	premises = append(premises, onNodes(c)...)
 	if !c.HasNodes() && !c.IsAutoscaled() {
@@ -77,22 +77,45 @@ func onNodes(c *check.Checker) (premises []string) {
 	return premises
 }
 
-// Demand says how many pods must stay ready, given a demand as [check.ParseDemand] reads it.
-func Demand(text string) string {
-	demand, _ := check.ParseDemand(text)
-	switch {
-	case demand.IsMajority:
-		return "a majority of the pods"
-	case demand.Percent > 0:
-		return text + " of the pods"
+// whyNotProved says which checks held only in a sample, and is empty if there are none.
+func whyNotProved(outcomes []check.Result) string {
+	var names []check.Name
+	var causes []string
+	for _, o := range outcomes {
+		if !o.IsSampled() {
+			continue
+		}
+		names = append(names, o.Check)
+		switch {
+		case o.TakesRolloutsAsModeled:
+			causes = append(causes, "its rollouts are not fully modeled")
+		case o.NodesComeAndGo:
+			causes = append(causes, "its nodes come and go, which no search covers")
+		case o.TakesOthersToStay:
+			causes = append(causes, "other workloads could take the room")
+		default:
+			causes = append(causes, "there are too many states to search")
+		}
 	}
-	return phrase.Count(demand.Pods, "pod")
+	if len(names) == 0 {
+		return ""
+	}
+	return phrase.And(names) + " held in all that was tried, which is no proof: " +
+		phrase.And(slices.Compact(slices.Sorted(slices.Values(causes))))
 }
 
-// Needs describes a cluster by its workers.
-func Needs(nodes, zones int) string {
-	if zones == 0 {
-		return phrase.Count(nodes, "node")
+// whyNotGuaranteed says why a check is not guaranteed. It is empty if it is, and if a workload can stay up without it.
+func whyNotGuaranteed(w check.Judged, name check.Name) string {
+	switch o := w.Outcome(name); {
+	case o == nil && name.IsLoss() && !check.Ignores(w.Source, string(name)):
+		return string(name) + " was not judged: there are no replicas to survive with"
+	case o == nil:
+		return ""
+	case o.IsSampled():
+		return whyNotProved([]check.Result{*o})
+	case o.Verdict() == check.Likely:
+		return string(name) + " is only likely: nothing makes the scheduler keep to it"
+	default:
+		return o.Reason()
 	}
-	return phrase.Count(nodes, "node") + " in " + phrase.Count(zones, "zone")
 }

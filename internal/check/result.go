@@ -4,9 +4,12 @@ import (
 	"slices"
 
 	"github.com/topospread/topospread/internal/explore"
+	"github.com/topospread/topospread/internal/kube/workload"
 	"github.com/topospread/topospread/internal/model"
 	"github.com/topospread/topospread/internal/model/actor"
 	"github.com/topospread/topospread/internal/model/inventory"
+	"github.com/topospread/topospread/internal/text/phrase"
+	"github.com/topospread/topospread/internal/text/words"
 	"github.com/topospread/topospread/spread/diag"
 )
 
@@ -39,8 +42,6 @@ const (
 // Coverage says which states a check was held to, and what was taken for granted.
 type Coverage struct {
 	Basis Basis
-	// Least and Most are the replica counts that were covered.
-	Least, Most int
 	// TakesOthersToStay says that other workloads could take the room, and were taken to stay where they are.
 	TakesOthersToStay bool
 	// TakesRolloutsAsModeled says that something bears on rollouts that is not modeled.
@@ -50,7 +51,7 @@ type Coverage struct {
 }
 
 // IsWhole reports whether no state was left out.
-func (c Coverage) IsWhole() bool {
+func (c Coverage) IsComplete() bool {
 	return c.Basis != Sample && !c.TakesOthersToStay && !c.TakesRolloutsAsModeled
 }
 
@@ -58,29 +59,29 @@ func (c Coverage) IsWhole() bool {
 type Result struct {
 	Check Name
 	Coverage
-	// Failure is nil if nothing broke it.
+	// Failure is nil if nothing broke the check.
 	Failure *Failure
-	// Lacks names what it cannot be judged without.
-	Lacks []string
-	// FailsWithoutScores says that the filters alone do not keep it.
+	// DependsOn names what is not modeled or not given, and could change the verdict.
+	DependsOn []string
+	// FailsWithoutScores says that the check holds only thanks to the scheduler's scores.
 	FailsWithoutScores bool
 }
 
 // Verdict follows from the failure and the coverage.
 func (o Result) Verdict() Verdict {
 	switch {
-	case len(o.Lacks) > 0:
+	case len(o.DependsOn) > 0:
 		return Unknown
 	case o.Failure != nil:
 		return Fails
-	case o.Basis >= Search && o.IsWhole():
+	case o.Basis >= Search && o.IsComplete():
 		return Guaranteed
 	}
 	return Likely
 }
 
 // IsSampled reports whether the check held in all that was tried, which was not all.
-func (o Result) IsSampled() bool { return o.Verdict() == Likely && !o.IsWhole() }
+func (o Result) IsSampled() bool { return o.Verdict() == Likely && !o.IsComplete() }
 
 // Severity is that of its finding, and empty if it holds.
 func (o Result) Severity() diag.Severity {
@@ -93,9 +94,31 @@ func (o Result) Severity() diag.Severity {
 	return ""
 }
 
-// HasTooFewReplicas reports whether it fails wherever the pods are.
+// Reason says why the check fails or is unknown, and is empty if it holds.
+func (o Result) Reason() string {
+	switch o.Verdict() {
+	case Unknown:
+		return words.Unjudged + phrase.And(slices.Compact(slices.Sorted(slices.Values(o.DependsOn))))
+	case Fails:
+		return o.Check.Property().reason(o.Failure)
+	}
+	return ""
+}
+
+// Trouble returns the cause that a workload's failure shares with others, or the zero value if the check holds.
+func (o Result) Trouble(w *inventory.Deployed) words.Trouble {
+	switch o.Verdict() {
+	case Unknown:
+		return words.CannotBeJudged
+	case Fails:
+		return o.Check.Property().trouble(w, o.Failure)
+	}
+	return words.Trouble{}
+}
+
+// HasTooFewReplicas reports whether the check fails because the workload has no pod to spare.
 func (o Result) HasTooFewReplicas() bool {
-	return o.Failure != nil && o.Failure.Excuse == TooFewReplicas
+	return o.Failure != nil && o.Failure.Mitigation == TooFewReplicas
 }
 
 // A Witness is a way to break a check. It does not name a workload that is alone, so it serves for all that are alike.
@@ -103,55 +126,51 @@ type Witness struct {
 	// Events follow the deployment, and Choices settle the ties and races in a simulation of them.
 	Events  []actor.Event
 	Choices explore.Path
-	Grade   Grade
-	// Severity is less than an error only for an Excuse.
-	Severity diag.Severity
-	Excuse   Excuse
+	rating
 	// Left is how many pods stay ready, for a check of survival.
 	Left int
 	// Of so many Runs of those events with ordinary timing, FailedRuns broke the check.
 	Runs, FailedRuns int
 }
 
-// An Excuse is why a failure is no error.
-type Excuse uint8
-
-// The excuses.
-const (
-	NoExcuse Excuse = iota
-	// UnusualHistory is a scale-down, an earlier loss or the deletion of a node.
-	UnusualHistory
-	// ZoneWithoutNode is that the pods start with nodes in at most one zone.
-	ZoneWithoutNode
-	TooFewReplicas
-	Recreate
-	NoBudget
-	InferredMajority
-	// ServiceGoesOn is that of every failure to recover.
-	ServiceGoesOn
-)
-
 // A Failure is a witness, with the state in which it ends for one workload.
 type Failure struct {
 	Witness
-	// Only lists the workloads of the simulation by their IDs, unless it has all. Tied counts the others among them.
-	Only []string
-	Tied int
-	// IsWithAll says that it came in the one run of all workloads, which a simulation makes with the seed 1.
-	IsWithAll bool
+	// Workloads are those that take part in the story. LeavesOutWorkloads says that the input has others too.
+	Workloads          []workload.ID
+	LeavesOutWorkloads bool
+	// IsFromSharedRun says that the failure came in the run of all workloads, which a simulation makes with the seed 1.
+	IsFromSharedRun bool
 	// StartsWithoutNodes says that all nodes come from NodePools.
 	StartsWithoutNodes bool
 	// Status is the workload's, and Cause why it is stuck. For survival, both are from before the last event.
 	Status actor.Status
 	Cause  actor.Cause
-	// Ready counts its ready pods in each domain.
+	// Ready counts the workload's ready pods in each domain.
 	Ready map[string]int
 	// Before of Replicas pods were ready, and Needed had to stay so, for a check of survival.
 	Before, Replicas, Needed int
-	// Budget names the one that let too many pods go.
+	// Budget names the PodDisruptionBudget that let too many pods go.
 	Budget string
-	// IsOfAnyPlacement says that it fails whatever is not modeled, so that Cause is not known.
+	// IsOfAnyPlacement says that the check fails wherever the pods are, and that where they are is not known.
 	IsOfAnyPlacement bool
+}
+
+// NameIn returns what the story calls the workload of an event, which is "" for a workload that is alone.
+func (f *Failure) NameIn(e actor.Event) string {
+	if !e.IsForOneWorkload() {
+		return ""
+	}
+	return e.Workload.ShortestAmong(f.Workloads)
+}
+
+// Steps returns the events as a simulation reads them.
+func (f *Failure) Steps() []string {
+	steps := make([]string, len(f.Events))
+	for i, e := range f.Events {
+		steps[i] = e.StringFor(f.NameIn(e))
+	}
+	return steps
 }
 
 // A Judged is a workload with the results of the checks that apply to its kind.
@@ -167,7 +186,7 @@ type Judged struct {
 	// Unmodeled names what could take its running pods away, and was taken not to.
 	Unmodeled []string
 
-	// isEvictable says that its pods always find a node while any one is cordoned.
+	// isEvictable says that the workload's pods always find a node while any one is cordoned.
 	isEvictable bool
 }
 

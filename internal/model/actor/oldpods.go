@@ -8,9 +8,9 @@ import (
 	"github.com/topospread/topospread/internal/model/scheduler"
 )
 
-// FiltersIgnoreOutgoing reports whether no filter, other than that for room, looks at the pods that a rollout
+// FiltersIgnoreOldPods reports whether no filter, other than that for room, looks at the pods that a rollout
 // replaces. Then, given room enough and without scores, it matters how many of those are left but not where they are.
-func (w *World) FiltersIgnoreOutgoing() bool {
+func (w *World) FiltersIgnoreOldPods() bool {
 	o := w.owners[0]
 	if len(w.owners) > 1 || o.Kind != workload.Deployment || len(o.Running) > 0 {
 		return false
@@ -25,9 +25,11 @@ func (w *World) FiltersIgnoreOutgoing() bool {
 	})
 }
 
-// onlyCountsOutgoing is false while an outgoing pod is Pending, since that one does look at the others.
-func (w *World) onlyCountsOutgoing() bool {
-	return w.MergesOutgoing && !slices.ContainsFunc(w.states[0].pending, func(q queued) bool {
-		return q.Template.Revision != w.states[0].revision
-	})
+// oldPodsInKey tells old pods by their node while one of them is Pending, since the filters count the others for it.
+func oldPodsInKey(w *World) OldPods {
+	isOld := func(q pendingGroup) bool { return q.Template.Revision != w.states[0].revision }
+	if w.Mode.OldPods == ByNode || slices.ContainsFunc(w.states[0].pending, isOld) {
+		return ByNode
+	}
+	return ByCount
 }

@@ -1,0 +1,83 @@
+package check
+
+import (
+	"context"
+	"slices"
+)
+
+// evidence is what has been found out about the goals of a scenario. It serves any scenario with the same fingerprint.
+type evidence struct {
+	// bases says what each pass rests on. It has no entry for a pass in a sample.
+	bases              map[goal]Basis
+	witnesses          map[goal]Witness
+	failsWithoutScores map[goal]bool
+	// isEvictable says for each member whether its pods always find a node while any one node is cordoned.
+	isEvictable []bool
+	needs       *Needs
+}
+
+// answer tries each way in turn on the goals that are still open.
+func (s *scenario) gatherEvidence(ctx context.Context) evidence {
+	a := evidence{bases: map[goal]Basis{}}
+	p := s.newProver()
+	s.schedulesSurely, s.recoversElsewhere = map[int]bool{}, map[int]bool{}
+	for member := range s.members {
+		a.isEvictable = append(a.isEvictable, p.isEvictable(member))
+		s.schedulesSurely[member] = p.schedules(member)
+		s.recoversElsewhere[member] = p.fitsAfterLoss(member)
+	}
+	a.settle(p.proved(s.goals), Arithmetic)
+	s.searchForEvidence(ctx, &a, a.unsettled(s.goals), p.doubtfulCounts)
+	if s.checker.WantsDetail && s.madeUp != nil && !s.start.IsAutoscaled() {
+		a.needs = s.leastCluster(ctx, a)
+	}
+	return a
+}
+
+// find runs and searches for what arithmetic has left open.
+func (s *scenario) searchForEvidence(ctx context.Context, a *evidence, goals []goal, doubtfulCounts [][]int) {
+	t := s.newSearcher(goals)
+	if s.start.IsAutoscaled() {
+		t.searchAutoscaled(ctx, doubtfulCounts)
+	} else {
+		t.searchDeployments(ctx)
+		t.tryEachCount(ctx, doubtfulCounts)
+		var held []goal
+		held, a.failsWithoutScores = s.searchWithoutScores(ctx, t.unbroken())
+		t.drop(held)
+		a.settle(held, Search)
+		if t.searchWithScores(ctx) {
+			a.settle(t.held(), SearchWithScores)
+		}
+	}
+	t.sampleHistories(ctx, a.bases)
+
+	a.witnesses = t.witnesses
+	shared := replayCache{}
+	for g, witness := range a.witnesses {
+		if g.Name == Schedules && len(witness.Events) == 0 {
+			a.withdrawGuarantees()
+		}
+		if s.checker.WantsDetail {
+			witness.Runs, witness.FailedRuns = s.frequency(ctx, g, witness, shared)
+			a.witnesses[g] = witness
+		}
+	}
+}
+
+func (a *evidence) settle(goals []goal, basis Basis) {
+	for _, g := range goals {
+		a.bases[g] = basis
+	}
+}
+
+func (a *evidence) unsettled(goals []goal) []goal {
+	return slices.DeleteFunc(slices.Clone(goals), func(g goal) bool { return a.bases[g] != Sample })
+}
+
+// withdrawGuarantees is for pods that cannot all be deployed, and so were never put to the other checks.
+func (a *evidence) withdrawGuarantees() {
+	for g, basis := range a.bases {
+		a.bases[g] = min(basis, SearchWithScores)
+	}
+}

@@ -1,0 +1,37 @@
+package check
+
+import (
+	"strings"
+
+	"github.com/topospread/topospread/internal/model/actor"
+	"github.com/topospread/topospread/internal/model/inventory"
+	"github.com/topospread/topospread/internal/text/words"
+)
+
+// This file has what the checks share that fail because pods do not start or do not leave.
+
+// withCause adds to what went wrong the reason why, if that is known.
+func withCause(what string, cause actor.Cause) string {
+	why, _ := words.Cause(cause)
+	if why == "" {
+		return what
+	}
+	return what + ": " + strings.TrimSuffix(why, ".")
+}
+
+func stallTrouble(w *inventory.Deployed, f *Failure) words.Trouble {
+	least, _ := w.Counts()
+	switch {
+	case f.Mitigation == TooFewReplicas && least == 1:
+		return words.OneReplica
+	case f.Mitigation == TooFewReplicas:
+		return words.NoSpareReplica
+	case f.Cause.Kind == actor.NoNodeFits:
+		return words.NoNode
+	case f.Cause.Kind == actor.BudgetHoldsPods && (!actor.Scales(w.Kind) || f.Cause.Unscalable != ""):
+		return words.BudgetHoldsJob
+	case f.Cause.Kind == actor.BudgetHoldsPods:
+		return words.BudgetBlocksDrain
+	}
+	return words.Stuck
+}

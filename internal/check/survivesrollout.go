@@ -1,0 +1,75 @@
+package check
+
+import (
+	appsv1 "k8s.io/api/apps/v1"
+
+	"github.com/topospread/topospread/internal/model/actor"
+	"github.com/topospread/topospread/internal/model/inventory"
+	"github.com/topospread/topospread/internal/text/words"
+	"github.com/topospread/topospread/spread/diag"
+)
+
+// SurvivesRollout holds if enough pods are ready at every moment of a rollout, even if no new pod ever is.
+const SurvivesRollout Name = "survives-rollout"
+
+var survivesRolloutCheck = &Property{
+	Name:     SurvivesRollout,
+	Severity: diag.Error,
+	Summary:  "A rollout can take the workload down",
+	Doc: "The strategy lets too many old pods go before new ones are ready. " +
+		"It is a warning for one replica, and for Recreate.",
+
+	moment:    atEveryStep,
+	event:     actor.Rollout,
+	appliesTo: hasRollouts,
+	survivors: (*scenario).survivorsOfRollout,
+	prove:     (*prover).survivesRollout,
+	rate: func(v violation) rating {
+		if recreates(v.members[v.member]) {
+			return rateDip(v, Recreate)
+		}
+		return rateDip(v, Unmitigated)
+	},
+	dependsOn: []actor.Aspect{actor.Rollouts},
+
+	reason: func(f *Failure) string { return dipReason("the rollout", f, rolloutCure(f)) },
+	trouble: func(w *inventory.Deployed, f *Failure) words.Trouble {
+		if f.Mitigation == Recreate {
+			return words.Recreate
+		}
+		return survivalTrouble(w, f, words.LooseStrategy)
+	},
+}
+
+func recreates(w *inventory.Deployed) bool {
+	d, isDeployment := w.Typed.(*appsv1.Deployment)
+	return isDeployment && d.Spec.Strategy.Type == appsv1.RecreateDeploymentStrategyType
+}
+
+func rolloutCure(f *Failure) string {
+	switch f.Mitigation {
+	case Recreate:
+		return "Recreate stops all the old pods first; use RollingUpdate if two revisions can run side by side"
+	case TooFewReplicas:
+		return "an old pod goes before a new one is ready; run more replicas"
+	default:
+		return "the strategy lets that many go before new ones are ready; lower maxUnavailable"
+	}
+}
+
+// survivorsOfRollout rolls out one member, while the workloads that it survives with keep their pods.
+func (s *scenario) survivorsOfRollout(w *actor.World, member int) int {
+	all, _ := s.countPods(w, member)
+	ready, replicas := w.Ready(member)
+	return all - ready + w.FewestInRollout(member, replicas, ready)
+}
+
+func (p *prover) survivesRollout(member int) bool {
+	return p.survives(member, func(m int) floor {
+		ready := p.readyAtRest(m)
+		if m != member {
+			return ready
+		}
+		return func(replicas int) int { return p.start.FewestInRollout(m, replicas, ready(replicas)) }
+	})
+}

@@ -1,0 +1,108 @@
+package check
+
+import (
+	"slices"
+
+	"github.com/topospread/topospread/internal/kube/workload"
+	"github.com/topospread/topospread/internal/model/actor"
+	"github.com/topospread/topospread/internal/model/inventory"
+	"github.com/topospread/topospread/internal/text/words"
+	"github.com/topospread/topospread/spread/diag"
+)
+
+// SurvivesUpgrade holds if enough pods are ready at every moment while the nodes are drained one after another.
+const SurvivesUpgrade Name = "survives-upgrade"
+
+var survivesUpgradeCheck = &Property{
+	Name:     SurvivesUpgrade,
+	Severity: diag.Error,
+	Summary:  "A node upgrade can take the workload down",
+	Doc: "While the nodes are drained in turn, too many pods are evicted before their replacements are ready. " +
+		"It is a warning for one replica, and where there is no PodDisruptionBudget at all.",
+
+	moment:    atEveryStep,
+	event:     actor.Upgrade,
+	appliesTo: hasReplicas,
+	survivors: (*scenario).survivorsOfUpgrade,
+	prove:     (*prover).survivesUpgrade,
+	rate: func(v violation) rating {
+		if len(v.world.Budgets(v.member)) == 0 {
+			return rateDip(v, NoBudget)
+		}
+		return rateDip(v, Unmitigated)
+	},
+	dependsOn: []actor.Aspect{actor.BudgetScope},
+
+	addDetails: func(f *Failure, _ *scenario, w *actor.World, member int) {
+		if budgets := w.Budgets(member); len(budgets) > 0 {
+			f.Budget = budgets[0].Name
+		}
+	},
+	reason: func(f *Failure) string { return dipReason("draining the nodes in turn", f, upgradeCure(f)) },
+	trouble: func(w *inventory.Deployed, f *Failure) words.Trouble {
+		if f.Budget == "" {
+			return survivalTrouble(w, f, words.NoBudget)
+		}
+		return survivalTrouble(w, f, words.LooseBudget)
+	},
+}
+
+func upgradeCure(f *Failure) string {
+	switch {
+	case f.Mitigation == TooFewReplicas:
+		return "it has no replica to spare; run more, under a PodDisruptionBudget"
+	case f.Budget == "":
+		return "no PodDisruptionBudget makes a drain wait for the replacements"
+	}
+	return "the budget " + f.Budget + " lets that many go at once; make it keep more of these pods"
+}
+
+// survivorsOfUpgrade relies on this: where no replacement becomes ready, the drains take all that the budgets let go.
+func (s *scenario) survivorsOfUpgrade(w *actor.World, member int) (left int) {
+	guarded := map[*actor.Budget]int{}
+	for _, other := range s.survivesWith[member] {
+		switch ready, _ := w.Ready(other); len(w.Budgets(other)) {
+		case 0:
+		case 1:
+			guarded[w.Budgets(other)[0]] += ready
+		default: // every eviction is refused
+			left += ready
+		}
+	}
+	for budget, ready := range guarded {
+		healthy, wanted := w.Health(budget)
+		for _, other := range budget.Members {
+			// A Pending pod of another service may find a node meanwhile, and let one more of these go.
+			if ready, replicas := w.Ready(other); !slices.Contains(s.survivesWith[member], other) {
+				healthy += max(replicas-ready, 0)
+			}
+		}
+		left += max(ready-max(healthy-wanted, 0), 0)
+	}
+	return left
+}
+
+// survivesUpgrade takes all the other pods under a budget to be ready and to stay, which lets the most of these go.
+func (p *prover) survivesUpgrade(member int) bool {
+	return p.survives(member, func(m int) floor {
+		budgets, ready := p.start.Budgets(m), p.readyAtRest(m)
+		if len(budgets) > 1 {
+			return ready
+		}
+		if len(budgets) == 0 {
+			return func(int) int { return 0 }
+		}
+		others := budgets[0].Outside
+		for _, other := range budgets[0].Members {
+			if _, most := p.members[other].Counts(); p.members[other].Kind == workload.DaemonSet {
+				others += p.start.State.Nodes.Len()
+			} else if other != m {
+				others += most
+			}
+		}
+		return func(replicas int) int {
+			wanted := budgets[0].DesiredHealthy(replicas + others - budgets[0].Unmanaged)
+			return max(min(ready(replicas), wanted-others), 0)
+		}
+	})
+}

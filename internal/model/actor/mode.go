@@ -1,0 +1,52 @@
+package actor
+
+// A Mode says which choices a world offers, and which differences its keys ignore.
+// The zero value is a cluster as it really behaves.
+type Mode struct {
+	Scheduling Scheduling
+	Joining    Joining
+	OldPods    OldPods
+	// HarmfulNodeSize is the size that a chooser which seeks harm gives to Karpenter's nodes. Roomy nodes, the default,
+	// gather the pods. Snug nodes make the pods depend on further nodes.
+	HarmfulNodeSize NodeSize
+}
+
+// Scheduling says which nodes a pod may get.
+type Scheduling uint8
+
+const (
+	// BestScore gives a pod one of the nodes that score highest.
+	BestScore Scheduling = iota
+	// AnyFeasibleNode gives a pod any node that passes the filters. What holds then is guaranteed.
+	AnyFeasibleNode
+)
+
+// Joining says when an autoscaled node may join.
+type Joining uint8
+
+const (
+	// ForPendingPods lets a node join only for a Pending pod of this world.
+	ForPendingPods Joining = iota
+	// AtAnyTime also lets a node join before any pod is placed, as it would for the pods of another workload.
+	AtAnyTime
+)
+
+// OldPods says what a key tells of the pods that a rollout replaces.
+type OldPods uint8
+
+const (
+	// ByNode tells which node each old pod is on.
+	ByNode OldPods = iota
+	// ByCount tells only how many old pods are left. [World.FiltersIgnoreOldPods] says when that is enough.
+	ByCount
+)
+
+// A NodeSize is one of the two extremes of the instance types that Karpenter may launch.
+type NodeSize string
+
+const (
+	// Roomy nodes take any number of pods.
+	Roomy NodeSize = "roomy"
+	// Snug nodes take one pod beside those of DaemonSets.
+	Snug NodeSize = "snug"
+)
