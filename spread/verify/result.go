@@ -34,13 +34,6 @@ const (
 // Checks lists all the checks.
 func Checks() []Check { return convert[Check](check.Names()) }
 
-// Describe returns the highest severity of the check's findings, a title for a failure, and a sentence or two on when
-// it fails. All are empty for an unknown check. The wording is not stable.
-func (c Check) Describe() (severity diag.Severity, summary, doc string) {
-	p := check.Name(c).Property()
-	return p.Severity, p.Summary, p.Doc
-}
-
 // NotProved is the rule of the note on a workload with a check that held only in a sample.
 const NotProved = rule.NotProved
 
