@@ -15,6 +15,47 @@ import (
 	"github.com/topospread/topospread/spread/verify"
 )
 
+func ExampleRequireZones() {
+	deployment := &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Name: "web"}}
+	deployment.Spec.Replicas = ptr.To[int32](3)
+	deployment.Spec.Selector = &metav1.LabelSelector{MatchLabels: map[string]string{"app": "web"}}
+	deployment.Spec.Template.Labels = map[string]string{"app": "web"}
+
+	err := spread.RequireZones().Apply(deployment) // hard over zones, soft over nodes
+	if err != nil {
+		log.Fatal(err)
+	}
+	budget, err := spread.Budget(deployment) // create it beside the Deployment
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(verify.Survives(deployment, budget))
+	// Output:
+	// <nil>
+}
+
+func ExampleBuilder_ForKind() {
+	forDatabase := spread.RequireZones().ForKind("StatefulSet")
+	for _, c := range forDatabase.Constraints() {
+		fmt.Println(c)
+	}
+	// Output:
+	// topology.kubernetes.io/zone (DoNotSchedule, maxSkew 1, minDomains 2)
+	// kubernetes.io/hostname (ScheduleAnyway, maxSkew 1)
+}
+
+func ExampleBuilder_Update_softenAHardConstraint() {
+	soft := spread.RequireZones().Update(spread.Zone, func(c spread.Constraint) spread.Constraint {
+		if c.Spec().WhenUnsatisfiable == spread.ScheduleAnyway {
+			return c
+		}
+		return c.WithWhenUnsatisfiable(spread.ScheduleAnyway).WithoutMinDomains()
+	})
+	fmt.Println(soft.Constraints()[0])
+	// Output:
+	// topology.kubernetes.io/zone (ScheduleAnyway, maxSkew 1, nodeTaintsPolicy Honor, matchLabelKeys [pod-template-hash])
+}
+
 func Example_spreadADeploymentOverZonesAndNodes() {
 	deployment := &appsv1.Deployment{Spec: appsv1.DeploymentSpec{
 		Replicas: ptr.To[int32](6),

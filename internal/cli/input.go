@@ -84,7 +84,7 @@ func (a *app) noWorkloadOrList(o *inputOptions) diag.List {
 	return a.nothingChecked(o, judged, "workload and no list of constraints")
 }
 
-var errNoParams = errors.New("no parameters; name a parameter file with -p")
+var errNoParams = errors.New("no parameters; name a parameter file with -p, or give --preset")
 
 func paramsFlag(cmd *cobra.Command, path *string) {
 	cmd.Flags().StringVarP(path, "params", "p", "", "the parameter file `PARAMS`")

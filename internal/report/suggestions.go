@@ -143,6 +143,9 @@ func (t Text) suggestion(b *strings.Builder, group []Workload) {
 	if s.Budget != nil {
 		b.WriteString("  Add a budget:\n")
 		b.WriteString(prefixedYAML("    ", s.BudgetToWrite()))
+		if s.IsComponent {
+			wrap(b, "  ", phrase.Sentence(BudgetByTrait))
+		}
 	}
 	for _, other := range s.Alternatives {
 		change(titleOf(other), other.Changes, other.Builder, other.Price)
@@ -224,3 +227,7 @@ func suggestionsAsParameters(p Printer, r *Report) error {
 	}
 	return nil
 }
+
+// BudgetByTrait says how a workload of a KubeVela Application gets its budget.
+const BudgetByTrait = "an Application gets its PodDisruptionBudget from a trait; " +
+	"make one with topospread definition --budget"

@@ -91,6 +91,7 @@ func (s *scope) suggest(ctx context.Context, options verify.Options) ([]report.W
 			continue
 		}
 		suggestion := &report.Suggestion{Suggestion: found, Placeholders: s.StandIns}
+		suggestion.IsComponent = s.refAt(found.Index).IsComponent
 		if w, isWritten := s.workloadAt(found.Index); isWritten {
 			suggestion.Written = w.Constraints()
 		}
@@ -157,7 +158,11 @@ func (w *workspace) writeSuggestions(
 		if s.Changed && !job.HasList(refs[i]) {
 			leaveToUser(edit.NoOrigin)
 		}
-		if s.Budget != nil && !job.HasBudget(refs[i]) {
+		switch {
+		case s.Budget == nil, job.HasBudget(refs[i]):
+		case s.IsComponent:
+			leaveToUser(report.BudgetByTrait)
+		default:
 			leaveToUser("no file was found that can take its budget; add that by hand")
 		}
 	}

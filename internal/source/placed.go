@@ -51,6 +51,8 @@ type Ref struct {
 	input, object string
 	line          int
 	path          fieldpath.Path
+	// IsComponent says that a KubeVela Application in the input makes the object.
+	IsComponent bool
 }
 
 // RefOf returns the Ref of an object of the document, or of one that an Application in it makes.
@@ -59,7 +61,9 @@ func (d *Document) RefOf(o Item) Ref {
 		return RefOfBuilt(d.Input.Build, o.Object)
 	}
 	object := o.String() + " " + o.Origin + " " + o.otherCluster()
-	return Ref{input: d.Input.ID(), object: strings.Clone(object), line: d.Line, path: o.Path}
+	return Ref{
+		input: d.Input.ID(), object: strings.Clone(object), line: d.Line, path: o.Path, IsComponent: o.Component != nil,
+	}
 }
 
 // Input returns the ID of the object's.
