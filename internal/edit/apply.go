@@ -162,7 +162,9 @@ func misspeltKey(t source.Target) string {
 }
 
 func (a *Apply) warnings(t source.Target) diag.List {
-	hasHash := func(c spread.Constraint) bool { return slices.Contains(c.Spec().MatchLabelKeys, spread.PodTemplateHash) }
+	hasHash := func(c spread.Constraint) bool {
+		return slices.Contains(c.Spec().MatchLabelKeys, spread.PodTemplateHash)
+	}
 	kindsWithoutHash := []*workload.Kind{
 		workload.StatefulSet, workload.DaemonSet, workload.Job, workload.CronJob, workload.ReplicationController,
 	}
