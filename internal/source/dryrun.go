@@ -3,40 +3,11 @@ package source
 import (
 	"bufio"
 	"bytes"
-	"cmp"
-	"regexp"
 	"slices"
-	"strconv"
 
 	"github.com/topospread/topospread/internal/manifest"
+	"github.com/topospread/topospread/internal/render/vela"
 )
-
-// vela dry-run prints an Application once for each cluster that it goes to, and heads each component with a comment.
-var dryRunHeading = regexp.MustCompile(
-	`(?m)^# Application\((\S+?)(?: with topology (\S+)| only with override policies)?\) -- (?:Component|Policy)\(\S+\)`)
-
-// A dryRun follows the headings of one.
-type dryRun struct {
-	// topology is that of the last heading.
-	topology string
-	seen     map[string]int
-}
-
-// advance returns the topology that a document belongs to, and "" before the first heading.
-// A later step that deploys to the same topology again is one of its own.
-func (d *dryRun) advance(doc *manifest.Document) string {
-	if match := dryRunHeading.FindSubmatch(doc.Text); match != nil {
-		if d.seen == nil {
-			d.seen = map[string]int{}
-		}
-		d.seen[string(match[0])]++
-		d.topology = cmp.Or(string(match[2]), "local")
-		if times := d.seen[string(match[0])]; times > 1 {
-			d.topology += "-" + strconv.Itoa(times)
-		}
-	}
-	return d.topology
-}
 
 // Topologies returns the clusters that an input is for, if it is the output of vela dry-run.
 // It passes over errors, which come again when the input is read for its own sake.
@@ -49,10 +20,14 @@ func (r *Reader) Topologies(in Input) (names []string) {
 		return nil
 	}
 	defer from.Close()
-	var run dryRun
+	var run vela.DryRun
 	for doc, err := range manifest.Split(from) {
-		if err == nil && run.advance(doc) != "" && !slices.Contains(names, run.topology) {
-			names = append(names, run.topology)
+		if err != nil {
+			continue
+		}
+		topology := run.Advance(doc)
+		if topology != "" && !slices.Contains(names, topology) {
+			names = append(names, topology)
 		}
 	}
 	return names
@@ -71,7 +46,7 @@ func (r *Reader) startsAsDryRun(in Input) bool {
 		head, _ = r.ReadAtMost(in, headSize)
 	}
 	for doc, err := range manifest.Split(bytes.NewReader(head)) {
-		if err == nil && dryRunHeading.Match(doc.Text) {
+		if err == nil && vela.HasDryRunHeading(doc) {
 			return true
 		}
 	}

@@ -155,7 +155,7 @@ func (r *Reader) documents(in Input, definitions func() vela.Definitions) iter.S
 			yield(unread{}, err)
 			return
 		}
-		var run dryRun
+		var run vela.DryRun
 		for doc, err := range r.notingDefinitions(in, manifest.Split(from)) {
 			if err != nil {
 				yield(unread{}, errors.Join(from.Close(), err))
@@ -166,7 +166,7 @@ func (r *Reader) documents(in Input, definitions func() vela.Definitions) iter.S
 				next.definitions = definitions()
 			}
 			read := next.parse
-			if in.topology != "" && cmp.Or(run.advance(doc), in.topology) != in.topology {
+			if in.topology != "" && cmp.Or(run.Advance(doc), in.topology) != in.topology {
 				read = func() *Document { return next }
 			}
 			if !yield(unread{len(doc.Text), read}, nil) {

@@ -40,11 +40,13 @@ func TestEditsChangeOnlyTheWorkloadsThatWantThem(t *testing.T) {
 		{"a trait is not known", "components: [{name: web, type: webservice, traits: [{type: mine}]}]", map[int]list{0: {hard}}, nil, 0},
 		{
 			"a second object has no trait", "components: [{name: o, type: k8s-objects, properties: {objects: [" + budget + ", " + deployment + "]}}]",
-			map[int]list{1: {hard}}, lines("spec.components[0].properties.objects[1].spec.template.spec.topologySpreadConstraints"), 1,
+			map[int]list{1: {hard}},
+			lines("spec.components[0].properties.objects[1].spec.template.spec.topologySpreadConstraints"), 1,
 		},
 		{
 			"nor has a step's object", "workflow: {steps: [{name: s, type: apply-object, properties: {value: " + deployment + "}}]}",
-			map[int]list{0: {hard}}, lines("spec.workflow.steps[0].properties.value.spec.template.spec.topologySpreadConstraints"), 1,
+			map[int]list{0: {hard}},
+			lines("spec.workflow.steps[0].properties.value.spec.template.spec.topologySpreadConstraints"), 1,
 		},
 	} {
 		t.Run(c.name, func(t *testing.T) {

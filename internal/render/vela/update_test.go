@@ -40,6 +40,7 @@ func TestWhichRulesCureAPair(t *testing.T) {
 	cured, lost := lines("local Deployment/hub/web x1"), lines("local Deployment/hub/web in doubt", pairWarning)
 	checkSummaries(t, []summaryCase{
 		{"no rule", pair, lost},
+		{"a duplicate is invalid, and no pair", spreading("webservice", hardZone, hardZone), lines("local Deployment/hub/web")},
 		{"no pair", spreading("webservice", softNode, hardZone), lines("local Deployment/hub/web")},
 		{"by component", pair + replacing("{componentNames: [web], componentTypes: [webservice], oamTypes: [WORKLOAD]}"), cured},
 		{"by name", pair + replacing("{resourceNames: [web]}"), cured},
@@ -84,6 +85,18 @@ func TestPoliciesThatKeepAnUpdateFromArriving(t *testing.T) {
 		{"the image is applied once", web + policyWithRule("apply-once", all, "{path: ['spec.template.spec.containers[0].image']}"), asWritten},
 		{"only drift is allowed", web + policyWithRule("apply-once", all, "{path: ['*'], affect: onStateKeep}"), asWritten},
 		{"a rollout recreates it", web + policyWithRule("resource-update", all, "{recreateFields: [spec]}"), inDoubt("a change to spec deletes Deployment/hub/web with all its pods")},
+		{"scaling recreates it", web + policyWithRule("resource-update", all, "{recreateFields: [spec.replicas]}"), inDoubt("a change to spec.replicas deletes Deployment/hub/web with all its pods")},
+		{"apply-once is off", web + strings.Replace(policyWithRule("apply-once", all, "{path: ['*']}"), "true", "false", 1), asWritten},
+		{
+			"a read-only budget", "components: [{name: o, type: raw, properties: " + budget + "}]\n" + policyWithRule("read-only", "{componentNames: [o]}", "{}"),
+			lines("local PodDisruptionBudget/hub/pdb in doubt", "unknown: the effect of the policy p (KubeVela never writes PodDisruptionBudget/hub/pdb)"),
+		},
+		{
+			"a replacement keeps the replicas that are applied once", scaled + `policies: [
+  {name: a, type: apply-once, properties: {enable: true, rules: [{selector: ` + all + `, strategy: {path: [spec.replicas]}}]}},
+  {name: b, type: resource-update, properties: {rules: [{selector: ` + all + `, strategy: {op: replace}}]}}]`,
+			lines("local Deployment/hub/web", "local HorizontalPodAutoscaler/hub/web"),
+		},
 		{"an immutable field recreates it", web + policyWithRule("resource-update", all, "{recreateFields: [spec.selector]}"), asWritten},
 	})
 }

@@ -35,6 +35,10 @@ func TestTopologiesSayWhereObjectsGo(t *testing.T) {
 			lines("us Service/hub/o"),
 		},
 		{
+			"an override turns environments off", web + "policies: [" + five + ", {name: e, type: env-binding, properties: {envs: [{name: a}]}}]",
+			lines("local Deployment/hub/web x5"),
+		},
+		{
 			"environments", webAndAPI + `policies: [{name: envs, type: env-binding, properties: {envs: [
   {name: test, placement: {namespaceSelector: {name: test}}, selector: {components: [api]}},
   {name: prod, placement: {clusterSelector: {labels: {region: eu}}}, selector: {components: [web]}}]}}]`,
@@ -175,6 +179,8 @@ func TestInputsThatReachPlacementPutTheComponentInDoubt(t *testing.T) {
 		{objects, "objects[0].spec.template.spec.containers[0].env[1].value", false},
 		{objects, "objects[1].data.url", false},
 		{objects, "objects[1]", true},
+		{objects, "objects[1].kind", true},
+		{"type: webservice, traits: [{type: sidecar}]", "traits[0].properties.image", true}, // it has a definition
 		{objects, "objects[7].spec", true},
 		{objects, "objects", true},
 		{builtIn, "", false},
@@ -195,7 +201,7 @@ func TestInputsThatReachPlacementPutTheComponentInDoubt(t *testing.T) {
 			"component": "components: [{name: web, " + c.component + ", " + input + "}]",
 			"step":      "components: [{name: web, " + c.component + "}]\nworkflow: {steps: [{name: s, type: apply-component, properties: {component: web}, " + input + "}]}",
 		} {
-			r := render(t, application(spec), component("defined", `output: {apiVersion: "apps/v1", kind: "Deployment"}`))
+			r := render(t, application(spec), component("defined", `output: {apiVersion: "apps/v1", kind: "Deployment"}`), trait("sidecar", "patch: {}"))
 			if isInDoubt := len(r.Objects[0].Lacks) > 0; isInDoubt != c.isInDoubt || isInDoubt != (len(r.Unknown) > 0) {
 				t.Errorf("the %s's input to %q of {%s}: want in doubt to be %v, got %q", place, c.key, c.component, c.isInDoubt, summary(r))
 			}
