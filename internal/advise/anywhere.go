@@ -1,6 +1,7 @@
 package advise
 
 import (
+	"iter"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -10,31 +11,50 @@ import (
 	"github.com/topospread/topospread/internal/kube/nodelabel"
 )
 
-// harmAnywhere returns the verdicts that a change makes worse on the clusters that a user may have.
-// With isFirstEnough it stops at the first cluster that has any.
-func (a *adviser) harmAnywhere(was, is group, isFirstEnough bool) (found []Regression) {
-	for _, shape := range check.Shapes {
-		on := a.On(shape, was)
-		for _, r := range regressions(on.Judge(a.ctx, was), on.Judge(a.ctx, is)) {
-			r.Cluster = shape.Name
-			found = append(found, r)
-		}
-		if isFirstEnough && len(found) > 0 {
-			break
+// Clusters says on which clusters a change must do no harm.
+type Clusters uint8
+
+const (
+	// ThisCluster is the checker's own, whether that was given or made up.
+	ThisCluster Clusters = iota
+	// AnyCluster is also each of [check.Shapes], for a user who has named no cluster.
+	AnyCluster
+)
+
+// regressionsAnywhere yields the verdicts that a change makes worse on each of [check.Shapes].
+// It judges a shape only once the caller asks for more.
+func (a *adviser) regressionsAnywhere(was, is group) iter.Seq[Regression] {
+	return func(yield func(Regression) bool) {
+		for _, shape := range check.Shapes {
+			on := a.On(shape, was)
+			for _, r := range regressions(on.Judge(a.ctx, was), on.Judge(a.ctx, is)) {
+				r.Cluster = shape.Name
+				if !yield(r) {
+					return
+				}
+			}
 		}
 	}
-	return found
 }
 
-// firstHarm also counts a stricter filter as one:
-// however many clusters are tried, on some other it leaves pods Pending.
+func (a *adviser) firstRegression(was, is group) (_ Regression, hasOne bool) {
+	for r := range a.regressionsAnywhere(was, is) {
+		return r, true
+	}
+	return Regression{}, false
+}
+
+// firstHarm also counts a stricter hard constraint as harm. However many clusters are tried,
+// there is another on which it leaves pods Pending.
 func (a *adviser) firstHarm(was, is group) (_ Regression, isHarmful bool) {
-	if found := a.harmAnywhere(was, is, true); len(found) > 0 {
-		return found[0], true
+	if r, hasOne := a.firstRegression(was, is); hasOne {
+		return r, true
 	}
 	return Regression{Check: check.Schedules, Cluster: "fewer or fuller nodes"}, isStricter(was, is)
 }
 
+// isStricter reports whether a change adds a hard constraint, lowers the maxSkew of one, or raises its minDomains. To
+// correct the key of a hard constraint is not stricter.
 func isStricter(was, is group) bool {
 	for i := range is {
 		for _, c := range is[i].Constraints() {
@@ -52,18 +72,19 @@ func isStricter(was, is group) bool {
 	return false
 }
 
-// keepSafe takes back what would do harm on some cluster, and keeps it as the stronger answer.
-func (im *optimizer) retreatIfHarmful() {
-	if slices.Equal(im.current, im.original) {
+// retreatIfHarmful takes the changes back if they would do harm on some cluster, and keeps them as an alternative. It
+// then searches again, and holds each change to all clusters.
+func (opt *optimizer) retreatIfHarmful() {
+	if slices.Equal(opt.current, opt.original) {
 		return
 	}
-	harm, isHarmful := im.firstHarm(im.original, im.current)
+	harm, isHarmful := opt.firstHarm(opt.original, opt.current)
 	if !isHarmful {
 		return
 	}
-	stronger := *im
-	im.onThreeZones, im.harm = &stronger, harm
-	im.reset()
-	im.adviser = &adviser{Checker: im.Checker, ctx: im.ctx, isCautious: true}
-	im.run()
+	found := *opt
+	opt.onThreeZones, opt.harm = &found, harm
+	opt.reset()
+	opt.adviser = &adviser{Checker: opt.Checker, ctx: opt.ctx, clusters: AnyCluster}
+	opt.run()
 }

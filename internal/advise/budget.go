@@ -13,78 +13,81 @@ import (
 	"github.com/topospread/topospread/internal/check"
 	"github.com/topospread/topospread/internal/kube/validation"
 	"github.com/topospread/topospread/internal/kube/workload"
+	"github.com/topospread/topospread/internal/model/fingerprint"
 	"github.com/topospread/topospread/internal/model/inventory"
 )
 
-func (im *optimizer) budgetsOf(w *inventory.Deployed) []*policyv1.PodDisruptionBudget {
-	return slices.DeleteFunc(slices.Clone(im.Inventory.Budgets[w.Namespace()]),
+func (opt *optimizer) budgetsOf(w *inventory.Deployed) []*policyv1.PodDisruptionBudget {
+	return slices.DeleteFunc(slices.Clone(opt.Inventory.Budgets[w.Namespace()]),
 		func(b *policyv1.PodDisruptionBudget) bool {
 			return !inventory.Selects(b, w)
 		})
 }
 
 // budgetFor returns what spread.Budget does, under a name that is free and with the fields that the cluster has.
-func (im *optimizer) budgetFor(w *inventory.Deployed) *policyv1.PodDisruptionBudget {
+func (opt *optimizer) budgetFor(w *inventory.Deployed) *policyv1.PodDisruptionBudget {
 	b := workload.NewBudget(w.Meta.GetNamespace(), w.Meta.GetName(), w.OwnSelector())
 	hasName := func(other *policyv1.PodDisruptionBudget) bool { return other.Name == b.Name }
-	for slices.ContainsFunc(im.Inventory.Budgets[w.Namespace()], hasName) {
+	for slices.ContainsFunc(opt.Inventory.Budgets[w.Namespace()], hasName) {
 		b.Name += "-" + strings.ToLower(w.KindName)
 	}
-	if im.Version < validation.HasUnhealthyPodEviction {
+	if opt.Version < validation.HasUnhealthyPodEviction {
 		b.Spec.UnhealthyPodEvictionPolicy = nil
 	}
 	return b
 }
 
-// addBudgets gives one to each workload that it cures, and judges the group with them from then on.
-func (im *optimizer) addBudgets() {
-	for member, w := range im.current {
-		if im.Inventory.IdleBudgetFor(w) != nil { // that one is to be repaired, and two would block every drain
+// addBudgets gives a PodDisruptionBudget to each workload that one cures, and judges the group with those from then on.
+func (opt *optimizer) addBudgets() {
+	for member, w := range opt.current {
+		if opt.Inventory.IdleBudgetFor(w) != nil { // that one is to be repaired, and two would block every drain
 			continue
 		}
-		for _, r := range newBudget(im, member) {
-			base := im.judgeOnce(im.current)
-			changed, _ := im.applied(member, r)
-			judged := verdicts(changed.Judge(im.ctx, im.current))
-			if len(cured(base[member], judged[member])) == 0 || len(judged.worsened(base)) > 0 {
+		for _, change := range newBudget(opt, member) {
+			base := opt.judgeOnce(opt.current)
+			changed, _ := opt.applied(member, change)
+			judged := verdicts(changed.Judge(opt.ctx, opt.current))
+			if len(harmlessCures(base, judged, member)) == 0 {
 				continue
 			}
-			im.budgets[member] = im.budgetFor(w)
-			im.adviser, im.judged = changed, map[string]verdicts{}
+			opt.budgets[member] = opt.budgetFor(w)
+			opt.adviser, opt.judged = changed, map[fingerprint.Key]verdicts{}
 			// The other verdicts may come from the run of all workloads together.
-			im.now = slices.Clone(im.now)
-			im.now[member].Outcomes = slices.Clone(im.now[member].Outcomes)
-			*im.now[member].Outcome(check.SurvivesUpgrade) = outcome(judged[member], check.SurvivesUpgrade)
+			opt.now = slices.Clone(opt.now)
+			opt.now[member].Outcomes = slices.Clone(opt.now[member].Outcomes)
+			*opt.now[member].Outcome(check.SurvivesUpgrade) = outcome(judged[member], check.SurvivesUpgrade)
 		}
 	}
 }
 
-func withBudget(says string, w *inventory.Deployed, budget *policyv1.PodDisruptionBudget) remedy {
-	return remedy{says, func(_ *inventory.Deployed, inv *inventory.Inventory) { *inv = inv.WithBudget(w, budget) }}
+// budgetChange puts a PodDisruptionBudget in the place of all that select a workload's pods.
+func budgetChange(kind ChangeKind, says string, w *inventory.Deployed, budget *policyv1.PodDisruptionBudget) Change {
+	apply := func(_ *inventory.Deployed, inv *inventory.Inventory) { *inv = inv.WithBudget(w, budget) }
+	return Change{Kind: kind, Words: says, apply: apply}
 }
 
-func newBudget(im *optimizer, member int) []remedy {
-	w := im.current[member]
-	if !im.fails(member, check.SurvivesUpgrade) || len(im.budgetsOf(w)) > 0 {
+func newBudget(opt *optimizer, member int) []Change {
+	w := opt.current[member]
+	if !opt.fails(member, check.SurvivesUpgrade) || len(opt.budgetsOf(w)) > 0 {
 		return nil
 	}
 	says := "add a PodDisruptionBudget for its pods, with maxUnavailable: 1"
-	if idle := im.Inventory.IdleBudgetFor(w); idle != nil {
+	if idle := opt.Inventory.IdleBudgetFor(w); idle != nil {
 		says = "let the PodDisruptionBudget " + idle.Name +
 			", which selects no pod, select these, with maxUnavailable: 1"
 	}
-	return []remedy{withBudget(says, w, im.budgetFor(w))}
+	return []Change{budgetChange(AddBudget, says, w, opt.budgetFor(w))}
 }
 
-// otherBudget first tries whether a budget is only wrong in what it selects.
-func otherBudget(im *optimizer, member int) (values []remedy) {
-	w := im.current[member]
-	budgets := im.budgetsOf(w)
-	if len(budgets) == 0 || !im.fails(member, check.Drains, check.SurvivesUpgrade) {
+// otherBudget changes the PodDisruptionBudget that a workload has. It first tries whether only the selector is wrong.
+func otherBudget(opt *optimizer, member int) (changes []Change) {
+	w := opt.current[member]
+	budgets := opt.budgetsOf(w)
+	if len(budgets) == 0 || !opt.fails(member, check.Drains, check.SurvivesUpgrade) {
 		return nil
 	}
 	changed, named := budgets[0].DeepCopy(), "the PodDisruptionBudget "+budgets[0].Name
-	under := slices.SortedFunc(maps.Keys(im.Inventory.Under(changed).Most), func(a, b workload.ID) int {
+	under := slices.SortedFunc(maps.Keys(opt.Inventory.Under(changed).Most), func(a, b workload.ID) int {
 		return strings.Compare(a.String(), b.String())
 	})
 	isJob := func(id workload.ID) bool { return id.Kind == workload.Job.Name || id.Kind == workload.CronJob.Name }
@@ -95,12 +98,12 @@ func otherBudget(im *optimizer, member int) (values []remedy) {
 			})
 		says := "keep the pods of " + under[job].String() + " out of " + named +
 			", with a label that they lack in its selector"
-		values = append(values, withBudget(says, w, changed.DeepCopy()))
+		changes = append(changes, budgetChange(NarrowBudget, says, w, changed.DeepCopy()))
 	} else if len(under) > 1 {
 		narrow := changed.DeepCopy()
 		narrow.Spec.Selector = &metav1.LabelSelector{MatchLabels: w.Labels}
-		values = append(values,
-			withBudget("narrow the selector of "+named+", which also takes in other workloads", w, narrow))
+		says := "narrow the selector of " + named + ", which also takes in other workloads"
+		changes = append(changes, budgetChange(NarrowBudget, says, w, narrow))
 	}
 	changed = budgets[0].DeepCopy()
 	changed.Spec.MinAvailable, changed.Spec.MaxUnavailable = nil, ptr.To(intstr.FromInt32(1))
@@ -108,5 +111,5 @@ func otherBudget(im *optimizer, member int) (values []remedy) {
 	if len(budgets) > 1 {
 		says += ", and let no other cover these pods"
 	}
-	return append(values, withBudget(says, w, changed))
+	return append(changes, budgetChange(OneAtATimeBudget, says, w, changed))
 }

@@ -21,10 +21,10 @@ type Regression struct {
 	Changed []workload.ID
 }
 
-// Compare judges the workloads whose constraints differ, with those that they are tied to. It says nothing of a
-// verdict that was unknown before. If a workload that was valid no longer is, the error says why.
-// With isAnywhere it also judges them on each of [check.Shapes].
-func Compare(ctx context.Context, older, newer *check.Checker, isAnywhere bool) ([]Regression, error) {
+// Compare returns the verdicts that get worse from the older checker's workloads to the newer one's. It judges only the
+// workloads whose constraints differ, with those that they are tied to. If a workload that was valid no longer is, the
+// error says why.
+func Compare(ctx context.Context, older, newer *check.Checker, on Clusters) ([]Regression, error) {
 	byID := map[workload.ID]*inventory.Deployed{}
 	for _, w := range older.Workloads {
 		byID[w.ID()] = w
@@ -56,8 +56,8 @@ func Compare(ctx context.Context, older, newer *check.Checker, isAnywhere bool) 
 			return
 		}
 		found[i] = regressions(older.Judge(ctx, was), newer.Judge(ctx, is))
-		if isAnywhere {
-			found[i] = append(found[i], a.harmAnywhere(was, is, false)...)
+		if on == AnyCluster {
+			found[i] = slices.AppendSeq(found[i], a.regressionsAnywhere(was, is))
 		}
 		for j := range found[i] {
 			found[i][j].Changed = changed

@@ -19,7 +19,7 @@ import (
 	"github.com/topospread/topospread/internal/text/phrase"
 )
 
-// An entry is one constraint of a draft.
+// An entry is one constraint of a draft. It is not present if the workload does not have it yet.
 type entry struct {
 	corev1.TopologySpreadConstraint
 	isPresent bool
@@ -29,13 +29,13 @@ type entry struct {
 type edit struct {
 	draft *draft
 	entry int
-	// cost says how far it takes the list from what was written. Weakening costs more than adding.
+	// cost says how far the edit takes the list from what was written. Weakening costs more than adding.
 	cost  int
 	says  string
 	apply func(*entry)
-	// setsAction says that it adds the entry or changes its action.
+	// setsAction says that the edit adds the entry, or changes its whenUnsatisfiable.
 	setsAction bool
-	// keepsDefault says that it only makes up for what any list turns off.
+	// keepsDefault says that the edit only makes up for the scheduler's default constraints, which any list turns off.
 	keepsDefault bool
 }
 
@@ -45,13 +45,14 @@ const (
 	free       = 0
 	completing = 1
 	adding     = 2
-	// tying is for a constraint that stays right only while the cluster keeps its shape.
+	// tyingToCluster is for a constraint that stays right only while the cluster keeps its shape.
 	tyingToCluster = 4
 	weakening      = 5
 	removing       = 10
 )
 
-// A draft is a workload's list, with an absent entry for the zone and for the node if it has none.
+// A draft is a workload's list of constraints, ready for edits. It always has an entry for the zone and one for the
+// node, at the indexes zone and node.
 type draft struct {
 	*adviser
 	workload *inventory.Deployed
@@ -75,7 +76,8 @@ func (a *adviser) newDraft(g group, member int) *draft {
 	return d
 }
 
-// entryFor returns the index of the entry that has a key, or will once it is repaired. It prefers a hard one.
+// entryFor returns the index of the entry that has a topology key, or will have it once the key is corrected. It
+// prefers a hard constraint, and adds an entry that is not present if there is none.
 func (d *draft) entryFor(key string) int {
 	found := -1
 	for i, e := range d.entries {
@@ -107,7 +109,7 @@ func (d *draft) intendedKey(key string) string {
 	return cmp.Or(nodelabel.Successor(key), key)
 }
 
-// list returns the constraints after those of some edits that are its own.
+// list returns the constraints after some edits. It passes over the edits to other drafts.
 func (d *draft) list(edits []edit) (list []corev1.TopologySpreadConstraint) {
 	entries := slices.Clone(d.entries)
 	for _, e := range edits {
@@ -123,7 +125,8 @@ func (d *draft) list(edits []edit) (list []corev1.TopologySpreadConstraint) {
 	return list
 }
 
-// editIf returns an edit as a list of one, or no edit.
+// editIf returns a list of one edit if that applies, and else an empty list. KEY in says stands for the entry's
+// topology key.
 func (d *draft) editIf(applies bool, index, cost int, says string, apply func(*entry)) []edit {
 	if !applies {
 		return nil
@@ -132,7 +135,7 @@ func (d *draft) editIf(applies bool, index, cost int, says string, apply func(*e
 	return []edit{{draft: d, entry: index, cost: cost, says: says, apply: apply}}
 }
 
-// setAction also adds an entry that is absent.
+// setAction sets whenUnsatisfiable, and adds the entry if it is not present.
 func (d *draft) setAction(i, cost int, action corev1.UnsatisfiableConstraintAction) []edit {
 	says := "add a " + string(action) + " constraint on KEY"
 	if d.entries[i].isPresent {
@@ -196,8 +199,9 @@ func (d *draft) dropKeys(i, cost int, keys ...string) []edit {
 		func(e *entry) { e.MatchLabelKeys = slices.DeleteFunc(slices.Clone(e.MatchLabelKeys), isDropped) })
 }
 
-// addRevisionKey is free where old and new pods run side by side, and the key can do no harm that larger or
-// smaller clusters would show: by parting workloads that spread together, or by stalling beside anti-affinity.
+// addRevisionKey adds pod-template-hash, or its like, to matchLabelKeys. The edit is free where old and new pods run
+// side by side. It has a cost where the key could do harm on another cluster: it can part workloads that spread
+// together, or stall a rollout beside a required anti-affinity.
 func (d *draft) addRevisionKey(i int) []edit {
 	w, e := d.workload, d.entries[i]
 	key := w.RevisionKey()
@@ -220,7 +224,8 @@ func (d *draft) setTaintsPolicy(i, cost int, policy corev1.NodeInclusionPolicy) 
 		"set nodeTaintsPolicy: "+string(policy)+" on KEY", func(e *entry) { e.NodeTaintsPolicy = &policy })
 }
 
-// countAllNodes is for a selector that is shared with pods on other nodes than these may use.
+// countAllNodes sets nodeAffinityPolicy: Ignore, for a selector that also matches pods on nodes which these may not
+// use.
 func (d *draft) countAllNodes(i int) []edit {
 	c := &d.entries[i].TopologySpreadConstraint
 	applies := d.Version >= validation.HasNodePolicies && model.HonorsAffinity(c) &&
@@ -235,7 +240,7 @@ func (d *draft) setMaxSkew(i, cost int, maxSkew int32) []edit {
 		func(e *entry) { e.MaxSkew = maxSkew })
 }
 
-// setMinDomains removes the field, given 1.
+// setMinDomains sets the field, or removes it if the value is 1.
 func (d *draft) setMinDomains(i, cost int, minDomains int32) []edit {
 	differs := ptr.Deref(d.entries[i].MinDomains, 1) != minDomains
 	if minDomains == 1 {

@@ -15,6 +15,7 @@ import (
 // A change to the constraints of one bears on no workload outside its group.
 type group []*inventory.Deployed
 
+// groups puts together the workloads that are tied, or that a new constraint of one of them would count.
 func (a *adviser) groups() (groups []group) {
 	var byLabel workload.Index[int]
 	for i, w := range a.Workloads {
@@ -58,4 +59,10 @@ func (g group) with(member int, change func(*inventory.Deployed)) group {
 
 func (g group) withConstraints(member int, list []corev1.TopologySpreadConstraint) group {
 	return g.with(member, func(w *inventory.Deployed) { w.Spec.TopologySpreadConstraints = list })
+}
+
+// isWanted reports whether the group has one of some workloads. An empty list stands for all.
+func (g group) isWanted(only []workload.ID) bool {
+	isListed := func(w *inventory.Deployed) bool { return slices.Contains(only, w.ID()) }
+	return len(only) == 0 || slices.ContainsFunc(g, isListed)
 }

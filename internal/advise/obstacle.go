@@ -10,7 +10,7 @@ import (
 	"github.com/topospread/topospread/spread/diag"
 )
 
-// obstacle says why none of the lists that were tried can be taken for a guarantee to survive a zone.
+// obstacle says why none of the candidates gives a workload the guarantee to survive the loss of a zone.
 func obstacle(tried []candidate, member int) string {
 	if len(tried) == 0 {
 		return "no valid constraint selects its pods"
@@ -54,7 +54,8 @@ func afterSteps(steps []string) string {
 	return "after the steps " + phrase.And(steps[:len(steps)-1]) + ", "
 }
 
-// refusedCure names the least harmful change that would end an error, and that was left since it harms something else.
+// refusedCure names the least harmful change that would end an error, and was refused because it makes another check
+// worse.
 func refusedCure(tried []candidate, now verdicts, member int) string {
 	var cure string
 	var best candidate

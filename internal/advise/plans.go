@@ -22,10 +22,11 @@ func (d *draft) unblock(i int) []edit {
 		honoring = tyingToCluster // a volume stays where its pod went while other nodes were tainted
 	}
 	edits := slices.Concat(d.addRevisionKey(i), d.setTaintsPolicy(i, honoring, *usualZone.NodeTaintsPolicy))
-	// With two, the pods wait for a second zone where nodes come one by one, and are still replaced while one of three
-	// is down.
-	switch wantsTwo := !d.isCautious && i == d.zone && i != d.node && d.Domains() >= 3 &&
-		d.Version >= validation.HasMinDomains; {
+	// With minDomains: 2, the pods wait for a second zone where nodes come one by one. They are still replaced while
+	// one of three zones is down.
+	wantsTwo := d.clusters == ThisCluster && i == d.zone && i != d.node && d.Domains() >= 3 &&
+		d.Version >= validation.HasMinDomains
+	switch {
 	case wantsTwo && ptr.Deref(d.entries[i].MinDomains, 1) == 1:
 		return append(edits, d.setMinDomains(i, free, *usualZone.MinDomains)...)
 	case wantsTwo:
@@ -46,7 +47,8 @@ func (d *draft) harden(i int) []edit {
 	return slices.Concat(d.setAction(i, cost, corev1.DoNotSchedule), d.setMaxSkew(i, adding, 1), d.unblock(i))
 }
 
-// hardenNode is for plans that have dealt with the zone.
+// hardenNode makes the constraint on nodes hard. It does nothing on a cluster without zones, where that is the zone's
+// entry.
 func (d *draft) hardenNode() []edit {
 	if d.node == d.zone {
 		return nil
@@ -54,7 +56,8 @@ func (d *draft) hardenNode() []edit {
 	return d.harden(d.node)
 }
 
-// keepDefaults gives a new list what the scheduler gives to pods that have none: a preference for other nodes.
+// keepDefaults adds a soft constraint on nodes to a workload's first list. The scheduler gives that to pods without
+// constraints, and any list turns it off.
 func (d *draft) keepDefaults() []edit {
 	if len(d.workload.Constraints()) > 0 || d.node == d.zone || !d.workload.ControllerSelects() {
 		return nil
@@ -77,7 +80,7 @@ func (d *draft) soften(i int) []edit {
 	return d.addRevisionKey(i)
 }
 
-// others returns the edits for each entry that is present, but for some.
+// forOtherEntries returns the edits for each entry that is present, except those at some indexes.
 func (d *draft) forOtherEntries(edits func(int) []edit, except ...int) (all []edit) {
 	for i, e := range d.entries {
 		if e.isPresent && !slices.Contains(except, i) {
@@ -87,7 +90,8 @@ func (d *draft) forOtherEntries(edits func(int) []edit, except ...int) (all []ed
 	return all
 }
 
-// plans returns the lists worth having, the usual answer first. Each has all the edits that may help it.
+// plans returns the sets of edits that are worth trying, the usual answer first. Each has all the edits that may help,
+// since the best one is trimmed afterwards.
 func (d *draft) plans() [][]edit {
 	if d.workload.Kind == workload.DaemonSet { // each of its pods is tied to its node
 		return [][]edit{d.forOtherEntries(d.remove)}
@@ -139,7 +143,8 @@ func (d *draft) plans() [][]edit {
 	return plans
 }
 
-// jointPlans returns what is worth trying on all the workloads of a group at once, the same number for each.
+// jointPlans returns the plans that are worth trying on all the members at once. Every draft has the same number of
+// them.
 func (d *draft) jointPlans() [][]edit {
 	usual := d.plans()[0]
 	allNodes := d.forOtherEntries(d.countAllNodes)

@@ -11,7 +11,7 @@ import (
 	"github.com/topospread/topospread/internal/model"
 )
 
-// price says what the new list costs that the old one did not.
+// price says in sentences what the new constraints cost that the old ones did not.
 func price(before, after []corev1.TopologySpreadConstraint, judged check.Judged) []string {
 	count := func(list []corev1.TopologySpreadConstraint, has func(*corev1.TopologySpreadConstraint) bool) (n int) {
 		for i := range list {

@@ -12,17 +12,17 @@ import (
 
 func holds(o check.Result) bool { return o.Severity() == "" }
 
-// outcome returns that of a check, and one that holds if the check was not made.
+// outcome returns the result of a check, or one that holds if the check was not made.
 func outcome(w check.Judged, name check.Name) check.Result {
 	return ptr.Deref(w.Outcome(name), check.Result{})
 }
 
-// A judgement is the verdicts on the workloads of a group, in its order.
+// verdicts are the judged workloads of a group, in the group's order.
 type verdicts []check.Judged
 
 // worsened lists the checks that have a worse verdict than before, in any of the workloads.
-func (j verdicts) worsened(before verdicts) (checks []check.Name) {
-	for i, w := range j {
+func (v verdicts) worsened(before verdicts) (checks []check.Name) {
+	for i, w := range v {
 		for _, o := range w.Outcomes {
 			earlier := before[i].Outcome(o.Check)
 			if earlier != nil && check.Worse(earlier.Grade(), o.Grade()) && !slices.Contains(checks, o.Check) {
@@ -35,9 +35,10 @@ func (j verdicts) worsened(before verdicts) (checks []check.Name) {
 
 // A score sums up verdicts.
 type score struct {
-	// failures counts one of each severity as more than all lesser ones.
+	// failures weighs an error as more than all warnings, and a warning as more than all notes, so that errors are
+	// cured first. It only chooses among harmless changes; what is harmful is up to [check.Worse].
 	failures int
-	// guarantees counts that to survive a zone as more than all the others.
+	// guarantees weighs the guarantee to survive a zone as more than all the others.
 	guarantees int
 }
 
@@ -46,9 +47,10 @@ func (s score) compare(other score) int {
 	return cmp.Or(cmp.Compare(other.failures, s.failures), cmp.Compare(s.guarantees, other.guarantees))
 }
 
-// score takes a check that holds only in a sample to be as it was before, since a sample cures nothing.
-func (j verdicts) score(before verdicts) (s score) {
-	for i, w := range j {
+// score sums up the verdicts. A check that holds only in a sample counts as it did before, since a sample cures
+// nothing.
+func (v verdicts) score(before verdicts) (s score) {
+	for i, w := range v {
 		for _, o := range w.Outcomes {
 			if earlier := outcome(before[i], o.Check); o.IsSampled() && !holds(earlier) {
 				o = earlier
@@ -71,7 +73,6 @@ func (j verdicts) score(before verdicts) (s score) {
 }
 
 // canGain reports whether other constraints could give the workload a better verdict.
-// How many pods a rollout or an upgrade takes is up to the strategy and the budget.
 func canGain(w check.Judged) bool {
 	return slices.ContainsFunc(w.Outcomes, func(o check.Result) bool {
 		return o.Check.DependsOnPlacement() && o.Verdict() != check.Guaranteed &&

@@ -16,11 +16,30 @@ import (
 	"github.com/topospread/topospread/internal/model/inventory"
 )
 
-func moreReplicas(im *optimizer, member int) (values []remedy) {
+// A ChangeKind says what a [Change] does.
+type ChangeKind string
+
+// The kinds of change.
+const (
+	MoreReplicas          ChangeKind = "more-replicas"
+	RollingUpdate         ChangeKind = "rolling-update"
+	AddBudget             ChangeKind = "add-budget"
+	NarrowBudget          ChangeKind = "narrow-budget"
+	OneAtATimeBudget      ChangeKind = "one-at-a-time-budget"
+	FewerTolerations      ChangeKind = "fewer-tolerations"
+	LateBinding           ChangeKind = "late-binding"
+	NarrowAntiAffinity    ChangeKind = "narrow-anti-affinity"
+	PreferredAntiAffinity ChangeKind = "preferred-anti-affinity"
+	AnyZone               ChangeKind = "any-zone"
+	DefaultScheduler      ChangeKind = "default-scheduler"
+	Restart               ChangeKind = "restart"
+)
+
+func moreReplicas(opt *optimizer, member int) (changes []Change) {
 	const mostAdded = 4
-	w := im.current[member]
-	hasStuckSingleReplica := im.fails(member, check.Drains) && w.Replicas == 1
-	if !im.fails(member, check.SurvivesNode, check.SurvivesZone) && !hasStuckSingleReplica {
+	w := opt.current[member]
+	hasStuckSingleReplica := opt.fails(member, check.Drains) && w.Replicas == 1
+	if !opt.fails(member, check.SurvivesNode, check.SurvivesZone) && !hasStuckSingleReplica {
 		return nil
 	}
 	fewest, says := w.Replicas, "if the application allows it, set replicas: %d"
@@ -34,66 +53,69 @@ func moreReplicas(im *optimizer, member int) (values []remedy) {
 				w.Least = replicas
 			}
 		}
-		values = append(values, remedy{fmt.Sprintf(says, replicas), apply})
+		changes = append(changes, Change{MoreReplicas, replicas, fmt.Sprintf(says, replicas), apply})
 	}
-	return values
+	return changes
 }
 
-func noSurge(im *optimizer, member int) []remedy {
-	mayHelp := im.fails(member, check.RollsOut, check.SurvivesNode, check.SurvivesZone)
-	if im.current[member].Kind != workload.Deployment || !mayHelp {
+func noSurge(opt *optimizer, member int) []Change {
+	mayHelp := opt.fails(member, check.RollsOut, check.SurvivesNode, check.SurvivesZone)
+	if opt.current[member].Kind != workload.Deployment || !mayHelp {
 		return nil
 	}
-	return []remedy{rollingUpdate(0, 1)}
+	return []Change{rollingUpdate(0, 1)}
 }
 
 // oneAtATime leaves Recreate alone: the model cannot know whether two revisions may run side by side.
-func oneAtATime(im *optimizer, member int) []remedy {
-	d, isDeployment := im.current[member].Typed.(*appsv1.Deployment)
+func oneAtATime(opt *optimizer, member int) []Change {
+	d, isDeployment := opt.current[member].Typed.(*appsv1.Deployment)
 	if !isDeployment || d.Spec.Strategy.Type == appsv1.RecreateDeploymentStrategyType ||
-		!im.fails(member, check.SurvivesRollout) {
+		!opt.fails(member, check.SurvivesRollout) {
 		return nil
 	}
-	return []remedy{rollingUpdate(0, 1), rollingUpdate(1, 0)}
+	return []Change{rollingUpdate(0, 1), rollingUpdate(1, 0)}
 }
 
-func rollingUpdate(surge, unavailable int32) remedy {
+func rollingUpdate(surge, unavailable int32) Change {
 	says := fmt.Sprintf("set maxSurge: %d and maxUnavailable: %d", surge, unavailable)
-	return remedy{says, func(w *inventory.Deployed, _ *inventory.Inventory) {
+	apply := func(w *inventory.Deployed, _ *inventory.Inventory) {
 		limits := &appsv1.RollingUpdateDeployment{
 			MaxSurge:       ptr.To(intstr.FromInt32(surge)),
 			MaxUnavailable: ptr.To(intstr.FromInt32(unavailable)),
 		}
 		w.Typed.(*appsv1.Deployment).Spec.Strategy = appsv1.DeploymentStrategy{RollingUpdate: limits}
-	}}
+	}
+	return Change{Kind: RollingUpdate, Amount: int(surge), Words: says, apply: apply}
 }
 
-func fewerTolerations(im *optimizer, member int) []remedy {
+func fewerTolerations(opt *optimizer, member int) []Change {
 	coversCordonOrOutage := func(t corev1.Toleration) bool {
 		staysWhenUnreachable := t.Key == corev1.TaintNodeUnreachable && t.TolerationSeconds == nil
 		return t.Key == "" || t.Key == corev1.TaintNodeUnschedulable || staysWhenUnreachable
 	}
-	if !slices.ContainsFunc(im.current[member].Spec.Tolerations, coversCordonOrOutage) {
+	if !slices.ContainsFunc(opt.current[member].Spec.Tolerations, coversCordonOrOutage) {
 		return nil
 	}
 	const says = "remove the tolerations that cover cordoned or unreachable nodes"
-	return []remedy{{says, func(w *inventory.Deployed, _ *inventory.Inventory) {
+	apply := func(w *inventory.Deployed, _ *inventory.Inventory) {
 		w.Spec.Tolerations = slices.DeleteFunc(w.Spec.Tolerations, coversCordonOrOutage)
-	}}}
+	}
+	return []Change{{Kind: FewerTolerations, Words: says, apply: apply}}
 }
 
-func lateBinding(im *optimizer, member int) []remedy {
-	if !im.current[member].HasClaims() {
+func lateBinding(opt *optimizer, member int) []Change {
+	if !opt.current[member].HasClaims() {
 		return nil
 	}
 	const says = "use a StorageClass with volumeBindingMode: WaitForFirstConsumer"
-	return []remedy{{says, func(_ *inventory.Deployed, inv *inventory.Inventory) {
+	apply := func(_ *inventory.Deployed, inv *inventory.Inventory) {
 		inv.Storage = inv.Storage.WithLateBinding()
-	}}}
+	}
+	return []Change{{Kind: LateBinding, Words: says, apply: apply}}
 }
 
-func narrowerAntiAffinity(im *optimizer, member int) []remedy {
-	w := im.current[member]
+func narrowerAntiAffinity(opt *optimizer, member int) []Change {
+	w := opt.current[member]
 	isTooWide := func(term corev1.PodAffinityTerm) bool {
 		return term.LabelSelector != nil && workload.Meets(w.Labels, workload.Requirements(term.LabelSelector)...) &&
 			!w.SelectsOnlyOwn(term.LabelSelector, term.MatchLabelKeys)
@@ -104,57 +126,63 @@ func narrowerAntiAffinity(im *optimizer, member int) []remedy {
 		return nil
 	}
 	const says = "narrow the selector of its required pod anti-affinity, which also takes in other pods, to its own"
-	return []remedy{{says, func(w *inventory.Deployed, _ *inventory.Inventory) {
+	apply := func(w *inventory.Deployed, _ *inventory.Inventory) {
 		terms := w.Spec.Affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution
 		for i, term := range terms {
 			if isTooWide(term) {
 				terms[i].LabelSelector = w.SelectorFor(term.MatchLabelKeys)
 			}
 		}
-	}}}
+	}
+	return []Change{{Kind: NarrowAntiAffinity, Words: says, apply: apply}}
 }
 
-func preferredAntiAffinity(im *optimizer, member int) []remedy {
-	if !hasRequiredAntiAffinity(im.current[member].Spec) {
+func preferredAntiAffinity(opt *optimizer, member int) []Change {
+	if !hasRequiredAntiAffinity(opt.current[member].Spec) {
 		return nil
 	}
 	const says = "make the required pod anti-affinity preferred, with weight: 100"
-	return []remedy{{says, func(w *inventory.Deployed, _ *inventory.Inventory) {
+	apply := func(w *inventory.Deployed, _ *inventory.Inventory) {
 		anti := w.Spec.Affinity.PodAntiAffinity
 		preferred := &anti.PreferredDuringSchedulingIgnoredDuringExecution
 		for _, term := range anti.RequiredDuringSchedulingIgnoredDuringExecution {
 			*preferred = append(*preferred, corev1.WeightedPodAffinityTerm{Weight: 100, PodAffinityTerm: term})
 		}
 		anti.RequiredDuringSchedulingIgnoredDuringExecution = nil
-	}}}
+	}
+	return []Change{{Kind: PreferredAntiAffinity, Words: says, apply: apply}}
 }
 
-func anyZone(im *optimizer, member int) []remedy {
-	if _, isPinned := im.current[member].Spec.NodeSelector[im.DomainKey]; !isPinned {
+func anyZone(opt *optimizer, member int) []Change {
+	if _, isPinned := opt.current[member].Spec.NodeSelector[opt.DomainKey]; !isPinned {
 		return nil
 	}
-	says := "remove " + im.DomainKey + " from the nodeSelector"
-	return []remedy{{says, func(w *inventory.Deployed, _ *inventory.Inventory) {
-		delete(w.Spec.NodeSelector, im.DomainKey)
-	}}}
+	says := "remove " + opt.DomainKey + " from the nodeSelector"
+	apply := func(w *inventory.Deployed, _ *inventory.Inventory) {
+		delete(w.Spec.NodeSelector, opt.DomainKey)
+	}
+	return []Change{{Kind: AnyZone, Words: says, apply: apply}}
 }
 
-func defaultScheduler(im *optimizer, member int) []remedy {
-	if im.current[member].SchedulerName() == corev1.DefaultSchedulerName {
+func defaultScheduler(opt *optimizer, member int) []Change {
+	if opt.current[member].SchedulerName() == corev1.DefaultSchedulerName {
 		return nil
 	}
-	return []remedy{{"remove schedulerName", func(w *inventory.Deployed, _ *inventory.Inventory) {
+	const says = "remove schedulerName"
+	apply := func(w *inventory.Deployed, _ *inventory.Inventory) {
 		w.Spec.SchedulerName = ""
-	}}}
+	}
+	return []Change{{Kind: DefaultScheduler, Words: says, apply: apply}}
 }
 
 // restart is for pods that run where their constraints would no longer put them.
-func restart(im *optimizer, member int) []remedy {
-	if len(im.current[member].Running) == 0 || !actor.Rolls(im.current[member].Kind) {
+func restart(opt *optimizer, member int) []Change {
+	if len(opt.current[member].Running) == 0 || !actor.Rolls(opt.current[member].Kind) {
 		return nil
 	}
 	const says = "replace the pods with kubectl rollout restart"
-	return []remedy{{says, func(w *inventory.Deployed, _ *inventory.Inventory) {
+	apply := func(w *inventory.Deployed, _ *inventory.Inventory) {
 		w.Labels = labels.Merge(w.Labels, labels.Set{"topospread/restarted": "true"})
-	}}}
+	}
+	return []Change{{Kind: Restart, Words: says, apply: apply}}
 }

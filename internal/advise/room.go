@@ -8,19 +8,19 @@ import (
 	"github.com/topospread/topospread/spread/diag"
 )
 
-// settleRoom takes back the changes that leave a workload without room on nodes that all share, and enters in the
-// verdicts what sharing the nodes does to them.
-func (a *adviser) checkSharedNodes(improvers []*optimizer) {
+// checkSharedNodes plays all workloads together on the given nodes. It takes back the changes that leave any workload
+// without room, and enters the failures of that run in the verdicts.
+func (a *adviser) checkSharedNodes(optimizers []*optimizer) {
 	if !a.HasNodes() {
 		return
 	}
-	isUnchanged := func(im *optimizer) bool { return slices.Equal(im.current, im.original) }
-	waiting := slices.DeleteFunc(slices.Clone(improvers), isUnchanged)
+	isUnchanged := func(opt *optimizer) bool { return slices.Equal(opt.current, opt.original) }
+	waiting := slices.DeleteFunc(slices.Clone(optimizers), isUnchanged)
 	var taken []*optimizer
-	before := a.judgeTogether(improvers, nil)
+	before := a.judgeTogether(optimizers, nil)
 	now := before
 	take := func(some ...*optimizer) bool {
-		judged := a.judgeTogether(improvers, slices.Concat(taken, some))
+		judged := a.judgeTogether(optimizers, slices.Concat(taken, some))
 		if len(slices.Concat(judged...).worsened(slices.Concat(now...))) > 0 {
 			return false
 		}
@@ -34,22 +34,22 @@ func (a *adviser) checkSharedNodes(improvers []*optimizer) {
 			break
 		}
 		count := len(waiting)
-		waiting = slices.DeleteFunc(waiting, func(im *optimizer) bool { return take(im) })
+		waiting = slices.DeleteFunc(waiting, func(opt *optimizer) bool { return take(opt) })
 		if len(waiting) == count {
 			break
 		}
 	}
-	for _, im := range improvers {
-		if slices.Contains(waiting, im) {
-			im.reset()
-			for member := range im.obstacles {
-				im.obstacles[member] = "the constraints that would help leave too little room on the nodes"
+	for _, opt := range optimizers {
+		if slices.Contains(waiting, opt) {
+			opt.reset()
+			for member := range opt.obstacles {
+				opt.obstacles[member] = "the constraints that would help leave too little room on the nodes"
 			}
 		}
 	}
-	now = a.cureSharedErrors(improvers, before, now)
-	for i, im := range improvers {
-		im.before, im.now = before[i], now[i]
+	now = a.cureSharedErrors(optimizers, before, now)
+	for i, opt := range optimizers {
+		opt.before, opt.now = before[i], now[i]
 	}
 }
 
@@ -59,31 +59,31 @@ func hasSharedError(w check.Judged) bool {
 	})
 }
 
-// cureSharing looks for lists that end the errors which show only where all workloads share the nodes.
-func (a *adviser) cureSharedErrors(improvers []*optimizer, before, now []verdicts) []verdicts {
+// cureSharedErrors looks for constraints that end the errors which show only where all workloads share the nodes.
+func (a *adviser) cureSharedErrors(optimizers []*optimizer, before, now []verdicts) []verdicts {
 	const mostTried = 8 // each try plays all workloads
 	tried := 0
-	for i, im := range improvers {
+	for i, opt := range optimizers {
 		member := slices.IndexFunc(now[i], hasSharedError)
 		if member < 0 || tried == mostTried {
 			continue
 		}
 		tried++
-		if judged := im.makeRoom(member, improvers, slices.Concat(before...), slices.Concat(now...)); judged != nil {
+		if judged := opt.makeRoom(member, optimizers, slices.Concat(before...), slices.Concat(now...)); judged != nil {
 			now = judged
 		}
 	}
 	return now
 }
 
-// makeRoom starts anew from what a workload has written.
-// It returns the verdicts of all groups, or nil if it gains nothing.
-func (im *optimizer) makeRoom(member int, improvers []*optimizer, before, now verdicts) []verdicts {
-	found := *im
-	im.reset()
+// makeRoom tries each plan on a workload's original constraints, with all workloads on the nodes. It returns the
+// verdicts of all groups after the first plan that cures a failure without harm, or nil if none does.
+func (opt *optimizer) makeRoom(member int, optimizers []*optimizer, before, now verdicts) []verdicts {
+	found := *opt
+	opt.reset()
 	var tried []candidate
-	for _, plan := range im.newDraft(im.current, member).plans() {
-		if c := im.evaluate(plan); c.isValid && len(plan) > 0 {
+	for _, plan := range opt.newDraft(opt.current, member).plans() {
+		if c := opt.evaluate(plan); c.isValid && len(plan) > 0 {
 			tried = append(tried, c)
 		}
 	}
@@ -91,36 +91,36 @@ func (im *optimizer) makeRoom(member int, improvers []*optimizer, before, now ve
 		return cmp.Or(y.score.compare(x.score), x.cost()-y.cost())
 	})
 	for _, c := range tried {
-		im.current, im.now = c.group, c.judged
-		judged := im.judgeTogether(improvers, improvers)
+		opt.current, opt.now = c.group, c.judged
+		judged := opt.judgeTogether(optimizers, optimizers)
 		after := slices.Concat(judged...)
 		if len(after.worsened(before)) == 0 && after.score(before).failures < now.score(before).failures {
-			im.changes[member] = c.changesTo(member)
+			opt.changes[member] = c.changesTo(member)
 			return judged
 		}
 	}
-	*im = found
+	*opt = found
 	return nil
 }
 
-// judgeTogether returns each group's verdicts as a run of the checker would give them, with the changes of some.
-func (a *adviser) judgeTogether(improvers, changed []*optimizer) []verdicts {
+// judgeTogether returns each group's verdicts as verify would give them, if only the changes of some groups were made.
+func (a *adviser) judgeTogether(optimizers, changed []*optimizer) []verdicts {
 	workloads := slices.Clone(a.Workloads)
-	judgements := make([]verdicts, len(improvers))
+	byGroup := make([]verdicts, len(optimizers))
 	var all []check.Judged
-	for i, im := range improvers {
-		g, judged := im.original, im.before
-		if slices.Contains(changed, im) {
-			g, judged = im.current, im.now
+	for i, opt := range optimizers {
+		g, judged := opt.original, opt.before
+		if slices.Contains(changed, opt) {
+			g, judged = opt.current, opt.now
 		}
 		for member, w := range judged {
-			workloads[slices.Index(a.Workloads, im.original[member])] = g[member]
+			workloads[slices.Index(a.Workloads, opt.original[member])] = g[member]
 			w.Outcomes = slices.Clone(w.Outcomes)
 			w.Source = g[member]
-			judgements[i] = append(judgements[i], w)
+			byGroup[i] = append(byGroup[i], w)
 		}
-		all = append(all, judgements[i]...)
+		all = append(all, byGroup[i]...)
 	}
-	a.ShareNodes(a.ctx, workloads, all) // the judgements share their outcomes with all
-	return judgements
+	a.ShareNodes(a.ctx, workloads, all) // the byGroup share their outcomes with all
+	return byGroup
 }

@@ -1,4 +1,9 @@
-// Package advise finds the changes that give workloads better verdicts, and those that give them worse ones.
+// Package advise is the only search for a harmless change. [Suggest] finds the changes that give workloads better
+// verdicts, and [Compare] finds the verdicts that a given change makes worse. Both go by [check.Worse].
+//
+// For each group of tied workloads, an optimizer tries a few plans. A plan is a list of edits to a workload's
+// constraints, and a candidate is the group after a plan, with its verdicts. The best candidate is trimmed of the edits
+// that it can do without. For a failure that no constraint cures, the remedies are tried, and given as [Advice].
 package advise
 
 import (
@@ -10,12 +15,13 @@ import (
 	apiequality "k8s.io/apimachinery/pkg/api/equality"
 
 	"github.com/topospread/topospread/internal/check"
+	"github.com/topospread/topospread/internal/kube/workload"
 	"github.com/topospread/topospread/internal/model/inventory"
 	"github.com/topospread/topospread/spread"
 	"github.com/topospread/topospread/spread/diag"
 )
 
-// A Suggestion says which constraints one workload should have: those of the source of After.
+// A Suggestion says which constraints one workload should have. After.Source is the workload with them.
 type Suggestion struct {
 	Before, After check.Judged
 	IsChanged     bool
@@ -32,9 +38,11 @@ type Suggestion struct {
 
 // Options say what may be suggested.
 type Options struct {
-	// TrustsCluster gives what is best on the checker's cluster, even if that is made up.
-	TrustsCluster bool
-	AddsBudgets   bool
+	// Clusters are those on which a suggestion must do no harm.
+	Clusters    Clusters
+	AddsBudgets bool
+	// Only, if set, limits the suggestions to some workloads and to those that they are tied to.
+	Only []workload.ID
 }
 
 // An adviser is a checker, and how the changes of one call are judged.
@@ -42,53 +50,59 @@ type adviser struct {
 	*check.Checker
 	// ctx is that of the one call that the adviser lives for.
 	ctx context.Context
-	// isCautious holds each change to all clusters.
-	isCautious bool
+	// clusters are those that each single change is held to.
+	clusters Clusters
 }
 
 // Suggest returns a suggestion for each workload that the checker judges.
 func Suggest(ctx context.Context, c *check.Checker, opts Options) (map[*inventory.Deployed]Suggestion, error) {
 	a := &adviser{Checker: c, ctx: ctx}
 	groups := a.groups()
-	improvers := make([]*optimizer, len(groups))
+	optimizers := make([]*optimizer, len(groups))
 	check.InParallel(len(groups), c.Progress, func(i int) {
-		improvers[i] = a.newOptimizer(groups[i])
-		improvers[i].run()
-		if !opts.TrustsCluster {
-			improvers[i].retreatIfHarmful()
+		optimizers[i] = a.newOptimizer(groups[i])
+		if !groups[i].isWanted(opts.Only) {
+			return // it still takes its room on the nodes
+		}
+		optimizers[i].run()
+		if opts.Clusters == AnyCluster {
+			optimizers[i].retreatIfHarmful()
 		}
 	})
-	a.checkSharedNodes(improvers)
+	a.checkSharedNodes(optimizers)
 
 	made := make([][]Suggestion, len(groups))
 	check.InParallel(len(groups), nil, func(i int) {
+		if !groups[i].isWanted(opts.Only) {
+			return
+		}
 		if opts.AddsBudgets {
-			improvers[i].addBudgets()
+			optimizers[i].addBudgets()
 		}
 		for member := range groups[i] {
-			made[i] = append(made[i], improvers[i].suggestion(member))
+			made[i] = append(made[i], optimizers[i].suggestion(member))
 		}
 	})
 	all := map[*inventory.Deployed]Suggestion{}
 	for i, g := range groups {
-		for member, w := range g {
-			all[w] = made[i][member]
+		for member, s := range made[i] {
+			all[g[member]] = s
 		}
 	}
 	return all, ctx.Err()
 }
 
-func (im *optimizer) suggestion(member int) Suggestion {
-	s := Suggestion{Before: im.before[member], After: im.now[member]}
-	written, list := im.original[member].Constraints(), im.current[member].Constraints()
+func (opt *optimizer) suggestion(member int) Suggestion {
+	s := Suggestion{Before: opt.before[member], After: opt.now[member]}
+	written, list := opt.original[member].Constraints(), opt.current[member].Constraints()
 	s.IsChanged = !apiequality.Semantic.DeepEqual(list, written)
 	if s.IsChanged {
 		if _, err := spread.From(list...).Unresolved(); err != nil { // a list that cannot be applied is no answer
 			return Suggestion{Before: s.Before, After: s.Before, Obstacle: err.Error()}
 		}
-		s.Changes, s.Price = im.changes[member], price(written, list, s.After)
+		s.Changes, s.Price = opt.changes[member], price(written, list, s.After)
 	}
-	boldest := cmp.Or(im.onThreeZones, im)
+	boldest := cmp.Or(opt.onThreeZones, opt)
 	switch o := boldest.now[member].Outcome(check.SurvivesZone); {
 	case o == nil, o.Verdict() == check.Guaranteed:
 	case o.HasTooFewReplicas():
@@ -101,6 +115,6 @@ func (im *optimizer) suggestion(member int) Suggestion {
 	if slices.ContainsFunc(s.After.Outcomes, func(o check.Result) bool { return o.Severity() == diag.Error }) {
 		s.TradeOff = boldest.tradeOffs[member]
 	}
-	s.Advice, s.Budget, s.Alternatives = im.advise(member), im.budgets[member], im.alternatives(member)
+	s.Advice, s.Budget, s.Alternatives = opt.advise(member), opt.budgets[member], opt.alternatives(member)
 	return s
 }

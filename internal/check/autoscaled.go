@@ -11,7 +11,8 @@ import (
 	"github.com/topospread/topospread/internal/model/inventory"
 )
 
-// searchAutoscaled only looks for failures. Which nodes there can be is beyond any search, so it proves nothing.
+// searchAutoscaled only looks for failures. No search covers all the nodes that an autoscaler may bring, so it proves
+// nothing.
 func (t *searcher) searchAutoscaled(ctx context.Context, doubtfulCounts [][]int) {
 	t.tryEachCount(ctx, doubtfulCounts)
 	if t.hasOffer(func(pool *model.Pool) bool { return pool.FitsNodesToPods }) {
@@ -32,8 +33,8 @@ func (s *scenario) hasOffer(is func(*model.Pool) bool) bool {
 	return slices.ContainsFunc(nodes.Offers(), func(offer int) bool { return is(nodes.Pool(offer)) })
 }
 
-// dropExcusedThatUsuallyHold closes the goals that can fail only once nodes have gone: the nodes that are there
-// keep them, and leave no pod waiting for another.
+// dropIfProvedOnFixedNodes is done with the goals that have a warning and can get no error. That is so if arithmetic
+// proves them for the nodes that are there: they can then fail only after a node has gone, which is rare.
 func (t *searcher) dropIfProvedOnFixedNodes() {
 	config := t.start.Config
 	config.Pools = nil
@@ -49,7 +50,7 @@ func (t *searcher) dropIfProvedOnFixedNodes() {
 	t.drop(p.proved(slices.DeleteFunc(slices.Clone(t.open), isUnbroken)))
 }
 
-// startsInOneZone reports whether nodes come and go, and fewer than two zones have one to begin with.
+// startsInOneZone reports whether nodes come and go, and fewer than two zones have a node for a member to begin with.
 func (s *scenario) startsInOneZone(member int) bool {
 	return s.start.IsAutoscaled() && !s.spansZones(member, s.start.State.Nodes.InZoneOrder())
 }
@@ -58,7 +59,7 @@ func (s *scenario) isOfferedSeveralZones(member int) bool {
 	return s.spansZones(member, s.start.OffersFor(member))
 }
 
-// spansZones reports whether those of some nodes that the first member accepts are in more than one zone.
+// spansZones reports whether the nodes among some that a member's pods accept are in more than one zone.
 func (s *scenario) spansZones(member int, among []int) bool {
 	nodes, zones := s.start.State.Nodes, map[int32]bool{}
 	for i := 0; i < len(among) && len(zones) < 2; i++ {
@@ -69,7 +70,7 @@ func (s *scenario) spansZones(member int, among []int) bool {
 	return len(zones) > 1
 }
 
-// retirements returns that of all autoscaled nodes, and of each of some that is one.
+// retirements returns the event that retires all autoscaled nodes, and one for each autoscaled node among some.
 func retirements(w *actor.World, nodes []int) (events []actor.Event) {
 	if len(w.AutoscaledNodes()) > 0 {
 		events = append(events, actor.Event{Verb: actor.Retire})
@@ -82,6 +83,7 @@ func retirements(w *actor.World, nodes []int) (events []actor.Event) {
 	return events
 }
 
+// demandOf returns the most that the pods of some workloads ask for at one time.
 func demandOf(workloads []*inventory.Deployed) (demand model.Usage) {
 	for _, w := range workloads {
 		one := model.UsageOf(w.Spec)
@@ -90,7 +92,8 @@ func demandOf(workloads []*inventory.Deployed) (demand model.Usage) {
 	return demand
 }
 
-// supplies reports whether an offer that suits a member gives a node whenever one of its pods waits for that.
+// supplies reports whether an offer gives a node whenever a pod of a member waits for one: the pod fits on such a node,
+// and the pool does not reach its limits.
 func (s *scenario) supplies(offer, member int) bool {
 	nodes, pod := s.start.State.Nodes, s.start.Template(member)
 	for name, request := range amounts(pod.Usage.Resources) {
@@ -108,10 +111,12 @@ func (s *scenario) supplies(offer, member int) bool {
 	return true
 }
 
-// mostUsedOf returns how much of a limit a pool is taken to need: for all pods, or for the unit's beside its nodes.
+// mostUsedOf returns how much of a limited resource a pool is taken to need. That is the requests of all pods, or, if
+// it is more, the pool's present nodes and twice the members' requests.
 func (s *scenario) mostUsedOf(pool *model.Pool, name corev1.ResourceName) int64 {
 	nodes, own := s.start.State.Nodes, demandOf(s.members)
-	used, all := 2*own.Amount(name), s.checker.demand.Amount(name) // a node is added before the one that it replaces goes
+	// The requests count twice, since a node is added before the one that it replaces goes.
+	used, all := 2*own.Amount(name), s.checker.demand.Amount(name)
 	used = max(used, 2*own.Pods*pool.LeastOf(name))
 	if name == actor.NodesLimit {
 		used, all = 2*own.Pods, 0

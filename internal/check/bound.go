@@ -10,15 +10,21 @@ import (
 	"github.com/topospread/topospread/internal/model/actor"
 )
 
-// mostInOneDomain returns how many of so many pods a hard constraint lets into one of so many domains. The last to
-// come there found it within maxSkew of the emptiest, and the others share the rest. A deletion never raises a count,
-// so neither history nor timing matters.
+// mostInOneDomain returns the most pods that a hard constraint lets into one domain. The last pod to come there found
+// the domain within maxSkew of the emptiest one. A deletion never raises a count, so neither history nor timing
+// matters.
+//
+// For example, take 6 pods, 3 zones and maxSkew 2. A third pod may join a zone once the others have one each, which
+// takes 3+1+1 = 5 pods. A fourth would take 4+2+2 = 8. So the answer is 3.
 func mostInOneDomain(pods, domains, maxSkew int) int {
 	return min(pods, (pods-1+(domains-1)*(maxSkew-1))/domains+1)
 }
 
-// mostLost returns the most of a member's pods that one domain of a key can hold at rest, whatever came before.
-// waitsOutOutages says that no pod of it is placed while nodes are down.
+// mostLost returns the most pods of a member that one domain of a key can hold at rest, whatever came before.
+// waitsOutOutages says that none of its pods is placed while nodes are down.
+//
+// For example, 6 pods have a hard constraint on 3 zones with maxSkew 1, so a zone holds at most 2. With
+// nodeTaintsPolicy: Honor only two zones count while one is down, and a zone can be left with 3.
 func (p *placementRules) mostLost(key string, waitsOutOutages bool) int {
 	most := unbounded
 	for i := range p.hardRules {
@@ -33,7 +39,7 @@ func (p *placementRules) mostLost(key string, waitsOutOutages bool) int {
 	return most
 }
 
-// boundsOwnPods reports whether a rule sees every pod that the member has at rest, whenever one is placed.
+// boundsOwnPods reports whether a rule counts every pod that the member has at rest, whenever a new pod is placed.
 func (p *placementRules) boundsOwnPods(r *hardRule) bool {
 	keepsOldPods := actor.Rolls(p.members[p.member].Kind) && !p.start.UpdatesAll(p.member)
 	// Pods on a tainted node do not count under Honor, which does no harm as long as they all leave it.
@@ -51,6 +57,7 @@ func (p *placementRules) boundsOwnPods(r *hardRule) bool {
 	})
 }
 
+// mostPlaced returns the most pods that a rule lets into one domain, with all nodes up or with a node or a zone down.
 func (p *placementRules) mostPlaced(r *hardRule, waitsOutOutages bool) (most int) {
 	if r.skew == nil {
 		return 1
@@ -75,7 +82,8 @@ func (p *placementRules) mostPlaced(r *hardRule, waitsOutOutages bool) (most int
 	return most
 }
 
-// mostRunning is of the pods that were placed before, under whatever rules.
+// mostRunning returns the most pods that one domain of a rule has to begin with. They may have been placed under other
+// rules.
 func (p *placementRules) mostRunning(r *hardRule) (most int) {
 	counts := map[int32]int{}
 	for _, pod := range p.start.State.Pods(p.member) {
@@ -87,7 +95,8 @@ func (p *placementRules) mostRunning(r *hardRule) (most int) {
 	return most
 }
 
-// domainsWithin returns the most domains of a rule that one domain of a key has nodes of.
+// domainsWithin returns the most domains of a rule that lie within one domain of a key. For a rule on nodes and zones
+// of 4, 3 and 1 nodes, that is 4.
 func (p *placementRules) domainsWithin(r *hardRule, key string) (most int) {
 	if key == model.EachNode || key == r.key {
 		return 1

@@ -20,9 +20,10 @@ const (
 	inRollout
 )
 
-// A domain is its nodes, counted by what they are to the pods.
+// A domain counts the nodes of one topology domain by what they are to a member's pods.
 type domain struct {
-	// counted are those that a constraint counts, and fillable the usable ones that could be without room.
+	// counted are the nodes that a constraint counts, and usable those that take the pods.
+	// fillable are the usable nodes that could be too full for a pod.
 	counted, usable, fillable int
 	// lasting are the counted ones that no autoscaler deletes.
 	lasting int
@@ -35,20 +36,20 @@ func (d *domain) count(supply int, isLasting bool) {
 	}
 }
 
-// A view is the domains of one key while some trouble lasts, or none.
+// A view is the domains of one topology key, with all nodes up or during one outage.
 type view []domain
 
-// views are all that a history can bring, for the key of one rule.
+// views are all the views that a history can bring, for the key of one rule.
 type views struct {
 	healthy view
-	// Each of withoutNode stands for the loss of any node of the domains that are alike.
+	// withoutNode has a view for the loss of a node in each kind of domain, and withoutZone one for each zone.
 	withoutNode, withoutZone []view
 }
 
-// mostZones bounds those that are each looked at alone.
+// mostZones is the most zones whose outages are looked at one by one.
 const mostZones = 64
 
-// viewsOf takes nil for no rule, and all nodes as one domain.
+// viewsOf returns the views for the key of a rule. For a nil rule, all nodes are one domain.
 func (p *placementRules) viewsOf(r *hardRule) (all views) {
 	domains, domainOf := 1, func(int) int32 { return 0 }
 	if r != nil { // the last domain is of the nodes without the key
@@ -97,18 +98,20 @@ func (p *placementRules) viewsOf(r *hardRule) (all views) {
 // One rule may be about wide domains. Any other must be about single nodes, each of which then takes a known number.
 type capacity struct {
 	*placementRules
-	// main is nil if there is no such rule.
+	// main is the rule about wide domains, or nil. perNode is how many pods the other rules let onto a node.
 	main    *hardRule
 	perNode int
 	views
 }
 
-// capacity returns nil if the rules are beyond it.
+// capacity returns nil if the rules are more than a capacity can handle.
 func (p *placementRules) capacity() *capacity {
 	c := &capacity{placementRules: p, perNode: unbounded}
 	for i := range p.hardRules {
-		switch r := &p.hardRules[i]; {
-		case r.isPerNode && (len(p.hardRules) > 1 || r.skew == nil || p.isPinned || slices.Contains(p.supply, unbounded)):
+		r := &p.hardRules[i]
+		canBeMain := len(p.hardRules) == 1 && r.skew != nil && !p.isPinned && !slices.Contains(p.supply, unbounded)
+		switch {
+		case r.isPerNode && !canBeMain:
 			c.perNode = min(c.perNode, r.limit())
 		case c.main != nil, p.isPinned:
 			return nil
@@ -123,7 +126,7 @@ func (p *placementRules) capacity() *capacity {
 	return c
 }
 
-// podsUnder returns the most that some rules count, the pod that needs a node included.
+// podsUnder returns the most pods that some rules count at one time, with the pod that needs a node.
 func (p *placementRules) podsUnder(when phase, rules ...hardRule) int {
 	w := p.members[p.member]
 	_, own := w.Counts()
@@ -142,14 +145,15 @@ func (p *placementRules) podsUnder(when phase, rules ...hardRule) int {
 	return own
 }
 
-// countsAlike reports whether every rule counts the member's own pods, the same ones, and no others.
+// countsAlike reports whether all rules count the same pods, which are the member's own.
 func (c *capacity) countsAlike(when phase) bool {
 	return !slices.ContainsFunc(c.hardRules, func(r hardRule) bool {
 		return !r.countsOwn || len(r.others) > 0 || when == inRollout && r.countsOldPods != c.hardRules[0].countsOldPods
 	})
 }
 
-// takes returns how many pods a domain takes before the rules on single nodes, or the lack of room, can refuse one.
+// takes returns how many pods a domain takes before a rule on single nodes, or the lack of room, can refuse one. A
+// domain of 3 usable nodes, of which 1 could be full, takes 2 under a required anti-affinity on nodes.
 func (c *capacity) takes(d domain) int { return min(max(d.usable-d.fillable, 0)*c.perNode, unbounded) }
 
 // fits reports whether all pods find a node in each of some views.
@@ -160,8 +164,12 @@ func (c *capacity) fits(when phase, views ...view) bool {
 	})
 }
 
-// stuckAt returns the fewest pods with which the next can be left without a node, and how many of those are sure
-// to be outside any one domain of the main rule.
+// stuckAt returns the fewest placed pods with which the next one can be left without a node. elsewhere is how many of
+// those are sure to be outside any one domain of the main rule.
+//
+// For example, take zones of 4, 3 and 1 nodes, one pod to a node, and a hard constraint on zones with maxSkew 1. The
+// small zone is full with 1 pod, so the others stop at 2. That is 2+2+1 = 5 pods, and the sixth stays Pending. Each
+// zone then has at least 1, so 2 are outside any one zone.
 func (c *capacity) stuckAt(v view, when phase) (pods, elsewhere int) {
 	switch {
 	case c.main == nil:

@@ -51,7 +51,7 @@ func (c smallCase) checker(t *testing.T, m effort) *Checker {
 	return checker
 }
 
-// stage has all the workloads as one unit.
+// scenario has all the workloads as its members.
 func (c smallCase) scenario(t *testing.T, m effort) *scenario {
 	checker := c.checker(t, m)
 	return checker.newScenario(checker.Workloads)

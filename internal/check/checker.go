@@ -69,11 +69,11 @@ type Checker struct {
 	profiles     map[string]scheduler.Profile
 	isAutoscaled bool
 
-	// nodes is nil if they are to be made up. occupied is what all running pods take of them.
+	// nodes is nil if nodes are to be made up. occupied is what all running pods take of each given node.
 	nodes    *model.Nodes
 	occupied []model.Usage
 	room     *room
-	// Pools are those of the given nodes, or of none. It is nil if no such node comes or goes.
+	// Pools add and delete nodes beside the given ones. It is nil if no node comes or goes.
 	Pools *pool.Pools
 	// demand is the most that the pods of all workloads ask for.
 	demand model.Usage
@@ -187,7 +187,7 @@ func (c *Checker) takeNodes(given []corev1.Node) error {
 	return nil
 }
 
-// HasNodes reports whether they were given.
+// HasNodes reports whether nodes were given.
 func (c *Checker) HasNodes() bool { return c.nodes != nil }
 
 // HasLabel reports whether nodes were given, and any has a label.

@@ -50,7 +50,7 @@ func (d Demand) String() string {
 	return strconv.Itoa(d.Pods)
 }
 
-// Of returns how many of so many replicas that is. Of none, it is none.
+// Of returns how many of so many replicas must stay ready. Of no replicas, none must.
 func (d Demand) Of(replicas int) int {
 	switch {
 	case replicas == 0:
@@ -61,7 +61,8 @@ func (d Demand) Of(replicas int) int {
 	return d.Pods + (replicas*d.Percent+99)/100
 }
 
-// demandOn returns that of a member of a world.
+// demandOn returns the demand on a member: its annotation's, the checker's, or else the default for its kind and
+// budget.
 func (c *Checker) demandOn(world *actor.World, member int) Demand {
 	w := world.Workloads[member]
 	if text := cmp.Or(w.Meta.GetAnnotations()[DemandAnnotation], c.MinAvailable); text != "" {

@@ -50,12 +50,15 @@ func rateStalledDrain(v violation) rating {
 	return rateByHistory(v)
 }
 
-// isEvictable reports whether an evicted pod always finds another node.
+// isEvictable reports whether an evicted pod always finds another node while its own is cordoned.
 func (p *prover) isEvictable(member int) bool {
+	fitsWithoutANode := func(c *capacity) bool { return c.fits(outsideRollout, c.withoutNode...) }
 	return actor.Scales(p.members[member].Kind) && !p.tolerates(member, corev1.TaintNodeUnschedulable) &&
-		p.schedules(member) && p.fits(member, func(c *capacity) bool { return c.fits(outsideRollout, c.withoutNode...) })
+		p.schedules(member) && p.fits(member, fitsWithoutANode)
 }
 
+// drains proves that a drain finishes: the pods do not come back to the node, and at most one PodDisruptionBudget
+// selects them, which lets one go at a time.
 func (p *prover) drains(member int) bool {
 	budgets := p.start.Budgets(member)
 	if p.start.HasPartialBudget(member) {
@@ -67,7 +70,11 @@ func (p *prover) drains(member int) bool {
 	return len(budgets) == 1 && p.letsOneGo(budgets[0], p.isEvictable)
 }
 
-// letsOneGo reports whether a budget allows an eviction when all its pods are ready, and they become so after each.
+// letsOneGo reports whether a PodDisruptionBudget allows an eviction whenever all its pods are ready, and they all
+// become ready again after each.
+//
+// For example, minAvailable: 2 lets one of 3 replicas go. Under an autoscaler from 2 to 5 it lets none go at 2
+// replicas, so the proof fails.
 func (s *scenario) letsOneGo(b *actor.Budget, isEvictable func(member int) bool) bool {
 	least, most := 0, b.Outside
 	for _, member := range b.Members {

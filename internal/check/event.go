@@ -10,7 +10,8 @@ import (
 	"github.com/topospread/topospread/internal/model/actor"
 )
 
-// event returns one for a member. One that is alone needs no name.
+// event returns an event for a member. A member that is alone is not named, so that its story serves any workload like
+// it.
 func (s *scenario) event(verb actor.Verb, member int) actor.Event {
 	if len(s.members) == 1 {
 		return actor.Event{Verb: verb}
@@ -24,12 +25,15 @@ func (s *scenario) scaling(member, replicas int) actor.Event {
 	return e
 }
 
-// allows reports whether an event may come. At the limit on depth, those may whose end a check is about.
+// allows reports whether an event may come next. At the limit on depth, only the events whose end a check is about may
+// come.
 func (s *scenario) allows(at state, e actor.Event, among histories) bool {
 	isScaleDown := s.scalesDown(at.world, e)
 	isRare := isScaleDown || e.Verb == actor.Outage || e.Verb == actor.Retire
 	switch {
-	case at.during != noEvent, at.events > s.checker.Depth, among == ordinaryHistories && isRare, !at.world.CanHappen(e):
+	case at.during != noEvent, at.events > s.checker.Depth, !at.world.CanHappen(e):
+		return false
+	case among == ordinaryHistories && isRare:
 		return false
 	case at.events == s.checker.Depth:
 		return e.Verb != actor.DeletePods && e.Verb != actor.Retire && !isScaleDown
@@ -37,7 +41,7 @@ func (s *scenario) allows(at state, e actor.Event, among histories) bool {
 	return true
 }
 
-// everydayEvents returns all that can come next, on the given nodes with pods.
+// everydayEvents returns all the events that can come next. Those about nodes are for the given nodes only.
 func (s *scenario) everydayEvents(at state, nodes []int, among histories) (events []actor.Event) {
 	for member := range s.members {
 		events = append(events, s.eventsOf(at.world, member)...)
@@ -114,7 +118,7 @@ func (s *scenario) nodesWithPods(w *actor.World) (nodes []int) {
 	return slices.Compact(nodes)
 }
 
-// unlikeNodes keeps one of the nodes that are alike.
+// distinctNodes keeps one node of each set that no actor can tell apart.
 func distinctNodes(w *actor.World, nodes []int) (unlike []int) {
 	keys := w.NodeKeys(nodes)
 	for i, node := range nodes {

@@ -16,7 +16,7 @@ type evidence struct {
 	needs       *Needs
 }
 
-// answer tries each way in turn on the goals that are still open.
+// gatherEvidence proves what arithmetic can, and searches for the rest.
 func (s *scenario) gatherEvidence(ctx context.Context) evidence {
 	a := evidence{bases: map[goal]Basis{}}
 	p := s.newProver()
@@ -34,7 +34,8 @@ func (s *scenario) gatherEvidence(ctx context.Context) evidence {
 	return a
 }
 
-// find runs and searches for what arithmetic has left open.
+// searchForEvidence plays runs and searches for the goals that arithmetic has left open. doubtfulCounts is the
+// prover's.
 func (s *scenario) searchForEvidence(ctx context.Context, a *evidence, goals []goal, doubtfulCounts [][]int) {
 	t := s.newSearcher(goals)
 	if s.start.IsAutoscaled() {
@@ -75,7 +76,8 @@ func (a *evidence) unsettled(goals []goal) []goal {
 	return slices.DeleteFunc(slices.Clone(goals), func(g goal) bool { return a.bases[g] != Sample })
 }
 
-// withdrawGuarantees is for pods that cannot all be deployed, and so were never put to the other checks.
+// withdrawGuarantees is for a workload whose pods cannot all be deployed. The other checks never saw it at full
+// strength, so they are at most likely.
 func (a *evidence) withdrawGuarantees() {
 	for g, basis := range a.bases {
 		a.bases[g] = min(basis, SearchWithScores)

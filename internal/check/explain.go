@@ -9,7 +9,7 @@ import (
 	"github.com/topospread/topospread/spread/diag"
 )
 
-// gapsOfUnit returns what is left out and bears on where the pods of any member go.
+// placementGaps returns what the model leaves out that bears on where the pods of any member go.
 func (s *scenario) placementGaps() (gaps []actor.Gap) {
 	for member := range s.members {
 		gaps = append(gaps, s.start.Gaps(member, actor.Everything, actor.Placement, actor.Scores)...)

@@ -4,10 +4,14 @@ import (
 	"github.com/topospread/topospread/internal/model"
 )
 
-// A floor returns the fewest pods of a member that stay ready, at so many replicas.
+// A floor returns the fewest pods of a member that stay ready through an event, given its replica count.
 type floor func(replicas int) int
 
-// survives reports whether the floors of a service's members add up to enough, at every replica count of one.
+// survives reports whether enough pods stay ready, at every replica count that the member can have. The workloads that
+// it survives with add their lowest floor, and their highest replica count.
+//
+// For example, an autoscaler goes from 2 to 4 replicas, and the loss of a zone leaves 1, 2 and 2 pods. That proves a
+// demand of 1 pod. A majority is 2, 2 and 3 pods, so that proof fails at 2 replicas, and runs are played at that count.
 func (p *prover) survives(member int, floorOf func(member int) floor) bool {
 	left, replicas := 0, 0
 	for _, other := range p.survivesWith[member] {
@@ -30,6 +34,7 @@ func (p *prover) survives(member int, floorOf func(member int) floor) bool {
 	return true
 }
 
+// lowest returns the lowest value of a floor over all the replica counts of a member.
 func (p *prover) lowest(member int, f floor) int {
 	if p.members[member].ReachesZero {
 		return 0
@@ -42,8 +47,8 @@ func (p *prover) lowest(member int, f floor) int {
 	return lowest
 }
 
-// surelyRunning returns how many pods of a member run at rest if it has as many replicas, and how many of those are
-// sure to be outside any one domain of a key if more are left Pending.
+// surelyRunning returns how many pods of a member are sure to run at rest, if it has that many replicas. elsewhere is
+// how many of them are sure to be outside any one domain of a key while further pods are Pending. See stuckAt.
 func (p *prover) surelyRunning(member int, key string) (pods, elsewhere int) {
 	switch {
 	case p.schedules(member):

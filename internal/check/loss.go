@@ -27,7 +27,7 @@ func (s *scenario) survivorsOfLoss(w *actor.World, member int, key string) int {
 	return ready - byDomain[fullestDomain(byDomain)]
 }
 
-// readyOn counts the ready pods of a service by the domains of a key.
+// readyOn counts by the domains of a key the ready pods of a member, and of the workloads that it survives with.
 func (s *scenario) readyOn(w *actor.World, member int, key string) map[string]int {
 	counts := w.ReadyOn(member, key)
 	for _, other := range s.survivesWith[member] {
@@ -84,6 +84,8 @@ func lossTrouble(w *inventory.Deployed, f *Failure) words.Trouble {
 	return survivalTrouble(w, f, words.NotSpread)
 }
 
+// afterLoss proves how many pods are left after the loss of one domain of a key: all but the most that the domain can
+// hold. With 6 replicas of which a zone holds at most 2, the floor is 4.
 func (p *prover) afterLoss(member int, key string) floor {
 	// A StatefulSet waits for a lost pod's node, so only a pod that was Pending before could be placed meanwhile.
 	waitsOutOutages := p.members[member].Kind == workload.StatefulSet && p.schedules(member)

@@ -17,7 +17,8 @@ import (
 
 const madeUpZones = 3
 
-// A madeUpCluster is three zones with room enough for a unit, the labels that its pods select, and a control plane.
+// A madeUpCluster is three zones with room enough for some workloads, the labels that their pods select, and a control
+// plane.
 type madeUpCluster struct {
 	model.Layout
 	// nodes follow from the layout.
@@ -64,7 +65,7 @@ func (c *Checker) makeUpCluster(members []*inventory.Deployed) *madeUpCluster {
 	return m
 }
 
-// makeNodes leaves out the label with a key, if one is given.
+// makeNodes makes the nodes of the layout. They lack the label with a key, if one is given.
 func (m *madeUpCluster) makeNodes(withoutLabel string) {
 	nodes, _ := m.Nodes() // its labels have been tried, and its sizes are ours
 	pointers := make([]*corev1.Node, len(nodes))
@@ -183,7 +184,7 @@ func sizesFor(demand model.Usage) (sizes []string) {
 	return sizes
 }
 
-// lacksFor returns what made-up nodes, or NodePools alone, cannot tell about one workload.
+// lacksFor returns what a member's pods need to know that made-up nodes, or NodePools alone, cannot tell.
 func (s *scenario) lacksFor(index int) []string {
 	if s.checker.HasNodes() {
 		return nil

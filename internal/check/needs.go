@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// Needs is a cluster, by its workers. Zones is 0 if they need no label for one.
+// Needs is the size of a cluster, in workers and zones. Zones is 0 if the workers need no zone label.
 type Needs struct{ Nodes, Zones int }
 
 // leastCluster returns the fewest zones, and for those the fewest workers, on which the checks that hold
@@ -56,7 +56,7 @@ func (s *scenario) leastCluster(ctx context.Context, a evidence) *Needs {
 	return &Needs{most, madeUpZones}
 }
 
-// holds reports whether some goals hold here, each on a basis as good as the one that it has.
+// holds reports whether some goals hold in this scenario, each on a basis as strong as the given one.
 func (s *scenario) holds(ctx context.Context, goals []goal, bases map[goal]Basis) bool {
 	p := s.newProver()
 	t := s.newSearcher(goals)

@@ -11,20 +11,20 @@ import (
 	"github.com/topospread/topospread/internal/model/scheduler"
 )
 
-// A rules is what the filters demand of one member's pods, in the terms that arithmetic can use.
+// placementRules are what the scheduler's filters demand of one member's pods, in the terms that arithmetic can use.
 type placementRules struct {
 	*scenario
 	member int
 	nodes  *model.Nodes
 	// usable marks the nodes that take the pods, as far as that does not depend on other pods.
 	usable []bool
-	// supply is how many usable nodes each is sure to stand for:
+	// supply says for each node how many usable nodes it is sure to stand for:
 	// none if it may be deleted, and any number for an offer.
 	supply    []int
 	hardRules []hardRule
 	// isPinned says that a volume may hold each pod to one zone.
 	isPinned bool
-	// isPlain says that no filter but those of the rules, and that for room, can refuse a usable node.
+	// isFullyKnown says that only the hard rules, or the lack of room, can refuse a usable node.
 	isFullyKnown bool
 }
 
@@ -38,13 +38,13 @@ type hardRule struct {
 	counts []bool
 	// isPerNode says that no two nodes share a domain.
 	isPerNode bool
-	// countsOwn and countsOldPods are of the member's current pods, and of those that a rollout replaces.
+	// countsOwn and countsOldPods say whether the member's newest pods count, and those that a rollout replaces.
 	countsOwn, countsOldPods bool
 	// others are the other members whose pods count.
 	others []int
 }
 
-// limit is how many pods a domain always takes, as far as this rule goes.
+// limit returns how many pods a domain always takes, as far as this rule goes.
 func (r *hardRule) limit() int {
 	if r.skew == nil {
 		return 1
@@ -69,7 +69,8 @@ func (r *hardRule) honorsTaints() bool {
 	return r.skew != nil && model.HonorsTaints(&r.skew.TopologySpreadConstraint)
 }
 
-// templatesOf returns those of a member's pods now, and after a rollout.
+// templatesOf returns the templates of a member's pods: the newest first, then that after a rollout, then any others
+// that run.
 func (s *scenario) templatesOf(member int) []*model.Template {
 	templates := []*model.Template{s.start.Template(member)}
 	if actor.Rolls(s.members[member].Kind) {
@@ -83,10 +84,11 @@ func (s *scenario) templatesOf(member int) []*model.Template {
 	return templates
 }
 
-// newPlacing takes the templates of every member.
+// newPlacementRules works out the rules of a member on some nodes. templates has those of every member.
 func (s *scenario) newPlacementRules(member int, nodes *model.Nodes, templates [][]*model.Template) *placementRules {
 	own := templates[member][0]
-	p := &placementRules{scenario: s, member: member, nodes: nodes, usable: make([]bool, nodes.Len()), isFullyKnown: true}
+	p := &placementRules{scenario: s, member: member, nodes: nodes, isFullyKnown: true}
+	p.usable = make([]bool, nodes.Len())
 	hard := slices.DeleteFunc(s.start.Constraints(member), func(c scheduler.Constraint) bool { return !c.IsHard() })
 	var needed []*model.Topology
 	for _, c := range hard {
@@ -168,7 +170,8 @@ func repels(one, other *model.Template, key string) bool {
 	})
 }
 
-// addVolumes knows only volumes that are yet to be made, and that every node of their zone will reach.
+// addVolumes notes whether volumes hold the pods to a zone. Arithmetic covers only the volumes that are yet to be made,
+// and that every node of their zone will reach.
 func (p *placementRules) addVolumes(own *model.Template) {
 	for i, claim := range own.Claims(0) {
 		if p.isEverywhere(own, i) {

@@ -9,14 +9,15 @@ import (
 	"github.com/topospread/topospread/internal/model"
 )
 
-// A prover shows by arithmetic that a check holds in every state. Where it cannot, that says nothing.
-// A test holds it to the search.
+// A prover shows by arithmetic that a check holds in every state. A proof that fails says nothing. The proof of each
+// check is in that check's file, and a test holds them all to the search.
 type prover struct {
 	*scenario
-	// placings has for each member one with the nodes as they are and, if any is cordoned, one with them all back.
-	// It has none for a member whose pods are beyond arithmetic. capacities is alike.
+	// placementRules has a list for each member: its rules on the nodes as they are and, if any node is cordoned,
+	// its rules once all nodes are back. The list is empty for a member that arithmetic cannot speak for.
 	placementRules [][]*placementRules
-	capacities     [][]*capacity
+	// capacities has one for each of those rules, or none for the member if a filter is beyond arithmetic.
+	capacities [][]*capacity
 	// doubtfulCounts has for each member the replica counts at which a proof has failed.
 	doubtfulCounts [][]int
 }
@@ -51,20 +52,21 @@ func (s *scenario) newProver() *prover {
 }
 
 func (p *prover) addMember(member int, versions []*model.Nodes, templates [][]*model.Template) {
-	isPlain := true
+	isFullyKnown := true
 	for _, nodes := range versions {
 		rules := p.newPlacementRules(member, nodes, templates)
 		capacity := rules.capacity()
-		isPlain = isPlain && rules.isFullyKnown && capacity != nil
+		isFullyKnown = isFullyKnown && rules.isFullyKnown && capacity != nil
 		p.placementRules[member] = append(p.placementRules[member], rules)
 		p.capacities[member] = append(p.capacities[member], capacity)
 	}
-	if !isPlain {
+	if !isFullyKnown {
 		p.capacities[member] = nil
 	}
 }
 
-// isRegular reports whether a member's pods are alike and ready, or are to be replaced by such, under all the filters.
+// hasUniformPods reports whether arithmetic can speak for a member: all filters are on, and its running pods are ready
+// and either like its new pods or about to be replaced.
 func (s *scenario) hasUniformPods(member int) bool {
 	w := s.members[member]
 	isIrregular := func(pod model.Pod) bool {
@@ -84,6 +86,7 @@ func (p *prover) proved(goals []goal) []goal {
 	})
 }
 
+// fits reports whether the member has capacities, and all of them meet a condition.
 func (p *prover) fits(member int, fits func(*capacity) bool) bool {
 	capacities := p.capacities[member]
 	return len(capacities) > 0 && !slices.ContainsFunc(capacities, func(c *capacity) bool { return !fits(c) })

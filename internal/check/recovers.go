@@ -61,15 +61,20 @@ func rateNoRecovery(v violation) rating {
 	return rating{Grade: FailsRarely, Severity: diag.Note, Mitigation: ServiceGoesOn, isWorstPossible: isNeverPending}
 }
 
-// recovers knows that Karpenter may launch a replacement's node in the zone that is down.
+// recovers proves that all replicas run again during an outage. That is never so under Karpenter, which may launch the
+// new node in the zone that is down.
 func (p *prover) recovers(member int) bool {
 	isKarpenters := func(offer int) bool { return p.start.State.Nodes.Pool(offer).IsKarpenters }
 	return p.fitsAfterLoss(member) && !slices.ContainsFunc(p.start.OffersFor(member), isKarpenters)
 }
 
+// fitsAfterLoss reports whether lost pods are replaced, and the nodes that are left take all the pods.
+//
+// For example, 4 pods with a required anti-affinity run on 3 zones of 2 nodes. The 4 nodes outside a lost zone take
+// them all. For 5 pods the proof fails.
 func (p *prover) fitsAfterLoss(member int) bool {
-	isReplaced := p.members[member].Kind != workload.StatefulSet && !p.start.Template(member).Matcher.OutlastsOutage() &&
-		!p.tolerates(member, corev1.TaintNodeUnreachable)
+	isReplaced := p.members[member].Kind != workload.StatefulSet &&
+		!p.start.Template(member).Matcher.OutlastsOutage() && !p.tolerates(member, corev1.TaintNodeUnreachable)
 	// Kubernetes evicts nothing where most of a zone is down, as it may be with a domain of another key.
 	isOfZones := len(p.zones()) == 0 || p.zoneKey == corev1.LabelTopologyZone && len(p.zones()) <= mostZones
 	return isReplaced && isOfZones && p.schedules(member) && p.fits(member, func(c *capacity) bool {

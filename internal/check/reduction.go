@@ -12,8 +12,8 @@ import (
 	"github.com/topospread/topospread/internal/model/inventory"
 )
 
-// A reduction makes a search smaller and keeps its answer, under the condition that stands with it.
-// The one that always holds, that nodes which no actor can tell apart are merged, is in package actor.
+// This file has the reductions. Each makes a search smaller and keeps its answer, under the condition that stands
+// with it. Package actor has one more, which always holds: nodes that no actor can tell apart are merged.
 
 // paceIsIdle reports whether pods may be taken to start and stop at once, and the same states at rest be reached.
 // A pod that is slow to start only delays the controllers, and any delay is searched. One that is slow to go only
@@ -30,17 +30,17 @@ func (s *scenario) podSpeedIsIrrelevant() bool {
 	return true
 }
 
-// canMergeOldPods reports whether it matters only how many of a rollout's old pods are left, and not where.
-// That is so without scores, if no filter looks at them and no node can fill up.
+// canMergeOldPods reports whether it matters only how many of a rollout's old pods are left, and not where they are.
+// That is so in a search without scores, if no filter looks at them and no node can fill up.
 func (s *scenario) canMergeOldPods() bool {
 	return s.uses(reductions) && !s.isCrowded && !s.start.IsAutoscaled() && s.start.FiltersIgnoreOldPods()
 }
 
-// onFewestNodes returns the stage with, of each class of nodes that are alike, only as many as the pods can tell
-// from more: one for each pod, one to lose, and one that stays empty.
+// onFewestNodes returns the scenario with only as many like nodes in each zone as the pods can tell from more: one for
+// each pod, one to lose, and one that stays empty. For 3 pods, a zone of 100 like nodes is searched as one of 5.
 //
-// That is for a search without scores, which count the nodes, and where no node can fill up, so that its load is
-// idle. The share of a zone's nodes that are down must not matter either, as it would to a domain within a zone.
+// That keeps the answer of a search without scores, since only scores count the nodes. No node may fill up, and no
+// domain may lie within a zone, where the share of the zone's nodes that are down would matter.
 func (s *scenario) onFewestNodes() *scenario {
 	nodes := s.start.State.Nodes
 	enough := s.pods() + 2

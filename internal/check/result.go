@@ -83,7 +83,7 @@ func (o Result) Verdict() Verdict {
 // IsSampled reports whether the check held in all that was tried, which was not all.
 func (o Result) IsSampled() bool { return o.Verdict() == Likely && !o.IsComplete() }
 
-// Severity is that of its finding, and empty if it holds.
+// Severity returns the severity of the finding, or "" if the check holds.
 func (o Result) Severity() diag.Severity {
 	switch o.Verdict() {
 	case Unknown:
@@ -121,7 +121,7 @@ func (o Result) HasTooFewReplicas() bool {
 	return o.Failure != nil && o.Failure.Mitigation == TooFewReplicas
 }
 
-// A Witness is a way to break a check. It does not name a workload that is alone, so it serves for all that are alike.
+// A Witness is a way to break a check. It does not name a workload that is alone, so it serves for all like workloads.
 type Witness struct {
 	// Events follow the deployment, and Choices settle the ties and races in a simulation of them.
 	Events  []actor.Event
@@ -190,7 +190,7 @@ type Judged struct {
 	isEvictable bool
 }
 
-// Outcome returns that of a check, or nil if the check was not made.
+// Outcome returns the result of a check, or nil if the check was not made.
 func (w Judged) Outcome(check Name) *Result {
 	if i := slices.IndexFunc(w.Outcomes, func(o Result) bool { return o.Check == check }); i >= 0 {
 		return &w.Outcomes[i]

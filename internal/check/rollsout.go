@@ -36,6 +36,9 @@ func hasRolledOut(s actor.Status) bool {
 	return !s.IsRollingOut && s.Pending+s.Unattached+s.Waiting == 0
 }
 
+// rollsOut proves that a rollout finishes: the nodes take the old pods and the surge together.
+//
+// For example, 3 replicas with maxSurge 1 and a required anti-affinity need 4 nodes. On 3 nodes the proof fails.
 func (p *prover) rollsOut(member int) bool {
 	return p.schedules(member) && p.fits(member, func(c *capacity) bool { return c.fits(inRollout, c.healthy) })
 }

@@ -20,7 +20,7 @@ type room struct {
 	resources map[corev1.ResourceName]*supply
 }
 
-// A supply is one resource.
+// A supply is how much the nodes have of one resource, and how much the pods ask for.
 type supply struct {
 	// demand is the most that all pods but the DaemonSets' ask for at a time.
 	demand int64
@@ -84,8 +84,11 @@ func (r *room) daemonsAsk(name corev1.ResourceName) int64 {
 	return r.resources[name].onEachNode
 }
 
-// fillable returns for each of some domains how many of its usable nodes could be without room for a pod at one time.
-// Each resource may fill other nodes, and the smallest are the cheapest to fill. A nil room has no bounds.
+// fillable returns for each domain how many of its usable nodes could be too full for a pod at one time. The smallest
+// nodes are the cheapest to fill, and each resource may fill other nodes. A nil room has no bounds.
+//
+// For example, a pod asks for 1 CPU, all other pods for 7, and the nodes have 4 each. It takes a little over 3 CPUs to
+// shut the pod out of a node, so 2 nodes can be too full.
 func (r *room) fillable(pod *model.Template, usable []bool, domainOf func(node int) int32, domains int) []int {
 	full := make([]int, domains)
 	if r == nil {

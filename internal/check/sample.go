@@ -12,8 +12,8 @@ import (
 	"github.com/topospread/topospread/internal/model/scheduler"
 )
 
-// play lets an event happen with all that follows from it, and looks at each state at rest.
-// It returns the state that it came from if the event may not come there.
+// play lets an event happen with all that follows from it, and looks at each state at rest. A nil event is the
+// deployment. If the event may not come there, play returns the state that it started from.
 func (t *searcher) play(ctx context.Context, from visit, event *actor.Event, by *explore.Seeded) visit {
 	if len(t.open) == 0 || ctx.Err() != nil || event != nil && !t.allows(from.State, *event, allHistories) {
 		return from
@@ -39,8 +39,8 @@ func seekingHarm(seed uint64) *explore.Seeded {
 	return by
 }
 
-// tryEachCount tries each kind of event at the first, the least and the most replicas, and at those in doubt.
-// It is the same whatever else is searched, so that more search never loses a failure.
+// tryEachCount tries each kind of event at the first, the least and the most replicas, and at the counts where a proof
+// has failed. It plays the same runs whatever else is searched, so that more search never loses a failure.
 func (t *searcher) tryEachCount(ctx context.Context, doubtful [][]int) {
 	const mostProbed = 4
 	by := seekingHarm(0)
@@ -112,7 +112,7 @@ func (t *searcher) probe(ctx context.Context, from visit, member int, by *explor
 	}
 }
 
-// sampleHistories plays longer ones at random, for the open goals that no search has settled.
+// sampleHistories plays longer histories at random, for the open goals that no search has settled.
 func (t *searcher) sampleHistories(ctx context.Context, settled map[goal]Basis) {
 	const work, mostRuns = 60_000, 40
 	t.open = slices.DeleteFunc(t.open, func(g goal) bool { return settled[g] != Sample })
@@ -151,6 +151,7 @@ func (t *searcher) playAtRandom(ctx context.Context, at visit, by *explore.Seede
 	}
 }
 
+// workOfAnEvent estimates the time that one event takes to settle, in looks at a node.
 func (s *scenario) workOfAnEvent() int {
 	const perPod = 20 // beside a look at each node
 	return (s.pods() + 1) * (s.start.State.Nodes.Len() + perPod)

@@ -60,7 +60,8 @@ func (c *Checker) newScenario(members []*inventory.Deployed) *scenario {
 	return s
 }
 
-// stageOnNodePools starts with no node. It returns nil if some of the pods must be meant for other nodes.
+// scenarioOnNodePools returns a scenario that starts with no node. It returns nil if no NodePool suits some of the
+// pods, which must then be meant for other nodes.
 func (c *Checker) scenarioOnNodePools(members []*inventory.Deployed) *scenario {
 	if !c.Pools.HasNodePools() {
 		return nil
@@ -104,7 +105,7 @@ func (c *Checker) scenarioOf(config actor.Config) *scenario {
 
 func (s *scenario) zones() []string { return s.start.State.Nodes.Topology(s.zoneKey).Values }
 
-// pods returns the most that the unit has at a time, other than a DaemonSet's.
+// pods returns the most pods that the members have at one time, other than a DaemonSet's.
 func (s *scenario) pods() (pods int) {
 	for _, w := range s.members {
 		pods += w.Peak()
@@ -112,11 +113,12 @@ func (s *scenario) pods() (pods int) {
 	return pods
 }
 
-// sharesABudget reports whether a member's evictions depend on workloads outside the unit.
+// sharesABudget reports whether a member's evictions depend on workloads outside the scenario.
 func (s *scenario) sharesABudget(member int) bool {
 	return slices.ContainsFunc(s.start.Budgets(member), func(b *actor.Budget) bool { return b.IsShared })
 }
 
+// judgeTied judges workloads whose pods bear on where the others go.
 func (c *Checker) judgeTied(ctx context.Context, members []*inventory.Deployed) []Judged {
 	s := c.newScenario(members)
 	all := s.goals

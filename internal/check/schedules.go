@@ -32,6 +32,10 @@ var schedulesCheck = &Property{
 	trouble: stallTrouble,
 }
 
+// schedules proves that no pod stays Pending: the nodes take more pods than the member ever has at rest.
+//
+// For example, a required anti-affinity on 4 nodes takes 4 pods. That proves it for 4 replicas, and not for an
+// autoscaler that goes up to 5.
 func (p *prover) schedules(member int) bool {
 	if p.members[member].Kind == workload.DaemonSet {
 		return p.daemonsSchedule(member)
@@ -43,7 +47,8 @@ func (p *prover) schedules(member int) bool {
 	return p.fits(member, func(c *capacity) bool { return c.fits(when, c.healthy) })
 }
 
-// daemonsSchedule knows that no event moves such a pod, and that its only rival for a host port is on another node.
+// daemonsSchedule proves it for a DaemonSet. No event moves its pods, and a rule on single nodes, such as a host port,
+// never refuses the one pod that each node gets.
 func (p *prover) daemonsSchedule(member int) bool {
 	isRunning := len(p.members[member].Running) > 0 && p.start.Status(member).Pending == 0
 	return p.fits(member, func(c *capacity) bool {

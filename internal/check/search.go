@@ -10,6 +10,7 @@ import (
 	"github.com/topospread/topospread/spread/diag"
 )
 
+// exhaust visits every state that can follow from a world, and reports whether it got to the end.
 func (t *searcher) exhaust(ctx context.Context, start *actor.World) bool {
 	const nodesPerStep = 16 // a step takes longer on more nodes
 	search := explore.Search[state, actor.Event]{
@@ -24,6 +25,7 @@ func (t *searcher) exhaust(ctx context.Context, start *actor.World) bool {
 	return search.Close(ctx, state{world: start}, t)
 }
 
+// isSmall reports whether a search with scores has a chance to get to the end.
 func (s *scenario) isSmall() bool {
 	const fewNodes = 4
 	pods, nodes := s.pods(), s.start.State.Nodes.Len()
@@ -33,7 +35,8 @@ func (s *scenario) isSmall() bool {
 	return pods <= s.checker.effort.podsWithScores && nodes <= scheduler.SamplesFrom
 }
 
-// searchDeployments comes first, so that a failure which needs no event is told without one.
+// searchDeployments visits every way to deploy the pods. It comes first, so that a failure which needs no event is told
+// without one.
 func (t *searcher) searchDeployments(ctx context.Context) {
 	if t.isSmall() && len(t.open) > 0 {
 		t.histories = deploymentOnly
@@ -62,7 +65,8 @@ func (t *searcher) searchWithScores(ctx context.Context) (isClosed bool) {
 	return isClosed
 }
 
-// searchWithoutScores returns the goals that hold whichever node a pod goes to, and those that are seen not to.
+// searchWithoutScores returns the goals that hold whichever feasible node a pod goes to, and those that are seen to
+// break.
 func (s *scenario) searchWithoutScores(ctx context.Context, goals []goal) (held []goal, broken map[goal]bool) {
 	if len(goals) == 0 || s.pods() > s.checker.effort.podsWithoutScores {
 		return nil, nil

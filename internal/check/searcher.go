@@ -59,7 +59,7 @@ func (t *searcher) unbroken() []goal {
 	})
 }
 
-// vouchedFor returns the goals that held in all that the trial was shown.
+// held returns the goals that held in every state that the searcher was shown.
 func (t *searcher) held() []goal {
 	return slices.DeleteFunc(t.unbroken(), func(g goal) bool { return t.unconfirmed[g] })
 }
@@ -68,7 +68,7 @@ func (t *searcher) drop(goals []goal) {
 	t.open = slices.DeleteFunc(t.open, func(g goal) bool { return slices.Contains(goals, g) })
 }
 
-// Events returns the everyday events, for one of the nodes that are alike.
+// Events returns the everyday events that can come next. Of nodes that are alike, it takes only one.
 func (t *searcher) Events(at state) []actor.Event {
 	if t.histories == deploymentOnly {
 		return nil
@@ -85,7 +85,7 @@ func (t *searcher) Events(at state) []actor.Event {
 	return events
 }
 
-// Look holds the open goals to a state at rest, and reports whether any stays open.
+// Look holds the open goals to a state at rest, and reports whether any goal stays open.
 func (t *searcher) Look(at visit) bool {
 	t.open = slices.DeleteFunc(t.open, func(g goal) bool {
 		return t.isDue(g, at.State) && t.recordFailure(g, at)
@@ -96,6 +96,7 @@ func (t *searcher) Look(at visit) bool {
 	return len(t.open) > 0
 }
 
+// isDue reports whether a state is the moment that a goal is about.
 func (t *searcher) isDue(g goal, at state) bool {
 	if g.moment == inTheEnd {
 		return g.isAbout(at.during) && (!at.during.IsForWorkloads() || at.during.ActsOn(t.members[g.member]))
@@ -131,7 +132,7 @@ func (t *searcher) recordFailure(g goal, at visit) (isDone bool) {
 	return t.purpose != findWorstFailures || witness.isWorstPossible
 }
 
-// complete gives a witness its story, and reports whether that shows the failure.
+// addStory gives a witness its events and choices, and reports whether they show the failure.
 func (t *searcher) addStory(witness *Witness, g goal, at visit) bool {
 	witness.Events, witness.Choices = at.Story()
 	witness.Events = slices.DeleteFunc(witness.Events, func(e actor.Event) bool { return e == noEvent })
@@ -161,7 +162,7 @@ func (t *searcher) addStory(witness *Witness, g goal, at visit) bool {
 	return false
 }
 
-// fallsTo plays events, and reports whether at some step no more than so many pods of a service are ready.
+// fallsTo plays events, and reports whether at some step the ready pods that count for a member fall to a number.
 func (s *scenario) fallsTo(left int, w *actor.World, member int, events []actor.Event, by explore.Chooser) bool {
 	for _, e := range events {
 		_ = w.Begin(e, by) // it names no node
@@ -174,7 +175,7 @@ func (s *scenario) fallsTo(left int, w *actor.World, member int, events []actor.
 	return false
 }
 
-// Sequel ends a rollout, a drain or an outage. After one that has stalled, nothing comes.
+// FollowUp returns the event that ends a rollout, a drain or an outage. After an event that has stalled, nothing comes.
 func (t *searcher) FollowUp(s state) (actor.Event, bool) {
 	if s.events > t.checker.Depth {
 		return noEvent, false

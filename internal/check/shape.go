@@ -18,7 +18,7 @@ type Shape struct {
 	lacksZones, hasLittleRoom, isAutoscaled bool
 }
 
-// Shapes are those that a change is held to, the quickest to judge first.
+// Shapes are the clusters on which a change must do no harm, the quickest to judge first.
 var Shapes = []Shape{
 	{Name: "one node", zones: []int{1}, lacksZones: true},
 	{Name: "three nodes without zones", zones: []int{3}, lacksZones: true},

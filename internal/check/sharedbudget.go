@@ -8,9 +8,11 @@ import (
 	"github.com/topospread/topospread/internal/model/inventory"
 )
 
-// judgeSharedDrains judges the drains of sets that share a budget, which each unit has left open.
-// If every pod finds another node, the budgets alone decide. Else the sets are searched as one.
-func (c *Checker) judgeSharedDrains(ctx context.Context, sharers []*inventory.Deployed, judged map[*inventory.Deployed]*Judged) {
+// judgeSharedDrains judges the drains of workloads that share only a PodDisruptionBudget, which each has left open. If
+// every evicted pod finds another node, the budget alone decides. Otherwise the workloads are searched together.
+func (c *Checker) judgeSharedDrains(
+	ctx context.Context, sharers []*inventory.Deployed, judged map[*inventory.Deployed]*Judged,
+) {
 	isOpen := func(w *inventory.Deployed) bool {
 		o := judged[w].Outcome(Drains)
 		return o != nil && o.Failure == nil && o.Basis == Sample

@@ -20,7 +20,7 @@ func (s *scenario) countPods(w *actor.World, member int) (ready, replicas int) {
 	return ready, replicas
 }
 
-// needed is 0 while an autoscaler wants no pods.
+// needed returns how many of those pods must stay ready. It is 0 while an autoscaler wants no pods.
 func (s *scenario) needed(w *actor.World, member int) int {
 	_, replicas := s.countPods(w, member)
 	return s.demands[member].Of(replicas)

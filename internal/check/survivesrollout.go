@@ -64,6 +64,8 @@ func (s *scenario) survivorsOfRollout(w *actor.World, member int) int {
 	return all - ready + w.FewestInRollout(member, replicas, ready)
 }
 
+// survivesRollout proves that enough pods stay ready if no new pod ever becomes so. With 4 replicas and maxUnavailable:
+// 25%, the controller deletes 1 old pod and then waits, so the floor is 3.
 func (p *prover) survivesRollout(member int) bool {
 	return p.survives(member, func(m int) floor {
 		ready := p.readyAtRest(m)

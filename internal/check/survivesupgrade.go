@@ -57,7 +57,8 @@ func upgradeCure(f *Failure) string {
 	return "the budget " + f.Budget + " lets that many go at once; make it keep more of these pods"
 }
 
-// survivorsOfUpgrade relies on this: where no replacement becomes ready, the drains take all that the budgets let go.
+// survivorsOfUpgrade returns the ready pods that are left if no replacement becomes ready. The drains then take all
+// that the budgets let go: of 5 ready pods under minAvailable: 3, they leave 3.
 func (s *scenario) survivorsOfUpgrade(w *actor.World, member int) (left int) {
 	guarded := map[*actor.Budget]int{}
 	for _, other := range s.survivesWith[member] {
@@ -82,7 +83,11 @@ func (s *scenario) survivorsOfUpgrade(w *actor.World, member int) (left int) {
 	return left
 }
 
-// survivesUpgrade takes all the other pods under a budget to be ready and to stay, which lets the most of these go.
+// survivesUpgrade proves how many pods a PodDisruptionBudget keeps. It takes the budget's other pods to be ready and to
+// stay, which lets the most of the member's go.
+//
+// For example, minAvailable: 3 selects 3 pods of the member and 2 of another workload. Those 2 count toward the 3, so
+// the member's floor is 1.
 func (p *prover) survivesUpgrade(member int) bool {
 	return p.survives(member, func(m int) floor {
 		budgets, ready := p.start.Budgets(m), p.readyAtRest(m)

@@ -5,7 +5,7 @@ import (
 	"github.com/topospread/topospread/internal/model/actor"
 )
 
-// A state is a world, and what its history bears on.
+// A state is a world, with what the checks need to know of its history.
 type state struct {
 	world *actor.World
 	// during is the rollout, drain, retirement or outage whose end is yet to be judged, if any.
@@ -19,7 +19,8 @@ type state struct {
 
 type visit = explore.Visit[state, actor.Event]
 
-// done is the event that says no more than that a rollout has finished.
+// noEvent stands for no event being under way. As a follow-up, it only marks that a rollout or a retirement has
+// finished.
 var noEvent actor.Event
 
 // A system is the model as package explore sees it.
@@ -69,7 +70,8 @@ func (s *scenario) scalesDown(w *actor.World, e actor.Event) bool {
 	return false
 }
 
-// Key leaves out which node or zone an event is for, since that shows in the world.
+// Key is the same for states with the same future. It leaves out the node or zone of an event, since that shows in the
+// world.
 func (sys system) Key(s state) []byte {
 	keyOf := s.world.Key
 	if !sys.uses(reductions) {

@@ -27,7 +27,8 @@ func (c *Checker) config(workloads []*inventory.Deployed, nodes *model.Nodes) ac
 	}
 }
 
-// Partition puts together the workloads that are tied. It leaves out those with nothing to judge.
+// Partition puts together the workloads that are tied. It leaves out the sets that have only workloads in the
+// background.
 func Partition(workloads []*inventory.Deployed, ties []actor.Tie) (sets [][]*inventory.Deployed) {
 	leaders := make([]int, len(workloads))
 	for i := range leaders {
@@ -57,8 +58,8 @@ func Partition(workloads []*inventory.Deployed, ties []actor.Tie) (sets [][]*inv
 	})
 }
 
-// survivingTogether returns for each workload those that it survives with, itself included: the ones whose constraints
-// share a selector with its own, and that no Service tells apart from it.
+// survivingTogether returns for each workload those that it survives with, itself included. They are the ones whose
+// constraints share a selector with its own, and that no Service tells apart from it.
 func (c *Checker) survivingTogether(members []*inventory.Deployed) [][]int {
 	type scope struct{ namespace, selector string }
 	bySelector := map[scope][]int{}

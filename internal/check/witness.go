@@ -41,8 +41,8 @@ func (s *scenario) witnessIn(ctx context.Context, g goal, events []actor.Event, 
 	return witness, isBroken
 }
 
-// frequency plays the events of a witness with ordinary timing. The last may be for any node or zone.
-// rests keeps the runs up to that one, which failures commonly share.
+// frequency counts how often the events of a witness break a goal, with ordinary timing and random ties. The last event
+// may be for any node or zone.
 func (s *scenario) frequency(ctx context.Context, g goal, witness Witness, replays replayCache) (runs, failed int) {
 	const work, fewest, most = 6000, 2, 100
 	before := witness.Events
@@ -68,7 +68,8 @@ func (s *scenario) frequency(ctx context.Context, g goal, witness Witness, repla
 	return runs, failed
 }
 
-// rests holds worlds at rest, by their events and their seed.
+// A replayCache holds worlds at rest by their events and their seed, since the failures of a workload often share
+// those.
 type replayCache map[fingerprint.Key]*actor.World
 
 func (r replayCache) after(s *scenario, events []actor.Event, seed uint64) *actor.World {

@@ -41,7 +41,7 @@ func CompareConstraintsContext(
 	if err != nil {
 		return nil, err
 	}
-	found, err := advise.Compare(ctx, older, newer, !newer.KnowsCluster() && !opts.AssumeZones)
+	found, err := advise.Compare(ctx, older, newer, clustersOf(newer, opts))
 	var regressions []Regression
 	for _, r := range found {
 		regressions = append(regressions, Regression{

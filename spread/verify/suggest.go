@@ -7,6 +7,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/topospread/topospread/internal/advise"
+	"github.com/topospread/topospread/internal/check"
+	"github.com/topospread/topospread/internal/kube/workload"
 	"github.com/topospread/topospread/internal/model/inventory"
 	"github.com/topospread/topospread/spread"
 	"github.com/topospread/topospread/spread/diag"
@@ -82,15 +84,18 @@ func SuggestContext(ctx context.Context, c sim.Cluster, objects []runtime.Object
 	if err != nil {
 		return nil, err
 	}
-	found, err := advise.Suggest(ctx, checker, advise.Options{
-		TrustsCluster: checker.KnowsCluster() || opts.AssumeZones, AddsBudgets: opts.Budgets,
-	})
+	wanted := advise.Options{Clusters: clustersOf(checker, opts), AddsBudgets: opts.Budgets}
+	for _, text := range opts.Only {
+		wanted.Only = append(wanted.Only, workload.ParseID(text))
+	}
+	found, err := advise.Suggest(ctx, checker, wanted)
 	if err != nil {
 		return nil, err
 	}
 	suggestions := []Suggestion{}
 	for _, w := range checker.Inventory.Workloads {
-		if w.IsBackground {
+		_, isSearched := found[w]
+		if w.IsBackground || len(opts.Only) > 0 && !isSearched {
 			continue
 		}
 		s := suggestionOf(w, found[w])
@@ -98,6 +103,14 @@ func SuggestContext(ctx context.Context, c sim.Cluster, objects []runtime.Object
 		suggestions = append(suggestions, s)
 	}
 	return suggestions, nil
+}
+
+// clustersOf returns the clusters on which a change must do no harm.
+func clustersOf(checker *check.Checker, opts Options) advise.Clusters {
+	if checker.KnowsCluster() || opts.AssumeZones {
+		return advise.ThisCluster
+	}
+	return advise.AnyCluster
 }
 
 func suggestionOf(w *inventory.Deployed, found advise.Suggestion) Suggestion {
@@ -112,7 +125,7 @@ func suggestionOf(w *inventory.Deployed, found advise.Suggestion) Suggestion {
 		s.Builder = spread.From(found.After.Source.Constraints()...)
 	}
 	for _, advice := range found.Advice {
-		s.Advice = append(s.Advice, Advice{advice.Change, convert[Check](advice.Cures)})
+		s.Advice = append(s.Advice, Advice{advice.String(), convert[Check](advice.Cures)})
 	}
 	for _, other := range found.Alternatives {
 		s.Alternatives = append(s.Alternatives, Alternative{

@@ -55,6 +55,8 @@ type Options struct {
 	AssumeZones bool
 	// Budgets lets [Suggest] add a PodDisruptionBudget where one is the cure.
 	Budgets bool
+	// Only, if set, limits [Suggest] to some workloads, given as Kind/namespace/name, and those that they are tied to.
+	Only []string
 	// Cache, if set, spares a later call the search for workloads that are like those of an earlier one.
 	Cache *Cache
 	// Progress, if set, is called now and then with the share of the work that is done.

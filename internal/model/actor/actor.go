@@ -17,16 +17,17 @@ type Actor interface {
 	reads() []Fact
 }
 
-// A turn is an actor's place among the others.
+// An actorEntry is an actor, with when it acts among the others.
 type actorEntry struct {
 	Actor
-	// isImmediate says that while it can move, nothing else does, and that its first move stands for all.
+	// isImmediate says that while the actor can move, no other does, and that its first move stands for all.
 	isImmediate bool
-	// isLate says that it usually waits until the others are done with all workloads, and then goes in order.
+	// isLate says that the actor usually waits until the others are done with all workloads, and then goes in order.
 	isLate bool
 }
 
-// actors are in the order in which they usually act. Any other order takes a delay somewhere, and is a choice.
+// actors lists the actors in the order in which they usually act. Any other order takes a delay somewhere, and is a
+// choice. A new actor is a file, and an entry here.
 var actors = []actorEntry{
 	{Actor: replicaSet{}, isImmediate: true},
 	{Actor: provisioner{}, isImmediate: true},
@@ -88,7 +89,7 @@ func (w *World) possibleMoves() []move {
 	return w.moves
 }
 
-// addMovesInTurn offers the moves of only one of many owners.
+// addMovesOfOneOwner offers the moves of only one owner, where there are too many owners to choose among.
 func (w *World) addMovesOfOneOwner() {
 	for range w.owners {
 		for actor := range actors {

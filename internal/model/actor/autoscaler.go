@@ -9,10 +9,12 @@ import (
 	"github.com/topospread/topospread/internal/model/scheduler"
 )
 
-// An autoscaler adds nodes for the pods that wait, one at a time and in any order. Each turns Ready later.
+// An autoscaler adds nodes for the pods that wait, one at a time and in any order. Each node turns Ready later. It
+// stands for both cluster-autoscaler/core/scaleup/orchestrator/orchestrator.go in kubernetes/autoscaler and
+// pkg/controllers/provisioning/provisioner.go in kubernetes-sigs/karpenter.
 type autoscaler struct{}
 
-// A growth is a node that turns Ready, or else an offer of which a node joins for a pod.
+// A growth is a booting node that turns Ready, or else an offer from which a node joins for a pod.
 type growth struct {
 	node int
 	pod  scheduler.Request
@@ -27,7 +29,8 @@ func (autoscaler) moves(w *World, o *owner, numbers []int) []int {
 
 func (autoscaler) reads() []Fact { return []Fact{StatusFact, PoolFact} }
 
-// move does harm by letting the first node be Ready before another joins, so that it takes all that it may.
+// move lets one node join or turn Ready. The harmful choice makes the first node Ready before another joins, so that it
+// takes all the pods that it may.
 func (autoscaler) move(w *World, o *owner, _ int, by explore.Chooser) {
 	options := slices.Collect(growths(w, o))
 	keys := func() []string {
@@ -49,8 +52,8 @@ func (autoscaler) move(w *World, o *owner, _ int, by explore.Chooser) {
 	}
 }
 
-// growths yields the nodes that can turn Ready under every owner that waits, or else under the first.
-// Then come the offers, each of which takes a trial, so a caller that needs one growth stops early.
+// growths yields the booting nodes that can turn Ready, and then the offers that can launch a node for the owner's
+// pods. To try an offer is slow, so a caller that needs only one growth stops early.
 func growths(w *World, o *owner) iter.Seq[growth] {
 	return func(yield func(growth) bool) {
 		nodes, waiting := w.State.Nodes, w.states[o.index].countPending()
@@ -82,7 +85,8 @@ func growths(w *World, o *owner) iter.Seq[growth] {
 	}
 }
 
-// awaits reports whether enough nodes are on their way for so many pods. One in a zone that is down never arrives.
+// hasEnoughNodesComing reports whether the booting nodes will do for so many waiting pods. A node in a zone that is
+// down counts, although it never arrives.
 func hasEnoughNodesComing(w *World, t *model.Template, waiting int, booting []int) bool {
 	nodes, coming := w.State.Nodes, 0
 	keepApart := len(t.Spec.TopologySpreadConstraints)+len(t.Terms)+len(t.Ports) > 0
@@ -112,11 +116,11 @@ func wouldLaunch(w *World, offer int, pod scheduler.Request) bool {
 	if !w.Suits(offer, pod.Template) || hasIdleNode(w, offer) || isAtLimit(w, offer, &pod.Template.Usage) {
 		return false
 	}
-	trial, node := w.State.WithNodeOf(offer)
-	return w.scheduler.Takes(trial, pod, node) && (!isKarpenters || karpenterAllows(w, trial, pod.Template, node))
+	whatIf, node := w.State.WithNodeOf(offer)
+	return w.scheduler.Takes(whatIf, pod, node) && (!isKarpenters || karpenterAllows(w, whatIf, pod.Template, node))
 }
 
-// hasIdleNode reports whether a node of an offer is booting, or has no pod: another would do no more than that one.
+// hasIdleNode reports whether a node of an offer is booting or has no pod, so that another node would not help.
 func hasIdleNode(w *World, offer int) bool {
 	nodes := w.State.Nodes
 	for node := nodes.Len() - 1; !nodes.IsOffer(node); node-- {
@@ -141,8 +145,8 @@ func joinNode(w *World, offer int, pod *model.Template, by explore.Chooser) {
 	reconcileDaemonSets(w)
 }
 
-// joinUnasked lets a node of any offer join, or none, as for the pods of another workload or for one that has
-// found another node since.
+// joinUnasked lets a node of any offer join, or none. That happens for the pods of another workload, or for a pod that
+// has found another node since.
 func joinUnasked(w *World, pod *model.Template, by explore.Chooser) (hasJoined bool) {
 	offers := slices.DeleteFunc(slices.Clone(w.State.Nodes.Offers()), func(offer int) bool {
 		return hasIdleNode(w, offer) || w.State.Nodes.Is(offer, model.Down) || isAtLimit(w, offer, &pod.Usage)

@@ -15,11 +15,11 @@ import (
 // A Budget is a PodDisruptionBudget, with the workloads whose pods it selects.
 type Budget struct {
 	*policyv1.PodDisruptionBudget
-	// Members are the indexes of those in the world.
+	// Members are the indexes of the selected workloads that are in the world.
 	Members []int
-	// Outside is the most pods of those that are not. They are taken to run, and to stay ready.
+	// Outside is the most pods of the selected workloads that are not in the world. They are taken to stay ready.
 	Outside int
-	// IsShared says that there are such workloads.
+	// IsShared says that it selects workloads that are not in the world.
 	IsShared bool
 	// IsPartial, Unscalable and Unmanaged are as in [inventory.Covered].
 	Unmanaged  int
@@ -27,10 +27,11 @@ type Budget struct {
 	Unscalable string
 }
 
-// AllowsNone is what a budget wants if its controller cannot tell how many pods there should be.
+// AllowsNone is the desiredHealthy of a budget whose controller cannot tell how many pods there should be.
 const AllowsNone = math.MaxInt32
 
-// Wants returns how many pods must stay ready, of so many replicas in all.
+// DesiredHealthy returns how many pods must stay ready, of so many replicas in all. Percentages are rounded up, so
+// maxUnavailable: 50% of 3 replicas keeps 1. It follows getExpectedPodCount in pkg/controller/disruption/disruption.go.
 func (b *Budget) DesiredHealthy(replicas int) int {
 	least, most := b.Spec.MinAvailable, b.Spec.MaxUnavailable
 	switch {
@@ -47,7 +48,8 @@ func (b *Budget) DesiredHealthy(replicas int) int {
 	return wanted
 }
 
-// HasPartialBudget reports whether a budget is about only some pods of the workload at an index, or of another.
+// HasPartialBudget reports whether the workload at an index is under a budget that selects only some pods of a
+// workload.
 func (w *World) HasPartialBudget(index int) bool { return len(w.owners[index].partialBudgets) > 0 }
 
 func (b *Budget) selects(pod model.Pod) bool {
@@ -64,7 +66,7 @@ func (o *owner) budgetsOf(pod model.Pod) []*Budget {
 	return budgets
 }
 
-// Budgets returns those that are about all pods of the workload at an index.
+// Budgets returns the PodDisruptionBudgets that select all pods of the workload at an index.
 func (w *World) Budgets(index int) []*Budget { return w.owners[index].budgets }
 
 func (m *shared) findBudgets() {
@@ -97,7 +99,8 @@ func (m *shared) findBudgets() {
 	}
 }
 
-// Health returns how many of a budget's pods are ready, and how many it wants to be.
+// Health returns a budget's currentHealthy and desiredHealthy, as pkg/controller/disruption/disruption.go works them
+// out.
 func (w *World) Health(b *Budget) (healthy, wanted int) {
 	healthy = b.Outside
 	replicas, canScale := b.Outside-b.Unmanaged, true

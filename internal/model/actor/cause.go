@@ -14,15 +14,15 @@ type Cause struct {
 	Message  string
 	Refusals []scheduler.Refusal
 	Spreads  []scheduler.Spread
-	// UnusableDomain is one that only Karpenter counts, with its pool. FullPool names one that is at its limit.
+	// UnusableDomain names a domain that only Karpenter counts. FullPool names a NodePool that is at its limit.
 	UnusableDomain, FullPool string
-	// Budgets names those that hold up a drain. Of the first, Healthy pods are ready and Wanted must be.
+	// Budgets names the PodDisruptionBudgets that hold up a drain. The first has Healthy ready pods, and needs Wanted.
 	Budgets         []string
 	Healthy, Wanted int
-	// HasNoLimit says that it sets neither minAvailable nor maxUnavailable.
+	// HasNoLimit says that the first budget sets neither minAvailable nor maxUnavailable.
 	HasNoLimit bool
 	// Unscalable is a workload without a scale whose pods the budget also selects.
-	// Unready counts the pods that stay so.
+	// Unready counts the pods that are not ready in the real cluster, and stay so.
 	Unscalable string
 	Unready    int
 }
@@ -44,7 +44,7 @@ const (
 	PodsTolerateCordon
 )
 
-// Cause returns that of the workload at an index.
+// Cause returns what keeps the pods of the workload at an index from running or from leaving.
 func (w *World) Cause(index int) Cause {
 	o, status := w.owners[index], w.Status(index)
 	switch {

@@ -12,8 +12,8 @@ import (
 	"github.com/topospread/topospread/internal/model/scheduler"
 )
 
-// contradiction returns a trouble that the cluster shows, and that the model would not have.
-// It is for a world in which nothing has moved yet.
+// unexplainedClusterState names a problem that the real cluster shows, and that the model would not have, or returns
+// "". It is for a world in which nothing has moved yet.
 func unexplainedClusterState(w *World, o *owner) string {
 	for _, set := range o.Running {
 		isUnschedulable := func(m inventory.Member) bool { return m.IsUnschedulable && !m.IsTerminating }
@@ -45,7 +45,7 @@ func placesAll(w *World, o *owner) bool {
 	return run.Status(o.index).Pending == 0
 }
 
-// closedBudget names one that allows no eviction in the cluster, although it would in the model.
+// unexplainedBudgetStatus names a budget that allows no eviction in the real cluster, although it would in the model.
 func unexplainedBudgetStatus(w *World, o *owner) string {
 	for _, b := range o.budgets {
 		healthy, wanted := w.Health(b)

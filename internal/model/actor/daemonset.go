@@ -6,7 +6,8 @@ import (
 	"github.com/topospread/topospread/internal/model"
 )
 
-// asDaemonPod adds the tolerations that the DaemonSet controller gives its pods.
+// asDaemonPod adds the tolerations that the DaemonSet controller gives its pods, as AddOrUpdateDaemonPodTolerations in
+// pkg/controller/daemon/util/daemonset_util.go does.
 func asDaemonPod(spec corev1.PodSpec) *corev1.PodSpec {
 	var added []corev1.Toleration
 	tolerate := func(effect corev1.TaintEffect, keys ...string) {
@@ -24,7 +25,8 @@ func asDaemonPod(spec corev1.PodSpec) *corev1.PodSpec {
 	return &spec
 }
 
-// reconcileDaemonSet keeps a Pending pod for each node that should have a pod and has none.
+// reconcileDaemonSet keeps a Pending pod for each node that should have a pod and has none. It follows
+// podsShouldBeOnNode in pkg/controller/daemon/daemon_controller.go.
 func reconcileDaemonSet(w *World, o *owner) {
 	s := &w.states[o.index]
 	nodes := w.State.Nodes

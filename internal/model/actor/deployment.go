@@ -46,8 +46,8 @@ func countReplicas(w *World, o *owner) (c replicaCounts) {
 	return c
 }
 
-// reconcileReplicas serves every kind whose pods are interchangeable.
-// With more than one revision, it rolls as a Deployment does.
+// reconcileReplicas creates and deletes pods for every kind whose pods are interchangeable. With more than one revision
+// it follows a Deployment: rolling.go and recreate.go in pkg/controller/deployment.
 func reconcileReplicas(w *World, o *owner) {
 	s, c := &w.states[o.index], countReplicas(w, o)
 	surge, _, rolls := o.RollingUpdate(s.replicas)
@@ -72,7 +72,9 @@ func reconcileReplicas(w *World, o *owner) {
 	s.enqueue(o.template(s.revision, 0), 0, min(missing, s.replicas+surge-c.current-c.outgoing))
 }
 
-// retirable returns how many outgoing pods a Deployment may delete, now that all its new pods that can be ready are.
+// deletableOldPods returns how many old pods a Deployment may delete now, as reconcileOldReplicaSets in
+// pkg/controller/deployment/rolling.go does. With 4 replicas, maxUnavailable 1, 4 old pods and 1 new pod that is not
+// ready, that is 5-3-1 = 1.
 func deletableOldPods(w *World, o *owner) int {
 	s := &w.states[o.index]
 	if s.revision == 0 && len(o.Running) == 0 {
@@ -86,7 +88,7 @@ func deletableOldPods(w *World, o *owner) int {
 	return min(c.current+c.outgoing-(s.replicas-unavailable)-c.currentUnready, c.outgoing)
 }
 
-// A rollout is the controller of a Deployment or a StatefulSet, which deletes the pods that it has outgrown.
+// A rollout is the controller of a Deployment or a StatefulSet, where it deletes old or surplus pods.
 type rollout struct{}
 
 func (rollout) moves(w *World, o *owner, numbers []int) []int {
@@ -127,8 +129,8 @@ func (rollout) move(w *World, o *owner, _ int, by explore.Chooser) {
 	shrinkReplicaSet(w, o, revision, min(count, size))
 }
 
-// firstToRetire returns the oldest revision with pods that are not ready, and how many those are;
-// else the oldest of all, and its size.
+// nextRevisionToShrink returns the oldest revision that has pods which are not ready, and how many those are. Without
+// one, it returns the oldest revision of all, and its size.
 func nextRevisionToShrink(w *World, o *owner) (revision, size int) {
 	s := &w.states[o.index]
 	unready, all := map[int]int{}, map[int]int{}

@@ -11,7 +11,7 @@ import (
 	"github.com/topospread/topospread/internal/model"
 )
 
-// mayEvict reports whether the eviction API lets a pod go.
+// mayEvict reports whether the eviction API lets a pod go. It follows pkg/registry/core/pod/storage/eviction.go.
 func mayEvict(w *World, o *owner, pod model.Pod) bool {
 	budgets := o.budgetsOf(pod)
 	switch {
@@ -33,8 +33,8 @@ func isEvictedNow(w *World, o *owner, pod model.Pod) bool {
 	return pod.Mark&model.ToExpire != 0 || pod.Mark&model.ToEvict != 0 && mayEvict(w, o, pod)
 }
 
-// eviction deletes the pods that a drain asks for and a budget lets go, and those that a NoExecute taint expels.
-// A move's number is that of a pod.
+// eviction deletes the pods that a drain asks for and a budget lets go, and those that a NoExecute taint expels, as in
+// pkg/controller/tainteviction/taint_eviction.go. A move's number is the index of a pod.
 type eviction struct{}
 
 func (eviction) moves(w *World, o *owner, numbers []int) []int {
@@ -81,7 +81,8 @@ func (eviction) move(w *World, o *owner, index int, _ explore.Chooser) {
 	}
 }
 
-// drain cordons nodes and asks for the eviction of their pods, until those are gone or the nodes are back.
+// drainNodes cordons nodes and asks for the eviction of their pods, until those are gone or the nodes are back. It
+// follows kubectl drain --ignore-daemonsets, in staging/src/k8s.io/kubectl/pkg/drain/drain.go.
 func drainNodes(w *World, nodes []int, alsoGained model.Status) {
 	w.State.Nodes = w.State.Nodes.With(nodes, model.Cordoned|model.Drained|alsoGained, 0)
 	for _, o := range w.owners {

@@ -5,7 +5,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 )
 
-// waitsForTerminating reports whether a workload is a Job that replaces a pod only once that has failed for good.
+// waitsForTerminating reports whether a workload is a Job that replaces a pod only once that has failed for good. It
+// follows onlyReplaceFailedPods in pkg/controller/job/job_controller.go.
 func waitsForTerminating(obj runtime.Object) bool {
 	var spec *batchv1.JobSpec
 	switch o := obj.(type) {

@@ -14,7 +14,8 @@ import (
 )
 
 // KarpenterCounts reports whether Karpenter counts an offer's domain for a constraint, with or without a node there.
-// It need not be of a pool that the pod selects, or that may still grow.
+// The pod need not select the offer's pool, and the pool may be at its limit. It follows
+// pkg/controllers/provisioning/scheduling/topology.go in kubernetes-sigs/karpenter.
 func KarpenterCounts(nodes *model.Nodes, offer int, t *model.Template, c *scheduler.Constraint) bool {
 	node := nodes.At(offer)
 	value, isLabelled := node.Labels[c.TopologyKey]
@@ -23,7 +24,8 @@ func KarpenterCounts(nodes *model.Nodes, offer int, t *model.Template, c *schedu
 }
 
 // karpenterAllows reports whether a node that the scheduler accepts is within the skew by Karpenter's count too.
-// That has the same pods, and more domains, which are empty.
+// Karpenter counts the same pods, but also the domains that have no node yet. It follows nextDomainTopologySpread in
+// pkg/controllers/provisioning/scheduling/topologygroup.go.
 func karpenterAllows(w *World, state *model.State, t *model.Template, node int) bool {
 	nodes := state.Nodes
 	for _, c := range w.scheduler.HardSpreads(state, t) {
@@ -99,22 +101,23 @@ func (w *World) WaitsOnLostZone(index int) bool {
 	}
 	return len(w.states[index].pending) > 0 && !slices.ContainsFunc(w.states[index].pending, func(q pendingGroup) bool {
 		return !slices.ContainsFunc(nodes.Offers(), func(offer int) bool {
-			trial, node := w.State.WithNodeOf(offer)
-			return !isLost(offer) && w.scheduler.Takes(trial, q.Request, node)
+			whatIf, node := w.State.WithNodeOf(offer)
+			return !isLost(offer) && w.scheduler.Takes(whatIf, q.Request, node)
 		})
 	})
 }
 
-// unusableDomain returns one that keeps Karpenter from adding a node that the scheduler would accept, or "".
+// unusableDomain names a domain that keeps Karpenter from adding a node which the scheduler would accept, or returns
+// "".
 func unusableDomain(w *World, o *owner) string {
 	nodes, q := w.State.Nodes, w.states[o.index].pending[0]
 	for _, offer := range nodes.Offers() {
-		trial, node := w.State.WithNodeOf(offer)
-		if !nodes.Pool(offer).IsKarpenters || !w.scheduler.Takes(trial, q.Request, node) ||
-			karpenterAllows(w, trial, q.Template, node) {
+		whatIf, node := w.State.WithNodeOf(offer)
+		if !nodes.Pool(offer).IsKarpenters || !w.scheduler.Takes(whatIf, q.Request, node) ||
+			karpenterAllows(w, whatIf, q.Template, node) {
 			continue
 		}
-		for _, c := range w.scheduler.HardSpreads(trial, q.Template) {
+		for _, c := range w.scheduler.HardSpreads(whatIf, q.Template) {
 			for _, other := range nodes.Offers() {
 				value := nodes.At(other).Labels[c.TopologyKey]
 				isClosed := !w.Suits(other, q.Template) || isAtLimit(w, other, &q.Template.Usage)

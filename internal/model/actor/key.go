@@ -25,7 +25,8 @@ func podCode(w *World, owner int, pod model.Pod) uint64 {
 		uint64(age)<<8 | uint64(pod.Phase)<<4 | uint64(pod.Mark)
 }
 
-// laterRevisions counts only those that have pods, since a StatefulSet's old pods may outlast any number of rollouts.
+// laterRevisions counts the revisions after one. It counts only those that have pods, since a StatefulSet's old pods
+// may outlast any number of rollouts.
 func laterRevisions(w *World, owner, revision int) int {
 	later := []int{w.states[owner].revision}
 	for _, pod := range w.State.Pods(owner) {
@@ -38,8 +39,7 @@ func laterRevisions(w *World, owner, revision int) int {
 	return len(slices.DeleteFunc(slices.Compact(later), func(r int) bool { return r == revision }))
 }
 
-// nodeCodes encodes each node with its pods, or with only those of the latest revisions.
-// The result is valid until the next call.
+// nodeCodes encodes each node with its pods. The result is valid until the next call.
 func nodeCodes(w *World, oldPods OldPods) [][]byte {
 	s, classes := &w.symmetry, w.NodeClasses()
 	for len(s.codes) < len(classes) {
@@ -181,7 +181,7 @@ func (w *World) NodeKeys(nodes []int) []string {
 	return keys
 }
 
-// podKeys does the same for an owner's pods that differ at most in their node and variant.
+// podKeys returns a key for each of an owner's pods at some indexes. Two pods with the same key can be swapped.
 func podKeys(w *World, o *owner, indexes []int) []string {
 	pods, nodes := w.State.Pods(o.index), make([]int, len(indexes))
 	for i, index := range indexes {

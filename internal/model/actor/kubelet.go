@@ -51,7 +51,7 @@ func podsIn(w *World, o *owner, phase model.Phase, indexes []int) []int {
 	return indexes
 }
 
-// batchWith returns one pod or, of a large owner, all that are in its phase.
+// batchWith returns one pod or, for an owner that acts in bulk, all its pods that are in the same phase.
 func batchWith(w *World, o *owner, pod int) []int {
 	if !w.actsInBulk(o) {
 		return []int{pod}
@@ -59,7 +59,7 @@ func batchWith(w *World, o *owner, pod int) []int {
 	return podsIn(w, o, w.State.Pods(o.index)[pod].Phase, nil)
 }
 
-// phaseOf returns how a pod that has not yet started does on its node.
+// phaseOf returns the phase that a pod which has not started yet takes on its node.
 func phaseOf(w *World, pod model.Pod) model.Phase {
 	if w.State.Nodes.Is(int(pod.Node), model.Down) {
 		return model.Unreachable

@@ -1,6 +1,8 @@
 // Package actor is a model of all that moves pods and nodes, with a file for each [Actor]. A [World] moves on in
 // small steps, and wherever a real cluster could go several ways it asks a chooser.
 //
+// A path names the code that is modeled. It is in kubernetes/kubernetes, unless said otherwise.
+//
 // At first a pod that gets a live node is ready at once, and one that is deleted there is gone at once, while
 // a controller may act later than it could. After the event [SlowPods], and during an [Upgrade], pods take any time.
 package actor
@@ -40,7 +42,7 @@ type Config struct {
 	Features validation.Features
 }
 
-// shared is what all the forks of a world share. It serves one goroutine.
+// shared is what all the forks of a world have in common. It serves one goroutine.
 type shared struct {
 	Config
 	owners    []*owner
@@ -57,7 +59,7 @@ type shared struct {
 	OnBind func()
 }
 
-// An owner is one workload's controller, as far as that never changes.
+// An owner is the controller of one workload, as far as that never changes. What changes is in an ownerState.
 type owner struct {
 	*inventory.Deployed
 	shared    *shared
@@ -68,7 +70,7 @@ type owner struct {
 	hasPerPodLabels bool
 	// firstLabels are those of the running pods whose template is the workload's.
 	firstLabels map[string]string
-	// budgets are about all its pods, and partialBudgets about those with certain labels.
+	// budgets select all the workload's pods, and partialBudgets only the pods with certain labels.
 	budgets, partialBudgets []*Budget
 }
 
@@ -121,7 +123,7 @@ func (o *owner) looksAtPerPodLabels() bool {
 	return slices.ContainsFunc(keys, func(key string) bool { return slices.Contains(o.Kind.PerPodLabels, key) })
 }
 
-// template returns that of a revision's pod with an ordinal.
+// template returns the template of the pod with a revision and an ordinal.
 func (o *owner) template(revision, ordinal int) *model.Template {
 	key := templateKey{revision, 0}
 	if o.hasPerPodLabels {

@@ -10,7 +10,8 @@ import (
 	"github.com/topospread/topospread/internal/model"
 )
 
-// The nodeLifecycle controller taints the nodes that are down. It acts as part of an event, and so has no moves.
+// The nodeLifecycle controller taints the nodes that are down. It acts as part of an event, and so has no moves. It
+// follows pkg/controller/nodelifecycle/node_lifecycle_controller.go.
 type nodeLifecycle struct{}
 
 func (nodeLifecycle) moves(_ *World, _ *owner, numbers []int) []int { return numbers }
@@ -39,8 +40,8 @@ type zone struct {
 	untainted []int
 }
 
-// isPartlyDisrupted reports whether so many nodes are down that the controller suspects the network,
-// and taints no more.
+// isPartlyDisrupted reports whether so many of a zone's nodes are down that the controller suspects the network, and
+// taints no more. That is so for 3 of 5 nodes, but not for 2 of 3, nor for all 5.
 func (z *zone) isPartlyDisrupted() bool {
 	const smallZone = 50
 	return z.down >= 3 && z.down < z.nodes && z.down*100 >= z.nodes*55 && z.nodes <= smallZone
@@ -76,7 +77,8 @@ func lifecycleZones(w *World) (zones []*zone) {
 	return zones
 }
 
-// taint gives the NoExecute taint to the nodes that the controller gets round to. justFailed are those of this event.
+// taintDownNodes gives the NoExecute taint to the nodes that the controller gets round to, and marks the pods that the
+// taint expels. justFailed are the nodes that failed in this event.
 func taintDownNodes(w *World, justFailed []int, by explore.Chooser) {
 	zones := lifecycleZones(w)
 	// With no node left, it suspects itself. Where nodes come and go, the autoscaler itself runs on some other.
@@ -110,8 +112,8 @@ func taintDownNodes(w *World, justFailed []int, by explore.Chooser) {
 	}
 }
 
-// recover brings back every node that is down or cordoned.
-// Its kubelet confirms the deletions, and starts the other pods.
+// recoverNodes brings back every node that is down or cordoned. Its kubelet confirms the deletions, and starts the
+// other pods.
 func recoverNodes(w *World) {
 	const trouble = model.Cordoned | model.Drained | model.Down | model.Evicting | model.Upgraded | model.Retiring
 	w.State.Nodes = w.State.Nodes.With(slices.Concat(w.nodesWith(trouble), w.State.Nodes.Offers()), 0, trouble)
@@ -134,7 +136,7 @@ func removeNodes(w *World, nodes []int, by explore.Chooser) {
 	taintDownNodes(w, nil, by) // a zone may no longer be partly disrupted
 }
 
-// deleteNodes also does what the garbage collector does, which deletes their pods by force.
+// deleteNodes deletes nodes, and their pods by force, as pkg/controller/podgc/gc_controller.go does.
 func deleteNodes(w *World, nodes []int) {
 	w.State.RemoveNodes(nodes)
 	for _, o := range w.owners {

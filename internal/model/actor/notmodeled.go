@@ -22,7 +22,7 @@ type Gap struct {
 	Affects Aspect
 }
 
-// A Bearing is the part of an answer that a gap could change.
+// An Aspect is the part of an answer that a gap could change.
 type Aspect uint8
 
 // The aspects.
@@ -31,7 +31,7 @@ const (
 	Placement Aspect = iota
 	// Everything puts even the number of replicas in doubt.
 	Everything
-	// Scores only steer the choice among the nodes that pass the filters, and Ties only that among the best.
+	// Scores only steer the choice among the nodes that pass the filters, and TieBreaks only that among the best.
 	Scores
 	TieBreaks
 	// Rollouts is how a rollout goes, and Surge whether its extra pods may be created.
@@ -41,11 +41,11 @@ const (
 	BudgetScope
 	// Evictions is whether a drain may take a pod.
 	Evictions
-	// Passes are all in doubt, since the cluster shows a trouble that the model does not have.
+	// PassingChecks are all in doubt, since the cluster shows a problem that the model does not have.
 	PassingChecks
-	// PendingPods could be given a node by it.
+	// PendingPods could get a node through what is left out.
 	PendingPods
-	// RunningPods could be taken away by it at any time.
+	// RunningPods could be taken away at any time by what is left out.
 	RunningPods
 )
 
@@ -97,7 +97,7 @@ func when(applies func(*World, *owner) bool, what string) func(*World, *owner) s
 	}
 }
 
-// prefixed returns "" for no names.
+// prefixed puts a prefix before a list of names. It returns "" for no names.
 func prefixed(prefix string, names ...string) string {
 	if len(names) == 0 || names[0] == "" {
 		return ""
@@ -105,7 +105,7 @@ func prefixed(prefix string, names ...string) string {
 	return prefix + phrase.And(names)
 }
 
-// Gaps returns those with one of the aspects that apply to the workload at an index, as its pods fare now.
+// Gaps returns the gaps that affect one of some aspects for the workload at an index, as its pods fare now.
 func (w *World) Gaps(index int, aspects ...Aspect) (gaps []Gap) {
 	for _, entry := range notModeled {
 		isIdle := entry.affects == PendingPods && len(w.states[index].pending) == 0
@@ -160,7 +160,8 @@ func countsAllPods(w *World, o *owner) bool {
 	return w.Features.EmptySelectorCountsAll && slices.ContainsFunc(o.Constraints(), isEmpty)
 }
 
-// missingFields passes over pods from a cluster, which has shown that it keeps theirs.
+// missingFields names a field of the constraints that the cluster's version lacks. A workload that was read from a
+// cluster has none, since that cluster has kept its fields.
 func missingFields(w *World, o *owner) string {
 	version := cmp.Or(w.Features.Version, validation.Newest)
 	if faults := version.Lacks(o.Constraints()); len(faults) > 0 && !o.IsFromCluster() {
@@ -170,7 +171,8 @@ func missingFields(w *World, o *owner) string {
 	return ""
 }
 
-// unseenSharedClaim is for a claim of several replicas, whose volume is as likely to reach every zone as one.
+// unseenSharedClaim names a claim that several replicas share and the input lacks. Its volume is as likely to reach
+// every zone as only one.
 func unseenSharedClaim(w *World, o *owner) string {
 	_, most := o.Counts()
 	for _, claim := range o.template(0, 0).Claims(0) {

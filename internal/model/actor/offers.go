@@ -12,7 +12,8 @@ import (
 	"github.com/topospread/topospread/internal/model/scheduler"
 )
 
-// withOffers returns the nodes with what the pools can add, unless no node that comes or goes bears on the owners.
+// withOffers returns the nodes with the offers of their pools. An offer is a node that stands for those of one kind
+// that an autoscaler can add. There are none if no node that comes or goes bears on the owners.
 func (m *shared) withOffers() *model.Nodes {
 	if m.Pools == nil {
 		return m.Nodes
@@ -52,7 +53,7 @@ func (m *shared) anyOwnerSees(node *corev1.Node) bool {
 	})
 }
 
-// occupyOffers gives each a pod of the running DaemonSets that are outside the world.
+// occupyOffers charges each offer with a pod of every running DaemonSet that is outside the world.
 func occupyOffers(w *World) {
 	for _, daemon := range w.Inventory.Census.DaemonSets {
 		isInside := func(o *inventory.Deployed) bool { return o.Kind == workload.DaemonSet && o.ID() == daemon.ID() }
@@ -71,7 +72,7 @@ func occupyOffers(w *World) {
 // IsAutoscaled reports whether nodes come and go in a way that bears on the world's pods.
 func (w *World) IsAutoscaled() bool { return len(w.State.Nodes.Offers()) > 0 }
 
-// AutoscaledNodes returns those that there are.
+// AutoscaledNodes returns the present nodes that an autoscaler may delete.
 func (w *World) AutoscaledNodes() []int {
 	if !w.IsAutoscaled() {
 		return nil
@@ -80,7 +81,7 @@ func (w *World) AutoscaledNodes() []int {
 	return slices.DeleteFunc(slices.Clone(nodes.InZoneOrder()), func(node int) bool { return nodes.Pool(node) == nil })
 }
 
-// OffersFor returns those that suit the pods of the workload at an index.
+// OffersFor returns the offers that suit the pods of the workload at an index.
 func (w *World) OffersFor(index int) []int {
 	isUnsuitable := func(offer int) bool { return !w.Suits(offer, w.Template(index)) }
 	return slices.DeleteFunc(slices.Clone(w.State.Nodes.Offers()), isUnsuitable)

@@ -8,8 +8,8 @@ import (
 	"github.com/topospread/topospread/internal/model/scheduler"
 )
 
-// FiltersIgnoreOldPods reports whether no filter, other than that for room, looks at the pods that a rollout
-// replaces. Then, given room enough and without scores, it matters how many of those are left but not where they are.
+// FiltersIgnoreOldPods reports whether no filter, other than that for room, looks at the pods that a rollout replaces.
+// Then, given room enough and without scores, it matters how many of those are left but not where they are.
 func (w *World) FiltersIgnoreOldPods() bool {
 	o := w.owners[0]
 	if len(w.owners) > 1 || o.Kind != workload.Deployment || len(o.Running) > 0 {

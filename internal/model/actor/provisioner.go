@@ -8,7 +8,8 @@ import (
 	"github.com/topospread/topospread/internal/model/scheduler"
 )
 
-// A provisioner gives a volume to a claim that does not wait for its pod. A move's number is that of the pod's queue.
+// A provisioner gives a volume to a claim with volumeBindingMode Immediate, in any zone that it may. A move's number is
+// the index of the Pending pods that have the claim.
 type provisioner struct{}
 
 func (provisioner) moves(w *World, o *owner, numbers []int) []int {

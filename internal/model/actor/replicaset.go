@@ -8,9 +8,9 @@ import (
 	"github.com/topospread/topospread/internal/model"
 )
 
-// shrink deletes n pods of a revision in a ReplicaSet's order, which knows nothing of zones or constraints: the Pending
-// ones, those that are not ready, those with a low deletion cost, and then those on crowded nodes.
-// It marks the pods that are tied for the last places.
+// shrinkReplicaSet deletes n pods of a revision in a ReplicaSet's order, which knows nothing of zones or constraints:
+// the Pending pods, those that are not ready, those with a low deletion cost, and then those on crowded nodes. It marks
+// the pods that are tied for the last places. It follows ActivePodsWithRanks in pkg/controller/controller_utils.go.
 func shrinkReplicaSet(w *World, o *owner, revision, n int) {
 	s := &w.states[o.index]
 	for i, q := range s.pending {
@@ -51,8 +51,8 @@ func shrinkReplicaSet(w *World, o *owner, revision, n int) {
 	}
 }
 
-// deletionRank is highest for the pods that go first.
-// Only a ReplicaSet with an owner looks at crowding, and only once for a batch.
+// deletionRank returns a function that is highest for the pods that go first. Only a ReplicaSet with an owner looks at
+// crowding, and only once for a batch, as getPodsToDelete in pkg/controller/replicaset/replica_set.go does.
 func deletionRank(w *World, o *owner) func(model.Pod) int64 {
 	crowding := make([]int64, w.State.Nodes.Len())
 	for _, pod := range w.State.Pods(o.index) {
@@ -121,7 +121,8 @@ func (replicaSet) move(w *World, o *owner, _ int, by explore.Chooser) {
 	}
 }
 
-// loneliest returns that of some pods whose zone has the fewest once others are gone. To delete it gathers the rest.
+// podInEmptiestZone returns the pod among some whose zone has the fewest pods, once others are gone. To delete that pod
+// gathers the rest.
 func podInEmptiestZone(w *World, pods []model.Pod, among, gone []int) int {
 	counts := map[int32]int{}
 	for _, pod := range pods {

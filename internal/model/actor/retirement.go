@@ -22,7 +22,7 @@ func retireNodes(w *World, nodes []int) {
 	drainNodes(w, others, model.Retiring)
 }
 
-// nodesInUse marks those with a pod that is not a DaemonSet's.
+// nodesInUse marks the nodes with a pod that is not a DaemonSet's.
 func nodesInUse(w *World) []bool {
 	isUsed := make([]bool, w.State.Nodes.Len())
 	for owner := range w.owners {
@@ -36,7 +36,7 @@ func nodesInUse(w *World) []bool {
 // retirement deletes the nodes that are retiring, once their pods are gone.
 type retirement struct{}
 
-// moves lists them under the first owner. A move's number is that of a node.
+// moves lists the empty retiring nodes, under the first owner only. A move's number is the index of a node.
 func (retirement) moves(w *World, o *owner, numbers []int) []int {
 	if !w.event.isRetiring || o.index > 0 {
 		return numbers

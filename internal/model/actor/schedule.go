@@ -12,7 +12,8 @@ import (
 	"github.com/topospread/topospread/internal/model/scheduler"
 )
 
-// scheduling gives nodes to Pending pods. A move's number is that of a queue.
+// scheduling gives nodes to Pending pods, as pkg/scheduler/schedule_one.go does. A move's number is the index of a
+// group of Pending pods.
 type scheduling struct{}
 
 func (scheduling) moves(w *World, o *owner, numbers []int) []int {
@@ -36,7 +37,7 @@ func (scheduling) reads() []Fact {
 	return []Fact{StatusFact, SizeFact, LoadFact, TaintsFact, LabelsFact, AffinityFact, VolumesFact}
 }
 
-// move gives a node to one pod of a queue. A large owner goes on with all the pods that follow.
+// move gives a node to one pod of a group. An owner that acts in bulk goes on with all the pods that follow.
 func (scheduling) move(w *World, o *owner, first int, by explore.Chooser) {
 	s := &w.states[o.index]
 	defer s.dropEmptyQueues()
@@ -82,7 +83,7 @@ func scheduleOne(w *World, o *owner, q *pendingGroup, by explore.Chooser) bool {
 	return true
 }
 
-// byPlace orders nodes by zone. To do harm is to gather the pods on the first.
+// byPlace orders nodes by zone. The harmful choice is the first node, which gathers the pods.
 func (w *World) byPlace(a, b int) int {
 	return cmp.Or(cmp.Compare(w.zoneOf(a), w.zoneOf(b)), cmp.Compare(a, b))
 }

@@ -18,7 +18,7 @@ import (
 // MaxNodes is the most nodes that a model takes.
 const MaxNodes = 10_000
 
-// TooMany is the error for a limit.
+// TooMany returns the error for an input that has more of something than the model takes.
 func TooMany(n, limit int, what string) error {
 	message := fmt.Sprintf("%d %s are more than the limit of %d for a simulation", n, what, limit)
 	return diag.List{{Rule: rule.Limit, Severity: diag.Error, Message: message}}

@@ -12,7 +12,7 @@ import (
 
 const noOrdinal = -1
 
-// A state is what a StatefulSet knows of one ordinal.
+// An ordinalState is what a StatefulSet knows of the pod with one ordinal.
 type ordinalState struct {
 	exists, isReady, isTerminating bool
 	revision                       int
@@ -31,7 +31,7 @@ func (o *owner) partition() int {
 	return max(int(ptr.Deref(update.Partition, 0)), 0)
 }
 
-// ordinals has at least one for each replica.
+// ordinalStates returns the state of each ordinal, up to the replicas or to the highest pod.
 func ordinalStates(w *World, o *owner) []ordinalState {
 	s := &w.states[o.index]
 	ordinals := make([]ordinalState, s.replicas)
@@ -55,7 +55,8 @@ func ordinalStates(w *World, o *owner) []ordinalState {
 	return ordinals
 }
 
-// reconcileStatefulSet creates pods. In order, each waits until those before it are ready.
+// reconcileStatefulSet creates pods. With OrderedReady, each waits until those before it are ready. This file follows
+// updateStatefulSet in pkg/controller/statefulset/stateful_set_control.go.
 func reconcileStatefulSet(w *World, o *owner) {
 	s, ordinals := &w.states[o.index], ordinalStates(w, o)
 	if !o.isOrdered() && len(ordinals) > s.replicas {
@@ -76,12 +77,13 @@ func reconcileStatefulSet(w *World, o *owner) {
 	}
 }
 
-// nextToRetire returns the ordinal that the controller deletes next, to scale down or to update.
-// Both go from the top.
+// nextOrdinalToDelete returns the ordinal that the controller deletes next, to scale down or to update. Both go from
+// the top.
 func nextOrdinalToDelete(w *World, o *owner) int32 {
 	s, ordinals := &w.states[o.index], ordinalStates(w, o)
 	if o.isOrdered() {
-		firstUnready := slices.IndexFunc(ordinals, func(state ordinalState) bool { return state.exists && !state.isReady })
+		isUnready := func(state ordinalState) bool { return state.exists && !state.isReady }
+		firstUnready := slices.IndexFunc(ordinals, isUnready)
 		if slices.ContainsFunc(ordinals[:s.replicas], func(state ordinalState) bool { return !state.isReady }) {
 			return noOrdinal
 		}
@@ -137,7 +139,7 @@ func nextOfBatch(ordinals []ordinalState, o *owner, revision, most int) int32 {
 	return noOrdinal
 }
 
-// retireOrdinals deletes the next pod, and in an update as many more as may be unavailable.
+// deleteNextOrdinals deletes the next pod, and in an update as many more as may be unavailable.
 func deleteNextOrdinals(w *World, o *owner) {
 	s := &w.states[o.index]
 	first := nextOrdinalToDelete(w, o)

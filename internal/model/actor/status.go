@@ -28,7 +28,7 @@ type Status struct {
 // IsComplete reports whether all the replicas run.
 func (s Status) IsComplete() bool { return s.Pending+s.Unattached+s.Unreachable+s.Waiting == 0 }
 
-// Status returns that of the workload at an index of the configuration.
+// Status counts the pods of the workload at an index of the configuration.
 func (w *World) Status(index int) Status {
 	o, s := w.owners[index], &w.states[index]
 	status := Status{Replicas: s.replicas, Pending: s.countPending(), FewestReady: s.fewestReady}
@@ -83,12 +83,12 @@ func (o *owner) updates(ordinal int32) bool {
 	return o.set.Spec.UpdateStrategy.Type != appsv1.OnDeleteStatefulSetStrategyType && int(ordinal) >= o.partition()
 }
 
-// Template returns that of the newest pods of the workload at an index.
+// Template returns the template of the newest pods of the workload at an index.
 func (w *World) Template(index int) *model.Template {
 	return w.owners[index].template(w.states[index].revision, 0)
 }
 
-// NextTemplate returns that of the pods that a rollout would make.
+// NextTemplate returns the template of the pods that a rollout would make.
 func (w *World) NextTemplate(index int) *model.Template {
 	return w.owners[index].template(w.states[index].revision+1, 0)
 }
@@ -99,12 +99,12 @@ func (w *World) HasPerPodLabels(index int) bool { return w.owners[index].hasPerP
 // UpdatesAll reports whether a rollout replaces every pod of the workload at an index.
 func (w *World) UpdatesAll(index int) bool { return w.owners[index].updates(0) }
 
-// Constraints returns those in force for the workload at an index.
+// Constraints returns the constraints in force for the workload at an index: its own, or else the scheduler's defaults.
 func (w *World) Constraints(index int) []scheduler.Constraint {
 	return w.scheduler.Constraints(w.Template(index))
 }
 
-// Spreads measures the constraints of the workload at an index. Skew means nothing for one pod to a node.
+// Spreads measures the skew of each constraint of the workload at an index. A DaemonSet has none.
 func (w *World) Spreads(index int) []scheduler.Spread {
 	if w.owners[index].Kind == workload.DaemonSet {
 		return nil

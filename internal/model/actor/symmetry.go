@@ -19,10 +19,10 @@ type Fact string
 const (
 	StatusFact Fact = "status"
 	SizeFact   Fact = "size"
-	// LoadFact is what the pods outside the world take of it.
+	// LoadFact is what the pods outside the world take of the node.
 	LoadFact   Fact = "load"
 	TaintsFact Fact = "taints"
-	// LabelsFact is its values for the topology keys of the pods.
+	// LabelsFact is the node's values for the topology keys of the pods.
 	LabelsFact Fact = "labels"
 	// AffinityFact is whether the pods select it, and how much they prefer it.
 	AffinityFact Fact = "affinity"
@@ -34,7 +34,7 @@ const (
 	PoolFact Fact = "pool"
 )
 
-// Facts returns all that any actor reads, but for some.
+// Facts returns all the facts that any actor reads, except some.
 func Facts(except ...Fact) (facts []Fact) {
 	for _, actor := range actors {
 		for _, fact := range actor.reads() {
@@ -68,8 +68,8 @@ type symmetry struct {
 // It must come before the first call for a key.
 func (w *World) Distinguish(key string) { w.symmetry.keys = append(w.symmetry.keys, key) }
 
-// MergeBy takes nodes for alike if they agree in some facts, and not in all [Facts]. That is right only where the
-// others cannot matter. It must come before the first call for a key.
+// MergeBy takes nodes for alike if they agree in some facts, and not in all [Facts]. That is right only where the other
+// facts cannot matter. It must come before the first call for a key.
 func (w *World) MergeBy(facts []Fact) { w.symmetry.facts = facts }
 
 func (m *shared) prepareSymmetry(w *World) {

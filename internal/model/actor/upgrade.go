@@ -12,7 +12,7 @@ import (
 // It does not wait for their replacements. A node with no pod to evict is left for last, where it changes nothing.
 type upgrade struct{}
 
-// moves lists its one move under the first owner.
+// moves lists the drain of the next node, under the first owner only, once the pods have left the last one.
 func (upgrade) moves(w *World, o *owner, numbers []int) []int {
 	if !w.event.isUpgrading || o.index > 0 {
 		return numbers

@@ -56,7 +56,7 @@ type ownerState struct {
 	ready, fewestReady int
 }
 
-// queued is Pending pods that are alike.
+// A pendingGroup is some Pending pods that are alike.
 type pendingGroup struct {
 	scheduler.Request
 	count int
@@ -90,7 +90,7 @@ func (w *World) actsInBulk(o *owner) bool {
 	return isLarge
 }
 
-// reconcileAfter also serves the others whose pods wait for a volume that o's may have freed.
+// reconcileAfter reconciles an owner that has moved, and the others whose pods may wait for a volume that it has freed.
 func (w *World) reconcileAfter(o *owner) {
 	w.reconcile(o)
 	if o.template(0, 0).ClaimsOf == nil || o.set != nil {
@@ -180,7 +180,7 @@ func (w *World) deleteWhere(o *owner, isChosen func(model.Pod) bool) {
 	}
 }
 
-// replace does what the owner does about a pod that something else has deleted.
+// replace does what an owner does about a pod that something else has deleted.
 func (w *World) replace(o *owner, lost model.Pod) {
 	s := &w.states[o.index]
 	switch o.Kind {

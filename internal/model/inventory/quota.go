@@ -23,7 +23,8 @@ type quota struct {
 func (s *sorter) addQuota(q *corev1.ResourceQuota) {
 	namespace := NamespaceOf(q)
 	if !slices.ContainsFunc(s.quotas[namespace], func(known *quota) bool { return known.Name == q.Name }) {
-		s.quotas[namespace] = append(s.quotas[namespace], &quota{q, map[corev1.ResourceName]int64{}, map[workload.ID]int{}})
+		uncharged := &quota{q, map[corev1.ResourceName]int64{}, map[workload.ID]int{}}
+		s.quotas[namespace] = append(s.quotas[namespace], uncharged)
 	}
 }
 

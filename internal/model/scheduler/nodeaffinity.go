@@ -1,3 +1,5 @@
+// This file follows pkg/scheduler/framework/plugins/nodeaffinity/node_affinity.go.
+
 package scheduler
 
 import (

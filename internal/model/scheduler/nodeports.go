@@ -1,3 +1,5 @@
+// This file follows pkg/scheduler/framework/plugins/nodeports/node_ports.go.
+
 package scheduler
 
 import (

@@ -1,3 +1,5 @@
+// This file follows pkg/scheduler/framework/plugins/noderesources/fit.go and balanced_allocation.go.
+
 package scheduler
 
 import (

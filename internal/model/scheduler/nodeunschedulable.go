@@ -1,3 +1,5 @@
+// This file follows pkg/scheduler/framework/plugins/nodeunschedulable/node_unschedulable.go.
+
 package scheduler
 
 import (

@@ -1,3 +1,5 @@
+// This file follows pkg/scheduler/framework/plugins/podtopologyspread/filtering.go and scoring.go.
+
 package scheduler
 
 import (

@@ -1,6 +1,6 @@
 // Package scheduler is a model of kube-scheduler v1.34 to v1.37 with its default plugins:
 // which nodes may take a pod, and which of them score highest. Each plugin has
-// a file under its upstream name.
+// a file under its upstream name, which names the file in kubernetes/kubernetes that it follows.
 package scheduler
 
 import (

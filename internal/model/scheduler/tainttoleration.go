@@ -1,3 +1,5 @@
+// This file follows pkg/scheduler/framework/plugins/tainttoleration/taint_toleration.go.
+
 package scheduler
 
 import (

@@ -1,3 +1,5 @@
+// This file follows pkg/scheduler/framework/plugins/volumebinding/binder.go.
+
 package scheduler
 
 import (

@@ -1,3 +1,5 @@
+// This file follows pkg/scheduler/framework/plugins/volumerestrictions/volume_restrictions.go.
+
 package scheduler
 
 import (

@@ -1,3 +1,5 @@
+// This file follows pkg/scheduler/framework/plugins/volumezone/volume_zone.go.
+
 package scheduler
 
 type volumeZone struct{ podClaims }

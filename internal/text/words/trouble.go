@@ -40,10 +40,14 @@ var (
 		"budget-holds-job", "a budget blocks drains, since it takes in pods that nothing replaces",
 		"keep the pods of Jobs, and bare Pods, out of its selector", false,
 	}
-	NotSpread      = Trouble{"not-spread", "too many pods can be on one node or in one zone", askSuggest, false}
-	NoNode         = Trouble{"no-node", "pods can stay Pending", askSuggest, false}
-	NotReplaced    = Trouble{"not-replaced", "lost pods are not replaced while their node or zone is down", askSuggest, false}
-	Stuck          = Trouble{"stuck", "pods do not start or do not leave", "run topospread suggest for what to change", false}
+	NotSpread   = Trouble{"not-spread", "too many pods can be on one node or in one zone", askSuggest, false}
+	NoNode      = Trouble{"no-node", "pods can stay Pending", askSuggest, false}
+	NotReplaced = Trouble{
+		"not-replaced", "lost pods are not replaced while their node or zone is down", askSuggest, false,
+	}
+	Stuck = Trouble{
+		"stuck", "pods do not start or do not leave", "run topospread suggest for what to change", false,
+	}
 	CannotBeJudged = Trouble{
 		"unknown", "it cannot be judged", "add what it depends on to the input, or verify it with --live", false,
 	}
@@ -51,9 +55,8 @@ var (
 
 // Troubles lists them all.
 var Troubles = []Trouble{
-	BudgetBlocksDrain, BudgetHoldsJob, NoNode, Stuck, NotSpread, LooseStrategy, LooseBudget, NoBudget, Recreate, OneReplica,
-	NoSpareReplica, NotReplaced,
-	CannotBeJudged,
+	BudgetBlocksDrain, BudgetHoldsJob, NoNode, Stuck, NotSpread, LooseStrategy, LooseBudget,
+	NoBudget, Recreate, OneReplica, NoSpareReplica, NotReplaced, CannotBeJudged,
 }
 
 // Unknown is the ID of the trouble of a check that cannot be judged.
