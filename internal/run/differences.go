@@ -20,7 +20,7 @@ import (
 )
 
 // differences returns the fields that have changed in a workload, its PodDisruptionBudgets and its autoscalers.
-// It leaves out images, which change in most commits and decide no verdict.
+// It sees only the fields in [placementFields].
 func (c comparison) differences(then, now *version) (differences []report.Difference) {
 	before, after := then.specs(), now.specs()
 	either := maps.Clone(before)
@@ -29,9 +29,6 @@ func (c comparison) differences(then, now *version) (differences []report.Differ
 	for _, name := range slices.Sorted(maps.Keys(either)) {
 		was, is := before[name], after[name]
 		for _, path := range manifest.Differences(was.node, is.node, "") {
-			if strings.HasSuffix(string(path), ".image") {
-				continue
-			}
 			d := report.Difference{
 				Object: name, Path: string(path), Before: asJSON(was.node.At(path)), After: asJSON(is.node.At(path)),
 			}
@@ -75,10 +72,50 @@ func (v *version) specs() map[string]spec {
 		if hasMeta && (i == v.Index || inventory.NamespaceOf(meta) == w.Namespace() && isAbout(obj, w)) {
 			node, _ := manifest.FromValue(obj) // API types always encode
 			name := obj.GetObjectKind().GroupVersionKind().Kind + "/" + meta.GetName()
-			specs[name] = spec{i, node.WithStrings(v.scope.StandIns).Only("spec")}
+			specs[name] = spec{i, onlyPlacement("", node.WithStrings(v.scope.StandIns))}
 		}
 	}
 	return specs
+}
+
+// placementFields lists, for a key, the fields under it that can bear on a verdict. Under any other key all fields do.
+// The rest, such as a container's env or a pod's annotations, explains no change and may hold a secret.
+var placementFields = map[string][]string{
+	"": {"spec"},
+	"spec": {
+		// Of a workload:
+		"replicas", "parallelism", "completions", "selector", "strategy", "updateStrategy", "podManagementPolicy",
+		"minReadySeconds", "paused", "suspend", "template", "jobTemplate", "volumeClaimTemplates", "workloadRef",
+		// Of a pod:
+		workload.ConstraintsField, "affinity", "nodeName", "nodeSelector", "tolerations", "schedulerName",
+		"schedulingGates", "priority", "priorityClassName", "runtimeClassName", "hostNetwork", "overhead", "resources",
+		"resourceClaims", "containers", "initContainers", "volumes",
+		// Of a PersistentVolumeClaim, a PodDisruptionBudget or an autoscaler:
+		"accessModes", "storageClassName", "minAvailable", "maxUnavailable", "unhealthyPodEvictionPolicy",
+		"scaleTargetRef", "minReplicas", "maxReplicas", "minReplicaCount", "maxReplicaCount", "idleReplicaCount",
+	},
+	"metadata":       {"name", "labels"},
+	"containers":     {"name", "resources", "ports"},
+	"initContainers": {"name", "resources", "ports", "restartPolicy"},
+	"volumes":        {"name", "persistentVolumeClaim", "ephemeral"},
+	"canary":         {"maxSurge", "maxUnavailable"},
+	"blueGreen":      {"previewReplicaCount"},
+}
+
+// onlyPlacement returns a copy of the value under a key, without the fields that [placementFields] leaves out.
+func onlyPlacement(key string, value *manifest.Node) *manifest.Node {
+	kept := *value
+	kept.Items, kept.Fields = nil, nil
+	for _, item := range value.Items {
+		kept.Items = append(kept.Items, onlyPlacement(key, item))
+	}
+	for _, f := range value.Fields {
+		if allowed, isLimited := placementFields[key]; !isLimited || slices.Contains(allowed, f.Key.Text) {
+			f.Value = onlyPlacement(f.Key.Text, f.Value)
+			kept.Fields = append(kept.Fields, f)
+		}
+	}
+	return &kept
 }
 
 func isAbout(obj runtime.Object, w workload.Workload) bool {
