@@ -57,8 +57,7 @@ func verdictsAsMarkdown(p Printer, r *Report) error {
 	t.premises(&premises, r)
 	premises.WriteString(r.Account.Text("verified", false))
 	page.section(folded("What this rests on", block("text", strings.TrimSpace(premises.String()))))
-	p.Stdout.Print(page.end())
-	return nil
+	return p.answer(page.end())
 }
 
 func (t Text) causeSection(page *page, r *Report, c cause) {
@@ -222,8 +221,7 @@ func suggestionsAsMarkdown(p Printer, r *Report) error {
 	t.assumptions(&premises, r.Workloads)
 	premises.WriteString(strongerAnswers(r.Workloads) + r.Account.Text("verified", false))
 	page.section(folded("What this rests on", block("text", premises.String())))
-	p.Stdout.Print(page.end())
-	return nil
+	return p.answer(page.end())
 }
 
 func (t Text) suggestionSection(page *page, group []Workload) {

@@ -17,8 +17,7 @@ func findingsAsText(p Printer, r *Report) error {
 	}
 	text := p.answerText(r)
 	text.showsRule = true
-	p.Stdout.Print(text.Diagnostics(r.withoutHiddenNotes(findings)))
-	return nil
+	return p.answer(text.Diagnostics(r.withoutHiddenNotes(findings)))
 }
 
 // InOrderOf returns the function that orders diagnostics by the given files, after any others, and then by position.

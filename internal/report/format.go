@@ -126,5 +126,11 @@ func (p Printer) answerText(r *Report) Text {
 	return t
 }
 
+// answer writes the text of an answer.
+func (p Printer) answer(text string) error {
+	_, err := p.Stdout.WriteString(text)
+	return err
+}
+
 // say writes a line that is no part of the answer.
 func (p Printer) say(line string) { p.Stderr.Print(phrase.Printable(line) + "\n") }

@@ -13,6 +13,7 @@ func findingsAsAnnotations(p Printer, r *Report) error {
 	message := strings.NewReplacer("%", "%25")
 	property := strings.NewReplacer("%", "%25", ":", "%3A", ",", "%2C")
 	levels := map[diag.Severity]string{diag.Error: "error", diag.Warning: "warning", diag.Note: "notice"}
+	var b strings.Builder
 	for _, d := range r.annotations() {
 		place := ""
 		if d.File != "" {
@@ -22,9 +23,9 @@ func findingsAsAnnotations(p Printer, r *Report) error {
 			place += fmt.Sprintf("line=%d,col=%d,", d.Line, d.Column)
 		}
 		text := message.Replace(withoutPlace(d))
-		p.Stdout.Print(fmt.Sprintf("::%s %stitle=%s::%s\n", levels[d.Severity], place, d.Rule, text))
+		fmt.Fprintf(&b, "::%s %stitle=%s::%s\n", levels[d.Severity], place, d.Rule, text)
 	}
-	return nil
+	return p.answer(b.String())
 }
 
 // withoutPlace returns a diagnostic's object, path and message.

@@ -69,6 +69,14 @@ func (r *Report) causes() (causes []cause) {
 	return causes
 }
 
+// Examples returns the workloads whose failure is told to explain a cause. Only their cures are ever shown.
+func (r *Report) Examples() (ids []ID) {
+	for _, c := range r.causes() {
+		ids = append(ids, c.workloads[0].ID)
+	}
+	return ids
+}
+
 // rankOf returns the index of a cause in words.Troubles, which lists the most pressing first.
 func rankOf(causeID string) int {
 	return slices.IndexFunc(words.Troubles, func(t words.Trouble) bool { return t.ID == causeID })

@@ -106,7 +106,7 @@ type Workload struct {
 	At diag.Diagnostic
 	// Reported lists the failed and unknown checks to tell the user of. A baseline or the base has accepted the others.
 	Reported []verify.Check
-	// Suggestion is set by suggest, and by verify if the format shows cures.
+	// Suggestion is set by suggest. If the format shows cures, verify sets it for the [Report.Examples].
 	Suggestion *Suggestion
 }
 

@@ -101,7 +101,8 @@ func findingsAsSARIF(p Printer, r *Report) error {
 	lines := lineFinder{source: p.Source}
 	seen := map[fingerprint]int{}
 	for i, d := range list {
-		key := fingerprint{RelativeTo(p.Root, d.File), d.Object, d.Rule, string(fieldpath.Path(d.Path).WithoutIndexes())}
+		path := fieldpath.Path(d.Path).WithoutIndexes()
+		key := fingerprint{RelativeTo(p.Root, d.File), d.Object, d.Rule, string(path)}
 		seen[key]++
 		result := sarifResult{RuleID: d.Rule, Level: d.Severity, Message: sarifText{withoutPlace(d)}}
 		result.Fingerprints.Primary = fmt.Sprintf("%.8x:%d", sha256.Sum256(fmt.Appendf(nil, "%q", key)), seen[key])

@@ -56,8 +56,7 @@ func simulationAsText(p Printer, r *Report) error {
 	if len(outages) > 0 {
 		wrap(&b, "Down on the way: ", phrase.Some(outages, 3)+" had no ready pod.")
 	}
-	p.Stdout.Print(b.String())
-	return nil
+	return p.answer(b.String())
 }
 
 // worstMoments says for which workloads fewer pods were ready during a step than before and after it,

@@ -37,8 +37,7 @@ func nodeOf[T any](value T, placeholders map[string]string) *manifest.Node {
 }
 
 func suggestionsAsText(p Printer, r *Report) error {
-	p.Stdout.Print(p.answerText(r).suggestions(r.Workloads))
-	return nil
+	return p.answer(p.answerText(r).suggestions(r.Workloads))
 }
 
 // suggestions returns the verdicts before and after, the constraints and their price, for each workload that needs
@@ -212,20 +211,19 @@ func (t Text) whatIsLeft(b *strings.Builder, s *Suggestion) {
 
 // suggestionsAsParameters prints a parameter file for each workload whose constraints should change, as a YAML stream.
 func suggestionsAsParameters(p Printer, r *Report) error {
-	printed := 0
+	var documents []string
 	for _, w := range r.Workloads {
 		if s := w.Suggestion; s.Changed {
 			comment := joinNonEmpty(" in ", shortName(w.Kind, w.Namespace, w.Name), w.At.File)
 			parameters := manifest.NewMap("constraints", s.ConstraintsToWrite(s.Builder))
-			p.Stdout.Print(YAMLDocument(parameters, printed, comment))
-			printed++
+			documents = append(documents, YAMLDocument(parameters, len(documents), comment))
 		}
 	}
-	if printed == 0 {
+	if len(documents) == 0 {
 		p.say("no other constraints are suggested, so there are no parameters to print")
 		p.Stderr.Print(strongerAnswers(r.Workloads))
 	}
-	return nil
+	return p.answer(strings.Join(documents, ""))
 }
 
 // BudgetByTrait says how a workload of a KubeVela Application gets its budget.

@@ -37,9 +37,8 @@ func verdictsAsText(p Printer, r *Report) error {
 	if len(r.Workloads) > few && !t.verbose {
 		b.WriteString("--verbose shows the verdicts of each workload.\n")
 	}
-	p.Stdout.Print(b.String() + t.Diagnostics(r.findingsBesideVerdicts()))
 	p.say(tallyOfVerdicts(r))
-	return nil
+	return p.answer(b.String() + t.Diagnostics(r.findingsBesideVerdicts()))
 }
 
 func tallyOfVerdicts(r *Report) string {

@@ -58,7 +58,8 @@ func (c comparison) changesOf(then, now *version) (changes []report.Change) {
 		if then != nil {
 			before, _ = then.Outcome(after.Check)
 		}
-		change := report.Change{ID: now.ID, At: now.At, Before: before, After: after, IsWorse: verify.Worse(before, after)}
+		change := report.Change{ID: now.ID, At: now.At, Before: before, After: after}
+		change.IsWorse = verify.Worse(before, after)
 		if change.IsWorse || isBetter(before, after) || change.IsNew() && after.Severity != "" {
 			changes = append(changes, change)
 		}
@@ -82,11 +83,11 @@ func isBetter(before, after verify.Outcome) bool {
 
 // changesOfMissing takes each verdict of a workload that may be hidden today to have become unknown.
 func (c comparison) changesOfMissing(then *version) (changes []report.Change) {
-	at := then.At
+	id, at := c.idToday(then), then.At
 	at.File, at.Origin = c.revision.Today(at.File), ""
 	for _, before := range then.Checks {
 		if after := unknownOutcome(before.Check, ""); verify.Worse(before, after) {
-			changes = append(changes, report.Change{ID: c.idToday(then), At: at, Before: before, After: after, IsWorse: true})
+			changes = append(changes, report.Change{ID: id, At: at, Before: before, After: after, IsWorse: true})
 		}
 	}
 	return changes

@@ -47,7 +47,7 @@ func (f Filter) withDefaults(project config.Project) (Filter, error) {
 	return f, nil
 }
 
-// filter sorts findings, and drops those that are disabled or in the baseline. It writes the baseline if it is asked to.
+// filter sorts findings, and drops those that are disabled or in the baseline. On request it writes the baseline.
 func (w *workspace) filter(f Filter, r *report.Report, findings []report.Finding) ([]report.Finding, error) {
 	findings = slices.DeleteFunc(findings, func(found report.Finding) bool {
 		return slices.Contains(f.Disable, found.Rule) && found.Rule != rule.Invalid
@@ -77,7 +77,7 @@ func (w *workspace) filter(f Filter, r *report.Report, findings []report.Finding
 	return fresh, nil
 }
 
-// findingsOf is for diagnostics that come from reading or from lint. Those say only in words which object they are about.
+// findingsOf is for diagnostics from reading or from lint, which say only in words which object they are about.
 func findingsOf(scope report.Scope, list diag.List) (findings []report.Finding) {
 	for _, d := range list {
 		findings = append(findings, report.Finding{ID: scope.Qualify(workload.ParseID(d.Object)), Diagnostic: d})

@@ -75,7 +75,8 @@ func (j *judge) compareWith(ctx context.Context, revision *base.Revision, r *rep
 	applyDemands(scopes, j.project.Workloads, revision.Today)
 	if j.Cluster != "" {
 		scopes = slices.DeleteFunc(scopes, func(then *scope) bool {
-			return !slices.ContainsFunc(j.scopes, func(now *scope) bool { return now.Cluster == revision.Today(then.Cluster) })
+			cluster := revision.Today(then.Cluster)
+			return !slices.ContainsFunc(j.scopes, func(now *scope) bool { return now.Cluster == cluster })
 		})
 	}
 	then := &judge{workspace: w, scopes: scopes, model: j.model}

@@ -94,11 +94,12 @@ func (w *workspace) linterFor(part config.Part, o LintOptions) (*linter, error) 
 	if err != nil {
 		return nil, err
 	}
+	isDisabled := func(r lint.Rule) bool { return slices.Contains(o.Filter.Disable, r.ID) }
 	l, err := newLinter(lint.Options{
 		KubeVersion: facts.KubeVersion, Nodes: dump.Nodes, Defaults: profiles.Defaults,
 		Autoscaled:  facts.Autoscaled || source.Placed{Objects: dump.Related}.HasNodes(),
 		RequireKeys: o.RequireKeys,
-		Rules:       slices.DeleteFunc(lintRules(), func(r lint.Rule) bool { return slices.Contains(o.Filter.Disable, r.ID) }),
+		Rules:       slices.DeleteFunc(lintRules(), isDisabled),
 	})
 	if err != nil {
 		return nil, fmt.Errorf("--kube-version: %w", err)

@@ -19,7 +19,7 @@ import (
 	"github.com/topospread/topospread/spread/lint"
 )
 
-// A lintObject is what is kept of an object until the rules have run. Keeping its text would take many times the memory.
+// A lintObject is what is kept of an object until the rules have run. Its text would take many times the memory.
 type lintObject struct {
 	typed   runtime.Object
 	address manifest.Address
@@ -33,7 +33,7 @@ type lintObject struct {
 }
 
 // place gives a finding of lint, whose paths start at base, its position.
-// ok is false for one on a stand-in for what could not be decoded.
+// ok is false if the finding is about a value that only stands in for one that could not be decoded.
 func (o *lintObject) place(f lint.Finding, scope lint.Scope, base fieldpath.Path) (placed edit.Repairable, ok bool) {
 	path := base.Join(fieldpath.Path(f.Path))
 	if path.Within(o.listPath) && o.list.Hides(path[len(o.listPath):], scope == lint.ValueScope) {
@@ -55,7 +55,7 @@ func (o *lintObject) place(f lint.Finding, scope lint.Scope, base fieldpath.Path
 func (l *linter) decode(doc *source.Document) (r decodedDocument) {
 	for _, o := range doc.Objects {
 		if o.Application != nil {
-			decoder{l, &r, doc, o.Site}.remarks(o.Application.Remarks)
+			decoder{l, &r, doc, o.Site}.report(o.Application.Remarks...)
 		}
 	}
 	for o := range doc.Deployed() {
@@ -79,19 +79,21 @@ func (d decoder) editableRef() *source.Ref {
 	return ptr.To(d.doc.RefOf(source.Item{Site: d.site}))
 }
 
-func (d decoder) remarks(remarks diag.List) {
-	for _, remark := range remarks {
-		d.add(edit.Repairable{Diagnostic: remark})
+// report adds findings that have no fix.
+func (d decoder) report(findings ...diag.Diagnostic) {
+	for _, f := range findings {
+		d.add(edit.Repairable{Diagnostic: f})
 	}
 }
 
+// object keeps a whole workload for the rules. In any other object it looks for lists, and checks them at once.
 func (d decoder) object(o source.Item) {
 	if o.Workload != nil && o.Workload != workload.Custom {
 		d.faults("", decode.Strays(o.Object, o.Workload))
 		for _, field := range decode.GatedFields(o.Object, o.Workload) {
 			message := "Kubernetes refuses or drops this unless the gate " + field.Gate +
 				" is on, which it is not by default"
-			d.add(edit.Repairable{Diagnostic: d.site.Diagnostic(diag.Warning, rule.GatedField, field.Path, true, message)})
+			d.report(d.site.Diagnostic(diag.Warning, rule.GatedField, field.Path, true, message))
 		}
 	}
 	switch {
@@ -183,7 +185,7 @@ func (d decoder) scheduler(place decode.Place) {
 	}
 }
 
-// findings adds those on a list that stands alone.
+// findings adds what lint has found in a list that stands outside any workload.
 func (d decoder) findings(path fieldpath.Path, list decode.List, found []lint.Finding) {
 	o := lintObject{address: d.site.WholeAddress(), list: list, listPath: path, path: d.site.Path, ref: d.editableRef()}
 	for _, f := range found {
@@ -205,12 +207,13 @@ func (d decoder) listFaults(path fieldpath.Path, list decode.List) {
 	}
 }
 
+// faults adds the faults in the shape of the value at base. A placeholder is only a note.
 func (d decoder) faults(base fieldpath.Path, faults []decode.Fault) {
 	for _, f := range faults {
 		path := base.Join(f.Path)
 		if f.Placeholder != "" {
 			message := phrase.NotChecked(f.Placeholder)
-			d.add(edit.Repairable{Diagnostic: d.site.Diagnostic(diag.Note, rule.Placeholder, path, false, message)})
+			d.report(d.site.Diagnostic(diag.Note, rule.Placeholder, path, false, message))
 			continue
 		}
 		found := edit.Repairable{Diagnostic: d.site.Diagnostic(diag.Error, rule.Invalid, path, f.AtKey, f.Message)}
@@ -224,6 +227,7 @@ func (d decoder) faults(base fieldpath.Path, faults []decode.Fault) {
 	}
 }
 
+// add adds a finding, unless its rule is disabled or the object's annotation ignores it.
 func (d decoder) add(f edit.Repairable) {
 	ignored := rule.Split(d.site.Node.Get("metadata", "annotations", lint.IgnoreAnnotation).Scalar())
 	if _, isEnabled := d.rules[f.Rule]; isEnabled && !slices.Contains(ignored, f.Rule) {

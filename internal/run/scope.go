@@ -26,7 +26,7 @@ type scope struct {
 	source.Placed
 	cluster     sim.Cluster
 	kubeVersion string
-	// surroundings are the objects that bear on the workloads but are not judged, such as those that came with the nodes.
+	// surroundings are the objects that bear on the workloads but are not judged, such as the volumes in a dump.
 	surroundings []runtime.Object
 	// builds maps the ID of an input to the build that has made it.
 	builds map[string]*render.Build

@@ -24,7 +24,7 @@ type VerifyOptions struct {
 	Model verify.Options
 	// ReplayFlags are the flags that give simulate the same input and cluster. They go into each failure's replay.
 	ReplayFlags []string
-	// WithCures also works out the suggestions, in the scopes that have a finding.
+	// WithCures also works out the suggestions for the workloads in [report.Report.Examples].
 	WithCures bool
 }
 
@@ -223,15 +223,16 @@ func completeReplays(w report.Workload, args []string) {
 	}
 }
 
-// addCures gives a suggestion to the workloads of each scope that has a finding.
+// addCures gives a suggestion to each workload that the report takes as an example. To search for all would take
+// several times as long as the verdicts did.
 func (j *judge) addCures(ctx context.Context, r *report.Report) error {
-	hasFinding := map[report.Scope]bool{}
-	for _, f := range r.Findings {
-		hasFinding[f.ID.Scope()] = true
+	examples := map[report.Scope][]string{}
+	for _, id := range r.Examples() {
+		examples[id.Scope()] = append(examples[id.Scope()], id.String())
 	}
 	cures := map[report.ID]*report.Suggestion{}
 	err := j.eachScope("searching", func(s *scope, options verify.Options) error {
-		if !hasFinding[s.Scope] {
+		if len(examples[s.Scope]) == 0 {
 			return nil
 		}
 		options.Budgets = true
