@@ -15,11 +15,11 @@ import (
 // This file has the reductions. Each makes a search smaller and keeps its answer, under the condition that stands
 // with it. Package actor has one more, which always holds: nodes that no actor can tell apart are merged.
 
-// paceIsIdle reports whether pods may be taken to start and stop at once, and the same states at rest be reached.
-// A pod that is slow to start only delays the controllers, and any delay is searched. One that is slow to go only
-// takes nodes from the filters, unless another has a required affinity to it.
+// podSpeedIsIrrelevant reports whether pods that start and stop at once reach the same states at rest as slow pods.
+// A pod that is slow to start only delays the controllers, and every delay is searched. A pod that is slow to stop only
+// takes nodes from the filters, unless another pod has a required affinity to it.
 //
-// It can also tip a score. So a search with scores is of pods that stop at once, and samples try slow ones.
+// A slow pod can also tip a score. So a search with scores has pods that stop at once, and the samples try slow ones.
 func (s *scenario) podSpeedIsIrrelevant() bool {
 	isRequiredAffinity := func(term model.Term) bool { return term.Weight == 0 && !term.IsAnti }
 	for member := range s.members {

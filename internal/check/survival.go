@@ -11,7 +11,7 @@ import (
 
 // This file has what the checks share that demand that enough pods stay ready.
 
-// service returns the ready pods and the replicas of the workloads that survive together with one.
+// countPods returns the ready pods and the replicas of a member, with those of the workloads that it survives with.
 func (s *scenario) countPods(w *actor.World, member int) (ready, replicas int) {
 	for _, other := range s.survivesWith[member] {
 		own, wanted := w.Ready(other)
