@@ -25,6 +25,8 @@ func (o *inputOptions) addFlags(cmd *cobra.Command) {
 	flags.StringVar(&o.ProjectFile, "config", "", "the project `FILE` (default: "+config.FileName+", here or above)")
 	flags.StringArrayVar(&o.Exclude, "exclude", nil,
 		"leave out the files that match `PATTERN`, written as in .gitignore; repeatable")
+	flags.StringArrayVar(&o.Allow, "allow", nil,
+		"let files and links of the input lead into `DIR`, outside the checkout; repeatable")
 	flags.BoolVarP(&o.verbose, "verbose", "v", false, "list all that is passed over")
 }
 

@@ -13,7 +13,7 @@ import (
 // replayFlags returns the flags that give simulate the same input and cluster.
 func replayFlags(cmd *cobra.Command) (args []string) {
 	shared := []string{
-		"config", "exclude", "build", "values", "set", "source",
+		"config", "exclude", "allow", "build", "values", "set", "source",
 		"nodes", "zones", "control-plane", "node-label", "node-size", "autoscaled", "defaults", "kube-version",
 		"live", "context", "kubeconfig", "namespace",
 	}

@@ -25,8 +25,8 @@ import (
 
 // deployed returns the objects that the releases of a file lead to, in a folder that is Flux's own source.
 func deployed(t *testing.T, dir, file string) (objects []render.Resource) {
-	session := &render.Session{Files: render.NewFiles(), Programs: &render.Programs{}, Sources: render.Sources{Checkout: dir}}
-	request := follow.Request{Files: []string{filepath.Join(dir, file)}, Discovers: true, Progress: func(float64) {}}
+	session := &render.Session{Files: fixture.Must(render.FilesIn(dir))(t), Programs: &render.Programs{}, Sources: render.Sources{Checkout: dir}}
+	request := follow.Request{Files: []string{filepath.Join(dir, file)}, Progress: func(float64) {}}
 	for _, b := range follow.Builds(t.Context(), session, request) {
 		objects = append(objects, fixture.Must(b.Objects(), b.Err)(t)...)
 	}

@@ -2,7 +2,6 @@ package edit
 
 import (
 	"context"
-	"fmt"
 	"iter"
 	"maps"
 	"path/filepath"
@@ -13,6 +12,7 @@ import (
 	"github.com/topospread/topospread/internal/edit/origin"
 	"github.com/topospread/topospread/internal/manifest"
 	"github.com/topospread/topospread/internal/manifest/decode"
+	"github.com/topospread/topospread/internal/manifest/files"
 	"github.com/topospread/topospread/internal/render"
 	"github.com/topospread/topospread/internal/source"
 )
@@ -83,22 +83,21 @@ func rewriteWithOrigins(
 		}
 	}
 	out.Files = len(changed)
-	return out, deliver(to, originals, changed)
+	return out, deliver(r.Checkout(), to, originals, changed)
 }
 
 // deliver takes the texts of some files, as they were read and as they are to be.
-func deliver(to Destination, originals, changed map[string][]byte) error {
+func deliver(checkout *files.Checkout, to Destination, originals, changed map[string][]byte) error {
 	var inputs []source.Input
 	for _, name := range slices.Sorted(maps.Keys(changed)) {
 		inputs = append(inputs, source.Input{Name: name})
 	}
-	sink := newSink(to, inputs)
+	sink := newSink(checkout, to, inputs)
 	defer sink.close()
 	for _, in := range inputs {
 		// Rendering takes long enough for a file to be saved in the meantime.
-		if now, _ := render.NewFiles().Read(in.Name); to.Write && string(now) != string(originals[in.Name]) {
-			return fmt.Errorf("%s changed while it was being edited, so no file was written; run the command again",
-				in.Name)
+		if now, _ := checkout.ReadFile(in.Name); to.Write && string(now) != string(originals[in.Name]) {
+			return files.ChangedError(in.Name)
 		}
 		doc := &manifest.Document{Mark: manifest.Parse(in.Name, changed[in.Name])[0].Mark}
 		doc.Text, _ = manifest.Text(originals[in.Name]) // it has been parsed

@@ -2,12 +2,17 @@ package edit
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
+	"maps"
 	"regexp"
 	"strconv"
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
+
+	"github.com/topospread/topospread/internal/manifest"
+	"github.com/topospread/topospread/internal/text/phrase"
 )
 
 // unified returns a diff. The library counts a text's lines anew for each edit, so it gets a long text in pieces,
@@ -16,6 +21,10 @@ func unified(from, to string, text []byte, edits []udiff.Edit) (string, error) {
 	var diff strings.Builder
 	fmt.Fprintf(&diff, "--- %s\n+++ %s\n", from, to)
 	edits = wholeLines(text, joinEditsByLine(text, edits))
+	context, err := safeContext(text, edits)
+	if err != nil {
+		return "", fmt.Errorf("%s: %w", strings.TrimPrefix(to, "b/"), err)
+	}
 	start, oldLines, newLines := 0, 0, 0
 	for len(edits) > 0 {
 		count, end := firstPiece(text, edits)
@@ -25,7 +34,7 @@ func unified(from, to string, text []byte, edits []udiff.Edit) (string, error) {
 			own[i].Start, own[i].End = e.Start-start, e.End-start
 			added += strings.Count(e.New, "\n") - bytes.Count(text[e.Start:e.End], []byte("\n"))
 		}
-		hunks, err := udiff.ToUnified("", "", piece, own, udiff.DefaultContextLines)
+		hunks, err := udiff.ToUnified("", "", piece, own, context)
 		if err != nil {
 			return "", err
 		}
@@ -34,6 +43,40 @@ func unified(from, to string, text []byte, edits []udiff.Edit) (string, error) {
 		start, edits = end, edits[count:]
 	}
 	return diff.String(), nil
+}
+
+// safeContext returns how many lines around each edit can be shown. Those must have no secret, and nothing that
+// GitHub's runner would take for a command. A diff with any other text in their place would not apply.
+func safeContext(text []byte, edits []udiff.Edit) (context int, err error) {
+	secret := manifest.SecretLines(text)
+	unsafe := maps.Clone(secret)
+	for i, line := range manifest.LinesOf(text) {
+		if phrase.IsRunnerCommand(line) {
+			unsafe[i+1] = true
+		}
+	}
+	context = udiff.DefaultContextLines
+	line, offset := 1, 0
+	for _, e := range edits {
+		first := line + bytes.Count(text[offset:e.Start], []byte("\n"))
+		last := first + bytes.Count(text[e.Start:e.End], []byte("\n"))
+		line, offset = last, e.End
+		endsLine := e.End == 0 || text[e.End-1] == '\n'
+		if endsLine && (e.New == "" || strings.HasSuffix(e.New, "\n")) {
+			last-- // the line after it stays as it is
+		}
+		for changed := first; changed <= last; changed++ {
+			if secret[changed] {
+				return 0, errors.New("a diff would show a line with a Secret's data or a password; use -w")
+			}
+		}
+		for distance := context; distance > 0; distance-- {
+			if unsafe[first-distance] || unsafe[last+distance] {
+				context = distance - 1
+			}
+		}
+	}
+	return context, nil
 }
 
 // firstPiece returns how many edits it has, and where it ends.

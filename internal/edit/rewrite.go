@@ -70,7 +70,7 @@ func rewrite(
 	if err := to.check(inputs); err != nil {
 		return out, err
 	}
-	sink := newSink(to, inputs)
+	sink := newSink(r.Checkout(), to, inputs)
 	defer sink.close()
 	faults, err := source.Scan[plan]{
 		Work: func(doc *source.Document) plan { return planner(doc).spliced(doc) },
@@ -106,7 +106,17 @@ func (o *Tally) hasFailed(faults diag.List, err error) bool {
 	return true
 }
 
+// Encrypted is the warning for a document that is left as it is for the sake of SOPS.
+const Encrypted = "SOPS has encrypted this file, which would no longer decrypt after an edit; " +
+	"make the change with sops edit"
+
 func (p plan) spliced(doc *source.Document) plan {
+	if doc.IsEncrypted() && len(p.edits)+len(p.splices)+len(p.added) > 0 {
+		warning := diag.Diagnostic{
+			Rule: rule.Edit, Severity: diag.Warning, Message: Encrypted, File: doc.Input.Name, Line: doc.Line, Column: 1,
+		}
+		return plan{diagnostics: diag.List{warning}}
+	}
 	if p.splices != nil {
 		return p
 	}

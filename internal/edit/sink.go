@@ -9,17 +9,17 @@ import (
 
 	"github.com/topospread/topospread/internal/manifest"
 	"github.com/topospread/topospread/internal/manifest/files"
-	"github.com/topospread/topospread/internal/render"
 	"github.com/topospread/topospread/internal/source"
 	"github.com/topospread/topospread/internal/text/phrase"
 )
 
 // A sink gathers edited documents into files, a stream or a diff.
 type sink struct {
-	to      Destination
-	several bool // files go into one stream
-	spool   files.Spool
-	batch   *files.Batch
+	checkout *files.Checkout
+	to       Destination
+	several  bool // files go into one stream
+	spool    files.Spool
+	batch    *files.Batch
 
 	// Of the current file:
 	start    int64 // in spool
@@ -29,14 +29,14 @@ type sink struct {
 	edits    []udiff.Edit // to before
 }
 
-func newSink(to Destination, inputs []source.Input) *sink {
-	s := &sink{to: to, several: len(inputs) > 1}
+func newSink(checkout *files.Checkout, to Destination, inputs []source.Input) *sink {
+	s := &sink{checkout: checkout, to: to, several: len(inputs) > 1}
 	if to.Write {
 		names := make([]string, len(inputs))
 		for i, in := range inputs {
 			names[i] = in.Name
 		}
-		s.batch = files.NewBatch(names)
+		s.batch = checkout.NewBatch(names)
 	}
 	return s
 }
@@ -104,9 +104,10 @@ func (s *sink) endFile(name string) (err error) {
 }
 
 func (s *sink) appendDiff(name string) error {
+	isNew := len(s.before) == 0 && !s.checkout.IsFile(name)
 	name = phrase.Printable(strings.TrimPrefix(filepath.ToSlash(filepath.Clean(name)), "/"))
 	from := "a/" + name
-	if len(s.before) == 0 && !render.IsFile(name) {
+	if isNew {
 		from = "/dev/null"
 	}
 	diff, err := unified(from, "b/"+name, s.before, s.edits)

@@ -1,45 +1,55 @@
 package render
 
 import (
-	"crypto/sha256"
+	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 
+	"github.com/topospread/topospread/internal/manifest"
 	"github.com/topospread/topospread/internal/manifest/files"
 )
 
-// Files are those on disk, each read once, with some changes that have not been written. Goroutines may share them.
+// Files are those of a checkout, each read once, with some changes that have not been written.
+// Goroutines may share them.
 type Files struct {
-	disk *disk
+	*files.Checkout
+	memory *memory
 	// changed is by cleaned name.
 	changed map[string][]byte
 }
 
-type disk struct {
-	texts   Memo[[]byte]
-	objects Memo[[]Resource]
-	trees   Memo[[]string]
+// A memory has what has been read from the disk.
+type memory struct {
+	texts   Memo[string, []byte]
+	objects Memo[string, []Resource]
+	lists   Memo[string, []string]
 }
 
-// NewFiles returns the files as they are.
-func NewFiles() *Files { return &Files{disk: &disk{}} }
+// NewFiles returns the files of a checkout as they are.
+func NewFiles(checkout *files.Checkout) *Files { return &Files{Checkout: checkout, memory: &memory{}} }
+
+// FilesIn returns the files of one folder, such as a download. Nothing in them can lead to the user's checkout.
+func FilesIn(folder string) (*Files, error) {
+	checkout := files.NewCheckout()
+	return NewFiles(checkout), checkout.Allow(folder)
+}
 
 // With returns the files with another text for one.
 func (f *Files) With(name string, text []byte) *Files {
 	changed := map[string][]byte{}
 	maps.Copy(changed, f.changed)
 	changed[filepath.Clean(name)] = text
-	return &Files{f.disk, changed}
+	return &Files{f.Checkout, f.memory, changed}
 }
 
 // Has reports whether a file is there, or is to be.
-func (f *Files) Has(name string) bool { return f.changed[filepath.Clean(name)] != nil || IsFile(name) }
+func (f *Files) Has(name string) bool {
+	return f.changed[filepath.Clean(name)] != nil || f.IsFile(name)
+}
 
 // Changed returns the new texts by name.
 func (f *Files) Changed() map[string][]byte { return f.changed }
@@ -49,13 +59,7 @@ func (f *Files) Read(name string) ([]byte, error) {
 	if text, isChanged := f.changed[filepath.Clean(name)]; isChanged {
 		return text, nil
 	}
-	return f.disk.texts.Do(filepath.Clean(name), func() ([]byte, error) {
-		if info, err := os.Stat(name); err == nil && !info.Mode().IsRegular() {
-			return nil, fmt.Errorf("cannot read %s: it is not a regular file", name)
-		}
-		text, err := os.ReadFile(name)
-		return text, files.Explain("open", name, err)
-	})
+	return f.memory.texts.Do(filepath.Clean(name), func() ([]byte, error) { return f.ReadFile(name) })
 }
 
 // Objects returns those of a file. A fault in it is for the program that builds to report.
@@ -64,8 +68,19 @@ func (f *Files) Objects(name string) []Resource {
 	if _, isChanged := f.changed[filepath.Clean(name)]; isChanged {
 		return ObjectsOf(name, text)
 	}
-	objects, _ := f.disk.objects.Do(name, func() ([]Resource, error) { return ObjectsOf(name, text), nil })
+	objects, _ := f.memory.objects.Do(name, func() ([]Resource, error) { return ObjectsOf(name, text), nil })
 	return objects
+}
+
+// Fault returns why a file cannot be read or parsed, or nil.
+func (f *Files) Fault(name string) error {
+	text, err := f.Read(name)
+	for _, doc := range manifest.Parse(name, text) {
+		if doc.Err != nil {
+			return fmt.Errorf("%s:%w", name, doc.Err)
+		}
+	}
+	return err
 }
 
 // First returns the first object of a file, or an empty one.
@@ -76,91 +91,87 @@ func (f *Files) First(name string) Resource {
 	return Document(name, nil)
 }
 
-// Tree lists the files in a folder and below it, or the one file that a path names.
-func (f *Files) Tree(path string) []string {
-	names, _ := f.disk.trees.Do(path, func() (names []string, _ error) {
-		if !IsFolder(path) {
-			return []string{path}, nil
-		}
-		// With the separator, a link to a folder is followed.
-		return names, filepath.WalkDir(path+string(filepath.Separator),
-			func(name string, entry fs.DirEntry, _ error) error {
-				if entry != nil && entry.Name() == ".git" && entry.IsDir() {
-					return fs.SkipDir
-				}
-				if entry != nil && !entry.IsDir() && IsFile(name) {
-					names = append(names, filepath.Clean(name))
-				}
-				return nil // what cannot be listed is missed by the program too, which then says so
-			})
+// maxListed bounds a walk, which links to folders can make exponential. The Linux kernel has some 90,000 files.
+const maxListed = 500_000
+
+// List returns the files in a folder and below it. It follows the links that stay in the checkout.
+// A link that leaves it is listed as if it were a file, so that whoever reads it gets the refusal.
+func (f *Files) List(folder string) ([]string, error) {
+	return f.memory.lists.Do(folder, func() ([]string, error) {
+		w := &walker{checkout: f.Checkout}
+		err := w.walk(filepath.Clean(folder), nil)
+		return w.names, err
 	})
-	return names
 }
 
-// IsFolder follows links.
-func IsFolder(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
+type walker struct {
+	checkout *files.Checkout
+	names    []string
+	visits   int
 }
 
-// IsFile reports whether a path leads to a regular file.
-func IsFile(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.Mode().IsRegular()
-}
-
-// Within reports whether a path is the folder, or lies inside it.
-func Within(name, folder string) bool {
-	name, _ = filepath.Abs(name)
-	folder, _ = filepath.Abs(folder)
-	relative, err := filepath.Rel(folder, name)
-	return err == nil && (relative == "." || filepath.IsLocal(relative))
-}
-
-// A Tree is the files that a program is to see, by their paths in a folder of its own.
-type Tree map[string][]byte
-
-// Add adds the files under a path, at another. It passes over those that are missing.
-func (t Tree) Add(f *Files, from, to string) {
-	for _, name := range f.Tree(from) {
-		relative, _ := filepath.Rel(from, name) // the one is under the other
-		if text, err := f.Read(name); err == nil {
-			t[filepath.Join(to, relative)] = text
-		}
+// walk takes the identities of the folders that lead to this one, to tell a loop of links.
+func (w *walker) walk(folder string, above []string) error {
+	identity := w.checkout.Identity(folder)
+	if slices.Contains(above, identity) {
+		return nil
 	}
-}
-
-// digest is the same for trees with the same files, wherever those came from.
-func (t Tree) digest() string {
-	hash := sha256.New()
-	for _, name := range slices.Sorted(maps.Keys(t)) {
-		_, _ = fmt.Fprintln(hash, name, len(t[name])) // a hash takes all
-		hash.Write(t[name])
+	entries, err := w.checkout.ReadDir(folder)
+	if err != nil {
+		return err
 	}
-	return string(hash.Sum(nil))
-}
-
-func (t Tree) writeTo(folder string) error {
-	for name, text := range t {
-		path := filepath.Join(folder, name)
-		if !filepath.IsLocal(name) || strings.ContainsRune(name, 0) {
-			return fmt.Errorf("the path %q leads out of its folder", name)
+	w.visits += len(entries)
+	if w.visits > maxListed {
+		return fmt.Errorf("the folder that holds %s has more than the limit of %d files", folder, maxListed)
+	}
+	for _, entry := range entries {
+		name, mode := filepath.Join(folder, entry.Name()), entry.Type()
+		if mode&fs.ModeSymlink != 0 {
+			mode = w.targetMode(name)
 		}
-		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-			return err
-		}
-		if err := os.WriteFile(path, text, 0o600); err != nil {
-			return err
+		switch {
+		case entry.Name() == ".git":
+		case mode.IsRegular():
+			w.names = append(w.names, name)
+		case mode.IsDir():
+			if err := w.walk(name, append(above, identity)); err != nil && !errors.Is(err, fs.ErrPermission) {
+				return err
+			}
 		}
 	}
 	return nil
 }
 
+func (w *walker) targetMode(link string) fs.FileMode {
+	const regularFile = 0
+	info, err := w.checkout.Stat(link)
+	switch {
+	case files.IsOutside(err):
+		return regularFile
+	case err != nil:
+		return fs.ModeIrregular
+	}
+	return info.Mode()
+}
+
+// Upward lists a folder, or a file's, and each above it. They are relative if the path is.
+func (f *Files) Upward(path string) (folders []string) {
+	if !f.IsFolder(path) {
+		path = filepath.Dir(path)
+	}
+	folder := filepath.Clean(path)
+	for range files.Ancestors(folder) {
+		folders = append(folders, folder)
+		folder = filepath.Join(folder, "..")
+	}
+	return folders
+}
+
 // A Memo does the work for each key once. Goroutines may share it, and its zero value is ready.
-type Memo[T any] struct{ done sync.Map }
+type Memo[K comparable, V any] struct{ done sync.Map }
 
 // Do returns the result for a key.
-func (m *Memo[T]) Do(key string, work func() (T, error)) (T, error) {
+func (m *Memo[K, V]) Do(key K, work func() (V, error)) (V, error) {
 	once, _ := m.done.LoadOrStore(key, sync.OnceValues(work))
-	return once.(func() (T, error))()
+	return once.(func() (V, error))()
 }

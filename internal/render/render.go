@@ -45,7 +45,7 @@ type Output struct {
 	// Templates has, by an object's kind and name, its name and labels as they are written with variables, by their
 	// values.
 	Templates map[[2]string]map[string]string
-	// Secrets are the values that it took from a Secret or from --set, and that the rest of its input does not have.
+	// Secrets are the values that it took from a Secret or from --set, which no error may quote.
 	Secrets []string
 }
 

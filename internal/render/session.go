@@ -1,18 +1,19 @@
 package render
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
-	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
-	"time"
+	"sync"
 
 	"github.com/topospread/topospread/internal/manifest/files"
+	"github.com/topospread/topospread/internal/render/sandbox"
 )
 
 // A Session is what the renderers of one cluster work with.
@@ -22,37 +23,42 @@ type Session struct {
 	// KubeVersion may be "" for the newest. APIs are the group/version/Kind that the cluster is known to have.
 	KubeVersion string
 	APIs        []string
-	// IsOffline forbids whatever would reach the network.
-	IsOffline bool
 	// Repeat makes programs run again although their input is the same, to tell what differs from run to run.
 	Repeat int
 	*Programs
 }
 
-// Programs runs the user's helm and kustomize, and runs neither twice for the same input. Goroutines may share it.
+// Programs runs the user's helm, kustomize and git, and none of them twice for the same input.
+// Goroutines may share it, and its zero value is ready.
 type Programs struct {
-	// Limit is how long one run may take. It defaults to two minutes.
-	Limit time.Duration
-	// Charts holds the folder of each that was pulled.
-	Charts  Memo[string]
-	outputs Memo[[]byte]
+	// Substitute, if set, is called in place of every program. It serves tests that have only Go.
+	Substitute func(sandbox.Command) ([]byte, error)
+
+	outputs   Memo[string, []byte]
+	downloads Memo[string, Folder]
+	// temporary has the names of the folders to remove at the end.
+	temporary sync.Map
 }
 
-// A Call is one run of a program, in a temporary folder with a tree of files.
+// A Folder is one of the checkout, or of a download.
+type Folder struct {
+	Files *Files
+	Path  string
+}
+
+// A Call is one run of a program that renders. The program sees nothing but a tree of files.
 type Call struct {
 	Program string
 	Args    []string
 	Tree    Tree
-	// Home is where the tree's files really are, for the program's messages.
-	Home string
-	// Secrets must not be seen in those.
-	Secrets []string
+	// Names has what the user calls the files and folders of the tree, for the program's messages.
+	Names map[string]string
 }
 
 // Run returns what a program prints. The error quotes its complaint.
 func (s *Session) Run(ctx context.Context, call Call) ([]byte, error) {
-	key := fmt.Sprintf("%q %q %d %s", call.Program, call.Args, s.Repeat, call.Tree.digest())
-	return s.outputs.Do(key, func() ([]byte, error) {
+	key := fmt.Sprintf("%q %q %d %s", call.Program, call.Args, s.Repeat, call.Tree.Digest())
+	out, err := s.outputs.Do(key, func() ([]byte, error) {
 		folder, err := os.MkdirTemp("", "topospread-*")
 		if err != nil {
 			return nil, err
@@ -61,58 +67,77 @@ func (s *Session) Run(ctx context.Context, call Call) ([]byte, error) {
 		if err := call.Tree.writeTo(folder); err != nil {
 			return nil, err
 		}
-		return s.RunIn(ctx, folder, call)
+		return s.start(ctx, sandbox.Render, sandbox.Command{Program: call.Program, Args: call.Args, Folder: folder})
 	})
+	if failure := new(sandbox.Failure); errors.As(err, &failure) {
+		return nil, &sandbox.Failure{Command: failure.Command, Stderr: call.inUsersNames(failure.Stderr)}
+	}
+	return out, err
 }
 
-// RunIn is [Session.Run] in a folder of the caller's, and without memory of earlier runs.
-func (p *Programs) RunIn(ctx context.Context, folder string, call Call) ([]byte, error) {
-	if !IsInstalled(call.Program) {
-		return nil, errors.New(call.Program + " is not on PATH; install it, or leave the folder out with --exclude")
+func (c Call) inUsersNames(text string) string {
+	longestFirst := func(a, b string) int { return cmp.Compare(len(b), len(a)) } // one name may hold another
+	var pairs []string
+	for _, name := range slices.SortedFunc(maps.Keys(c.Names), longestFirst) {
+		pairs = append(pairs, name, c.Names[name])
 	}
-	limit := cmp.Or(p.Limit, 2*time.Minute)
-	limited, cancel := context.WithTimeout(ctx, limit)
-	defer cancel()
-	var stderr bytes.Buffer
-	cmd := exec.CommandContext(limited, call.Program, call.Args...)
-	// What is rendered must not depend on the cluster that the user happens to be logged in to.
-	cmd.Dir, cmd.Stderr, cmd.Env = folder, &stderr, append(os.Environ(), "KUBECONFIG="+os.DevNull)
-	cmd.WaitDelay = time.Second
-	endWithChildren(cmd)
-	out, err := cmd.Output()
-	switch {
-	case err == nil:
-		return out, nil
-	case ctx.Err() != nil:
-		return nil, context.Cause(ctx)
-	case limited.Err() != nil:
-		return nil, fmt.Errorf("%s %s took more than %s, and was ended", call.Program, call.Args[0], limit)
-	}
-	return nil, fmt.Errorf("%s %s failed: %s", call.Program, call.Args[0], call.complaint(stderr.String(), folder, err))
+	return strings.NewReplacer(pairs...).Replace(text)
 }
 
-func (c Call) complaint(stderr, folder string, err error) string {
-	const shortestSecret = 3 // a shorter one would take the digits out of line numbers
-	home := cmp.Or(c.Home, ".")
-	text := strings.NewReplacer(files.RealPath(folder), home, folder, home).Replace(stderr)
-	text = strings.ReplaceAll(text, "'."+string(filepath.Separator), "'")
-	for _, secret := range c.Secrets {
-		if len(secret) >= shortestSecret {
-			text = strings.ReplaceAll(text, secret, "...")
-		}
+// Fetch runs a program that downloads into a folder.
+func (p *Programs) Fetch(ctx context.Context, folder, program string, args ...string) error {
+	_, err := p.start(ctx, sandbox.Download, sandbox.Command{Program: program, Args: args, Folder: folder})
+	return err
+}
+
+// start runs a command in one of the ways of package sandbox, and puts its complaint on one line.
+func (p *Programs) start(
+	ctx context.Context, run func(context.Context, sandbox.Command) ([]byte, error), c sandbox.Command,
+) ([]byte, error) {
+	if p.Substitute != nil {
+		run = func(_ context.Context, c sandbox.Command) ([]byte, error) { return p.Substitute(c) }
 	}
+	out, err := run(ctx, c)
+	failure := new(sandbox.Failure)
+	if !errors.As(err, &failure) {
+		return out, err
+	}
+	const separator = string(filepath.Separator)
+	said := strings.NewReplacer(files.RealPath(c.Folder)+separator, "", c.Folder+separator, "").Replace(failure.Stderr)
 	var lines []string
-	for line := range strings.Lines(text) {
+	for line := range strings.Lines(said) {
 		line = strings.TrimSpace(line)
 		if line != "" && !strings.HasPrefix(line, "# Warning") && !strings.HasPrefix(line, "Use --debug") {
 			lines = append(lines, strings.TrimPrefix(line, "Error: "))
 		}
 	}
-	return cmp.Or(strings.Join(lines, " "), err.Error())
+	return nil, &sandbox.Failure{Command: failure.Command, Stderr: strings.Join(lines, " ")}
 }
 
-// IsInstalled reports whether a program is on PATH.
-func IsInstalled(name string) bool {
-	_, err := exec.LookPath(name)
-	return err == nil
+// Download returns the folder that fetch has filled for an address. It calls fetch once for each address.
+func (p *Programs) Download(address string, fetch func() (folder string, err error)) (Folder, error) {
+	return p.downloads.Do(address, func() (Folder, error) {
+		folder, err := fetch()
+		if err != nil {
+			return Folder{}, err
+		}
+		downloaded, err := FilesIn(folder)
+		return Folder{downloaded, folder}, err
+	})
+}
+
+// TemporaryFolder makes a folder that lasts until [Programs.Close].
+func (p *Programs) TemporaryFolder() (string, error) {
+	folder, err := os.MkdirTemp("", "topospread-*")
+	if err == nil {
+		p.temporary.Store(folder, true)
+	}
+	return folder, err
+}
+
+// Close removes what was downloaded for this run alone.
+func (p *Programs) Close() {
+	for folder := range p.temporary.Range {
+		_ = os.RemoveAll(folder.(string)) // it is of no harm if it stays
+	}
 }

@@ -21,19 +21,14 @@ type Sources struct {
 	Remotes  []string
 }
 
-// CheckoutOf returns the sources with the git repository that a path lies in, if any.
-func CheckoutOf(path string) (s Sources) {
-	for _, folder := range Upward(path) {
-		if IsFolder(filepath.Join(folder, ".git")) || IsFile(filepath.Join(folder, ".git")) {
-			s.Checkout = folder
-			break
-		}
-	}
-	if s.Checkout == "" {
+// SourcesOf returns the sources with the git repository at a folder, which may be "" for none.
+func SourcesOf(repository string) Sources {
+	s := Sources{Checkout: repository, Mapped: map[string]string{}}
+	if repository == "" {
 		return s
 	}
-	// none is fine
-	out, _ := exec.Command("git", "-C", s.Checkout, "config", "--get-regexp", `^remote\..*\.url$`).Output()
+	// A repository need not have a remote, so an error is no fault.
+	out, _ := exec.Command("git", "-C", repository, "config", "--get-regexp", `^remote\..*\.url$`).Output()
 	for line := range strings.Lines(string(out)) {
 		_, url, _ := strings.Cut(strings.TrimSpace(line), " ")
 		s.Remotes = append(s.Remotes, url)
@@ -41,27 +36,14 @@ func CheckoutOf(path string) (s Sources) {
 	return s
 }
 
-// Upward lists a folder, or a file's, and each above it. They are relative if the path is.
-func Upward(path string) (folders []string) {
-	if !IsFolder(path) {
-		path = filepath.Dir(path)
-	}
-	for folder := filepath.Clean(path); ; folder = filepath.Join(folder, "..") {
-		folders = append(folders, folder)
-		if absolute, err := filepath.Abs(folder); err != nil || filepath.Dir(absolute) == absolute {
-			return folders
-		}
-	}
-}
-
 var (
-	schemeAndUser = regexp.MustCompile(`^([a-z+]+://)?([^@/]+@)?`)
+	schemeAndUser = regexp.MustCompile(`(?i)^([a-z+]+://)?([^/]+@)?`)
 	usualPort     = regexp.MustCompile(`^([^/:]+):(22|443)/`)
 )
 
-// canonical is the same for the ways to write one repository's URL. It has no credentials.
+// canonical is the same, but for case, for the ways to write one repository's URL. It has no credentials.
 func canonical(url string) string {
-	url = schemeAndUser.ReplaceAllString(strings.ToLower(url), "")
+	url = schemeAndUser.ReplaceAllString(url, "")
 	url = strings.Replace(usualPort.ReplaceAllString(url, "$1/"), ":", "/", 1)
 	return strings.TrimSuffix(strings.TrimRight(url, "/"), ".git")
 }
@@ -69,19 +51,28 @@ func canonical(url string) string {
 // Shown returns a URL without its credentials.
 func Shown(url string) string { return schemeAndUser.ReplaceAllString(url, "$1") }
 
-// Folder returns the one that stands for a URL, or "".
-func (s Sources) Folder(url string) (folder string) {
-	url, longest := canonical(url), 0
+// Mapping returns the path that the user has given for a URL, or "".
+func (s Sources) Mapping(url string) (path string) {
+	url, longest := canonical(url)+"/", 0
 	for mapped, to := range s.Mapped {
-		start := canonical(mapped)
-		if rest, has := strings.CutPrefix(url+"/", start+"/"); has && len(start) > longest {
-			folder, longest = filepath.Join(to, filepath.FromSlash(rest)), len(start)
+		start := canonical(mapped) + "/"
+		if len(start) > longest && len(url) >= len(start) && strings.EqualFold(url[:len(start)], start) {
+			path, longest = filepath.Join(to, filepath.FromSlash(url[len(start):])), len(start)
 		}
 	}
-	if folder == "" && slices.ContainsFunc(s.Remotes, func(remote string) bool { return canonical(remote) == url }) {
+	return path
+}
+
+// Folder returns the one that stands for a URL, or "".
+func (s Sources) Folder(url string) string {
+	if folder := s.Mapping(url); folder != "" {
+		return folder
+	}
+	isSame := func(remote string) bool { return strings.EqualFold(canonical(remote), canonical(url)) }
+	if slices.ContainsFunc(s.Remotes, isSame) {
 		return s.Checkout
 	}
-	return folder
+	return ""
 }
 
 // Repository is [Sources.Folder] for one that cannot be done without.
@@ -92,14 +83,17 @@ func (s Sources) Repository(url string) (string, error) {
 	return "", Unseen("the repository " + Shown(url) + " is not at hand")
 }
 
-// Inside returns a path of a repository, which must be there and not lead out of it.
-func Inside(repository, path string) (string, error) {
+// Inside returns a path of a repository. As Flux and Argo CD demand, it must be there and not lead out of that.
+func (f *Files) Inside(repository, path string) (string, error) {
 	joined := filepath.Join(repository, filepath.FromSlash(path))
+	_, err := f.Stat(joined)
 	switch {
-	case !Within(files.RealPath(joined), files.RealPath(repository)) && (IsFolder(joined) || IsFile(joined)):
-		return "", fmt.Errorf("the path %s leads out of its repository", phrase.Quote(path))
-	case !IsFolder(joined) && !IsFile(joined):
+	case files.IsOutside(err):
+		return "", err
+	case err != nil:
 		return "", fmt.Errorf("there is no %s in %s", phrase.Quote(path), repository)
+	case !files.Within(f.Identity(joined), f.Identity(repository)):
+		return "", fmt.Errorf("the path %s leads out of its repository", phrase.Quote(path))
 	}
 	return joined, nil
 }

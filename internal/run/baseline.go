@@ -2,7 +2,8 @@ package run
 
 import (
 	"cmp"
-	"os"
+	"errors"
+	"io/fs"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -11,7 +12,6 @@ import (
 	"github.com/topospread/topospread/internal/kube/fieldpath"
 	"github.com/topospread/topospread/internal/kube/workload"
 	"github.com/topospread/topospread/internal/manifest/files"
-	"github.com/topospread/topospread/internal/render"
 	"github.com/topospread/topospread/internal/report"
 	"github.com/topospread/topospread/internal/source"
 	"github.com/topospread/topospread/internal/source/config"
@@ -35,9 +35,9 @@ type baselineKey struct {
 	severity         diag.Severity
 }
 
-func loadBaseline(file string) (baseline, error) {
+func (w *workspace) loadBaseline(file string) (baseline, error) {
 	b := baseline{file: file, entries: map[baselineKey]config.BaselineEntry{}}
-	entries, err := config.LoadBaseline(file)
+	entries, err := config.LoadBaseline(w.reader.Checkout(), file)
 	for _, e := range entries {
 		id := report.Scope{Cluster: e.Cluster, Build: e.Build}.Qualify(workload.ParseID(e.Object))
 		b.add(baselineKey{id, e.File, e.Rule, e.Path, e.Severity}, e.Object, e.Count)
@@ -131,8 +131,9 @@ func (w *workspace) writeBaseline(file string, command report.Command, findings 
 			found[withoutSeverity(key)] = true
 		}
 	}
-	if info, err := os.Stat(file); err == nil && info.Mode().IsRegular() && info.Size() > 0 {
-		earlier, err := loadBaseline(file)
+	w.reader.Checkout().AddNamed(file)
+	if info, err := w.reader.Checkout().Stat(file); err == nil && info.Mode().IsRegular() && info.Size() > 0 {
+		earlier, err := w.loadBaseline(file)
 		if err != nil {
 			return b, err // what it holds would be lost
 		}
@@ -150,7 +151,7 @@ func (w *workspace) writeBaseline(file string, command report.Command, findings 
 	if err != nil {
 		return b, err
 	}
-	return b, files.Write(file, text)
+	return b, w.reader.Checkout().WriteFile(file, text)
 }
 
 // couldHaveFound reports whether a command on this input would have found an entry's finding if it were still there.
@@ -163,7 +164,7 @@ func (w *workspace) couldHaveFound(e config.BaselineEntry, command report.Comman
 		return len(w.Paths) == 0 || slices.Contains(w.Paths, "-")
 	}
 	name := filepath.Join(folder, filepath.FromSlash(cmp.Or(e.Build, e.File)))
-	_, err := os.Stat(name)
-	isGone := err != nil
-	return isGone || slices.ContainsFunc(w.Paths, func(path string) bool { return render.Within(name, path) })
+	_, err := w.reader.Checkout().Stat(name)
+	isGone := errors.Is(err, fs.ErrNotExist)
+	return isGone || slices.ContainsFunc(w.Paths, func(path string) bool { return files.Within(name, path) })
 }

@@ -35,7 +35,7 @@ func (w *workspace) build(ctx context.Context, inputs []source.Input) (err error
 
 func (w *workspace) buildRequest() (request config.Request, err error) {
 	request.Cluster, request.Build = w.Cluster, w.Build
-	if !w.Build && len(w.project.Clusters) == 0 {
+	if !w.Build {
 		if len(w.Values)+len(w.Set)+len(w.Sources) > 0 {
 			err = errors.New("--values, --set and --source are for what is built; add --build")
 		}
@@ -51,12 +51,15 @@ func (w *workspace) buildRequest() (request config.Request, err error) {
 	if err != nil {
 		return request, fmt.Errorf("--values: %w", err)
 	}
-	plan.Sources = render.CheckoutOf(append(slices.Clip(w.Paths), ".")[0])
-	plan.Sources.Mapped = map[string]string{}
+	checkout := w.reader.Checkout()
+	plan.Sources = render.SourcesOf(checkout.Repository(append(slices.Clip(w.Paths), ".")[0]))
 	maps.Copy(plan.Sources.Mapped, w.project.Sources)
 	for _, mapping := range w.Sources {
 		url, folder, _ := strings.Cut(mapping, "=")
-		if url == "" || !render.IsFolder(folder) {
+		if err := checkout.Check(folder); folder != "" && err != nil {
+			return request, fmt.Errorf("--source: %w", err)
+		}
+		if url == "" || folder == "" || !checkout.IsFolder(folder) {
 			return request, fmt.Errorf("--source: %s is not a URL, an equals sign and a folder",
 				phrase.Quote(render.Shown(mapping)))
 		}
@@ -91,7 +94,7 @@ func (w *workspace) valuesFiles(paths []string) (all []follow.ValuesFile, err er
 func (w *workspace) rebuild(ctx context.Context) {
 	ctx, stop := interruptible(ctx)
 	defer stop()
-	files, fresh := render.NewFiles(), map[*source.Plan]map[string]*render.Build{}
+	files, fresh := render.NewFiles(w.reader.Checkout()), map[*source.Plan]map[string]*render.Build{}
 	for _, part := range w.parts {
 		for i, in := range part.Inputs {
 			if in.Plan == nil {

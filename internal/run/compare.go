@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/topospread/topospread/internal/kube/workload"
+	"github.com/topospread/topospread/internal/render"
 	"github.com/topospread/topospread/internal/report"
 	"github.com/topospread/topospread/internal/source/base"
 	"github.com/topospread/topospread/internal/text/rule"
@@ -12,6 +13,7 @@ import (
 
 // A comparison is the workloads of the base and of today, with their verdicts.
 type comparison struct {
+	files     *render.Files
 	revision  *base.Revision
 	then, now []*version
 	// mayHideWorkloads says that more was passed over today than in the base.

@@ -25,7 +25,7 @@ func (c comparison) differences(then, now *version) (differences []report.Differ
 	before, after := then.specs(), now.specs()
 	either := maps.Clone(before)
 	maps.Copy(either, after)
-	disk := render.NewFiles()
+	disk := c.files
 	for _, name := range slices.Sorted(maps.Keys(either)) {
 		was, is := before[name], after[name]
 		for _, path := range manifest.Differences(was.node, is.node, "") {
@@ -151,7 +151,11 @@ func (c comparison) editedSource(disk *render.Files, then, now *render.Build) (f
 
 func (c comparison) firstEditedLine(disk *render.Files, paths []string) (file string, line int) {
 	for _, path := range paths {
-		for _, name := range disk.Tree(path) {
+		names, err := disk.List(path)
+		if err != nil { // it is a file
+			names = []string{path}
+		}
+		for _, name := range names {
 			before, _ := disk.Read(c.revision.Then(name)) // a new file has no earlier text
 			after, _ := disk.Read(name)
 			if edits := udiff.Lines(string(before), string(after)); len(edits) > 0 {

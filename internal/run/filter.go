@@ -65,7 +65,7 @@ func (w *workspace) filter(f Filter, r *report.Report, findings []report.Finding
 		known, err = w.writeBaseline(f.WriteBaseline, r.Command, findings)
 	case f.Baseline != "":
 		remark = "%s left out, being in the baseline %s"
-		known, err = loadBaseline(f.Baseline)
+		known, err = w.loadBaseline(f.Baseline)
 	default:
 		return findings, nil
 	}

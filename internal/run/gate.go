@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"github.com/topospread/topospread/internal/manifest/ignore"
-	"github.com/topospread/topospread/internal/render"
 	"github.com/topospread/topospread/internal/report"
 	"github.com/topospread/topospread/internal/source"
 	"github.com/topospread/topospread/internal/source/base"
@@ -32,7 +31,8 @@ func Gate(ctx context.Context, reader *source.Reader, o GateOptions) (*report.Re
 	}
 	ctx, stop := interruptible(ctx)
 	defer stop()
-	revision, err := base.Open(ctx, o.Base, o.Input.Paths[0])
+	reader.AddPaths(o.Input.Paths)
+	revision, err := base.Open(ctx, reader.Checkout(), o.Base, o.Input.Paths[0])
 	if err != nil {
 		return nil, fmt.Errorf("--base: %w", err)
 	}
@@ -85,7 +85,7 @@ func (j *judge) compareWith(ctx context.Context, revision *base.Revision, r *rep
 		return err
 	}
 	c := comparison{
-		revision: revision, then: then.versionsIn(earlier), now: j.versionsIn(r),
+		revision: revision, files: j.reader.Files(), then: then.versionsIn(earlier), now: j.versionsIn(r),
 		mayHideWorkloads: j.reader.Account.HidesMoreThan(&w.reader.Account, revision.Today),
 	}
 	r.Changes = c.changes()
@@ -96,10 +96,10 @@ func (j *judge) compareWith(ctx context.Context, revision *base.Revision, r *rep
 // projectIn returns a revision's own project file. If it has none, it returns today's with its paths moved there.
 func (w *workspace) projectIn(revision *base.Revision) (config.Project, error) {
 	name := revision.Then(w.project.File)
-	if !render.IsFile(name) {
+	if !w.reader.Files().IsFile(name) {
 		return w.project.Elsewhere(revision.IfThere), nil
 	}
-	project, err := config.Load(name, vocabulary())
+	project, err := config.Load(w.reader.Checkout(), name, vocabulary())
 	if err != nil {
 		return config.Project{}, err
 	}
@@ -110,7 +110,7 @@ func (w *workspace) projectIn(revision *base.Revision) (config.Project, error) {
 func (w *workspace) buildRevision(ctx context.Context, revision *base.Revision, request config.Request) error {
 	var paths []string
 	for _, path := range w.Paths {
-		if then := revision.Then(path); render.IsFile(then) || render.IsFolder(then) {
+		if then := revision.Then(path); w.reader.Files().IsFile(then) || w.reader.Files().IsFolder(then) {
 			paths = append(paths, then)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/topospread/topospread/internal/manifest/ignore"
 	"github.com/topospread/topospread/internal/report"
@@ -23,6 +24,8 @@ type Input struct {
 	ProjectFile string
 	// Exclude has patterns, written as in .gitignore, of the files to leave out.
 	Exclude []string
+	// Allow has folders outside the checkout into which its files and links may lead.
+	Allow []string
 	// SkipOtherFiles skips a named file that holds no Kubernetes objects, and lets a run pass that has judged nothing.
 	SkipOtherFiles bool
 
@@ -123,9 +126,25 @@ func (w *workspace) connect() error {
 	return nil
 }
 
+// loadProject first makes up the checkout from the command line, since the project file can name nothing else.
 func (w *workspace) loadProject() (err error) {
+	checkout := w.reader.Checkout()
+	w.reader.AddPaths(w.Paths)
+	for _, folder := range w.Allow {
+		if err := checkout.Allow(folder); err != nil {
+			return fmt.Errorf("--allow: %w", err)
+		}
+	}
+	for _, mapping := range w.Sources {
+		if _, folder, _ := strings.Cut(mapping, "="); folder != "" {
+			checkout.AddNamed(folder)
+		}
+	}
+	if w.ProjectFile != "" {
+		checkout.AddNamed(w.ProjectFile)
+	}
 	if name := cmp.Or(w.ProjectFile, config.Find(w.Paths)); name != "" {
-		w.project, err = config.Load(name, vocabulary())
+		w.project, err = config.Load(checkout, name, vocabulary())
 	}
 	return err
 }

@@ -121,10 +121,13 @@ var (
 		"grant the permissions that the manual lists for --live",
 	}
 
-	LinkedFolder = &Cause{"linked-folder", "link to a folder", "links to folders", "name the folder"}
-	Excluded     = &Cause{"excluded", "excluded file or folder", "excluded files or folders", ""}
-	Transient    = &Cause{"helm-test", "Helm test or delete hook", "Helm tests or delete hooks", ""}
-	OtherFile    = &Cause{"other-file", "file that holds something else", "files that hold something else", ""}
+	LinkedFolder = &Cause{
+		"linked-folder", "link to a folder outside the checkout", "links to folders outside the checkout",
+		"give --allow for a folder that you trust",
+	}
+	Excluded  = &Cause{"excluded", "excluded file or folder", "excluded files or folders", ""}
+	Transient = &Cause{"helm-test", "Helm test or delete hook", "Helm tests or delete hooks", ""}
+	OtherFile = &Cause{"other-file", "file that holds something else", "files that hold something else", ""}
 )
 
 // Causes lists them all, the most pressing first.

@@ -20,7 +20,6 @@ type Plan struct {
 	follow.Request
 	Sources     render.Sources
 	KubeVersion string
-	IsOffline   bool
 }
 
 // Files returns those on disk, as builds see them.
@@ -30,7 +29,7 @@ func (r *Reader) Files() *render.Files { return r.files }
 func (r *Reader) Follow(ctx context.Context, plan *Plan, files *render.Files, repeat int) []*render.Build {
 	return follow.Builds(ctx, &render.Session{
 		Files: files, Programs: r.programs, Repeat: repeat,
-		Sources: plan.Sources, KubeVersion: plan.KubeVersion, IsOffline: plan.IsOffline,
+		Sources: plan.Sources, KubeVersion: plan.KubeVersion,
 	}, plan.Request)
 }
 

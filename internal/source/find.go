@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -49,15 +48,19 @@ func (r *Reader) Find(q Query) ([]Input, error) {
 	if q.Extensions == nil {
 		q.Extensions = slices.Concat(manifestExtensions, templateExtensions, []string{".cue"})
 	}
-	f := finder{Reader: r, Query: q, seen: map[string]int{}}
+	r.AddPaths(q.Paths)
+	f := finder{Reader: r, Query: q, seen: map[string]int{}, walked: map[string]bool{}}
 	for _, own := range q.Own {
 		if own != "" {
-			f.seen[files.RealPath(own)] = noInput
+			f.seen[r.files.Identity(own)] = noInput
 		}
 	}
 	var errs []error
 	for _, path := range q.Paths {
 		errs = append(errs, f.named(path))
+	}
+	for i := 0; i < len(f.links); i++ { // a walk may add more
+		f.walk(f.links[i], r.files.Identity(f.links[i]))
 	}
 	patches := r.patchesAround(FileNames(f.inputs))
 	for i, in := range f.inputs {
@@ -67,17 +70,34 @@ func (r *Reader) Find(q Query) ([]Input, error) {
 	return f.inputs, errors.Join(errs...)
 }
 
+// AddPaths adds to the checkout the PATHs of the command line, each with the repository or the folder around it.
+func (r *Reader) AddPaths(paths []string) {
+	if len(paths) == 0 || slices.Contains(paths, "-") {
+		r.Checkout().AddAround(".")
+	}
+	for _, path := range paths {
+		if path != "-" {
+			r.Checkout().AddAround(path)
+			r.Checkout().AddNamed(path)
+		}
+	}
+}
+
 type finder struct {
 	*Reader
 	Query
 	inputs []Input
 	seen   map[string]int // by real path, the index in inputs
+	// walked has the real paths of the folders that have been entered, so that no link leads in a circle.
+	walked map[string]bool
+	// links are those to folders. They are followed last, so that a file is known by its own path if it has one.
+	links []string
 }
 
 const noInput = -1
 
 func (f *finder) named(path string) error {
-	identity := files.RealPath(path)
+	identity := f.files.Identity(path)
 	if path == "-" {
 		identity = Stdin
 	}
@@ -87,7 +107,7 @@ func (f *finder) named(path string) error {
 		}
 		return nil
 	}
-	info, err := os.Stat(path)
+	info, err := f.files.Stat(path)
 	isFolder := err == nil && info.IsDir() && path != "-"
 	switch {
 	case path != "-" && err == nil && f.Exclude.ExcludeNamed(path, isFolder):
@@ -112,11 +132,14 @@ func (f *finder) add(in Input, identity string) {
 	}
 }
 
-// walk follows links to files but not to folders, which could form a loop.
 func (f *finder) walk(folder, folderIdentity string) {
-	entries, err := os.ReadDir(folder)
+	if f.walked[folderIdentity] {
+		return
+	}
+	f.walked[folderIdentity] = true
+	entries, err := f.files.ReadDir(folder)
 	if err != nil { // it is reported when its turn comes, so that the rest is still read
-		f.add(Input{Name: folder, Walked: true, err: files.Explain("open", folder, err)}, folderIdentity)
+		f.add(Input{Name: folder, Walked: true, err: err}, folderIdentity)
 	}
 	for _, entry := range entries {
 		path := filepath.Join(folder, entry.Name())
@@ -124,7 +147,7 @@ func (f *finder) walk(folder, folderIdentity string) {
 		mode := entry.Type()
 		isLink := mode&fs.ModeSymlink != 0
 		if isLink {
-			identity, mode = files.RealPath(path), targetMode(path)
+			identity, mode = f.files.Identity(path), f.targetMode(path)
 		}
 		isWanted := slices.Contains(f.Extensions, extensionOf(path)) || entry.Name() == "Kustomization"
 		switch {
@@ -132,8 +155,10 @@ func (f *finder) walk(folder, folderIdentity string) {
 		case !mode.IsDir() && (!mode.IsRegular() || !isWanted):
 		case f.Exclude.Exclude(path, mode.IsDir()):
 			f.Account.PassOverFile(Excluded, path)
-		case mode.IsDir() && isLink:
+		case mode.IsDir() && isLink && f.files.Check(path) != nil:
 			f.Account.PassOverFile(LinkedFolder, path)
+		case mode.IsDir() && isLink:
+			f.links = append(f.links, path)
 		case mode.IsDir():
 			f.walk(path, identity)
 		default:
@@ -142,12 +167,20 @@ func (f *finder) walk(folder, folderIdentity string) {
 	}
 }
 
-func targetMode(link string) fs.FileMode {
-	info, err := os.Stat(link)
-	if err != nil {
+// targetMode takes a file outside the checkout for a regular one, so that it is refused when it is read.
+func (f *finder) targetMode(link string) fs.FileMode {
+	const regularFile = 0
+	info, err := f.files.Stat(link)
+	outside := new(files.OutsideError)
+	switch {
+	case err == nil:
+		return info.Mode()
+	case !errors.As(err, &outside):
 		return fs.ModeIrregular
+	case outside.IsFolder:
+		return fs.ModeDir
 	}
-	return info.Mode()
+	return regularFile
 }
 
 func extensionOf(name string) string { return strings.ToLower(filepath.Ext(name)) }

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/topospread/topospread/internal/render"
+	"github.com/topospread/topospread/internal/render/sandbox"
 )
 
 // A Live says how to reach a running cluster, which is only ever read.
@@ -38,7 +38,7 @@ var (
 const kubectlOutput = "kubectl's output"
 
 func (l Live) command(args ...string) (*exec.Cmd, error) {
-	if !render.IsInstalled("kubectl") {
+	if !sandbox.IsInstalled("kubectl") {
 		return nil, errors.New("cannot run kubectl, which is not on PATH; install it, or give its output as a file")
 	}
 	for _, flag := range [][2]string{{"context", l.Context}, {"kubeconfig", l.Kubeconfig}} {

@@ -11,7 +11,9 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strings"
 
+	"github.com/topospread/topospread/internal/manifest"
 	"github.com/topospread/topospread/internal/manifest/files"
 	"github.com/topospread/topospread/internal/render"
 	"github.com/topospread/topospread/internal/render/vela"
@@ -96,7 +98,7 @@ func NewReader(stdin io.Reader, quotes bool) *Reader {
 	return &Reader{
 		stdin:       stdin,
 		quotes:      quotes,
-		files:       render.NewFiles(),
+		files:       render.NewFiles(files.NewCheckout()),
 		programs:    &render.Programs{},
 		pipes:       map[string]*pipe{},
 		dumps:       map[string]Dump{},
@@ -109,6 +111,7 @@ func NewReader(stdin io.Reader, quotes bool) *Reader {
 // and kustomize have made.
 func (r *Reader) Anew() *Reader {
 	other := NewReader(nil, false)
+	other.files = render.NewFiles(r.Checkout())
 	other.programs, other.registered, other.dumps, other.profiles = r.programs, r.registered, r.dumps, r.profiles
 	return other
 }
@@ -127,8 +130,12 @@ func (r *Reader) WholeAccount() *Account {
 	return &whole
 }
 
-// Close lets go of the pipes that were kept.
+// Checkout returns the files that the run may read and write. It grows with each path that the command line names.
+func (r *Reader) Checkout() *files.Checkout { return r.files.Checkout }
+
+// Close lets go of the pipes that were kept, and of what was downloaded for this run alone.
 func (r *Reader) Close() {
+	r.programs.Close()
 	for _, p := range r.pipes {
 		if p.kept != nil {
 			p.kept.Close()
@@ -163,16 +170,18 @@ func (r *Reader) Register(in Input) string {
 	return in.Name
 }
 
-// File returns the input for a path, which may be "-" for stdin. A pipe can stand for only one input.
+// File returns the input for a path that the user has named, which may be "-" for stdin.
+// A pipe can stand for only one input.
 func (r *Reader) File(path string) (Input, error) {
 	if r.registered.open != nil && path == r.registered.Name {
 		return r.registered, nil
 	}
 	in := Input{Name: Stdin, IsPipe: true}
 	if path != "-" {
-		info, err := os.Stat(path)
+		r.Checkout().AddNamed(path)
+		info, err := r.files.Stat(path)
 		if err != nil {
-			return in, files.Explain("open", path, err)
+			return in, err
 		}
 		in = Input{Name: path, IsPipe: !info.Mode().IsRegular() && !info.IsDir()}
 	}
@@ -221,9 +230,9 @@ func (r *Reader) open(in Input) (io.ReadCloser, error) {
 	from := io.NopCloser(r.stdin)
 	if in.Name != Stdin {
 		var err error
-		from, err = os.Open(in.Name)
+		from, err = r.files.Open(in.Name)
 		if err != nil {
-			return nil, files.Explain("open", in.Name, err)
+			return nil, err
 		}
 	}
 	named := namedReader{from, from, in.Name}
@@ -247,15 +256,26 @@ func (r *Reader) ReadAtMost(in Input, limit int64) ([]byte, error) {
 const maxQuoted = 8 << 20
 
 // Text returns an input that has been read, for quoting, or nil if it cannot be had.
+// The lines that have a Secret's data or the password of a URL are blank.
 func (r *Reader) Text(name string) []byte {
+	var text []byte
 	if p := r.pipes[name]; p != nil {
-		return p.head
+		text = p.head
+	} else if info, err := r.files.Stat(name); err == nil && info.Size() <= maxQuoted {
+		text, _ = r.files.ReadFile(name)
 	}
-	if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() || info.Size() > maxQuoted {
-		return nil
+	secret := manifest.SecretLines(text)
+	if len(secret) == 0 {
+		return text
 	}
-	src, _ := os.ReadFile(name)
-	return src
+	text, _ = manifest.Text(text) // a fault in the encoding has been reported
+	lines := manifest.LinesOf(text)
+	for i := range lines {
+		if secret[i+1] {
+			lines[i] = ""
+		}
+	}
+	return []byte(strings.Join(lines, "\n"))
 }
 
 // A cappedBuffer keeps about the first maxQuoted bytes written to it.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/topospread/topospread/internal/manifest"
 	"github.com/topospread/topospread/internal/manifest/decode"
+	"github.com/topospread/topospread/internal/manifest/files"
 	"github.com/topospread/topospread/internal/render"
 	"github.com/topospread/topospread/internal/render/flux"
 	"github.com/topospread/topospread/internal/render/kustomize"
@@ -62,6 +63,9 @@ func write(files *render.Files, slot render.Slot, update render.Update) (*render
 	if err != nil {
 		return nil, err
 	}
+	if files.First(slot.File).Doc.IsEncrypted() {
+		return nil, errors.New("SOPS has encrypted it")
+	}
 	edited, err := slot.Write(text, update)
 	if err == nil && bytes.Count(edited, []byte("#")) < bytes.Count(text, []byte("#")) {
 		err = errors.New("a comment would be lost")
@@ -88,13 +92,13 @@ func budgetAttempts(o render.Resource, budget *manifest.Node) (attempts []attemp
 	// What lies outside an overlay's folder may serve others that are not in the input, and a template serves any
 	// release.
 	isOwn := o.Build == nil || slices.Contains(o.Build.Pieces, name) && !kustomize.IsFile(name) &&
-		(kustomization == "" || render.Within(name, filepath.Dir(kustomization)))
+		(kustomization == "" || files.Within(name, filepath.Dir(kustomization)))
 	if isOwn {
 		attempts = append(attempts, func(files *render.Files) (*render.Files, error) {
 			return appendTo(files, name, budget)
 		})
 	}
-	if render.IsFile(kustomization) {
+	if kustomization != "" {
 		attempts = append(attempts, func(files *render.Files) (*render.Files, error) {
 			return addResource(files, kustomization, fileName, budget)
 		})
@@ -115,7 +119,7 @@ func appendTo(files *render.Files, name string, object *manifest.Node) (*render.
 	docs := manifest.Parse(name, text)
 	last := docs[len(docs)-1]
 	splice, isYAML := last.After(object)
-	if err != nil || !isYAML {
+	if err != nil || !isYAML || last.IsEncrypted() {
 		return nil, errors.New("it takes no other document")
 	}
 	last.Text = manifest.Apply(last.Text, []manifest.Splice{splice})
@@ -124,11 +128,15 @@ func appendTo(files *render.Files, name string, object *manifest.Node) (*render.
 
 func addResource(files *render.Files, kustomization, base string, object *manifest.Node) (*render.Files, error) {
 	name := filepath.Join(filepath.Dir(kustomization), base)
-	if files.Has(name) {
+	if files.Has(name) || !files.Has(kustomization) {
 		return nil, errors.New("the name is taken")
 	}
 	slot := files.First(kustomization).Slots("resources")[0]
-	return write(files.With(name, object.YAML()), slot, func(resources *manifest.Node) *manifest.Node {
+	text := object.YAML()
+	if bytes.Contains(files.First(kustomization).Doc.Text, []byte("\r\n")) {
+		text = bytes.ReplaceAll(text, []byte("\n"), []byte("\r\n"))
+	}
+	return write(files.With(name, text), slot, func(resources *manifest.Node) *manifest.Node {
 		return manifest.NewList(append(slices.Clip(resources.Elements()), manifest.NewString(base))...)
 	})
 }

@@ -4,4 +4,4 @@ package files
 
 import "os"
 
-func keepAttributes(*os.File, string) {}
+func keepAttributes(_, _ *os.File) {}

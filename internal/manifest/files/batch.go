@@ -1,6 +1,8 @@
 package files
 
 import (
+	"bytes"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -15,6 +17,7 @@ import (
 // A Batch replaces files together. New contents go to temporary files first,
 // and only Commit renames them, so each file is always whole, old or new.
 type Batch struct {
+	checkout *Checkout
 	// read holds each file's state from before it was read.
 	read    map[string]fs.FileInfo
 	signals chan os.Signal
@@ -23,14 +26,15 @@ type Batch struct {
 	staged []stagedFile
 }
 
-type stagedFile struct{ name, target, temporary string }
+// A stagedFile has its new content in a temporary file, in the folder where it really lies.
+type stagedFile struct{ path, temporary string }
 
 // NewBatch starts a batch for files that are about to be read. Until Close, an
 // interrupt removes the temporary files, or waits for a Commit, and ends the process.
-func NewBatch(names []string) *Batch {
-	b := &Batch{read: map[string]fs.FileInfo{}, signals: make(chan os.Signal, 1)}
-	for _, name := range names {
-		b.read[name], _ = os.Stat(name) // if this fails, so does reading
+func (c *Checkout) NewBatch(paths []string) *Batch {
+	b := &Batch{checkout: c, read: map[string]fs.FileInfo{}, signals: make(chan os.Signal, 1)}
+	for _, path := range paths {
+		b.read[path], _ = c.Stat(path) // if this fails, so does reading
 	}
 	signal.Notify(b.signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	go func() {
@@ -44,45 +48,73 @@ func NewBatch(names []string) *Batch {
 	return b
 }
 
-// Stage writes the new content of a file beside it, with its mode and, where allowed, its
-// owner and extended attributes.
-func (b *Batch) Stage(name string, content io.WriterTo) error {
-	info := b.read[name]
-	target := RealPath(name) // a link stays, and what it points to is replaced
-	if _, err := os.Lstat(name); info == nil && errors.Is(err, fs.ErrNotExist) {
-		return b.stage(name, name, content, nil)
+// WriteFile creates a file, or replaces it as a [Batch] does.
+func (c *Checkout) WriteFile(path string, content []byte) error {
+	batch := c.NewBatch([]string{path})
+	defer batch.Close()
+	if err := batch.Stage(path, bytes.NewReader(content)); err != nil {
+		return err
 	}
-	if info == nil || !info.Mode().IsRegular() {
-		return fmt.Errorf("cannot write %s: it is not a regular file", name)
-	}
-	// Renaming would get past a read-only file.
-	probe, err := os.OpenFile(target, os.O_WRONLY, 0)
-	if err != nil {
-		return Explain("write", name, err)
-	}
-	_ = probe.Close() // nothing was written
-	return b.stage(name, target, content, info)
+	return batch.Commit()
 }
 
-// stage takes a nil info for a new file.
-func (b *Batch) stage(name, target string, content io.WriterTo, info fs.FileInfo) error {
+// Stage writes the new content of a file beside it, with its mode and, where allowed, its owner and extended
+// attributes. A new file gets the mode and the owner of a neighbour. A link stays, and what it points to is replaced.
+func (b *Batch) Stage(path string, content io.WriterTo) error {
+	return Explain("write", path, b.checkout.inFolderOf(path, func(folder *os.Root, name string) error {
+		info := b.read[path]
+		if _, err := folder.Lstat(name); info == nil && errors.Is(err, fs.ErrNotExist) {
+			return b.stage(folder, path, content, neighbourOf(folder, name), nil)
+		}
+		if info == nil || !info.Mode().IsRegular() {
+			return errors.New("it is not a regular file")
+		}
+		// Renaming would get past a read-only file.
+		old, err := folder.OpenFile(name, os.O_WRONLY, 0)
+		if err != nil {
+			return err
+		}
+		return errors.Join(b.stage(folder, path, content, info, old), old.Close())
+	}))
+}
+
+// neighbourOf returns the first file of a folder that has the extension of a name, or nil.
+func neighbourOf(folder *os.Root, name string) fs.FileInfo {
+	entries, _ := fs.ReadDir(folder.FS(), ".") // without a neighbour, the umask decides
+	for _, entry := range entries {
+		if entry.Type().IsRegular() && filepath.Ext(entry.Name()) == filepath.Ext(name) {
+			info, _ := entry.Info()
+			return info
+		}
+	}
+	return nil
+}
+
+// stage takes the mode and the owner from like, and the extended attributes from old. Either may be nil.
+func (b *Batch) stage(folder *os.Root, path string, content io.WriterTo, like fs.FileInfo, old *os.File) error {
+	mode := fs.FileMode(0o666)
+	if like != nil {
+		mode = 0o600 // nobody else is to read it before it has its own mode
+	}
+	name := ".topospread-" + rand.Text() + ".tmp"
 	b.mu.Lock()
-	temporary, err := os.CreateTemp(filepath.Dir(target), ".topospread-*.tmp")
+	temporary, err := folder.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err == nil {
-		b.staged = append(b.staged, stagedFile{name, target, temporary.Name()})
+		b.staged = append(b.staged, stagedFile{path, name})
 	}
 	b.mu.Unlock()
 	if err != nil {
-		return Explain("write", name, err)
+		return err
 	}
 	_, err = content.WriteTo(temporary)
-	mode := fs.FileMode(0o644)
-	if info != nil {
-		mode = info.Mode()
-		keepOwner(temporary, info)
-		keepAttributes(temporary, target)
+	if old != nil {
+		keepAttributes(temporary, old)
 	}
-	return Explain("write", name, errors.Join(err, temporary.Chmod(mode), temporary.Sync(), temporary.Close()))
+	if like != nil {
+		keepOwner(temporary, like)
+		err = errors.Join(err, temporary.Chmod(like.Mode()))
+	}
+	return errors.Join(err, temporary.Sync(), temporary.Close())
 }
 
 // Commit puts the staged files in place, unless one has changed since it was read.
@@ -90,23 +122,29 @@ func (b *Batch) Commit() error {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	for _, f := range b.staged {
-		if hasChanged(f.name, b.read[f.name]) {
-			return fmt.Errorf("%s changed while it was being edited, so no file was written; run the command again",
-				f.name)
+		if b.hasChanged(f.path) {
+			return ChangedError(f.path)
 		}
 	}
 	for i, f := range b.staged {
-		if err := os.Rename(f.temporary, f.target); err != nil {
+		rename := func(folder *os.Root, name string) error { return folder.Rename(f.temporary, name) }
+		if err := b.checkout.inFolderOf(f.path, rename); err != nil {
 			b.staged = b.staged[i:]
-			return fmt.Errorf("%w; the %d changed files before it were written", Explain("write", f.name, err), i)
+			return fmt.Errorf("%w; the %d changed files before it were written", Explain("write", f.path, err), i)
 		}
 	}
 	b.staged = nil
 	return nil
 }
 
-func hasChanged(name string, then fs.FileInfo) bool {
-	now, err := os.Stat(name)
+// ChangedError says that a file was saved by someone else between reading and writing.
+func ChangedError(path string) error {
+	return fmt.Errorf("%s changed while it was being edited, so no file was written; run the command again", path)
+}
+
+func (b *Batch) hasChanged(path string) bool {
+	then := b.read[path]
+	now, err := b.checkout.Stat(path)
 	if then == nil {
 		return err == nil
 	}
@@ -124,7 +162,8 @@ func (b *Batch) Close() {
 
 func (b *Batch) discard() {
 	for _, f := range b.staged {
-		_ = os.Remove(f.temporary) // the error that led here is the one to report
+		remove := func(folder *os.Root, _ string) error { return folder.Remove(f.temporary) }
+		_ = b.checkout.inFolderOf(f.path, remove) // the error that led here is the one to report
 	}
 	b.staged = nil
 }

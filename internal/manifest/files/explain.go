@@ -1,4 +1,5 @@
-// Package files replaces files safely, and holds output back until it is known to be wanted.
+// Package files is the only way to the files of a checkout. It keeps reading and writing inside the checkout,
+// replaces files safely, and holds output back until it is known to be wanted.
 package files
 
 import (
@@ -6,19 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 )
-
-// RealPath returns the absolute path without links, as far as that can be had.
-func RealPath(path string) string {
-	if absolute, err := filepath.Abs(path); err == nil {
-		path = absolute
-	}
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	return path
-}
 
 // Explain words err, which may be nil, as "cannot verb name: cause", without the system call or a temporary name.
 func Explain(verb, name string, err error) error {
@@ -27,6 +16,8 @@ func Explain(verb, name string, err error) error {
 	switch {
 	case err == nil:
 		return nil
+	case IsOutside(err):
+		return err
 	case errors.As(err, &pathErr):
 		err = pathErr.Err
 	case errors.As(err, &linkErr):

@@ -83,7 +83,7 @@ func Application(app render.Resource, s *render.Session) (targets []render.Targe
 		overrides := src.override()
 		renderer, err := src.renderer()
 		for _, name := range overrides {
-			err = cmp.Or(faultIn(s.Files, name), err)
+			err = cmp.Or(s.Files.Fault(name), err)
 		}
 		if err != nil {
 			renderer = render.Failed{Err: err}
@@ -100,12 +100,12 @@ func Application(app render.Resource, s *render.Session) (targets []render.Targe
 // override merges into the source the files that Argo CD looks for in its folder, and returns their names.
 func (src *source) override() (names []string) {
 	repository := src.session.Sources.Folder(src.Text("repoURL"))
-	folder, err := render.Inside(repository, src.Text("path"))
+	folder, err := src.session.Files.Inside(repository, src.Text("path"))
 	if repository == "" || err != nil {
 		return nil
 	}
 	for _, name := range []string{".argocd-source.yaml", ".argocd-source-" + src.app.Name() + ".yaml"} {
-		if name = filepath.Join(folder, name); render.IsFile(name) {
+		if name = filepath.Join(folder, name); src.session.Files.IsFile(name) || src.session.Files.Check(name) != nil {
 			src.Node = src.Node.Merged(src.session.Files.First(name).Node.Only("helm", "kustomize", "directory",
 				"plugin"))
 			names = append(names, name)
@@ -166,12 +166,12 @@ func (src source) renderer() (render.Renderer, error) {
 	if err != nil {
 		return nil, err
 	}
-	folder, err := render.Inside(repository, src.Text("path"))
+	folder, err := src.session.Files.Inside(repository, src.Text("path"))
 	isPlain := src.Node.Get("directory") != nil
 	switch {
 	case err != nil:
 		return nil, err
-	case !isPlain && src.Node.Get("kustomize") == nil && helm.IsChart(folder):
+	case !isPlain && src.Node.Get("kustomize") == nil && helm.IsChart(src.session.Files, folder):
 		return src.release(helm.Chart{Folder: folder}, repository)
 	case !isPlain && kustomize.In(src.session.Files, folder) != nil:
 		return &kustomize.Overlay{Folder: folder, Edits: src.edits(folder), Patcher: src.Part("kustomize")}, nil
@@ -184,7 +184,7 @@ func (src source) edits(folder string) *manifest.Node {
 	options := src.Node.Get("kustomize")
 	edits := options.Only("namePrefix", "nameSuffix", "namespace", "patches", "components", "replicas")
 	if options.Get("ignoreMissingComponents").IsTrue() {
-		edits = kustomize.WithoutMissingComponents(edits, folder)
+		edits = kustomize.WithoutMissingComponents(src.session.Files, edits, folder)
 	}
 	if labels := options.Get("commonLabels"); labels != nil {
 		flag := func(isSet bool) *manifest.Node {

@@ -7,6 +7,7 @@ import (
 	"github.com/topospread/topospread/internal/kube/fieldpath"
 	"github.com/topospread/topospread/internal/manifest"
 	"github.com/topospread/topospread/internal/render"
+	"github.com/topospread/topospread/internal/render/sandbox"
 )
 
 // An applicationSet renders Applications.
@@ -32,9 +33,12 @@ func (a applicationSet) String() string {
 	return name
 }
 
-func (a applicationSet) Render(_ context.Context, s *render.Session) (out render.Output, err error) {
+func (a applicationSet) Render(ctx context.Context, s *render.Session) (out render.Output, err error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, sandbox.TimeLimit,
+		fmt.Errorf("its templates take longer than the limit of %s", sandbox.TimeLimit))
+	defer cancel()
 	spec := a.Node.Get("spec")
-	g := &generator{session: s, language: languageOf(spec)}
+	g := &generator{session: s, language: languageOf(ctx, spec)}
 	entry := spec.Get("generators").Items[a.generator]
 	all, err := g.generate(entry)
 	out.Pieces = g.pieces
@@ -52,6 +56,9 @@ func (a applicationSet) Render(_ context.Context, s *render.Session) (out render
 		}
 		app = app.With("apiVersion", manifest.NewString(a.APIVersion)).With("kind", manifest.NewString("Application"))
 		out.Text = append(app.AppendJSON(append(out.Text, "---\n"...)), '\n')
+		if len(out.Text) > sandbox.MaxOutput {
+			return out, fmt.Errorf("its Applications are larger than the limit of %d MiB", sandbox.MaxOutput>>20)
+		}
 	}
 	return out, nil
 }

@@ -3,7 +3,6 @@ package argocd
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -26,14 +25,17 @@ func (d *directory) String() string { return "the folder " + d.folder }
 
 func (d *directory) Render(_ context.Context, s *render.Session) (out render.Output, err error) {
 	d.written, out.Folders = nil, []string{d.folder}
-	for _, name := range s.Files.Tree(d.folder) {
+	names, err := s.Files.List(d.folder)
+	for _, name := range names {
 		switch extension := filepath.Ext(name); {
 		case !d.takes(name):
+		case s.Files.Check(name) != nil:
+			return out, s.Files.Check(name)
 		case extension == ".jsonnet":
 			return out, render.Unseen("Jsonnet renders " + name)
 		case extension == ".yaml", extension == ".yml", extension == ".json":
 			out.Pieces = append(out.Pieces, name)
-			err = cmp.Or(err, faultIn(s.Files, name))
+			err = cmp.Or(err, s.Files.Fault(name))
 			d.written = append(d.written, s.Files.Objects(name)...)
 		}
 	}
@@ -43,16 +45,6 @@ func (d *directory) Render(_ context.Context, s *render.Session) (out render.Out
 		out.Text = append(typed.AppendJSON(append(out.Text, "---\n"...)), '\n')
 	}
 	return out, err
-}
-
-func faultIn(files *render.Files, name string) error {
-	text, err := files.Read(name)
-	for _, doc := range manifest.Parse(name, text) {
-		if doc.Err != nil {
-			return fmt.Errorf("%s:%w", name, doc.Err)
-		}
-	}
-	return err
 }
 
 func (d *directory) takes(name string) bool {

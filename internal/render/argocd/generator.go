@@ -1,10 +1,11 @@
 package argocd
 
 import (
+	"context"
 	"errors"
+	"fmt"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -15,6 +16,7 @@ import (
 	"github.com/topospread/topospread/internal/manifest"
 	"github.com/topospread/topospread/internal/manifest/decode"
 	"github.com/topospread/topospread/internal/render"
+	"github.com/topospread/topospread/internal/render/evaluate"
 )
 
 // A generator makes the parameters of an ApplicationSet's template, each set as a map.
@@ -25,7 +27,15 @@ type generator struct {
 	pieces []string
 }
 
+// maxApplications bounds what one generator makes. A hundred applications on each of a hundred clusters fit.
+const maxApplications = 10_000
+
+var errTooMany = fmt.Errorf("a generator makes more than the limit of %d Applications", maxApplications)
+
 func (g *generator) generate(entry *manifest.Node) (all []*manifest.Node, err error) {
+	if err := context.Cause(g.language.ctx); err != nil {
+		return nil, err
+	}
 	switch kind := entry.Without("selector"); {
 	case kind.Get("list") != nil:
 		all, err = listed(kind.Get("list"))
@@ -38,6 +48,9 @@ func (g *generator) generate(entry *manifest.Node) (all []*manifest.Node, err er
 	default:
 		return nil, render.Unseen("its generator is of the kind " + kind.Fields[0].Key.Text +
 			", which is not known offline")
+	}
+	if len(all) > maxApplications {
+		return nil, errTooMany
 	}
 	var selector metav1.LabelSelector
 	if entry.Get("selector") != nil && len(decode.Into(entry.Get("selector"), &selector)) > 0 {
@@ -74,6 +87,9 @@ func (g *generator) matrix(pair []*manifest.Node) (all []*manifest.Node, _ error
 		if err != nil {
 			return nil, err
 		}
+		if len(all)+len(seconds) > maxApplications {
+			return nil, errTooMany
+		}
 		for _, second := range seconds {
 			all = append(all, second.Merged(first))
 		}
@@ -88,7 +104,11 @@ func (g *generator) git(spec *manifest.Node) (all []*manifest.Node, _ error) {
 	}
 	var folders []string
 	prefix := spec.Get("pathParamPrefix").Scalar()
-	for _, name := range g.session.Files.Tree(repository) {
+	names, err := g.session.Files.List(repository)
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range names {
 		relative, _ := filepath.Rel(repository, name) // the one is under the other
 		relative = filepath.ToSlash(relative)
 		for folder := path.Dir(relative); folder != "." && !strings.HasPrefix(folder, "."); folder = path.Dir(folder) {
@@ -98,6 +118,9 @@ func (g *generator) git(spec *manifest.Node) (all []*manifest.Node, _ error) {
 			continue
 		}
 		g.pieces = append(g.pieces, name)
+		if _, err := g.session.Files.Read(name); err != nil {
+			return nil, err
+		}
 		content := g.session.Files.First(name).Node
 		for _, one := range slices.Concat(content.Elements(), []*manifest.Node{content}) {
 			if !one.Is(manifest.List) {
@@ -136,18 +159,12 @@ func isSelected(entries *manifest.Node, name string, isFile bool) (isIncluded bo
 	return isIncluded
 }
 
-var notInAName = regexp.MustCompile(`[^a-z0-9.-]`)
-
-func normalize(name string) string {
-	return strings.Trim(notInAName.ReplaceAllString(strings.ToLower(name), "-"), "-.")
-}
-
 func pathParameters(prefix, folder, file string) *manifest.Node {
 	text := manifest.NewString
 	own := manifest.NewMap("basename", text(path.Base(folder))).With("basenameNormalized",
-		text(normalize(path.Base(folder))))
+		text(evaluate.Normalize(path.Base(folder))))
 	if file != "" {
-		own = own.With("filename", text(file)).With("filenameNormalized", text(normalize(file)))
+		own = own.With("filename", text(file)).With("filenameNormalized", text(evaluate.Normalize(file)))
 	}
 	segments := manifest.NewList()
 	for segment := range strings.SplitSeq(folder, "/") {

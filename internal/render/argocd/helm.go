@@ -108,14 +108,37 @@ func (src source) files(pattern, chart, repository string) ([]string, error) {
 	case reference == "":
 		folder = repository
 	}
-	names, err := doublestar.FilepathGlob(filepath.Join(folder, filepath.FromSlash(pattern)),
-		doublestar.WithFilesOnly())
+	names, err := glob(src.session.Files, folder, pattern)
 	for _, name := range names {
 		relative, _ := filepath.Rel(repository, name) // both start at the same folder
-		if _, err := render.Inside(repository, relative); err != nil {
+		if _, err := src.session.Files.Inside(repository, relative); err != nil {
 			return nil, err
 		}
 	}
+	return names, err
+}
+
+// glob returns the files that a pattern matches, those of a folder before those below it.
+func glob(f *render.Files, folder, pattern string) ([]string, error) {
+	if !strings.ContainsAny(pattern, "*?[{") {
+		name := filepath.Join(folder, filepath.FromSlash(pattern))
+		if !f.IsFile(name) {
+			return nil, f.Check(name)
+		}
+		return []string{name}, nil
+	}
+	start, rest := doublestar.SplitPattern(pattern)
+	folder = filepath.Join(folder, filepath.FromSlash(start))
+	if !f.IsFolder(folder) {
+		return nil, f.Check(folder)
+	}
+	names, err := f.List(folder)
+	names = slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+		relative, _ := filepath.Rel(folder, name) // the one is under the other
+		return !doublestar.MatchUnvalidated(rest, filepath.ToSlash(relative))
+	})
+	steps := func(name string) []string { return strings.Split(filepath.Dir(name), string(filepath.Separator)) }
+	slices.SortStableFunc(names, func(a, b string) int { return slices.Compare(steps(a), steps(b)) })
 	return names, err
 }
 

@@ -1,31 +1,28 @@
 package argocd
 
 import (
-	"cmp"
-	"encoding/json"
-	"errors"
+	"context"
 	"fmt"
 	"regexp"
 	"strconv"
 	"strings"
-	"text/template"
-
-	sprig "github.com/go-task/slim-sprig/v3"
 
 	"github.com/topospread/topospread/internal/manifest"
 	"github.com/topospread/topospread/internal/render"
+	"github.com/topospread/topospread/internal/render/evaluate"
 )
 
 // A language is that of an ApplicationSet's template: Go's, or the older one that only replaces names.
 type language struct {
+	ctx     context.Context
 	isGo    bool
 	options []string
 }
 
 var knownOption = regexp.MustCompile(`^missingkey=(default|invalid|zero|error)$`)
 
-func languageOf(spec *manifest.Node) language {
-	l := language{isGo: spec.Get("goTemplate").IsTrue()}
+func languageOf(ctx context.Context, spec *manifest.Node) language {
+	l := language{ctx: ctx, isGo: spec.Get("goTemplate").IsTrue()}
 	for _, option := range spec.Get("goTemplateOptions").Elements() {
 		if knownOption.MatchString(option.Scalar()) { // any other would make the library panic
 			l.options = append(l.options, option.Scalar())
@@ -55,11 +52,17 @@ func (l language) fill(n, parameters *manifest.Node) (*manifest.Node, error) {
 	if n == nil {
 		return &manifest.Node{Kind: manifest.Map}, nil
 	}
-	filled := &manifest.Node{Kind: n.Kind, Text: n.Text}
-	var errs []error
-	inner := func(n *manifest.Node) *manifest.Node {
-		value, err := l.fill(n, parameters)
-		errs = append(errs, err)
+	size := 0
+	return l.fillWithin(&size, n, parameters)
+}
+
+// fillWithin counts in size all the text that has been made for one value.
+func (l language) fillWithin(size *int, n, parameters *manifest.Node) (filled *manifest.Node, err error) {
+	filled = &manifest.Node{Kind: n.Kind, Text: n.Text}
+	inner := func(n *manifest.Node) (value *manifest.Node) {
+		if err == nil {
+			value, err = l.fillWithin(size, n, parameters)
+		}
 		return value
 	}
 	for _, f := range n.Fields {
@@ -69,58 +72,43 @@ func (l language) fill(n, parameters *manifest.Node) (*manifest.Node, error) {
 		filled.Items = append(filled.Items, inner(item))
 	}
 	if n.Kind == manifest.String && strings.Contains(n.Text, "{{") {
-		var err error
 		filled.Text, err = l.text(n.Text, parameters)
-		errs = append(errs, err)
 	}
-	return filled, cmp.Or(errs...)
+	*size += len(filled.Text)
+	if *size > manifest.MaxObjectSize {
+		return nil, errTooMuchText
+	}
+	return filled, err
 }
+
+var errTooMuchText = fmt.Errorf("its template makes more text than the limit of %d MiB", manifest.MaxObjectSize>>20)
 
 var tag = regexp.MustCompile(`\{\{([^{}]*)\}\}`)
 
 func (l language) text(text string, parameters *manifest.Node) (string, error) {
-	if !l.isGo {
-		values := flatten(parameters)
-		return tag.ReplaceAllStringFunc(text, func(written string) string {
-			if value, isKnown := values[strings.TrimSpace(strings.Trim(written, "{}"))]; isKnown {
-				return value
-			}
-			return written
-		}), nil
-	}
-	parsed, err := template.New("").Funcs(functions()).Option(l.options...).Parse(text)
-	if err != nil && strings.Contains(err.Error(), "not defined") {
-		return "", render.Unseen("its template calls a function that is not known here (" + err.Error() + ")")
-	} else if err != nil {
+	if err := context.Cause(l.ctx); err != nil {
 		return "", err
 	}
-	var data map[string]any // a template takes whatever its parameters hold
-	if err := json.Unmarshal(parameters.AppendJSON(nil), &data); err != nil {
-		return "", fmt.Errorf("a generator's element is not a map: %w", err)
+	if l.isGo {
+		filled, err := evaluate.GoTemplate(l.ctx, text, l.options, parameters)
+		if err != nil && strings.Contains(err.Error(), "not defined") {
+			return "", render.Unseen("its template calls a function that is not known here (" + err.Error() + ")")
+		}
+		return filled, err
 	}
-	out := &cappedText{}
-	err = parsed.Execute(out, data)
-	return out.String(), err
-}
-
-// functions leaves out those that read the environment or the network, and those that can take any amount of memory.
-func functions() template.FuncMap {
-	all := sprig.HermeticTxtFuncMap()
-	for _, name := range []string{"repeat", "until", "untilStep", "seq"} {
-		delete(all, name)
+	values, size := flatten(parameters), 0
+	filled := tag.ReplaceAllStringFunc(text, func(written string) string {
+		value, isKnown := values[strings.TrimSpace(strings.Trim(written, "{}"))]
+		size += len(value)
+		if !isKnown || size > manifest.MaxObjectSize {
+			return written
+		}
+		return value
+	})
+	if size > manifest.MaxObjectSize {
+		return "", errTooMuchText
 	}
-	all["normalize"] = normalize
-	return all
-}
-
-// cappedText refuses more than any object could hold.
-type cappedText struct{ strings.Builder }
-
-func (c *cappedText) Write(p []byte) (int, error) {
-	if c.Len()+len(p) > manifest.MaxObjectSize {
-		return 0, errors.New("the template makes too much text")
-	}
-	return c.Builder.Write(p)
+	return filled, nil
 }
 
 // flatten names the scalars of some parameters as the older language does, as in cluster.name and path[0].

@@ -1,10 +1,12 @@
-// Package evaluate runs users' CUE: parameter files, and the templates of KubeVela's definitions.
+// Package evaluate runs users' code: the CUE of parameter files and of KubeVela's definitions, and the Go templates
+// of Argo CD's ApplicationSets.
 //
-// Only plain data goes in and comes out, so that a command can have another process do the work. CUE itself can
-// neither be stopped nor be held to a limit on memory.
+// Only plain data goes in and comes out, so that a command can have another process do the work. Neither language can
+// be stopped, or held to a limit on memory.
 package evaluate
 
 import (
+	"context"
 	"fmt"
 	"sync/atomic"
 	"time"
@@ -20,20 +22,25 @@ var TimeLimit = 10 * time.Second
 type request struct {
 	Source     string
 	IsTemplate bool
+	// GoTemplate is set if Source is one, and not CUE.
+	GoTemplate *goTemplate
 }
 
 type answer struct {
 	Data     *manifest.Node
 	Template Result
+	Text     string
 	Err      *manifest.Error
 }
 
 // workers is set once [InWorkers] has been called.
 var workers atomic.Pointer[workerPool]
 
-func run(r request) answer {
+func run(r request) answer { return runUntil(context.Background(), r) }
+
+func runUntil(ctx context.Context, r request) answer {
 	if pool := workers.Load(); pool != nil {
-		return pool.run(r)
+		return pool.run(ctx, r)
 	}
 	return runHere(r)
 }
@@ -58,6 +65,9 @@ func runHere(r request) answer {
 }
 
 func (r request) evaluate() (a answer) {
+	if r.GoTemplate != nil {
+		return r.GoTemplate.fill(r.Source)
+	}
 	if r.IsTemplate {
 		return answer{Template: evaluateTemplate(r.Source)}
 	}

@@ -2,6 +2,7 @@ package evaluate
 
 import (
 	"bytes"
+	"context"
 	"encoding/gob"
 	"errors"
 	"fmt"
@@ -77,16 +78,17 @@ type worker struct {
 	stderr   bytes.Buffer
 }
 
-func (p *workerPool) run(r request) answer {
+func (p *workerPool) run(ctx context.Context, r request) answer {
 	w, err := p.take()
 	if err != nil {
-		return failure("cannot start the process that evaluates CUE: " + err.Error())
+		return failure("cannot start the process that evaluates it: " + err.Error())
 	}
+	defer context.AfterFunc(ctx, func() { _ = w.process.Process.Kill() })() // it may have ended by itself
 	var a answer
 	if w.requests.Encode(r) != nil || w.answers.Decode(&a) != nil {
 		return w.answerForExit()
 	}
-	if a.Err != nil && a.Err.Limit {
+	if ctx.Err() != nil || a.Err != nil && a.Err.Limit {
 		w.stop()
 		return a
 	}
@@ -132,5 +134,5 @@ func (w *worker) answerForExit() answer {
 		return pastLimit(fmt.Sprintf("more memory than the limit of %d GiB", memoryLimit>>30))
 	}
 	firstLine, _, _ := strings.Cut(said, "\n")
-	return failure(fmt.Sprintf("the process that evaluates CUE has ended (%v) %s", err, firstLine))
+	return failure(fmt.Sprintf("the process that evaluates it has ended (%v) %s", err, firstLine))
 }

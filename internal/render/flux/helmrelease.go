@@ -12,6 +12,7 @@ import (
 
 	"github.com/topospread/topospread/internal/kube/fieldpath"
 	"github.com/topospread/topospread/internal/manifest"
+	"github.com/topospread/topospread/internal/manifest/files"
 	"github.com/topospread/topospread/internal/render"
 	"github.com/topospread/topospread/internal/render/helm"
 	"github.com/topospread/topospread/internal/render/kustomize"
@@ -101,10 +102,10 @@ func (r *resolver) addTemplatedChart(h *helmRelease, spec *manifest.Node, namesp
 	if err != nil {
 		return err
 	}
-	h.Chart.Folder, err = render.Inside(repository, name)
+	h.Chart.Folder, err = r.session.Files.Inside(repository, name)
 	for _, file := range spec.Get("valuesFiles").Elements() {
-		name, missing := render.Inside(repository, file.Scalar())
-		if missing != nil && !spec.Get("ignoreMissingValuesFiles").IsTrue() {
+		name, missing := r.session.Files.Inside(repository, file.Scalar())
+		if files.IsOutside(missing) || missing != nil && !spec.Get("ignoreMissingValuesFiles").IsTrue() {
 			return missing
 		}
 		if text, unread := r.session.Files.Read(name); unread == nil {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/topospread/topospread/internal/manifest/files"
 	"github.com/topospread/topospread/internal/manifest/ignore"
 	"github.com/topospread/topospread/internal/render"
 	"github.com/topospread/topospread/internal/render/kustomize"
@@ -36,7 +37,7 @@ func (r *resolver) kustomization() (*kustomization, error) {
 	if err != nil {
 		return nil, err
 	}
-	folder, err := render.Inside(repository, path)
+	folder, err := r.session.Files.Inside(repository, path)
 	if err != nil {
 		return nil, err
 	}
@@ -45,11 +46,13 @@ func (r *resolver) kustomization() (*kustomization, error) {
 		edits = edits.With("namespace", namespace)
 	}
 	if spec.Get("ignoreMissingComponents").IsTrue() {
-		edits = kustomize.WithoutMissingComponents(edits, folder)
+		edits = kustomize.WithoutMissingComponents(r.session.Files, edits, folder)
 	}
 	k := &kustomization{name: r.describe(), revision: r.revision, Overlay: &kustomize.Overlay{
 		Folder: folder, Edits: edits, Patcher: r.Part("spec"), Repository: repository,
-		Resources: func() []string { return resourcesIn(r.session.Files, folder, r.ignoredIn(repository, folder)) },
+		Resources: func() ([]string, error) {
+			return resourcesIn(r.session.Files, folder, r.ignoredIn(repository, folder))
+		},
 	}}
 	k.variables, err = r.variables()
 	return k, err
@@ -59,12 +62,13 @@ func (r *resolver) kustomization() (*kustomization, error) {
 func (r *resolver) ignoredIn(repository, folder string) (patterns ignore.Patterns) {
 	const fileName = ".sourceignore"
 	var names []string
-	for _, above := range slices.Backward(render.Upward(folder)[1:]) {
-		if render.Within(above, repository) {
+	for _, above := range slices.Backward(r.session.Files.Upward(folder)[1:]) {
+		if files.Within(above, repository) {
 			names = append(names, filepath.Join(above, fileName))
 		}
 	}
-	for _, name := range append(names, r.session.Files.Tree(folder)...) {
+	below, _ := r.session.Files.List(folder) // the build reports what cannot be listed
+	for _, name := range append(names, below...) {
 		if filepath.Base(name) == fileName {
 			text, _ := r.session.Files.Read(name) // most are not there
 			patterns = append(patterns, ignore.ParseFile(string(text), filepath.Dir(name))...)
@@ -74,8 +78,9 @@ func (r *resolver) ignoredIn(repository, folder string) (patterns ignore.Pattern
 }
 
 // resourcesIn lists the manifests of a folder without a kustomization. A folder below that has one stands for itself.
-func resourcesIn(files *render.Files, top string, ignored ignore.Patterns) (resources []string) {
-	for _, name := range files.Tree(top) {
+func resourcesIn(files *render.Files, top string, ignored ignore.Patterns) (resources []string, err error) {
+	names, err := files.List(top)
+	for _, name := range names {
 		relative, _ := filepath.Rel(top, name) // the one is under the other
 		resource := name
 		for folder := filepath.Dir(name); folder != filepath.Clean(top); folder = filepath.Dir(folder) {
@@ -87,11 +92,11 @@ func resourcesIn(files *render.Files, top string, ignored ignore.Patterns) (reso
 		if isHidden || ignored.ExcludesAsFlux(name) {
 			continue
 		}
-		if (resource != name || isManifest(files, name)) && !slices.Contains(resources, resource) {
+		if (resource != name || isManifest(files, name) || files.Check(name) != nil) && !slices.Contains(resources, resource) {
 			resources = append(resources, resource)
 		}
 	}
-	return resources
+	return resources, err
 }
 
 func isManifest(files *render.Files, name string) bool {

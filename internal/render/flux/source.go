@@ -84,8 +84,8 @@ func (r *resolver) checkout(path string) string {
 	if r.session.Sources.Checkout != "" {
 		return r.session.Sources.Checkout
 	}
-	for _, folder := range render.Upward(r.File) {
-		if render.IsFolder(filepath.Join(folder, filepath.FromSlash(path))) {
+	for _, folder := range r.session.Files.Upward(r.File) {
+		if r.session.Files.IsFolder(filepath.Join(folder, filepath.FromSlash(path))) {
 			return folder
 		}
 	}

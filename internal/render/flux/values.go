@@ -62,6 +62,8 @@ func (m *merger) addReferred(reference *manifest.Node) error {
 	}
 	values := helm.Values{IsSecret: holder.Kind == "Secret"}
 	switch {
+	case target == "" && manifest.Parse("", []byte(value.text))[0].Err != nil: // helm would quote it
+		return fmt.Errorf("the key %s of %s is not valid YAML", phrase.Quote(key), what)
 	case target == "":
 		values.Resource, values.Text = writtenValues(m.session.Files, holder, key, value.text), []byte(value.text)
 	case reference.Get("literal").IsTrue():

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
@@ -41,6 +42,10 @@ type follower struct {
 	index   *index
 	builds  []*render.Build
 	waiting []task
+	// followed has the releases that have been taken up, by their cluster and their text.
+	followed map[followed]bool
+	// outputSize is that of all the builds so far.
+	outputSize atomic.Int64
 }
 
 // run renders some builds, and then all that follows from them and from the waiting tasks.
@@ -51,7 +56,7 @@ func (f *follower) run(ctx context.Context, wave []*render.Build) {
 		for _, b := range wave {
 			f.add(b)
 		}
-		wave = f.nextWave()
+		wave = f.withinCount(f.nextWave())
 	}
 }
 
@@ -64,9 +69,9 @@ func (f *follower) render(ctx context.Context, wave []*render.Build) {
 		session := *f.session
 		session.APIs = slices.Concat(session.APIs, f.index.apisIn(b.Cluster))
 		workers.Go(func() error {
-			b.Output, b.Err = b.Render(ctx, &session)
+			b.Output, b.Err = f.renderWithinLimits(ctx, b, &session)
 			if b.Err != nil {
-				b.Text = nil
+				b.Text, b.Err = nil, b.WithoutSecrets(b.Err)
 			} else if isWorthIndexing(b.Text) {
 				b.Objects() // parsed here, on all cores
 			}
@@ -106,7 +111,7 @@ func (f *follower) add(b *render.Build) {
 	for _, o := range objects {
 		f.index.add(b, o)
 		// Flux and Argo CD commonly manage themselves.
-		if Deploys(o) && (b.Declared == nil || !render.Same(b.Declared.Object, o.Object)) {
+		if Deploys(o) && (b.Declared == nil || !render.Same(b.Declared.Object, o.Object)) && !f.isRepeat(b, o) {
 			f.waiting = append(f.waiting, task{o, b.Root, b.Cluster})
 		}
 	}
@@ -156,16 +161,19 @@ func (f *follower) targetsOf(t task, lookup render.Lookup) (targets []render.Tar
 }
 
 func (t task) build(target render.Target) *render.Build {
-	const deepest = 30 // names that are made up anew each time never repeat
 	b := &render.Build{
 		Renderer: target.Renderer, Declared: &t.Resource, Root: t.root, Cluster: cmp.Or(target.Cluster, t.cluster),
 	}
 	b.IsElsewhere = target.Cluster != "" || t.Build != nil && t.Build.IsElsewhere
 	chain := b.Chain()
+	if len(chain) > maxDepth {
+		b.Renderer = render.Failed{Name: b.String(), Err: errTooDeep}
+		return b
+	}
 	for i, link := range chain[1:] {
 		isAgain := link.Declared != nil && link.Cluster == b.Cluster &&
 			render.Same(link.Declared.Object, t.Object)
-		if !isAgain && i < deepest {
+		if !isAgain {
 			continue
 		}
 		var names []string

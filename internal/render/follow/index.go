@@ -9,12 +9,14 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/topospread/topospread/internal/manifest/files"
 	"github.com/topospread/topospread/internal/render"
 	"github.com/topospread/topospread/internal/render/flux"
 )
 
 // An index finds the sources, ConfigMaps and Secrets that releases refer to.
 type index struct {
+	files *render.Files
 	// built is by cluster, kind and name.
 	built map[[3]string][]render.Resource
 	// apis has for each cluster the custom kinds that are deployed to it.
@@ -25,6 +27,7 @@ type index struct {
 
 func newIndex(files *render.Files, names []string) *index {
 	return &index{
+		files: files,
 		built: map[[3]string][]render.Resource{},
 		apis:  map[string]map[string]bool{},
 		written: sync.OnceValue(func() map[[2]string][]render.Resource {
@@ -95,9 +98,9 @@ func (x *index) lookup(t task, triesFiles bool) render.Lookup {
 		if !triesFiles {
 			return found, false
 		}
-		for _, folder := range render.Upward(t.root) {
+		for _, folder := range x.files.Upward(t.root) {
 			for _, o := range x.written()[[2]string{kind, name}] {
-				if isWanted(o) && render.Within(filepath.Dir(o.File), folder) {
+				if isWanted(o) && files.Within(filepath.Dir(o.File), folder) {
 					return o, true
 				}
 			}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/topospread/topospread/internal/manifest"
+	"github.com/topospread/topospread/internal/manifest/files"
 	"github.com/topospread/topospread/internal/render"
 	"github.com/topospread/topospread/internal/render/helm"
 )
@@ -15,7 +16,8 @@ import (
 // Outside is what some releases of a repository read: those that a run has not rendered, because they are not among its
 // input or cannot be known. No rendering shows what an edit to such a file does to them.
 type Outside struct {
-	top string
+	files *render.Files
+	top   string
 	// values and folders match paths from the top.
 	values, folders []*regexp.Regexp
 	named           Pieces
@@ -23,7 +25,7 @@ type Outside struct {
 
 // OutsideOf takes the top of the repository, and the files and the builds of a run.
 func OutsideOf(files *render.Files, top string, named []string, builds []*render.Build) *Outside {
-	o := &Outside{top: top, named: Pieces{}}
+	o := &Outside{files: files, top: top, named: Pieces{}}
 	o.named.Add(named...)
 	used, unbuilt := PiecesOf(builds), Pieces{}
 	for _, b := range builds {
@@ -34,10 +36,11 @@ func OutsideOf(files *render.Files, top string, named []string, builds []*render
 			o.add(b.Declared.Node.Get("spec"), "")
 		}
 	}
-	for _, name := range files.Tree(top) {
+	names, _ := files.List(top) // what cannot be listed is not read by a release either
+	for _, name := range names {
 		isYAML := slices.Contains([]string{".yaml", ".yml"}, filepath.Ext(name))
 		isFollowed := (o.named.Has(name) || used.Has(name)) && !unbuilt.Has(name)
-		if isYAML && !isFollowed && !isTooLarge(name) {
+		if isYAML && !isFollowed && !isTooLarge(files, name) {
 			for _, release := range deployersIn(files, name) {
 				o.add(release.Node.Get("spec"), "")
 			}
@@ -85,7 +88,7 @@ func patternOf(written string) *regexp.Regexp {
 // One that deploys a file of the input is taken to be the way in which that input is deployed.
 func (o *Outside) Reads(name string) bool {
 	matches := func(patterns []*regexp.Regexp, name string) bool {
-		relative, _ := filepath.Rel(absolute(o.top), absolute(name)) // on another drive it matches nothing
+		relative, _ := filepath.Rel(files.Absolute(o.top), files.Absolute(name)) // on another drive it matches nothing
 		return slices.ContainsFunc(patterns, func(p *regexp.Regexp) bool {
 			return p.MatchString(filepath.ToSlash(relative))
 		})
@@ -93,10 +96,10 @@ func (o *Outside) Reads(name string) bool {
 	if matches(o.values, name) {
 		return true
 	}
-	return slices.ContainsFunc(ancestors(name)[1:], func(folder string) bool {
+	return slices.ContainsFunc(files.Ancestors(name)[1:], func(folder string) bool {
 		isRead := !o.named.Has(name)
-		if helm.IsChart(folder) {
-			isRead = absolute(name) == filepath.Join(folder, "values.yaml")
+		if helm.IsChart(o.files, folder) {
+			isRead = files.Absolute(name) == filepath.Join(folder, "values.yaml")
 		}
 		return isRead && matches(o.folders, folder)
 	})

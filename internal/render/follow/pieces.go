@@ -1,9 +1,9 @@
 package follow
 
 import (
-	"path/filepath"
 	"slices"
 
+	"github.com/topospread/topospread/internal/manifest/files"
 	"github.com/topospread/topospread/internal/render"
 )
 
@@ -23,25 +23,12 @@ func PiecesOf(builds []*render.Build) Pieces {
 func (p Pieces) Add(paths ...string) {
 	for _, path := range paths {
 		if path != "" {
-			p[absolute(path)] = true
+			p[files.Absolute(path)] = true
 		}
 	}
 }
 
 // Has reports whether a file is one, or lies in one.
 func (p Pieces) Has(name string) bool {
-	return len(p) > 0 && slices.ContainsFunc(ancestors(name), func(path string) bool { return p[path] })
-}
-
-func absolute(path string) string {
-	path, _ = filepath.Abs(path) // without a working folder, nothing else works either
-	return path
-}
-
-// ancestors lists a path and the folders above it.
-func ancestors(path string) (paths []string) {
-	for path = absolute(path); !slices.Contains(paths, path); path = filepath.Dir(path) {
-		paths = append(paths, path)
-	}
-	return paths
+	return len(p) > 0 && slices.ContainsFunc(files.Ancestors(name), func(path string) bool { return p[path] })
 }

@@ -3,7 +3,6 @@ package follow
 import (
 	"cmp"
 	"context"
-	"os"
 	"slices"
 
 	"github.com/topospread/topospread/internal/manifest"
@@ -16,9 +15,8 @@ import (
 type Request struct {
 	// Declared are built in any case, each with its folder for a root.
 	Declared []Declared
-	// Files are searched for more if Discovers is set. Releases may refer to their objects in any case.
-	Files     []string
-	Discovers bool
+	// Files are searched for more, and releases may refer to their objects.
+	Files []string
 	// Values, Parameters and Namespace are for the charts that stand alone.
 	Values     []ValuesFile
 	Parameters []helm.Parameter
@@ -60,17 +58,14 @@ type ValuesFile struct {
 
 // Builds renders what a request leads to. What a release uses is not rendered alone as well.
 func Builds(ctx context.Context, s *render.Session, request Request) []*render.Build {
-	f := &follower{Request: request, session: s}
-	names := slices.DeleteFunc(slices.Clone(request.Files), isTooLarge)
+	f := &follower{Request: request, session: s, followed: map[followed]bool{}}
+	names := slices.DeleteFunc(slices.Clone(request.Files), func(name string) bool { return isTooLarge(s.Files, name) })
 	f.index = newIndex(s.Files, names)
 	var declared []*render.Build
 	for _, d := range request.Declared {
 		declared = append(declared, f.buildOf(d))
 	}
 	f.run(ctx, declared)
-	if !request.Discovers {
-		return f.builds
-	}
 	// What deploys goes first, so that less is rendered in vain.
 	roots := RootsAmong(s.Files, names)
 	for _, deploysOnly := range []bool{true, false} {
@@ -82,8 +77,8 @@ func Builds(ctx context.Context, s *render.Session, request Request) []*render.B
 	return withoutUsedRoots(f.builds, len(declared))
 }
 
-func isTooLarge(name string) bool {
-	info, err := os.Stat(name)
+func isTooLarge(f *render.Files, name string) bool {
+	info, err := f.Stat(name)
 	return err != nil || info.Size() > manifest.MaxObjectSize
 }
 

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/topospread/topospread/internal/manifest/files"
 	"github.com/topospread/topospread/internal/render"
 	"github.com/topospread/topospread/internal/render/argocd"
 	"github.com/topospread/topospread/internal/render/flux"
@@ -56,10 +57,10 @@ func RootsAmong(files *render.Files, names []string) (roots []Root) {
 // prod.
 // Unlike a base, such a one is likely to be deployed as it is, too.
 func overlaysBeside(outline kustomize.Outline) (names []string) {
-	parent := filepath.Dir(absolute(outline.Layers[0].Folder))
+	parent := filepath.Dir(files.Absolute(outline.Layers[0].Folder))
 	for _, layer := range outline.Layers[1:] {
-		isOutside := func(k *kustomize.File) bool { return !k.IsComponent() && !render.Within(k.Folder, layer.Folder) }
-		if filepath.Dir(absolute(layer.Folder)) == parent && slices.ContainsFunc(layer.Outline().Layers, isOutside) {
+		isOutside := func(k *kustomize.File) bool { return !k.IsComponent() && !files.Within(k.Folder, layer.Folder) }
+		if filepath.Dir(files.Absolute(layer.Folder)) == parent && slices.ContainsFunc(layer.Outline().Layers, isOutside) {
 			names = append(names, layer.File)
 		}
 	}
@@ -85,11 +86,11 @@ func (f *follower) nextRoots(roots *[]Root, deploysOnly bool) (next []Root) {
 	reachedBy := map[string][]string{}
 	for _, r := range *roots {
 		for _, piece := range f.likelyPieces(r) {
-			reachedBy[absolute(piece)] = append(reachedBy[absolute(piece)], r.File)
+			reachedBy[files.Absolute(piece)] = append(reachedBy[files.Absolute(piece)], r.File)
 		}
 	}
 	isReached := func(r Root) bool {
-		return slices.ContainsFunc(ancestors(r.File), func(path string) bool {
+		return slices.ContainsFunc(files.Ancestors(r.File), func(path string) bool {
 			return slices.ContainsFunc(reachedBy[path], func(other string) bool { return other != r.File })
 		})
 	}
@@ -165,7 +166,7 @@ func withoutUsedRoots(builds []*render.Build, kept int) []*render.Build {
 	usedBy := map[string]string{}
 	for _, b := range builds {
 		for i := 0; b.Declared != nil && i < len(b.Pieces); i++ {
-			if piece := absolute(b.Pieces[i]); filepath.Dir(piece) != absolute(b.Root) {
+			if piece := files.Absolute(b.Pieces[i]); filepath.Dir(piece) != files.Absolute(b.Root) {
 				usedBy[piece] = b.Root
 			}
 		}
@@ -173,7 +174,7 @@ func withoutUsedRoots(builds []*render.Build, kept int) []*render.Build {
 	dropped := map[string]bool{}
 	for _, b := range builds[kept:] {
 		isUsed := func(piece string) bool {
-			user, isUsed := usedBy[absolute(piece)]
+			user, isUsed := usedBy[files.Absolute(piece)]
 			isTop := filepath.Base(piece) == helm.ChartFile || kustomize.IsFile(piece)
 			return isUsed && !dropped[user] && isTop && filepath.Dir(piece) == b.Root
 		}

@@ -4,16 +4,13 @@ package helm
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/util/version"
-
+	"github.com/topospread/topospread/internal/manifest/files"
+	"github.com/topospread/topospread/internal/manifest/ignore"
 	"github.com/topospread/topospread/internal/render"
 )
 
@@ -23,18 +20,23 @@ const ChartFile = "Chart.yaml"
 // A Chart is in a folder, or else in a repository.
 type Chart struct {
 	Folder string
+	// Files are those that hold the Folder. They default to the session's.
+	Files *render.Files
 	// Repository is the URL of a chart repository, or of the place in an OCI registry that has Name.
 	Repository, Name, Version string
 	// IsPlainHTTP says that a registry has no TLS.
 	IsPlainHTTP bool
 }
 
-// IsChart reports whether a folder is one.
-func IsChart(folder string) bool { return render.IsFile(filepath.Join(folder, ChartFile)) }
+// IsChart reports whether a folder is one. That is also so if its Chart.yaml is a link that will be refused.
+func IsChart(f *render.Files, folder string) bool {
+	info, err := f.Stat(filepath.Join(folder, ChartFile))
+	return err == nil && info.Mode().IsRegular() || files.IsOutside(err) && f.IsFolder(folder)
+}
 
 // IsLibrary reports whether a chart has nothing to render.
-func IsLibrary(files *render.Files, folder string) bool {
-	return files.First(filepath.Join(folder, ChartFile)).Text("type") == "library"
+func IsLibrary(f *render.Files, folder string) bool {
+	return f.First(filepath.Join(folder, ChartFile)).Text("type") == "library"
 }
 
 // Parts lists what helm reads of a chart's folder for its own sake. The folder may hold other things too.
@@ -46,125 +48,94 @@ func Parts(folder string) (parts []string) {
 }
 
 // Dependencies returns those of a chart that are not in its folder charts.
-func Dependencies(files *render.Files, folder string) (missing []Chart) {
+func Dependencies(f *render.Files, folder string) (missing []Chart) {
 	locked := map[string]string{}
-	for _, entry := range files.First(filepath.Join(folder, "Chart.lock")).Node.Get("dependencies").Elements() {
+	for _, entry := range f.First(filepath.Join(folder, "Chart.lock")).Node.Get("dependencies").Elements() {
 		locked[entry.Get("name").Scalar()] = entry.Get("version").Scalar()
 	}
 	for _, entry := range slices.Concat(
-		files.First(filepath.Join(folder, ChartFile)).Node.Get("dependencies").Elements(),
-		files.First(filepath.Join(folder, "requirements.yaml")).Node.Get("dependencies").Elements(),
+		f.First(filepath.Join(folder, ChartFile)).Node.Get("dependencies").Elements(),
+		f.First(filepath.Join(folder, "requirements.yaml")).Node.Get("dependencies").Elements(),
 	) {
 		c := Chart{Repository: entry.Get("repository").Scalar(), Name: entry.Get("name").Scalar()}
 		c.Version = cmp.Or(locked[c.Name], entry.Get("version").Scalar())
 		if path, isLocal := strings.CutPrefix(c.Repository, "file://"); isLocal {
-			c.Folder = filepath.Join(folder, filepath.FromSlash(path))
+			c.Folder, c.Files = filepath.Join(folder, filepath.FromSlash(path)), f
+			if filepath.IsAbs(path) {
+				c.Folder = path
+			}
 		}
-		packed, _ := filepath.Glob(filepath.Join(folder, "charts", c.Name+"-*.tgz")) // a bad name matches nothing
-		if c.Repository != "" && len(packed) == 0 && !IsChart(filepath.Join(folder, "charts", c.Name)) {
+		if c.Repository != "" && !isVendored(f, filepath.Join(folder, "charts"), c.Name) {
 			missing = append(missing, c)
 		}
 	}
 	return missing
 }
 
+// isVendored reports whether a folder has a chart, packed or not.
+func isVendored(f *render.Files, folder, name string) bool {
+	entries, _ := f.ReadDir(folder) // most charts have no such folder
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), name+"-") && strings.HasSuffix(entry.Name(), ".tgz") {
+			return true
+		}
+	}
+	return IsChart(f, filepath.Join(folder, name))
+}
+
 func (c Chart) url() string { return strings.TrimRight(c.Repository, "/") + "/" + c.Name }
 
-// find returns the chart's folder, and whether that is a download.
-func (c Chart) find(ctx context.Context, s *render.Session) (folder string, isPulled bool, err error) {
+// find returns the chart's folder. It downloads a chart that is not at hand.
+func (c Chart) find(ctx context.Context, s *render.Session) (render.Folder, error) {
 	if c.Folder != "" {
-		return c.Folder, false, nil
+		return render.Folder{Files: cmp.Or(c.Files, s.Files), Path: c.Folder}, nil
 	}
 	// A source may stand for the chart, for a folder of charts, or for a repository with this one chart.
 	if mapped := s.Sources.Folder(c.url()); mapped != "" {
-		if IsChart(mapped) {
-			return mapped, false, nil
+		if err := s.Files.Check(mapped); err != nil || IsChart(s.Files, mapped) {
+			return render.Folder{Files: s.Files, Path: mapped}, err
 		}
 		if whole := filepath.Dir(mapped); s.Files.First(filepath.Join(whole, ChartFile)).Text("name") == c.Name {
-			return whole, false, nil
+			return render.Folder{Files: s.Files, Path: whole}, nil
 		}
 	}
-	if s.IsOffline {
-		return "", false, render.Unseen("it downloads " + render.Shown(c.url()) + ", which takes --build")
-	}
-	folder, err = s.Charts.Do(c.url()+"@"+c.Version, func() (string, error) { return c.pull(ctx, s) })
-	return folder, true, err
+	return s.Download(c.url()+"@"+c.Version, func() (string, error) { return c.pull(ctx, s) })
 }
 
-// pull keeps a chart in the user's cache, under its version. A range of versions is looked up in each run.
-func (c Chart) pull(ctx context.Context, s *render.Session) (string, error) {
-	cache, err := os.UserCacheDir()
-	if err != nil {
-		return "", fmt.Errorf("there is no folder to keep %s in: %w", c.Name, err)
-	}
-	cache = filepath.Join(cache, "topospread", "charts")
-	folderOf := func(version string) string {
-		return filepath.Join(cache, fmt.Sprintf("%x", sha256.Sum256([]byte(c.url()+"@"+version)))[:32])
-	}
-	_, notExact := version.ParseSemantic(c.Version)
-	if notExact == nil && IsChart(folderOf(c.Version)) {
-		return folderOf(c.Version), nil
-	}
-	if err := os.MkdirAll(cache, 0o700); err != nil {
-		return "", err
-	}
-	temporary, err := os.MkdirTemp(cache, "pull-*")
-	if err != nil {
-		return "", err
-	}
-	defer func() { _ = os.RemoveAll(temporary) }() // it is of no harm if it stays
-	if _, err := s.RunIn(ctx, temporary, render.Call{Program: "helm", Args: c.pullArguments()}); err != nil {
-		return "", fmt.Errorf("%w; if you have the chart, give --source %s=DIR", err, render.Shown(c.url()))
-	}
-	pulled, _ := filepath.Glob(filepath.Join(temporary, "*", ChartFile))
-	if len(pulled) == 0 {
-		return "", errors.New("helm pull left no chart")
-	}
-	folder := folderOf(c.Version)
-	if notExact != nil {
-		folder = folderOf(s.Files.First(pulled[0]).Text("version"))
-	}
-	if err := os.Rename(filepath.Dir(pulled[0]), folder); err != nil && !IsChart(folder) {
-		return "", err
-	}
-	return folder, nil
+// maxCharts bounds a chart with its dependencies at all depths. The largest umbrella charts have a few dozen.
+const maxCharts = 200
+
+// An assembly is a chart with the dependencies that it lacks, as helm dependency build would leave it.
+type assembly struct {
+	tree render.Tree
+	// folders has that of the chart, and then those of the dependencies that were added.
+	folders []render.Folder
 }
 
-func (c Chart) pullArguments() []string {
-	args := []string{"pull", "--untar"}
-	if c.Version != "" {
-		args = append(args, "--version="+c.Version)
+func (a *assembly) add(ctx context.Context, s *render.Session, chart render.Folder, to string) error {
+	if len(a.folders) == maxCharts {
+		return fmt.Errorf("the chart depends on itself, or on more than the limit of %d others", maxCharts)
 	}
-	if c.IsPlainHTTP {
-		args = append(args, "--plain-http")
+	a.folders = append(a.folders, chart)
+	ignoreFile, _ := chart.Files.Read(filepath.Join(chart.Path, ".helmignore")) // few charts have one
+	isIgnored := func(name string) bool {
+		patterns := ignore.ParseFile(string(ignoreFile), chart.Path)
+		return patterns.ExcludesFile(name) || patterns.ExcludeNamed(name, true)
 	}
-	switch alias := strings.TrimPrefix(strings.TrimPrefix(c.Repository, "@"), "alias:"); {
-	case strings.HasPrefix(c.Repository, "oci://"):
-		return append(args, "--", c.url())
-	case alias != c.Repository:
-		return append(args, "--", alias+"/"+c.Name)
+	if err := a.tree.AddFolder(chart.Files, chart.Path, to, isIgnored); err != nil {
+		return err
 	}
-	return append(args, "--repo="+c.Repository, "--", c.Name)
-}
-
-// assemble adds a chart to a tree with the dependencies that it lacks. It returns the folders that it took.
-func assemble(ctx context.Context, s *render.Session, tree render.Tree, folder, to string) ([]string, error) {
-	const deepest = 10
-	if strings.Count(filepath.ToSlash(to), "/charts/") > deepest {
-		return nil, errors.New("the chart " + folder + " depends on itself")
-	}
-	tree.Add(s.Files, folder, to)
-	folders := []string{folder}
-	for _, dependency := range Dependencies(s.Files, folder) {
-		found, _, err := dependency.find(ctx, s)
+	for _, dependency := range Dependencies(chart.Files, chart.Path) {
+		found, err := dependency.find(ctx, s)
+		if err == nil {
+			err = found.Files.Check(found.Path)
+		}
 		if err != nil {
-			return folders, err
+			return fmt.Errorf("%s has the dependency %s: %w", filepath.Join(chart.Path, ChartFile), dependency.Name, err)
 		}
-		inner, err := assemble(ctx, s, tree, found, filepath.Join(to, "charts", filepath.Base(dependency.Name)))
-		folders = append(folders, inner...)
-		if err != nil {
-			return folders, err
+		if err := a.add(ctx, s, found, filepath.Join(to, "charts", filepath.Base(dependency.Name))); err != nil {
+			return err
 		}
 	}
-	return folders, nil
+	return nil
 }

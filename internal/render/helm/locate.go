@@ -45,7 +45,7 @@ func (r *Release) Locate(built render.Resource) manifest.Locator {
 		file := r.templateOf(made)
 		at := made.Node.Locate(path, atKey)
 		at.Line -= made.Doc.Line - 1
-		text, _ := r.files.Read(file) // a packed chart has no such file, and so no lines
+		text, _ := r.folders[0].Files.Read(file) // a packed chart has no such file, and so no lines
 		inList := strings.Contains(string(path), workload.ConstraintsField)
 		return file, templatePosition(manifest.LinesOf(text), manifest.LinesOf(made.Doc.Text), at, inList)
 	}
@@ -54,12 +54,12 @@ func (r *Release) Locate(built render.Resource) manifest.Locator {
 // layers returns the values that a person can read, those that win first.
 func (r *Release) layers() (layers []render.Resource) {
 	for _, values := range slices.Backward(r.Values) {
-		if !values.IsSecret {
+		if !values.IsSecret && !values.Doc.IsEncrypted() {
 			layers = append(layers, values.Resource)
 		}
 	}
 	if !r.isPulled && len(r.folders) > 0 {
-		layers = append(layers, r.files.First(filepath.Join(r.folders[0], "values.yaml")))
+		layers = append(layers, r.folders[0].Files.First(filepath.Join(r.folders[0].Path, "values.yaml")))
 	}
 	return layers
 }
@@ -104,10 +104,10 @@ func (r *Release) Template(built render.Resource) string {
 func (r *Release) templateOf(made render.Resource) string {
 	// Helm starts the path with the chart's name, which need not be its folder's.
 	_, inChart, _ := strings.Cut(SourceOf(made.Doc.Text), "/")
-	file := filepath.Join(r.folders[0], filepath.FromSlash(cmp.Or(inChart, ChartFile)))
-	if i := strings.LastIndex(inChart, "templates/"); i > 0 && !render.IsFile(file) {
+	file := filepath.Join(r.folders[0].Path, filepath.FromSlash(cmp.Or(inChart, ChartFile)))
+	if i := strings.LastIndex(inChart, "templates/"); i > 0 && !r.folders[0].Files.IsFile(file) {
 		for _, dependency := range r.folders[1:] {
-			if own := filepath.Join(dependency, filepath.FromSlash(inChart[i:])); render.IsFile(own) {
+			if own := filepath.Join(dependency.Path, filepath.FromSlash(inChart[i:])); dependency.Files.IsFile(own) {
 				return own
 			}
 		}

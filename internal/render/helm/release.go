@@ -1,7 +1,6 @@
 package helm
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -13,6 +12,7 @@ import (
 	"github.com/topospread/topospread/internal/kube/validation"
 	"github.com/topospread/topospread/internal/manifest/files"
 	"github.com/topospread/topospread/internal/render"
+	"github.com/topospread/topospread/internal/text/phrase"
 )
 
 // A Release renders a chart.
@@ -27,19 +27,22 @@ type Release struct {
 	Spare *render.Resource
 	// ChartValues are files in the chart, which come before all others.
 	ChartValues []string
+	// Fallback are values that count only where the chart's own have none.
+	Fallback []Values
 	// ReplacesDefaults leaves out the chart's values.yaml.
 	ReplacesDefaults bool
 	// KubeVersion, if set, stands for the cluster's. APIs are added to the cluster's.
 	KubeVersion string
 	APIs        []string
 	SkipsSchema bool
+	// Flags are further ones for helm template, which no file may give.
+	Flags []string
 	// Declaration, if set, is where a person finds the release.
 	Declaration *render.Resource
 
 	// Render sets these. folders has that of the chart, and then those of the dependencies that were added.
-	folders  []string
+	folders  []render.Folder
 	isPulled bool
-	files    *render.Files
 	text     []byte
 }
 
@@ -81,44 +84,57 @@ func NameFor(path string) string {
 	return cmp.Or(strings.Trim(name[:min(len(name), longest)], "-"), "release")
 }
 
+// chartInTree is the chart's folder among the files that helm sees.
+const chartInTree = "chart"
+
 // Render runs helm template.
 func (r *Release) Render(ctx context.Context, s *render.Session) (out render.Output, err error) {
-	const chart = "chart"
-	out.Namespace, r.files = r.Namespace, s.Files
+	out.Namespace, out.Secrets = r.Namespace, r.secrets()
 	for _, values := range r.Values {
 		if values.IsEditable() && values.File != "" {
 			out.Pieces = append(out.Pieces, values.File)
 		}
 	}
-	var folder string
-	folder, r.isPulled, err = r.Chart.find(ctx, s)
+	chart, err := r.Chart.find(ctx, s)
 	if err != nil {
 		return out, err
 	}
-	call := render.Call{Program: "helm", Tree: render.Tree{}}
-	r.folders, err = assemble(ctx, s, call.Tree, folder, chart)
-	for _, taken := range r.folders {
-		out.Pieces = append(out.Pieces, Parts(taken)...)
+	assembled := &assembly{tree: render.Tree{}}
+	err = assembled.add(ctx, s, chart, chartInTree)
+	r.folders, r.isPulled = assembled.folders, chart.Files != s.Files
+	for _, folder := range r.folders {
+		if folder.Files == s.Files {
+			out.Pieces = append(out.Pieces, Parts(folder.Path)...)
+		}
 	}
 	if err != nil {
 		return out, err
 	}
-	call.Args = append([]string{"template"}, r.clusterFlags(s)...)
-	for i, name := range r.ChartValues {
-		own := fmt.Sprintf("chart-values-%d.yaml", i+1)
-		call.Tree[own], call.Args = call.Tree[filepath.Join(chart, name)], append(call.Args, "--values="+own)
+	call, err := r.call(s, assembled.tree)
+	if err != nil {
+		return out, err
 	}
-	if r.ReplacesDefaults {
-		delete(call.Tree, filepath.Join(chart, "values.yaml"))
-	}
-	call.Args = append(call.Args, r.valueFlags(&call)...)
-	if r.SkipsSchema || hasRemoteSchema(call.Tree) {
-		call.Args = append(call.Args, "--skip-schema-validation")
-	}
-	call.Args = append(call.Args, "--", cmp.Or(r.Name, NameFor(folder)), "./"+chart)
 	out.Text, err = s.Run(ctx, call)
 	r.text = out.Text
 	return out, err
+}
+
+// call joins each text of the checkout to its flag, or puts it after "--", so that helm takes none for a flag.
+func (r *Release) call(s *render.Session, tree render.Tree) (render.Call, error) {
+	call := render.Call{Program: "helm", Tree: tree, Names: map[string]string{}}
+	call.Args = slices.Concat([]string{"template"}, r.clusterFlags(s), r.Flags)
+	isValidated, err := canValidate(tree)
+	if err != nil {
+		return call, err
+	}
+	if r.SkipsSchema || !isValidated {
+		call.Args = append(call.Args, "--skip-schema-validation")
+	}
+	if err := r.addValues(&call); err != nil {
+		return call, err
+	}
+	call.Args = append(call.Args, "--", cmp.Or(r.Name, NameFor(r.folders[0].Path)), "./"+chartInTree)
+	return call, nil
 }
 
 func (r *Release) clusterFlags(s *render.Session) []string {
@@ -129,41 +145,39 @@ func (r *Release) clusterFlags(s *render.Session) []string {
 	}
 }
 
-// valueFlags adds the files that they name to a call.
-func (r *Release) valueFlags(call *render.Call) (flags []string) {
-	for i, values := range r.Values {
+// addValues adds the flags for the values and the parameters to a call, with the files that those name.
+func (r *Release) addValues(call *render.Call) error {
+	ofChart := func(name string) Values { return ValuesOf(name, call.Tree[filepath.Join(chartInTree, name)]) }
+	layers := slices.Clone(r.Fallback)
+	if len(layers) > 0 {
+		layers = append(layers, ofChart("values.yaml"))
+	}
+	for _, name := range r.ChartValues {
+		layers = append(layers, ofChart(name))
+	}
+	if r.ReplacesDefaults {
+		delete(call.Tree, filepath.Join(chartInTree, "values.yaml"))
+	}
+	for i, values := range slices.Concat(layers, r.Values) {
 		name := fmt.Sprintf("values-%d.yaml", i+1)
-		call.Tree[name] = values.Text
+		call.Tree[name], call.Names[name] = values.Text, cmp.Or(values.File, "the release's values")
 		if values.Text == nil {
 			call.Tree[name] = values.Node.YAML()
 		}
-		flags = append(flags, "--values="+name)
-		if values.IsSecret {
-			call.Secrets = append(call.Secrets, scalarsOf(values.Node)...)
-		}
+		call.Args = append(call.Args, "--values="+name)
 	}
 	for i, p := range r.Parameters {
-		call.Secrets = append(call.Secrets, p.values()...)
+		if p.File != nil && strings.Contains(p.Argument, "=") { // helm would read the file after that sign
+			return fmt.Errorf("the file parameter %s has a path in its name, and helm may read nothing but what is "+
+				"given as the path, whatever --allow says", phrase.Quote(p.Argument))
+		}
 		if p.File != nil {
 			name := fmt.Sprint("parameter-", i+1)
 			call.Tree[name], p.Argument = p.File, p.Argument+"="+name
 		}
-		flags = append(flags, cmp.Or(p.Flag, "--set")+"="+p.Argument)
+		call.Args = append(call.Args, cmp.Or(p.Flag, "--set")+"="+p.Argument)
 	}
-	return flags
-}
-
-var remoteReference = regexp.MustCompile(`"\$ref"\s*:\s*"https?://`)
-
-// hasRemoteSchema reports whether helm would download a part of a schema for each release.
-func hasRemoteSchema(tree render.Tree) bool {
-	for name, text := range tree {
-		if filepath.Base(name) == "values.schema.json" && bytes.Contains(text, []byte("$ref")) &&
-			remoteReference.Match(text) {
-			return true
-		}
-	}
-	return false
+	return nil
 }
 
 // builtInAPIs are the kinds that charts ask for. helm install knows those of the cluster, and helm template none.

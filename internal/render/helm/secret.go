@@ -4,17 +4,22 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/topospread/topospread/internal/manifest"
+	"github.com/topospread/topospread/internal/render"
 )
 
-func scalarsOf(n *manifest.Node) (scalars []string) {
-	for _, f := range n.Entries() {
-		scalars = append(scalars, scalarsOf(f.Value)...)
+// secrets returns the values that Secrets and --set give the release.
+func (r *Release) secrets() (secrets []string) {
+	for _, values := range r.Values {
+		if values.IsSecret {
+			secrets = append(secrets, render.Scalars(values.Node)...)
+		}
 	}
-	for _, item := range n.Elements() {
-		scalars = append(scalars, scalarsOf(item)...)
+	for _, p := range r.Parameters {
+		if p.IsSecret {
+			secrets = append(secrets, p.values()...)
+		}
 	}
-	return append(scalars, n.Scalar())
+	return secrets
 }
 
 // values returns what a parameter assigns, with the items of a list one by one. Each is there as it was typed, and

@@ -11,6 +11,7 @@ import (
 	"github.com/topospread/topospread/internal/kube/workload"
 	"github.com/topospread/topospread/internal/manifest"
 	"github.com/topospread/topospread/internal/manifest/decode"
+	"github.com/topospread/topospread/internal/manifest/files"
 	"github.com/topospread/topospread/internal/render"
 )
 
@@ -72,8 +73,9 @@ func (r *Release) candidates(built render.Resource) (all []candidate) {
 	}
 	prefix := r.prefixOf(built)
 	for i, folder := range r.folders {
-		for _, name := range r.files.Tree(folder) {
-			r.addFromChart(name, prefixFor(prefix, folder, name, i > 0), add)
+		names, _ := folder.Files.List(folder.Path) // helm has read them
+		for _, name := range names {
+			addFromChart(folder.Files, name, prefixFor(prefix, folder.Path, name, i > 0), add)
 		}
 	}
 	// Charts for any application take a workload's settings under its own name.
@@ -100,10 +102,10 @@ func addSpreadKeys(path fieldpath.Path, n *manifest.Node, add func(fieldpath.Pat
 	}
 }
 
-func (r *Release) addFromChart(name string, prefix fieldpath.Path, add func(fieldpath.Path, *manifest.Node)) {
-	text, _ := r.files.Read(name) // helm has read it
+func addFromChart(f *render.Files, name string, prefix fieldpath.Path, add func(fieldpath.Path, *manifest.Node)) {
+	text, _ := f.Read(name) // helm has read it
 	if filepath.Base(name) == "values.yaml" {
-		eachMap(r.files.First(name).Node, prefix,
+		eachMap(f.First(name).Node, prefix,
 			func(path fieldpath.Path, n *manifest.Node) { addSpreadKeys(path, n, add) })
 	} else if strings.Contains(filepath.ToSlash(name), "/templates/") {
 		for _, match := range spreadValue.FindAllSubmatch(text, -1) {
@@ -123,7 +125,7 @@ func (r *Release) prefixOf(built render.Resource) (prefix fieldpath.Path) {
 
 // prefixFor returns the key under which the values that a file of a chart names can be set for an object.
 func prefixFor(ofObject fieldpath.Path, folder, name string, isDependency bool) fieldpath.Path {
-	if isDependency || render.Within(name, filepath.Join(folder, "charts")) {
+	if isDependency || files.Within(name, filepath.Join(folder, "charts")) {
 		return ofObject // a library's are the chart's own
 	}
 	return ""

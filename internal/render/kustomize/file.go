@@ -4,7 +4,6 @@ package kustomize
 import (
 	"cmp"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -23,13 +22,16 @@ type File struct {
 	render.Resource
 	Folder string
 	files  *render.Files
+	// shownAs names one of a remote base, whose folder means nothing to the user.
+	shownAs string
 }
 
 // In returns a folder's kustomization, or nil.
-func In(files *render.Files, folder string) *File {
+func In(f *render.Files, folder string) *File {
 	for _, name := range fileNames {
-		if path := filepath.Join(folder, name); render.IsFile(path) {
-			k := &File{files.First(path), filepath.Clean(folder), files}
+		path := filepath.Join(folder, name)
+		if f.IsFile(path) || f.Check(path) != nil && f.IsFolder(folder) { // a link that leads out is refused later
+			k := &File{Resource: f.First(path), Folder: filepath.Clean(folder), files: f}
 			if strings.Contains(k.Text("apiVersion"), "fluxcd.io") {
 				return nil // Flux's kind of that name is an object like any other
 			}
@@ -37,6 +39,14 @@ func In(files *render.Files, folder string) *File {
 		}
 	}
 	return nil
+}
+
+// fault returns why the kustomization cannot be read, if it is a file.
+func (k *File) fault() error {
+	if !k.files.Has(k.File) {
+		return k.files.Check(k.File)
+	}
+	return k.files.Fault(k.File)
 }
 
 // IsComponent reports whether it is only for others to include.
@@ -62,33 +72,9 @@ func listed(root *manifest.Node, keys ...string) (paths []string) {
 }
 
 var (
-	includeKeys = []string{"resources", "bases", "components"}
-	pluginKeys  = []string{"generators", "transformers", "validators"}
-	patchKeys   = []string{"patches", "patchesStrategicMerge", "patchesJson6902"}
+	pluginKeys = []string{"generators", "transformers", "validators"}
+	patchKeys  = []string{"patches", "patchesStrategicMerge", "patchesJson6902"}
 )
-
-// named returns the paths that a kustomization, or the configuration of a generator or a transformer, names.
-func named(root *manifest.Node) []string {
-	paths := listed(root, slices.Concat(includeKeys, pluginKeys, patchKeys)...)
-	paths = append(paths, listed(root, "crds", "configurations", "replacements", "paths", "envs")...)
-	paths = append(paths, listed(root, "additionalValuesFiles")...)
-	for _, file := range listed(root, "files") { // each is PATH or KEY=PATH
-		paths = append(paths, file[strings.Index(file, "=")+1:])
-	}
-	for _, key := range []string{"path", "env", "valuesFile", "chartHome"} {
-		paths = append(paths, root.Get(key).Scalar())
-	}
-	for _, key := range []string{"configMapGenerator", "secretGenerator", "helmCharts"} {
-		for _, entry := range root.Get(key).Elements() {
-			paths = append(paths, named(entry)...)
-		}
-	}
-	paths = append(paths, root.Get("openapi", "path").Scalar())
-	if root.Get("helmCharts") != nil {
-		paths = append(paths, cmp.Or(root.Get("helmGlobals", "chartHome").Scalar(), "charts"))
-	}
-	return slices.DeleteFunc(paths, func(path string) bool { return path == "" })
-}
 
 // An Outline is a kustomization with all that it includes.
 type Outline struct {
@@ -96,20 +82,13 @@ type Outline struct {
 	Layers []*File
 	// Pieces are files, and folders that have no kustomization.
 	Pieces []string
-	// Remotes are what it would have to download.
-	Remotes []string
-
-	// passed are the folders that its paths climb to, from where they may come down again.
-	passed []string
 }
-
-var upward = regexp.MustCompile(`^(\.\./)*`)
 
 // Outline follows a kustomization to all its files.
 func (k *File) Outline() Outline {
 	o := Outline{Layers: []*File{k}}
 	seen := map[string]bool{k.Folder: true}
-	for i := 0; i < len(o.Layers); i++ {
+	for i := 0; i < len(o.Layers) && i < maxLayers; i++ {
 		layer := o.Layers[i]
 		o.Pieces = append(o.Pieces, layer.File)
 		for _, written := range layer.allNamed() {
@@ -118,18 +97,10 @@ func (k *File) Outline() Outline {
 			case seen[path]:
 			case inner != nil:
 				o.Layers = append(o.Layers, inner)
-			case k.files.Has(path), render.IsFolder(path):
+			case k.files.Has(path), k.files.IsFolder(path):
 				o.Pieces = append(o.Pieces, path)
-			case isRemote(written):
-				o.Remotes = append(o.Remotes, render.Shown(written))
 			}
 			seen[path] = true
-			o.passed = append(o.passed, layer.path(upward.FindString(filepath.ToSlash(filepath.Clean(written)))))
-		}
-		for _, chart := range layer.Node.Get("helmCharts").Elements() {
-			if repository := chart.Get("repo").Scalar(); repository != "" {
-				o.Remotes = append(o.Remotes, render.Shown(repository))
-			}
 		}
 	}
 	return o
@@ -137,9 +108,15 @@ func (k *File) Outline() Outline {
 
 // allNamed includes the paths that its generators and transformers name.
 func (k *File) allNamed() []string {
-	paths := named(k.Node)
+	paths, charts := pathsIn(k.Node), k.charts()
 	for _, plugin := range k.plugins() {
-		paths = append(paths, named(plugin.Node)...)
+		paths = append(paths, pathsIn(plugin.Node)...)
+		if plugin.Kind == chartGenerator {
+			charts = append(charts, chart{plugin.Node, plugin.Text("chartHome")})
+		}
+	}
+	for _, c := range charts {
+		paths = append(paths, c.paths()...)
 	}
 	return paths
 }
@@ -149,18 +126,12 @@ func (k *File) plugins() (plugins []render.Resource) {
 		for i, entry := range k.Node.Get(key).Elements() {
 			if strings.Contains(entry.Scalar(), "\n") {
 				plugins = append(plugins, k.Embedded(fieldpath.Path(key).Index(i))...)
-			} else if render.IsFile(k.path(entry.Scalar())) {
+			} else if k.files.IsFile(k.path(entry.Scalar())) {
 				plugins = append(plugins, k.files.Objects(k.path(entry.Scalar()))...)
 			}
 		}
 	}
 	return plugins
-}
-
-// isRemote is for a path that is not on disk. kustomize takes one that starts with a host for a git repository.
-func isRemote(path string) bool {
-	first, _, hasMore := strings.Cut(path, "/")
-	return strings.Contains(path, ":") || hasMore && strings.Contains(strings.Trim(first, "."), ".")
 }
 
 // PatchFiles lists those that it names as patches.
@@ -169,7 +140,7 @@ func (k *File) PatchFiles() (names []string) {
 		names = append(names, k.path(written))
 	}
 	for _, plugin := range k.plugins() {
-		for _, written := range named(plugin.Node.Only("path", "paths")) {
+		for _, written := range pathsIn(plugin.Node.Only("path", "paths")) {
 			names = append(names, k.path(written))
 		}
 	}

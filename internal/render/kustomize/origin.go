@@ -7,6 +7,7 @@ import (
 
 	"github.com/topospread/topospread/internal/kube/fieldpath"
 	"github.com/topospread/topospread/internal/manifest"
+	"github.com/topospread/topospread/internal/manifest/files"
 	"github.com/topospread/topospread/internal/render"
 )
 
@@ -20,13 +21,21 @@ func annotation(built render.Resource, key string) *manifest.Node {
 	return manifest.Parse("", []byte(built.Text("metadata", "annotations", key)))[0].Root
 }
 
+// originalOf returns the file of the checkout that a path in one of those annotations stands for, or "".
+func (o *Overlay) originalOf(path *manifest.Node) string {
+	if path == nil {
+		return ""
+	}
+	return o.originals[filepath.Join(o.topInTree, filepath.FromSlash(path.Scalar()))]
+}
+
 // baseOf returns the object that a built one started as. Its name may have gained a prefix and a suffix.
 func (o *Overlay) baseOf(built render.Resource) (base render.Resource, ok bool) {
 	origin := annotation(built, OriginAnnotation)
-	if origin.Get("path") == nil || origin.Get("repo") != nil {
+	if o.originalOf(origin.Get("path")) == "" {
 		return base, false
 	}
-	for _, written := range o.top.files.Objects(o.top.path(origin.Get("path").Scalar())) {
+	for _, written := range o.top.files.Objects(o.originalOf(origin.Get("path"))) {
 		// A variable in the name has been substituted since.
 		start, _, _ := strings.Cut(written.Name(), "${")
 		isSource := written.Kind == built.Kind && strings.Contains(built.Name(), start)
@@ -42,7 +51,7 @@ func (o *Overlay) patchesOn(built render.Resource) []Patch {
 	patches := PatchesOf(o.Patcher, nil)
 	var passed []string
 	for _, transformation := range annotation(built, TransformationsAnnotation).Elements() {
-		passed = append(passed, filepath.Dir(o.top.path(transformation.Get("configuredIn").Scalar())))
+		passed = append(passed, filepath.Dir(o.originalOf(transformation.Get("configuredIn"))))
 	}
 	for _, layer := range o.outline.Layers {
 		if slices.Contains(passed, layer.Folder) {
@@ -63,7 +72,7 @@ func (o *Overlay) Locate(built render.Resource) manifest.Locator {
 		if base, hasBase := o.baseOf(built); hasBase {
 			return base.Place(path, atKey)
 		}
-		if !render.IsFile(o.top.File) && o.Patcher.Node != nil {
+		if !o.top.files.IsFile(o.top.File) && o.Patcher.Node != nil {
 			return o.Patcher.Place("", false)
 		}
 		return o.top.File, manifest.Position{Line: 1, Column: 1}
@@ -86,10 +95,13 @@ func (o *Overlay) Slots(built render.Resource, path fieldpath.Path) []render.Slo
 		setting, names = append(setting, base.Slots(path)...), append(names, base.Name())
 	}
 	slots := slices.DeleteFunc(slices.Concat(setting, others), func(s render.Slot) bool {
-		return !render.Within(s.File, o.Folder) && s.File != o.Patcher.File
+		return !files.Within(s.File, o.Folder) && s.File != o.Patcher.File
 	})
+	if steps, _ := path.Steps(); slices.ContainsFunc(steps, func(step fieldpath.Step) bool { return step.IsIndex }) {
+		return slots // a new patch cannot change one item of a list
+	}
 	holders := []render.Resource{o.Patcher} // the last resort, for a folder that several releases deploy
-	if render.IsFile(o.top.File) {
+	if o.top.files.IsFile(o.top.File) {
 		holders = slices.Insert(holders, 0, o.top.files.First(o.top.File))
 	}
 	for _, holder := range holders {

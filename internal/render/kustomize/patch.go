@@ -45,13 +45,13 @@ func PatchesOf(holder render.Resource, read func(path string) []render.Resource)
 func (k *File) patches() []Patch {
 	read := func(path string) []render.Resource { return k.files.Objects(k.path(path)) }
 	written := k.Resource
-	if render.IsFile(k.File) {
+	if k.files.IsFile(k.File) {
 		written = k.files.First(k.File) // without the edits
 	}
 	patches := PatchesOf(written, read)
 	for _, plugin := range k.plugins() {
 		objects := plugin.Embedded("patch")
-		for _, path := range named(plugin.Node.Only("path", "paths")) {
+		for _, path := range pathsIn(plugin.Node.Only("path", "paths")) {
 			objects = append(objects, read(path)...)
 		}
 		for _, o := range objects {

@@ -13,22 +13,27 @@ import (
 	"strings"
 
 	"github.com/topospread/topospread/internal/manifest/files"
-	"github.com/topospread/topospread/internal/render"
+	"github.com/topospread/topospread/internal/render/sandbox"
 	"github.com/topospread/topospread/internal/text/phrase"
 )
 
 // A Revision is a folder that stands for another: the top of the repository, or the working folder.
 type Revision struct {
+	files             *files.Checkout
 	folder, standsFor string
 	temporary         string
 }
 
 // Open takes a folder, or else copies a revision of the repository that a path lies in. It changes nothing there.
-func Open(ctx context.Context, name, path string) (*Revision, error) {
-	checkout := render.CheckoutOf(path).Checkout
+// The revision becomes a part of the checkout.
+func Open(ctx context.Context, all *files.Checkout, name, path string) (*Revision, error) {
+	checkout := all.Repository(path)
 	commit, err := resolve(ctx, checkout, name)
-	if err != nil && render.IsFolder(name) {
-		return &Revision{folder: absolute(name), standsFor: absolute(".")}, nil
+	if err != nil {
+		all.AddNamed(name)
+	}
+	if err != nil && all.IsFolder(name) {
+		return &Revision{files: all, folder: files.Absolute(name), standsFor: files.Absolute(".")}, nil
 	}
 	if err != nil {
 		return nil, err
@@ -38,13 +43,17 @@ func Open(ctx context.Context, name, path string) (*Revision, error) {
 		return nil, err
 	}
 	r := &Revision{
-		folder: filepath.Join(files.RealPath(temporary), "tree"), standsFor: absolute(checkout), temporary: temporary,
+		files:  all,
+		folder: filepath.Join(files.RealPath(temporary), "tree"), standsFor: files.Absolute(checkout), temporary: temporary,
 	}
 	// With an index of its own, git leaves the user's alone.
 	index := "GIT_INDEX_FILE=" + filepath.Join(r.folder, "..", "index")
 	_, err = git(ctx, checkout, index, "-c", "core.splitIndex=false", "read-tree", "--no-sparse-checkout", commit)
 	if err == nil {
 		_, err = git(ctx, checkout, index, "checkout-index", "--all", "--prefix="+r.folder+string(filepath.Separator))
+	}
+	if err == nil {
+		err = all.Allow(filepath.Dir(r.folder)) // an empty revision has no folder of its own
 	}
 	if err != nil {
 		r.Close()
@@ -58,7 +67,7 @@ func resolve(ctx context.Context, checkout, name string) (commit string, err err
 	switch {
 	case checkout == "":
 		return "", errors.New("the input is in no git repository; run this in one" + orFolder)
-	case !render.IsInstalled("git"):
+	case !sandbox.IsInstalled("git"):
 		return "", errors.New("git is not on PATH; install it" + orFolder)
 	}
 	commit, err = git(ctx, checkout, "", "rev-parse", "--verify", "--quiet", "--end-of-options", name+"^{commit}")
@@ -99,23 +108,18 @@ func (r *Revision) Close() {
 	}
 }
 
-func absolute(path string) string {
-	path, _ = filepath.Abs(path) // without a working folder, nothing else works either
-	return path
-}
-
 // Then returns where the revision has a path of today, or would have it. One that lies outside stays as it is.
 func (r *Revision) Then(path string) string {
-	if path == "" || !render.Within(path, r.standsFor) {
+	if path == "" || !files.Within(path, r.standsFor) {
 		return path
 	}
-	relative, _ := filepath.Rel(r.standsFor, absolute(path)) // the one is under the other
+	relative, _ := filepath.Rel(r.standsFor, files.Absolute(path)) // the one is under the other
 	return filepath.Join(r.folder, relative)
 }
 
 // IfThere is [Revision.Then] for a file that may not be in git, such as a dump of the cluster.
 func (r *Revision) IfThere(path string) string {
-	if then := r.Then(path); render.IsFile(then) || render.IsFolder(then) {
+	if then := r.Then(path); r.files.IsFile(then) || r.files.IsFolder(then) {
 		return then
 	}
 	return path
@@ -126,10 +130,10 @@ func (r *Revision) Today(path string) string {
 	if !filepath.IsAbs(path) {
 		return path
 	}
-	if relative, _ := filepath.Rel(r.folder, path); render.Within(path, r.folder) {
+	if relative, _ := filepath.Rel(r.folder, path); files.Within(path, r.folder) {
 		path = filepath.Join(r.standsFor, relative)
 	}
-	relative, err := filepath.Rel(absolute("."), path)
+	relative, err := filepath.Rel(files.Absolute("."), path)
 	if err != nil {
 		return path
 	}

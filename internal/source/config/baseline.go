@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"slices"
 
 	"github.com/topospread/topospread/internal/kube/fieldpath"
@@ -28,11 +27,12 @@ type BaselineEntry struct {
 }
 
 // LoadBaseline reads a baseline. A fault in the file is a [diag.List].
-func LoadBaseline(name string) ([]BaselineEntry, error) {
-	if _, err := os.Stat(name); errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("%w; make it with --write-baseline", files.Explain("open", name, err))
+func LoadBaseline(checkout *files.Checkout, name string) ([]BaselineEntry, error) {
+	checkout.AddNamed(name)
+	if _, err := checkout.Stat(name); errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%w; make it with --write-baseline", err)
 	}
-	r, err := open(name, baselineVersion)
+	r, err := open(checkout, name, baselineVersion)
 	if err != nil {
 		return nil, err
 	}

@@ -19,13 +19,10 @@ func (request Request) build(
 ) (parts []Part) {
 	if !request.Build {
 		r.PassOverBuilds(part.Inputs)
-	}
-	if !request.Build && len(declared) == 0 {
 		return []Part{part}
 	}
 	plan := request.Plan
 	plan.Declared, plan.Files = declared, source.FileNames(part.Inputs)
-	plan.Discovers, plan.IsOffline = request.Build, !request.Build
 	plan.KubeVersion = cmp.Or(plan.KubeVersion, part.KubeVersion)
 	outputs, left := r.Build(ctx, plan, part.Inputs)
 

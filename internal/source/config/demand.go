@@ -7,7 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/topospread/topospread/internal/kube/fieldpath"
-	"github.com/topospread/topospread/internal/render"
+	"github.com/topospread/topospread/internal/manifest/files"
 	"github.com/topospread/topospread/internal/text/phrase"
 )
 
@@ -42,10 +42,10 @@ func (r projectReader) demand(at fieldpath.Path) Demand {
 }
 
 // DemandOn merges the entries that are for a workload, of which later ones win. files are those that it comes from.
-func DemandOn(entries []Demand, namespace string, own labels.Set, files []string) (merged Demand) {
+func DemandOn(entries []Demand, namespace string, own labels.Set, names []string) (merged Demand) {
 	for _, d := range entries {
 		holdsOne := func(path string) bool {
-			return slices.ContainsFunc(files, func(file string) bool { return render.Within(file, path) })
+			return slices.ContainsFunc(names, func(file string) bool { return files.Within(file, path) })
 		}
 		if len(d.namespaces) > 0 && !slices.Contains(d.namespaces, namespace) || !d.selector.Matches(own) ||
 			len(d.paths) > 0 && !slices.ContainsFunc(d.paths, holdsOne) {

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/topospread/topospread/internal/manifest/files"
 	"github.com/topospread/topospread/internal/manifest/ignore"
-	"github.com/topospread/topospread/internal/render"
 	"github.com/topospread/topospread/internal/render/follow"
 	"github.com/topospread/topospread/internal/source"
 	"github.com/topospread/topospread/internal/text/phrase"
@@ -25,8 +25,7 @@ type Part struct {
 type Request struct {
 	// Cluster, if set, names the only one.
 	Cluster string
-	// Build renders every chart, kustomization and release. The project's own builds need no asking, unless they
-	// would reach the network.
+	// Build renders every chart, kustomization and release. Without it no program is started, whatever a file says.
 	Build bool
 	// Plan has what all builds share.
 	Plan source.Plan
@@ -70,6 +69,9 @@ func (p Project) byCluster(
 	ctx context.Context, r *source.Reader, inputs []source.Input, request Request,
 ) (parts []Part) {
 	declared := follow.Pieces{}
+	if !request.Build {
+		p.Clusters = withoutBuilds(p.Clusters)
+	}
 	for _, c := range p.Clusters {
 		for _, b := range c.Builds {
 			maps.Copy(declared, b.Pieces(r.Files()))
@@ -100,6 +102,14 @@ func (p Project) byCluster(
 	return append(parts, request.build(ctx, r, Part{Inputs: rest}, nil)...)
 }
 
+func withoutBuilds(clusters []Cluster) []Cluster {
+	clusters = slices.Clone(clusters)
+	for i := range clusters {
+		clusters[i].Builds = nil
+	}
+	return clusters
+}
+
 // choose returns the part with a name, and gives it what is piped in.
 func choose(parts []Part, name string) ([]Part, error) {
 	var names []string
@@ -126,13 +136,13 @@ func choose(parts []Part, name string) ([]Part, error) {
 }
 
 func (c Cluster) lacks(in source.Input) bool {
-	return !in.IsFile() || !slices.ContainsFunc(c.Paths, func(path string) bool { return render.Within(in.Name, path) })
+	return !in.IsFile() || !slices.ContainsFunc(c.Paths, func(path string) bool { return files.Within(in.Name, path) })
 }
 
 // describesACluster reports whether a file that was found in a folder is some cluster's nodes.
 func (p Project) describesACluster(in source.Input) bool {
 	return in.Walked && slices.ContainsFunc(p.Clusters, func(c Cluster) bool {
-		return c.Nodes != "" && render.Within(in.Name, c.Nodes)
+		return c.Nodes != "" && files.Within(in.Name, c.Nodes)
 	})
 }
 

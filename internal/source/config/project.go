@@ -12,6 +12,7 @@ import (
 	"github.com/topospread/topospread/internal/kube/fieldpath"
 	"github.com/topospread/topospread/internal/kube/validation"
 	"github.com/topospread/topospread/internal/manifest"
+	"github.com/topospread/topospread/internal/manifest/files"
 	"github.com/topospread/topospread/internal/manifest/ignore"
 	"github.com/topospread/topospread/internal/render/follow"
 	"github.com/topospread/topospread/internal/render/helm"
@@ -131,17 +132,25 @@ func upward(yield func(string) bool) {
 }
 
 func exists(name string) bool {
-	_, err := os.Stat(name)
+	_, err := os.Lstat(name)
 	return err == nil
 }
 
 // Load reads a project file. A fault in the file is a [diag.List].
-func Load(name string, vocabulary Vocabulary) (Project, error) {
-	opened, err := open(name, projectVersion)
+//
+// The file may lie elsewhere than the input, as when the working folder is not the input's. It can then name paths
+// in its own repository or folder too, and those alone are added to the checkout.
+func Load(checkout *files.Checkout, name string, vocabulary Vocabulary) (Project, error) {
+	own := files.NewCheckout()
+	own.AddAround(filepath.Dir(name))
+	if own.Check(name) == nil {
+		checkout.AddNamed(name)
+	}
+	opened, err := open(checkout, name, projectVersion)
 	if err != nil {
 		return Project{}, err
 	}
-	r := projectReader{opened, filepath.Dir(name), vocabulary}
+	r := projectReader{opened, filepath.Dir(name), vocabulary, checkout, own}
 	r.onlyKeys("", "version", "exclude", "disable", "failOn", "requireKeys", "baseline", "clusters", "sources",
 		"workloads")
 	p := Project{
@@ -173,24 +182,35 @@ type projectReader struct {
 	*reader
 	folder     string
 	vocabulary Vocabulary
+	// checkout is the run's, and own is the one around the project file.
+	checkout, own *files.Checkout
 }
 
+// path returns "" for one that is refused.
 func (r projectReader) path(at fieldpath.Path) string {
 	path := filepath.FromSlash(r.text(at))
-	if path == "" || filepath.IsAbs(path) {
-		return path
+	if path == "" {
+		return ""
 	}
-	path = filepath.Join(r.folder, path)
-	// With the dot, a file named - is not taken for stdin.
-	if path == "-" {
-		return "./-"
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(r.folder, path)
+	}
+	if path == "-" { // with the dot, a file of that name is not taken for stdin
+		path = "./-"
+	}
+	if r.own.Check(path) == nil {
+		r.checkout.AddNamed(path)
+	}
+	if err := r.checkout.Check(path); err != nil {
+		r.fail(at, false, err.Error())
+		return ""
 	}
 	return path
 }
 
 func (r projectReader) existingPath(at fieldpath.Path) string {
 	path := r.path(at)
-	if path != "" && !exists(path) {
+	if _, err := r.checkout.Stat(path); path != "" && err != nil {
 		r.fail(at, false, "there is no "+phrase.Quote(path)+"; write a path that starts at this file's folder")
 	}
 	return path

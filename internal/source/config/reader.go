@@ -1,8 +1,9 @@
 package config
 
 import (
+	"errors"
 	"fmt"
-	"os"
+	"io"
 	"slices"
 
 	"github.com/topospread/topospread/internal/kube/fieldpath"
@@ -27,10 +28,10 @@ type reader struct {
 }
 
 // open reads a file's one document, and checks its version. A fault in the file is a [diag.List].
-func open(name string, version int) (*reader, error) {
-	src, err := os.ReadFile(name)
+func open(checkout *files.Checkout, name string, version int) (*reader, error) {
+	src, err := readWhole(checkout, name)
 	if err != nil {
-		return nil, files.Explain("open", name, err)
+		return nil, err
 	}
 	r := &reader{site: manifest.Site{File: name}}
 	for _, doc := range manifest.Parse(name, src) {
@@ -123,4 +124,14 @@ func each[T any](r *reader, path fieldpath.Path, read func(fieldpath.Path) T) (i
 		items = append(items, read(path.Index(i)))
 	}
 	return items
+}
+
+// readWhole also takes a pipe, which the command line may name.
+func readWhole(checkout *files.Checkout, name string) ([]byte, error) {
+	file, err := checkout.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	text, err := io.ReadAll(io.LimitReader(file, files.MaxFileSize))
+	return text, errors.Join(files.Explain("read", name, err), file.Close())
 }

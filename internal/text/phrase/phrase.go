@@ -2,6 +2,7 @@
 package phrase
 
 import (
+	"regexp"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -17,7 +18,11 @@ func Quote(text string) string {
 }
 
 // Printable escapes the characters of text that a terminal would act on or hide, line ends among them.
+// It also escapes what GitHub's runner would take for a command.
 func Printable(text string) string {
+	if strings.Contains(text, "::") || strings.Contains(text, "##[") {
+		text = runnerCommand.ReplaceAllStringFunc(text, strings.NewReplacer("::", `:\x3a`, "##[", `#\x23[`).Replace)
+	}
 	if !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' }) {
 		return text
 	}
@@ -108,4 +113,13 @@ func NotOneOf[S ~string](got S, allowed []S) string {
 func Sentence(words string) string {
 	_, first := utf8.DecodeRuneInString(words)
 	return strings.ToUpper(words[:first]) + words[first:] + "."
+}
+
+// runnerCommand matches the start of a workflow command. The runner looks for "::name" at the start of a line, which
+// any word becomes when text is wrapped, and for "##[name" anywhere.
+var runnerCommand = regexp.MustCompile(`(^|[\s\p{Z}])::[A-Za-z]|##\[`)
+
+// IsRunnerCommand reports whether GitHub's runner could take a line for a command.
+func IsRunnerCommand(line string) bool {
+	return strings.HasPrefix(strings.TrimSpace(line), "::") || strings.Contains(line, "##[")
 }

@@ -1,0 +1,131 @@
+package helm
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/version"
+
+	"github.com/topospread/topospread/internal/render"
+)
+
+// pull returns the folder of a chart in the user's cache, where each version is downloaded once.
+// A range of versions is looked up in each run.
+func (c Chart) pull(ctx context.Context, s *render.Session) (string, error) {
+	if localScheme.MatchString(c.Repository) {
+		return "", fmt.Errorf("the chart repository %s is on this machine, and may lie outside the checkout; "+
+			"give --source %[1]s=DIR", c.Repository)
+	}
+	cache, err := os.UserCacheDir()
+	if err != nil {
+		return "", fmt.Errorf("there is no folder to keep %s in: %w", c.Name, err)
+	}
+	cache = filepath.Join(cache, "topospread", "charts")
+	entryOf := func(version string) cacheEntry {
+		return cacheEntry(filepath.Join(cache, fmt.Sprintf("%.16x", sha256.Sum256([]byte(c.url()+"@"+version)))))
+	}
+	_, notExact := version.ParseSemantic(c.Version)
+	if entry := entryOf(c.Version); notExact == nil && entry.isWhole() {
+		return entry.chart(), nil
+	}
+	if err := os.MkdirAll(cache, 0o700); err != nil {
+		return "", err
+	}
+	temporary, err := os.MkdirTemp(cache, "pull-*")
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = os.RemoveAll(temporary) }() // it is of no harm if it stays
+	if err := s.Fetch(ctx, temporary, "helm", c.pullArguments()...); err != nil {
+		return "", fmt.Errorf("%w; if you have the chart, give --source %s=DIR", err, render.Shown(c.url()))
+	}
+	pulledVersion, err := cacheEntry(temporary).seal()
+	if err != nil {
+		return "", err
+	}
+	entry := entryOf(c.Version)
+	if notExact != nil {
+		entry = entryOf(pulledVersion)
+	}
+	return entry.chart(), entry.fillFrom(temporary)
+}
+
+// localScheme matches the URLs for which a downloader plugin would read this machine's files, such as git+file://.
+var localScheme = regexp.MustCompile(`(?i)^([a-z0-9+.-]*\+)?(file|local|secrets[a-z+-]*):`)
+
+func (c Chart) pullArguments() []string {
+	args := []string{"pull", "--untar"}
+	if c.Version != "" {
+		args = append(args, "--version="+c.Version)
+	}
+	if c.IsPlainHTTP {
+		args = append(args, "--plain-http")
+	}
+	switch alias := strings.TrimPrefix(strings.TrimPrefix(c.Repository, "@"), "alias:"); {
+	case strings.HasPrefix(c.Repository, "oci://"):
+		return append(args, "--", c.url())
+	case alias != c.Repository && !strings.ContainsAny(alias, ":/"):
+		return append(args, "--", alias+"/"+c.Name)
+	}
+	return append(args, "--repo="+c.Repository, "--", c.Name)
+}
+
+// A cacheEntry is a folder with one version of a chart, and the digest that its files had when they came.
+type cacheEntry string
+
+func (e cacheEntry) chart() string      { return filepath.Join(string(e), "unpacked") }
+func (e cacheEntry) digestFile() string { return filepath.Join(string(e), "digest") }
+
+// read returns the digest that the chart's files have now, and the chart's version.
+func (e cacheEntry) read() (digest, version string, err error) {
+	cached, err := render.FilesIn(e.chart())
+	if err != nil {
+		return "", "", err
+	}
+	tree := render.Tree{}
+	err = tree.AddFolder(cached, e.chart(), ".", func(string) bool { return false })
+	return tree.Digest(), cached.First(filepath.Join(e.chart(), ChartFile)).Text("version"), err
+}
+
+func (e cacheEntry) isWhole() bool {
+	recorded, _ := os.ReadFile(e.digestFile()) // without it, nothing matches
+	digest, _, err := e.read()
+	return err == nil && digest == string(recorded)
+}
+
+// seal makes an entry of the folder that helm pull has unpacked a chart in. It returns the chart's version.
+func (e cacheEntry) seal() (version string, err error) {
+	entries, _ := os.ReadDir(string(e)) // the folder was just made
+	for _, entry := range entries {
+		folder := filepath.Join(string(e), entry.Name())
+		if _, err := os.Stat(filepath.Join(folder, ChartFile)); err != nil {
+			continue
+		}
+		if folder != e.chart() {
+			if err := os.Rename(folder, e.chart()); err != nil {
+				return "", err
+			}
+		}
+		digest, version, err := e.read()
+		return version, errors.Join(err, os.WriteFile(e.digestFile(), []byte(digest), 0o600))
+	}
+	return "", errors.New("helm pull left no chart")
+}
+
+// fillFrom moves a sealed folder into the entry's place, unless that is whole. Another run may be doing the same.
+func (e cacheEntry) fillFrom(sealed string) error {
+	if e.isWhole() {
+		return nil
+	}
+	err := errors.Join(os.RemoveAll(string(e)), os.Rename(sealed, string(e)))
+	if err != nil && !e.isWhole() {
+		return err
+	}
+	return nil
+}
