@@ -11,6 +11,6 @@ import (
 
 func TestBuildsWithRealHelmAndKustomize(t *testing.T) {
 	manual.BuildCommand(t, root)
-	program.Require(t, "helm", "kustomize", "kubectl")
+	program.Require(t, "helm", "kustomize", "kubectl", "sops", "age-keygen")
 	testscript.Run(t, testscript.Params{Dir: "testdata/build"})
 }

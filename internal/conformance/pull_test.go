@@ -72,6 +72,14 @@ func TestChartsArePulledOnceForEachVersion(t *testing.T) {
 			t.Errorf("%d downloads gave:\n%s", downloads.Load(), out)
 		}
 	}
+
+	cached := fixture.Must(filepath.Glob(filepath.Join(os.Getenv("XDG_CACHE_HOME"), "topospread/charts/*/unpacked")))(t)
+	fixture.Must(0, os.Remove(filepath.Join(cached[0], "Chart.yaml")))(t)
+	fixture.Must(0, os.Remove(filepath.Join(cached[1], "templates/deployment.yaml")))(t)
+	out := program.Run(t, dir, "topospread", "verify", "--build", "--verbose", "releases.yaml")
+	if strings.Count(string(out), "must stay ready; needs") != 4 || downloads.Load() != 4 {
+		t.Errorf("two damaged charts should be downloaded again, but %d downloads in all gave:\n%s", downloads.Load(), out)
+	}
 }
 
 func TestBuildsEndWithTheCommand(t *testing.T) {

@@ -107,7 +107,7 @@ func tryRoute(t *testing.T, r route, environment []string) {
 	verify := func(checkout string, flags ...string) string {
 		return tryCommand(t, checkout, environment, append([]string{"verify", "--build", "-v", "--exclude=/inside", "."}, flags...)...)
 	}
-	const marker = "/marker: "
+	const marker = "Deployment/marker"
 	outward := r.lay(t, "../outside", server.URL)
 	out := verify(outward)
 	if strings.Contains(out, marker) || !strings.Contains(out, r.refusal) {

@@ -79,7 +79,7 @@ func Builds(ctx context.Context, s *render.Session, request Request) []*render.B
 
 func isTooLarge(f *render.Files, name string) bool {
 	info, err := f.Stat(name)
-	return err != nil || info.Size() > manifest.MaxObjectSize
+	return err == nil && info.Size() > manifest.MaxObjectSize
 }
 
 func (f *follower) buildOf(d Declared) *render.Build {
