@@ -137,12 +137,12 @@ func (l *life) aimAtAFailure(t *testing.T) {
 	l.mustFail = &sure[l.random.IntN(len(sure))]
 	for _, step := range l.mustFail.Steps {
 		verb, argument, _ := strings.Cut(step, "=")
-		e := actor.Event{Verb: actor.Verb(verb), Value: argument, Workload: l.ID(cmp.Or(argument, "web"))}
+		e := actor.Event{Verb: actor.Verb(verb), Value: argument, Workload: l.history.ID(cmp.Or(argument, "web"))}
 		switch name, isNode := strings.CutPrefix(argument, spread.Hostname+"="); {
 		case e.Verb == actor.SlowPods:
 			continue
 		case e.Verb == actor.Scale:
-			e.Workload, e.Replicas = l.ID("web"), fixture.Decode[int](t, []byte(strings.TrimPrefix(argument, "web:")))
+			e.Workload, e.Replicas = l.history.ID("web"), fixture.Decode[int](t, []byte(strings.TrimPrefix(argument, "web:")))
 		case isNode:
 			e.Key, e.Value = spread.Hostname, name
 		default:

@@ -51,7 +51,7 @@ func TestAnApplicationWithOneTraitLineStaysUp(t *testing.T) {
 		}
 	}
 	h.Events = []actor.Event{
-		{Verb: actor.Rollout, Workload: "web"},
+		{Verb: actor.Rollout, Workload: h.ID("web")},
 		{Verb: actor.Upgrade},
 		{Verb: actor.Outage, Key: spread.Zone, Value: h.Nodes[0].Labels[spread.Zone]},
 		{Verb: actor.Recover},
