@@ -85,6 +85,15 @@ findings:
 	expect(t, "the objects in the baseline", slices.Compact(kept), []string{"piped", "of-lint", "web", "in-another-folder"})
 }
 
+func TestWritingABaselineForOneClusterKeepsTheOthers(t *testing.T) {
+	inFolder(t, files{"web.yaml": blocked("web"), ".topospread.yaml": "version: 1\nclusters: [{name: eu, paths: [.]}, {name: us, paths: [.]}]"})
+	for _, cluster := range []string{"eu", "us"} {
+		o := run.VerifyOptions{Input: run.Input{Paths: []string{"."}, Cluster: cluster}, Filter: run.Filter{WriteBaseline: "known.yaml"}}
+		reportOf(t, report.Passed)(run.Verify(t.Context(), newReader(), o))
+	}
+	verifyWith(t, report.Passed, run.Filter{Baseline: "known.yaml"}, ".")
+}
+
 func TestABaselineNeverHidesThatNothingWasChecked(t *testing.T) {
 	inFolder(t, files{"settings.yaml": configMap})
 	verifyWith(t, report.Failed, run.Filter{WriteBaseline: "known.yaml"}, "settings.yaml")

@@ -71,6 +71,13 @@ func TestTheGatePairsEachWorkloadWithWhatItWas(t *testing.T) {
 			report.Failed,
 		},
 		{
+			"it could have been either of two",
+			files{"a.yaml": runsWeb(blocked("cart") + blocked("shop"))},
+			files{"a.yaml": bad},
+			[]string{"new Deployment/default/web"},
+			report.Failed,
+		},
+		{
 			"alternatives do not stand in for each other",
 			files{"dev/a.yaml": bad, "prod/a.yaml": fine},
 			files{"dev/a.yaml": fine, "prod/a.yaml": bad},
@@ -125,6 +132,15 @@ func TestFailOnNeverLetsAWorseVerdictPass(t *testing.T) {
 
 	now[".topospread.yaml"] = "version: 1\nworkloads: [{paths: [a.yaml], failOn: never}]\n"
 	reportOf(t, report.Passed)(gate(t, then, now, run.VerifyOptions{}))
+}
+
+func TestTheBaseIsHeldToTheSameDemands(t *testing.T) {
+	both := files{
+		"a.yaml":           deployment("web", 3) + budget("web", "maxUnavailable: 1"),
+		".topospread.yaml": "version: 1\nworkloads: [{paths: [a.yaml], minAvailable: 3}]\n",
+	}
+	r := reportOf(t, report.Passed)(gate(t, both, both, run.VerifyOptions{}))
+	expect(t, "the number of changes", len(r.Changes), 0)
 }
 
 func TestTheGateReportsOnlyTheFaultsThatAreNew(t *testing.T) {

@@ -58,6 +58,16 @@ func TestAManifestThatClustersShareGetsOnlyWhatTheyAllNeed(t *testing.T) {
 	suggestWith(t, report.Failed, run.SuggestOptions{To: edit.Destination{Diff: true, Out: io.Discard}})
 }
 
+func TestAClusterThatHasABudgetGetsNoSecondOne(t *testing.T) {
+	inFolder(t, files{
+		"web.yaml": deployment("web", 3), "budget.yaml": budget("web", "maxUnavailable: 1"),
+		".topospread.yaml": "version: 1\nclusters: [{name: with, paths: [.]}, {name: without, paths: [web.yaml]}]",
+	})
+	r := suggestWith(t, report.Passed, run.SuggestOptions{Model: verify.Options{Budgets: true}, To: edit.Destination{Write: true}})
+	expect(t, "whether the shared file got a budget", strings.Contains(read(t, "web.yaml"), "PodDisruptionBudget"), false)
+	expect(t, "whether the budget is left to the user", r.Workloads[1].Suggestion.IsLeftToUser, true)
+}
+
 func TestTheFailuresThatAreLeftCountOnlyOnRequest(t *testing.T) {
 	inFolder(t, files{"web.yaml": deployment("web", 1), ".topospread.yaml": "version: 1\nfailOn: warning\n"})
 	suggestWith(t, report.Passed, run.SuggestOptions{})

@@ -235,7 +235,7 @@ func (j *judge) addCures(ctx context.Context, r *report.Report) error {
 		if len(examples[s.Scope]) == 0 {
 			return nil
 		}
-		options.Budgets = true
+		options.Budgets, options.Only = true, examples[s.Scope]
 		workloads, _, err := s.suggest(ctx, options) // the faults are among the findings already
 		for _, w := range workloads {
 			cures[w.ID] = w.Suggestion

@@ -68,6 +68,12 @@ func TestDisableComesFromTheFlagOrElseTheProjectFile(t *testing.T) {
 	expect(t, "the findings with an empty --disable", objectsWith("drains", r), []string{"Deployment/default/web"})
 }
 
+func TestAWorkloadThatCannotBeJudgedIsReportedEvenIfItsRuleIsDisabled(t *testing.T) {
+	inFolder(t, files{"all.yaml": deployment("web", 3) + deployment("db", -1)})
+	r := verifyWith(t, report.Failed, run.Filter{Disable: []string{"invalid"}}, ".")
+	expect(t, "the faults", objectsWith("invalid", r), []string{"Deployment/default/db"})
+}
+
 func TestNamesakesKeepTheirOwnFindings(t *testing.T) {
 	set := strings.NewReplacer("kind: Deployment", "kind: StatefulSet", "app: web", "app: set").Replace(deployment("web", 3))
 	inFolder(t, files{"all.yaml": set + inNamespace("shop", deployment("web", 3)) + blocked("web")})
@@ -148,5 +154,19 @@ func TestABuildThatFailsLeavesTheRestJudged(t *testing.T) {
 	expectError(t, err, "cannot build")
 	if _, err := os.Stat("known.yaml"); err == nil {
 		t.Error("a baseline was written for a part of the input")
+	}
+}
+
+func TestCuresAreSearchedOnlyForTheWorkloadsThatAreShown(t *testing.T) {
+	inFolder(t, files{"all.yaml": deployment("cart", 3) + deployment("web", 3)})
+	for withCures, want := range map[bool][]string{false: nil, true: {"cart"}} {
+		o := run.VerifyOptions{Input: paths("."), WithCures: withCures}
+		var cured []string
+		for _, w := range reportOf(t, report.Passed)(run.Verify(t.Context(), newReader(), o)).Workloads {
+			if w.Suggestion != nil && w.Suggestion.Budget != nil {
+				cured = append(cured, w.Suggestion.Name)
+			}
+		}
+		expect(t, "the workloads with a cure", cured, want)
 	}
 }
