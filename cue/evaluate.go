@@ -36,7 +36,7 @@ func (t templates) decide(parameter *manifest.Node, lenient bool) verdict {
 	// once it meets the schema.
 	input := ast.NewStruct(&ast.Field{Label: ast.NewList(ast.NewString("parameter")), Value: expression(parameter)})
 	// A context keeps what is built in it, so each input gets its own.
-	filled := template.Unify(cuecontext.New().BuildExpr(input))
+	filled := template().Unify(cuecontext.New().BuildExpr(input))
 	v := verdict{value: filled.LookupPath(parameterPath)}
 	v.err = v.value.Validate(cue.Concrete(true))
 	if v.err != nil {

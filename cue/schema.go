@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"runtime"
 	"slices"
+	"sync"
 
 	"cuelang.org/go/cue"
 	"cuelang.org/go/cue/ast"
@@ -56,14 +57,14 @@ func parseEmbedded(name string, source []byte, opts ...parser.Option) *ast.File 
 	return must(parser.ParseFile(name, source, append(opts, parser.Version(languageVersion))...))
 }
 
-// compileSchema evaluates the schema with some more declarations.
-func compileSchema(syntax *ast.File, more ...ast.Decl) cue.Value {
+// compileSchema evaluates the schema.
+func compileSchema(syntax *ast.File) cue.Value {
 	// Without the package clause, hidden names can be looked up as cue.Hid(name, "_").
-	return cuecontext.New().BuildFile(&ast.File{Decls: append(syntax.Decls[1:], more...)})
+	return cuecontext.New().BuildFile(&ast.File{Decls: syntax.Decls[1:]})
 }
 
-// templates holds #Template for each mode.
-type templates struct{ strict, lenient cue.Value }
+// templates holds #Template for each mode, compiled when it is first asked for.
+type templates struct{ strict, lenient func() cue.Value }
 
 // A templatePool lends out compiled templates, since before v0.17 CUE's values cannot be shared between goroutines.
 type templatePool struct {
@@ -84,7 +85,7 @@ func (p templatePool) borrow() templates {
 	case t := <-p.idle:
 		return t
 	default:
-		return compileTemplates(p.syntax())
+		return compileTemplates(p.syntax)
 	}
 }
 
@@ -95,12 +96,18 @@ func (p templatePool) release(t templates) {
 	}
 }
 
-func compileTemplates(syntax *ast.File) templates {
-	root := compileSchema(syntax, field("strict", snippet("#Template & {parameter: #Parameter}")))
-	return templates{
-		strict:  root.LookupPath(cue.ParsePath("strict")),
-		lenient: root.LookupPath(cue.ParsePath("#Template")),
+func compileTemplates(syntax func() *ast.File) templates {
+	taking := func(parameter string) func() cue.Value {
+		return sync.OnceValue(func() cue.Value {
+			file := syntax()
+			template := structIn(declarations(file.Decls).get("#Template").Value)
+			// The node is overwritten in place, because the parser has tied the patch's references to it.
+			*template.get("parameter").Value.(*ast.Ident) = *ast.NewIdent(parameter)
+			return compileSchema(file).LookupPath(cue.ParsePath("#Template"))
+		})
 	}
+	// #Parameter refuses all that #LenientParameter does, so the strict template needs no other check.
+	return templates{strict: taking("#Parameter"), lenient: taking("#LenientParameter")}
 }
 
 // must is for operations on the embedded files alone, which no input can make fail.

@@ -118,10 +118,8 @@ func unaliased(t types.Type) types.Type {
 		return types.NewSlice(unaliased(t.Elem()))
 	case *types.Map:
 		return types.NewMap(t.Key(), unaliased(t.Elem()))
-	case *types.Alias:
-		if !t.Obj().Exported() {
-			return t.Rhs()
-		}
+	case *types.Alias: // to a program, it is the same type
+		return t.Rhs()
 	}
 	return t
 }
