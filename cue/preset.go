@@ -76,7 +76,8 @@ func budgetOutput(parts declarations) []ast.Decl {
 
 // defaultDescription says what the trait does, for vela show and a platform's catalog.
 func (d Definition) defaultDescription() string {
-	sentences := []string{"Spread the pods of a workload with a spec.template over zones, nodes or any other node label."}
+	const general = "Spread the pods of a workload with a spec.template over zones, nodes or any other node label."
+	sentences := []string{general}
 	if d.isPreset() {
 		sentences = []string{"Spread the pods of a workload. Without properties, " + d.presetInWords() + "."}
 	}
