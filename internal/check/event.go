@@ -42,7 +42,9 @@ func (s *scenario) allows(at state, e actor.Event, among histories) bool {
 }
 
 // everydayEvents returns all the events that can come next. Those about nodes are for the given nodes only.
-func (s *scenario) everydayEvents(at state, nodes []int, among histories) (events []actor.Event) {
+func (s *scenario) everydayEvents(at state, nodes []int, among histories) []actor.Event {
+	const perMember, perNode = 2, 3
+	events := make([]actor.Event, 0, perMember*len(s.members)+perNode*len(nodes))
 	for member := range s.members {
 		events = append(events, s.eventsOf(at.world, member)...)
 	}

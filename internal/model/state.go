@@ -65,6 +65,8 @@ type State struct {
 	pods    [][]Pod
 	usage   []Usage
 	volumes []*Volume // by claim
+	// sharesUsage says that a fork may have the same usage, which must then be copied before it is changed.
+	sharesUsage bool
 	// changes lets a reader keep its counts without going through all pods.
 	changes []Change
 }
@@ -76,11 +78,13 @@ func NewState(nodes *Nodes, owners int) *State {
 
 // Fork returns a state that can change apart from this one.
 func (s *State) Fork() *State {
+	s.sharesUsage = true
 	fork := &State{
-		Nodes:   s.Nodes,
-		pods:    make([][]Pod, len(s.pods)),
-		usage:   append(make([]Usage, 0, len(s.usage)+1), s.usage...),
-		volumes: slices.Clone(s.volumes),
+		Nodes:       s.Nodes,
+		pods:        make([][]Pod, len(s.pods)),
+		usage:       s.usage,
+		sharesUsage: true,
+		volumes:     slices.Clone(s.volumes),
 	}
 	for owner, pods := range s.pods {
 		fork.pods[owner] = append(make([]Pod, 0, len(pods)+1), pods...)
@@ -88,14 +92,22 @@ func (s *State) Fork() *State {
 	return fork
 }
 
+func (s *State) unshareUsage() {
+	if s.sharesUsage {
+		s.usage, s.sharesUsage = slices.Clone(s.usage), false
+	}
+}
+
 // AddNode adds a node, whose name must be new. pool may be nil.
 func (s *State) AddNode(node *corev1.Node, pool *Pool) {
+	s.unshareUsage()
 	s.Nodes = s.Nodes.plus(node, origin{pool: pool})
 	s.usage = append(s.usage, Usage{})
 }
 
 // Join adds a node of an offer, and returns its index. It starts with what is taken of the offer.
 func (s *State) Join(offer int, status Status) (index int) {
+	s.unshareUsage()
 	s.Nodes, index = s.Nodes.joining(offer, status)
 	if index == len(s.usage) {
 		s.usage = append(s.usage, Usage{})
@@ -107,16 +119,17 @@ func (s *State) Join(offer int, status Status) (index int) {
 // WithNodeOf returns the state as it would be with a new node of an offer that is Ready. It copies little,
 // so the result is only for reading, and only until this state changes or is asked again.
 func (s *State) WithNodeOf(offer int) (_ *State, index int) {
-	trial := &State{pods: s.pods, volumes: s.volumes}
-	trial.Nodes, index = s.Nodes.joining(offer, 0)
+	whatIf := &State{pods: s.pods, volumes: s.volumes}
+	whatIf.Nodes, index = s.Nodes.joining(offer, 0)
 	if index == len(s.usage) {
+		s.unshareUsage()
 		s.usage = slices.Grow(s.usage, 1)
-		trial.usage = s.usage[:index+1]
+		whatIf.usage = s.usage[:index+1]
 	} else { // it takes the place of a removed node
-		trial.usage = slices.Clone(s.usage)
+		whatIf.usage = slices.Clone(s.usage)
 	}
-	trial.usage[index] = s.usage[offer]
-	return trial, index
+	whatIf.usage[index] = s.usage[offer]
+	return whatIf, index
 }
 
 // RemoveNodes deletes nodes, and with them the volumes that were made on them. Their pods must be unbound too.
@@ -136,7 +149,7 @@ func (s *State) Owners() int { return len(s.pods) }
 // Pods returns an owner's pods. Only their marks may be changed through it.
 func (s *State) Pods(owner int) []Pod { return s.pods[owner] }
 
-// Usage returns what the pods of a node ask for.
+// Usage returns what the pods of a node ask for. It may be changed through the result only before the first fork.
 func (s *State) Usage(node int) *Usage { return &s.usage[node] }
 
 // Changes returns all since the state was made or forked.
@@ -159,12 +172,13 @@ func (s *State) Unbind(owner, index int) {
 // SetPhase changes a pod's phase.
 func (s *State) SetPhase(owner, index int, phase Phase) {
 	pod := &s.pods[owner][index]
-	s.record(*pod, -1)
+	before := *pod
 	pod.Phase = phase
-	s.record(*pod, 1)
+	s.changes = append(s.changes, Change{before, -1}, Change{*pod, 1}) // the pod asks for as much as before
 }
 
 func (s *State) record(pod Pod, delta int32) {
+	s.unshareUsage()
 	s.usage[pod.Node].Add(&pod.Template.Usage, int64(delta))
 	s.changes = append(s.changes, Change{pod, delta})
 }

@@ -10,6 +10,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/topospread/topospread/internal/kube/workload"
 	"github.com/topospread/topospread/internal/model"
 	"github.com/topospread/topospread/internal/model/inventory"
 	"github.com/topospread/topospread/internal/testkit/fixture"
@@ -75,6 +76,10 @@ func TestAForkChangesApartFromItsState(t *testing.T) {
 	fork.SetPhase(0, 0, model.Terminating)
 	fork.Unbind(0, 0)
 	fork.RemoveNodes([]int{0})
+	state.Bind(0, model.Pod{Template: pod.Template, Node: 1})
+	if fork.Usage(1).Pods > 0 {
+		t.Error("the state has changed its fork")
+	}
 	if state.Usage(0).Amount("example.com/gpu") != 1 || state.Pods(0)[0].Phase != model.Ready || state.Nodes.IsGone(0) {
 		t.Error("the fork has changed its state")
 	}
@@ -182,5 +187,38 @@ func TestEachPodOfAStatefulSetHasItsOwnClaim(t *testing.T) {
 	claimsOf := model.NewClaims(model.NewStorage(model.StorageObjects{})).Of("default", &corev1.PodSpec{}, set)
 	if first, second := claimsOf(0)[0], claimsOf(1)[0]; first.Name != "data-db-5" || second.Name != "data-db-6" || !first.IsProvisioned() {
 		t.Errorf("the claims are %+v and %+v", first, second)
+	}
+}
+
+func TestHowPodsFareWhenTheirNodeIsLost(t *testing.T) {
+	for podSpec, want := range map[string]bool{
+		"": false, "tolerations: [{operator: Exists}]": true,
+		"tolerations: [{key: node.kubernetes.io/unreachable, operator: Exists, effect: NoExecute, tolerationSeconds: 60}]": false,
+	} {
+		if templateOf(t, podSpec).Matcher.OutlastsOutage() != want {
+			t.Errorf("with %q the pods stay on a lost node: %t", podSpec, !want)
+		}
+	}
+}
+
+func TestTheDefaultConstraintsCountOneRevisionOfADeployment(t *testing.T) {
+	w, _, err := workload.Of(fixture.Objects(t, []byte(fixture.Workload("Deployment", "web", "", "")))[0])
+	labels := map[string]string{"app": "web", appsv1.DefaultDeploymentUniqueLabelKey: "new"}
+	selector := model.DefaultSelector(fixture.Must(w, err)(t), labels, nil)
+	if !workload.Meets(labels, selector...) || workload.Meets(map[string]string{"app": "web", appsv1.DefaultDeploymentUniqueLabelKey: "old"}, selector...) {
+		t.Errorf("the selector is %s", workload.Describe(selector...))
+	}
+}
+
+func TestWhichNodesPodsAcceptAndPrefer(t *testing.T) {
+	nodes := model.Zones(1, 1)
+	nodes[1].Spec.Taints = []corev1.Taint{model.Cordon}
+	matcher := templateOf(t, `affinity: {nodeAffinity: {preferredDuringSchedulingIgnoredDuringExecution:
+  [{weight: 7, preference: {matchExpressions: [{key: kubernetes.io/hostname, operator: In, values: [b1]}]}}]}}`).Matcher
+	if !matcher.Accepts(&nodes[0]) || matcher.Accepts(&nodes[1]) || matcher.Preference(&nodes[0]) != 0 || matcher.Preference(&nodes[1]) != 7 {
+		t.Error("the pods must accept only a1, and prefer the cordoned b1 by 7")
+	}
+	if copied := model.Like(&nodes[1], "new1"); len(copied.Spec.Taints) > 0 || copied.Labels[corev1.LabelHostname] != "new1" {
+		t.Errorf("a copy of b1 keeps its cordon or its name: %v", copied)
 	}
 }

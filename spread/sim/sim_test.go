@@ -180,3 +180,25 @@ func TestStepsReadAsTheyPrint(t *testing.T) {
 		}
 	}
 }
+
+func TestAStepActsOnTheWorkloadsThatItNames(t *testing.T) {
+	set := strings.ReplaceAll(fixture.Workload("StatefulSet", "cache", "", ""), "app: cache", "app: store")
+	objects := fixture.Objects(t, []byte(fixture.Workload("Deployment", "cache", "", "")+set))
+	run := func(step sim.Step, only ...string) (sim.Result, error) {
+		return sim.Run(sim.Cluster{Nodes: sim.Zones(1)}, objects, []sim.Step{step}, sim.Options{Runs: 1, Only: only})
+	}
+	for target, want := range map[string][2]int{"": {2, 2}, "cache": {2, 2}, "StatefulSet/default/cache": {1, 2}} {
+		after := fixture.Must(run(sim.Scale(2).For(target)))(t).Steps[1].Workloads
+		if got := [2]int{after[0].Replicas, after[1].Replicas}; got != want {
+			t.Errorf("a step for %q gives the replicas %v, want %v", target, got, want)
+		}
+	}
+	if only := fixture.Must(run(sim.DeletePods(), "Deployment/default/cache"))(t); len(only.Steps[1].Workloads) != 1 {
+		t.Error("Only does not leave out the StatefulSet")
+	}
+	for want, step := range map[string]sim.Step{"applies to no workload": sim.Rollout().For("web"), "is about nodes": sim.Upgrade().For("cache"), "malformed": {}} {
+		if _, err := run(step); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("the error for %s is %v, want %q", step, err, want)
+		}
+	}
+}

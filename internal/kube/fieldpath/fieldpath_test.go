@@ -33,3 +33,13 @@ func TestMalformedPaths(t *testing.T) {
 		}
 	}
 }
+
+func TestPathsWithinOthers(t *testing.T) {
+	path := fieldpath.Path("spec.list[2].key")
+	if !path.Within("spec.list") || !path.Within(path) || path.Within("spec.li") {
+		t.Errorf("%s lies within spec.list and itself, and not within spec.li", path)
+	}
+	if got := path.WithoutIndexes(); got != "spec.list[].key" {
+		t.Errorf("without its indexes it is %s", got)
+	}
+}

@@ -2,6 +2,7 @@ package workload_test
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -121,5 +122,25 @@ func TestUpsertReplacesInPlaceAndAppends(t *testing.T) {
 	got := workload.Upsert([]string{"a1", "b1"}, []string{"c2", "a2"}, func(s string) byte { return s[0] })
 	if want := []string{"a2", "b1", "c2"}; !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+func TestAsReadsOnlyTheKindThatIsAskedFor(t *testing.T) {
+	objects := fixture.Objects(t, []byte(fixture.Object("v1", "Node", "a1", "")+fixture.Object("core.oam.dev/v1beta1", "Application", "shop", "spec: {components: []}")))
+	if node, isNode := workload.As[corev1.Node](objects[0], "Node"); !isNode || node.Name != "a1" {
+		t.Error("a Node is not read as one")
+	}
+	if _, isNode := workload.As[corev1.Node](objects[1], "Node"); isNode {
+		t.Error("an Application is read as a Node")
+	}
+	if application, isOne := workload.AsUnrendered(objects[1]); !isOne || !strings.HasPrefix(application.Error(), "Application/shop: ") {
+		t.Errorf("an Application is not named as unrendered: %v", application)
+	}
+}
+
+func TestASelectorLeavesOutTheKeysOfMatchLabelKeys(t *testing.T) {
+	w := workloadIn(t, strings.ReplaceAll(fixture.Workload("Deployment", "web", "", ""), "app: web", "app: web, track: stable"))
+	if got := workload.Describe(workload.Requirements(w.SelectorFor([]string{"track"}))...); got != "app=web" {
+		t.Errorf("beside matchLabelKeys: [track] the selector is %s, which Kubernetes would refuse", got)
 	}
 }

@@ -78,12 +78,13 @@ func zoneCodes(w *World, nodeCodes [][]byte) [][]byte {
 	for i := range zones {
 		zones[i] = zones[i][:0]
 	}
-	order := make([]int, 0, len(nodeCodes))
+	order := s.order[:0]
 	for node := range nodeCodes {
 		if !w.State.Nodes.IsGone(node) {
 			order = append(order, node)
 		}
 	}
+	s.order = order
 	slices.SortFunc(order, func(a, b int) int { return bytes.Compare(nodeCodes[a], nodeCodes[b]) })
 	for _, node := range order {
 		zone := topology.Domain[node] + 1

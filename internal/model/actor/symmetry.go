@@ -59,6 +59,8 @@ type symmetry struct {
 	classes map[string]uint32
 	byNodes map[*model.Nodes][]uint32
 
+	// These are kept only so that each key need not make them anew.
+	order        []int
 	codes, zones [][]byte
 	pods         [][]uint64
 	key          []byte
