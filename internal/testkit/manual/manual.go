@@ -76,6 +76,7 @@ func projectFiles(t *testing.T, root string) []string {
 			return err
 		case entry.Name() == ".git" && entry.IsDir():
 			return fs.SkipDir
+		case entry.Name() == ".git": // in a worktree it is a file
 		case entry.Type().IsRegular():
 			paths = append(paths, path)
 		}
