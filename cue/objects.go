@@ -69,7 +69,7 @@ func (f *file) addObjects(byCluster map[string][]runtime.Object, app manifest.Si
 		obj, faults := made.Decode()
 		f.addOnce(faults)
 		if obj != nil {
-			inventory.MarkLacking(obj, made.Lacks)
+			inventory.Mark(obj, inventory.Provenance{Unknowns: made.Unknowns})
 			byCluster[made.Cluster] = append(byCluster[made.Cluster], obj)
 		}
 	}

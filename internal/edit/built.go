@@ -40,10 +40,10 @@ func builtWorkloads(inputs []source.Input) iter.Seq2[source.Ref, render.Resource
 // rewriteWithOrigins is rewrite for inputs of which some are built. It delivers the edits of both kinds together.
 func rewriteWithOrigins(
 	ctx context.Context, r *source.Reader, inputs []source.Input, to Destination,
-	planner func(*source.Document) plan, wishes []*origin.Wish,
+	planner func(*source.Document) plan, changes []*origin.Change,
 ) (out Tally, err error) {
 	loose := withoutBuilt(inputs)
-	if len(wishes) == 0 {
+	if len(changes) == 0 {
 		return rewrite(r, loose, to, planner)
 	}
 	if err := to.check(loose); err != nil {
@@ -73,7 +73,7 @@ func rewriteWithOrigins(
 	if out.hasFailed(faults, err) {
 		return out, err
 	}
-	changed := origin.Write(ctx, r, inputs, files, wishes).Changed()
+	changed := origin.Write(ctx, r, inputs, files, changes).Changed()
 	if ctx.Err() != nil {
 		return out, context.Cause(ctx)
 	}

@@ -8,6 +8,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/topospread/topospread/internal/edit/origin"
 	"github.com/topospread/topospread/internal/manifest"
 	"github.com/topospread/topospread/internal/source"
 	"github.com/topospread/topospread/internal/text/rule"
@@ -106,14 +107,11 @@ func (o *Tally) hasFailed(faults diag.List, err error) bool {
 	return true
 }
 
-// Encrypted is the warning for a document that is left as it is for the sake of SOPS.
-const Encrypted = "SOPS has encrypted this file, which would no longer decrypt after an edit; " +
-	"make the change with sops edit"
-
 func (p plan) spliced(doc *source.Document) plan {
 	if doc.IsEncrypted() && len(p.edits)+len(p.splices)+len(p.added) > 0 {
 		warning := diag.Diagnostic{
-			Rule: rule.Edit, Severity: diag.Warning, Message: Encrypted, File: doc.Input.Name, Line: doc.Line, Column: 1,
+			Rule: rule.Edit, Severity: diag.Warning, Message: origin.Encrypted("this file").Error(),
+			File: doc.Input.Name, Line: doc.Line, Column: 1,
 		}
 		return plan{diagnostics: diag.List{warning}}
 	}

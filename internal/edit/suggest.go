@@ -8,8 +8,7 @@ import (
 
 	"github.com/topospread/topospread/internal/edit/origin"
 	"github.com/topospread/topospread/internal/manifest"
-	"github.com/topospread/topospread/internal/manifest/decode"
-	"github.com/topospread/topospread/internal/render/vela"
+	"github.com/topospread/topospread/internal/render"
 	"github.com/topospread/topospread/internal/source"
 )
 
@@ -24,92 +23,98 @@ type Cure struct {
 
 // A Suggest gives workloads the lists and budgets that were suggested for them. It changes only the fields that differ.
 type Suggest struct {
-	Changes map[source.Ref]Cure
+	Cures map[source.Ref]Cure
 
-	// lists and budgets have the Refs of the workloads that have got theirs.
-	lists, budgets sync.Map
+	mu sync.Mutex
+	// changes has those of each workload that was found, whether they could be written or not.
+	changes map[source.Ref][]*origin.Change
 }
 
 // Run edits the inputs, and for those that are built the files that they come from.
 func (s *Suggest) Run(ctx context.Context, r *source.Reader, inputs []source.Input, to Destination) (Tally, error) {
-	var wishes []*origin.Wish
+	s.changes = map[source.Ref][]*origin.Change{}
+	var built []*origin.Change
 	for ref := range builtWorkloads(inputs) {
-		if change := s.Changes[ref]; change.HasList {
-			wishes = append(wishes, &origin.Wish{Ref: ref, List: change.List})
-		}
-		if change := s.Changes[ref]; change.Budget != nil {
-			wishes = append(wishes, &origin.Wish{Ref: ref, Budget: change.Budget})
-		}
+		built = append(built, s.propose(ref)...)
 	}
-	out, err := rewriteWithOrigins(ctx, r, inputs, to, s.plan, wishes)
-	for _, wish := range wishes {
-		if !wish.IsGranted {
-			continue
-		}
-		if !s.HasList(wish.Ref) && !s.HasBudget(wish.Ref) {
-			out.Changes = append(out.Changes, wish.Ref.Input())
-		}
-		if wish.Budget == nil {
-			s.lists.Store(wish.Ref, true)
-		} else {
-			s.budgets.Store(wish.Ref, true)
+	out, err := rewriteWithOrigins(ctx, r, inputs, to, s.plan, built)
+	counted := map[source.Ref]bool{}
+	for _, change := range built {
+		if change.IsWritten && !counted[change.Ref] {
+			counted[change.Ref] = true
+			out.Changes = append(out.Changes, change.Ref.Input())
 		}
 	}
 	return out, err
 }
 
-// HasList reports whether Run could give a workload its list.
-func (s *Suggest) HasList(ref source.Ref) bool {
-	_, has := s.lists.Load(ref)
-	return has
+// propose returns the changes that a workload's cure is made of.
+func (s *Suggest) propose(ref source.Ref) (changes []*origin.Change) {
+	if cure := s.Cures[ref]; cure.HasList {
+		changes = append(changes, &origin.Change{Ref: ref, List: cure.List})
+	}
+	if cure := s.Cures[ref]; cure.Budget != nil {
+		changes = append(changes, &origin.Change{Ref: ref, Budget: cure.Budget})
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.changes[ref] = changes
+	return changes
 }
 
-// HasBudget reports whether Run could give a workload its budget.
-func (s *Suggest) HasBudget(ref source.Ref) bool {
-	_, has := s.budgets.Load(ref)
-	return has
+// Obstacles says why [Suggest.Run] has not written the parts of a cure that a workload should have. It is empty if
+// all were written. A workload that no file has, or that several clusters want different cures for, gets none.
+func (s *Suggest) Obstacles(ref source.Ref, wanted Cure) (obstacles []string) {
+	list, budget := &origin.Change{Ref: ref}, &origin.Change{Ref: ref, Budget: wanted.Budget}
+	for _, change := range s.changes[ref] {
+		if change.Budget == nil {
+			list = change
+		} else {
+			budget = change
+		}
+	}
+	if wanted.HasList && !list.IsWritten {
+		obstacles = append(obstacles, list.Obstacle())
+	}
+	if wanted.Budget != nil && !budget.IsWritten {
+		obstacles = append(obstacles, budget.Obstacle())
+	}
+	return obstacles
 }
 
 func (s *Suggest) plan(doc *source.Document) (p plan) {
 	for written := range doc.Written() {
-		if written.Application != nil {
-			s.planApplication(&p, doc, written)
-			continue
-		}
-		ref := doc.RefOf(written)
-		change, isWanted := s.Changes[ref]
-		if !isWanted || written.Workload == nil {
-			continue
-		}
-		if change.HasList {
-			path := written.Workload.Constraints()
-			value := decode.UpdatedList(written.Node.At(path), decode.Kubernetes, change.List)
-			p.edits = append(p.edits, manifest.Edit{Path: written.Path.Join(path), Value: value})
-			s.lists.Store(ref, true)
-		}
-		if change.Budget != nil && p.add(doc, change.Budget) {
-			s.budgets.Store(ref, true)
-		}
-		if s.HasList(ref) || s.HasBudget(ref) {
-			p.changes = append(p.changes, written.File+": "+written.String())
-		}
+		s.planObject(&p, doc, written)
 	}
 	return p
 }
 
-// planApplication writes no budget, since an Application may deploy to other clusters than its own file goes to.
-func (s *Suggest) planApplication(p *plan, doc *source.Document, app source.Item) {
-	wanted := vela.Lists{}
-	for _, o := range app.Made() {
-		if change := s.Changes[doc.RefOf(o)]; change.HasList && o.Workload != nil && !o.Component.IsReplaced {
-			wanted[o.Component] = change.List
+// planObject plans the changes to all the workloads that one written object stands for.
+func (s *Suggest) planObject(p *plan, doc *source.Document, written source.Item) {
+	expansion, workloads := written.Workloads()
+	wanted, changes := render.Lists{}, make([][]*origin.Change, len(workloads))
+	for i, o := range workloads {
+		changes[i] = s.propose(doc.RefOf(o))
+		for _, change := range changes[i] {
+			switch {
+			case doc.IsEncrypted():
+				change.Encrypted = o.File
+			case change.Budget == nil:
+				wanted[o.Made] = change.List
+			case expansion.BudgetAdvice == "":
+				change.IsWritten = p.add(doc, change.Budget)
+			}
 		}
 	}
-	edits, served := app.Application.Edits(wanted)
+	edits, served := expansion.Edits(wanted)
 	p.edits = append(p.edits, edits...)
-	for _, o := range app.Made() {
-		if served[o.Component] {
-			s.lists.Store(doc.RefOf(o), true)
+	for i, o := range workloads {
+		isChanged := false
+		for _, change := range changes[i] {
+			change.IsWritten = change.IsWritten || change.Budget == nil && served[o.Made]
+			isChanged = isChanged || change.IsWritten
+		}
+		if isChanged {
 			p.changes = append(p.changes, o.File+": "+o.String())
 		}
 	}

@@ -69,3 +69,8 @@ func (d *Document) IsTemplate() bool {
 	}
 	return false
 }
+
+// LosesComment reports whether an edit may have removed a comment. A # in a removed value counts too, to be safe.
+func LosesComment(before, after []byte) bool {
+	return bytes.Count(after, []byte("#")) < bytes.Count(before, []byte("#"))
+}

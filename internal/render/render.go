@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/topospread/topospread/internal/kube/fieldpath"
+	"github.com/topospread/topospread/internal/kube/workload"
 	"github.com/topospread/topospread/internal/manifest"
 )
 
@@ -38,8 +39,8 @@ type Output struct {
 	Pieces []string
 	// Folders are those of which it takes only some files.
 	Folders []string
-	// Lacks names what could not be known, and may change its workloads.
-	Lacks []string
+	// Unknowns may change its workloads.
+	Unknowns []workload.Unknown
 	// Revision, if set, is the tag, commit or branch that its source names, and that the files on disk stand for.
 	Revision string
 	// Templates has, by an object's kind and name, its name and labels as they are written with variables, by their
@@ -96,12 +97,17 @@ func (b *Build) Origin() string {
 // ID is the same for a build each time that the same files are followed, and differs from any other's.
 func (b *Build) ID() string { return b.Cluster + "\n" + b.Root + "\n" + b.Origin() }
 
-// AllLacks returns what the build, and each that has led to it, could not know.
-func (b *Build) AllLacks() (lacks []string) {
+// AllUnknowns returns those of the build, and of each that has led to it. The build may be nil.
+func (b *Build) AllUnknowns() (unknowns []workload.Unknown) {
 	for _, link := range b.Chain() {
-		lacks = append(lacks, link.Lacks...)
+		unknowns = append(unknowns, link.Unknowns...)
 	}
-	return slices.Compact(slices.Sorted(slices.Values(lacks)))
+	return unknowns
+}
+
+// DefineVariable is the remedy for a placeholder such as ${REPLICAS}.
+func DefineVariable(placeholder string) string {
+	return "fill in " + placeholder + " first, or add the ConfigMap that defines it to the input"
 }
 
 // Revisions returns those of the build, and of each that has led to it.

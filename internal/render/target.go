@@ -17,6 +17,18 @@ type Target struct {
 	Cluster string
 }
 
+// A Root is a folder that can be built without any release asking for it, such as a chart.
+type Root struct {
+	Renderer
+	// Pieces are the other files and folders that go into it, and so are no roots themselves.
+	// AlsoDeployed are those of them that are likely to be deployed on their own as well.
+	Pieces, AlsoDeployed []string
+	// MayHoldReleases says that the pieces are plain manifests, in which releases can be seen before it is built.
+	MayHoldReleases bool
+	// IsOnlyIncluded says that it deploys nothing by itself, as a library chart or a kustomize Component.
+	IsOnlyIncluded bool
+}
+
 // Failed is a renderer for a source that cannot be rendered.
 type Failed struct {
 	Name string

@@ -117,8 +117,8 @@ type Suggestion struct {
 	Written []corev1.TopologySpreadConstraint
 	// Placeholders maps a word that stood in for a placeholder such as ${APP} back to that placeholder.
 	Placeholders map[string]string
-	// IsComponent says that a KubeVela Application makes the workload, so that its budget must come from a trait.
-	IsComponent bool
+	// BudgetAdvice says where the budget has to come from, if it cannot be written beside the workload.
+	BudgetAdvice string
 	// IsLeftToUser is set if an edit has found no file to write the constraints or the budget to.
 	IsLeftToUser bool
 }

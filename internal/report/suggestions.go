@@ -142,8 +142,8 @@ func (t Text) suggestion(b *strings.Builder, group []Workload) {
 	if s.Budget != nil {
 		b.WriteString("  Add a budget:\n")
 		b.WriteString(prefixedYAML("    ", s.BudgetToWrite()))
-		if s.IsComponent {
-			wrap(b, "  ", phrase.Sentence(BudgetByTrait))
+		if s.BudgetAdvice != "" {
+			wrap(b, "  ", phrase.Sentence(s.BudgetAdvice))
 		}
 	}
 	for _, other := range s.Alternatives {
@@ -225,7 +225,3 @@ func suggestionsAsParameters(p Printer, r *Report) error {
 	}
 	return p.answer(strings.Join(documents, ""))
 }
-
-// BudgetByTrait says how a workload of a KubeVela Application gets its budget.
-const BudgetByTrait = "an Application gets its PodDisruptionBudget from a trait; " +
-	"make one with topospread definition --budget"

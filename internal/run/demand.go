@@ -27,7 +27,7 @@ func applyDemands(scopes []*scope, entries []config.Demand, asInProject func(fil
 		return failOn
 	}
 	for _, s := range scopes {
-		for i, obj := range s.Objects {
+		for i, obj := range s.Typed() {
 			w, isWorkload := s.workloadAt(i)
 			meta, hasMeta := obj.(metav1.Object)
 			if !isWorkload || !hasMeta {
@@ -59,7 +59,7 @@ func withDemand(own map[string]string, demand config.Demand) map[string]string {
 // filesOf returns the file of the object at an index. For an object that is built, it returns the files of the
 // releases that lead to it, and all that goes into its own build.
 func (s *scope) filesOf(index int) (files []string) {
-	build := s.buildAt(index)
+	build := s.At(index).Build
 	if build == nil {
 		return []string{s.Place(index, diag.Diagnostic{}).File}
 	}

@@ -33,8 +33,8 @@ func (c comparison) differences(then, now *version) (differences []report.Differ
 				Object: name, Path: string(path), Before: asJSON(was.node.At(path)), After: asJSON(is.node.At(path)),
 			}
 			switch {
-			case now.scope.buildAt(now.Index) != nil:
-				d.File, d.Line = c.editedSource(disk, then.scope.buildAt(then.Index), now.scope.buildAt(now.Index))
+			case now.scope.At(now.Index).Build != nil:
+				d.File, d.Line = c.editedSource(disk, then.scope.At(then.Index).Build, now.scope.At(now.Index).Build)
 			case is.node == nil:
 				d.File = c.revision.Today(then.scope.Place(was.index, diag.Diagnostic{}).File)
 			default:
@@ -67,7 +67,7 @@ func (v *version) specs() map[string]spec {
 	if !isWritten {
 		return specs
 	}
-	for i, obj := range v.scope.Objects {
+	for i, obj := range v.scope.Typed() {
 		meta, hasMeta := obj.(metav1.Object)
 		if hasMeta && (i == v.Index || inventory.NamespaceOf(meta) == w.Namespace() && isAbout(obj, w)) {
 			node, _ := manifest.FromValue(obj) // API types always encode

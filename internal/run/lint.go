@@ -12,7 +12,6 @@ import (
 	"github.com/topospread/topospread/internal/source/config"
 	"github.com/topospread/topospread/spread/diag"
 	"github.com/topospread/topospread/spread/lint"
-	"github.com/topospread/topospread/spread/sim"
 )
 
 // LintOptions say what [Lint] does.
@@ -97,7 +96,7 @@ func (w *workspace) linterFor(part config.Part, o LintOptions) (*linter, error) 
 	isDisabled := func(r lint.Rule) bool { return slices.Contains(o.Filter.Disable, r.ID) }
 	l, err := newLinter(lint.Options{
 		KubeVersion: facts.KubeVersion, Nodes: dump.Nodes, Defaults: profiles.Defaults,
-		Autoscaled:  facts.Autoscaled || source.Placed{Objects: dump.Related}.HasNodes(),
+		Autoscaled:  facts.Autoscaled || source.HasNodes(dump.Related),
 		RequireKeys: o.RequireKeys,
 		Rules:       slices.DeleteFunc(lintRules(), isDisabled),
 	})
@@ -105,28 +104,4 @@ func (w *workspace) linterFor(part config.Part, o LintOptions) (*linter, error) 
 		return nil, fmt.Errorf("--kube-version: %w", err)
 	}
 	return l, nil
-}
-
-// fix makes the repairs, with one linter for each part, and enters in the report how that has ended.
-func (w *workspace) fix(
-	ctx context.Context, r *report.Report, linters []*linter, to edit.Destination,
-) (changedFiles int) {
-	job := edit.Fix{WithNotes: r.ShowsNotes}
-	for i, l := range linters {
-		cluster := sim.Cluster{Nodes: l.options.Nodes, Defaults: l.options.Defaults, Autoscaled: l.options.Autoscaled}
-		job.Add(l, cluster, w.parts[i].Inputs)
-	}
-	reader := w.reader
-	if to.Write {
-		reader = reader.Uncounted() // the check that follows gives the account
-	}
-	ctx, stop := interruptible(ctx)
-	defer stop()
-	tally, err := job.Run(ctx, reader, to)
-	w.recordEdit(r, to, tally, err)
-	r.Edit.Summary = tally.Summary(edit.Fixed.In(to), "finding")
-	if r.Edit.Outcome == report.Refused {
-		r.Edit.Summary = "nothing was fixed"
-	}
-	return tally.Files
 }

@@ -54,8 +54,8 @@ func (o *lintObject) place(f lint.Finding, scope lint.Scope, base fieldpath.Path
 
 func (l *linter) decode(doc *source.Document) (r decodedDocument) {
 	for _, o := range doc.Objects {
-		if o.Application != nil {
-			decoder{l, &r, doc, o.Site}.report(o.Application.Remarks...)
+		if o.Expansion != nil {
+			decoder{l, &r, doc, o.Site}.report(o.Expansion.Remarks...)
 		}
 	}
 	for o := range doc.Deployed() {
@@ -144,7 +144,7 @@ func (d decoder) workload(o source.Item) {
 	address := d.site.Address(path, kind.PodSpec().Child("affinity"), kind.PodSpec().Child("volumes"))
 	d.out.objects = append(d.out.objects, lintObject{
 		typed: typed, address: address, list: list, listPath: path, path: d.site.Path, ref: d.editableRef(),
-		isComponent: o.Component != nil,
+		isComponent: o.Made != nil,
 	})
 }
 

@@ -16,7 +16,6 @@ import (
 
 // A linter runs package lint on the documents of one cluster. It decodes them in parallel, reports what cannot be
 // decoded, finds the lists of constraints outside workloads, and gives each finding its position.
-// It is an [edit.Linter].
 type linter struct {
 	options lint.Options
 	// rules holds those that are enabled, by ID.
@@ -34,9 +33,6 @@ func newLinter(opts lint.Options) (*linter, error) {
 	_, err := lint.Check(nil, opts) // from here on, the options cannot fail
 	return l, err
 }
-
-// KubeVersion returns the version of Kubernetes that it checks for.
-func (l *linter) KubeVersion() string { return l.options.KubeVersion }
 
 // A decodedDocument is what is kept of a document: the findings on its shape, and the objects for the rules.
 type decodedDocument struct {
@@ -62,8 +58,8 @@ func (l *linter) check(r *source.Reader, inputs []source.Input) (diag.List, erro
 	return append(all, faults...), err
 }
 
-// Beside returns a linter whose [linter.Fixable] knows of some objects in other documents.
-func (l *linter) Beside(related []runtime.Object) edit.Linter {
+// beside returns a linter whose [linter.fixable] knows of some objects in other documents.
+func (l *linter) beside(related []runtime.Object) *linter {
 	beside := *l
 	beside.referring = map[string][]runtime.Object{}
 	for _, obj := range related {
@@ -74,8 +70,8 @@ func (l *linter) Beside(related []runtime.Object) edit.Linter {
 	return &beside
 }
 
-// Fixable returns the findings on one document that have a fix.
-func (l *linter) Fixable(doc *source.Document) []edit.Repairable {
+// fixable returns the findings on one document that have a fix.
+func (l *linter) fixable(doc *source.Document) []edit.Repairable {
 	r := l.decode(doc)
 	for _, o := range doc.Objects {
 		for _, obj := range l.referring[o.Name()] {

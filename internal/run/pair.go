@@ -90,8 +90,8 @@ func (c comparison) traitsOf(v *version) traits {
 	if !isWritten {
 		return t
 	}
-	home := filepath.Dir(v.scope.Refs[v.Index].Input())
-	if build := v.scope.buildAt(v.Index); build != nil {
+	home := filepath.Dir(v.scope.At(v.Index).Ref.Input())
+	if build := v.scope.At(v.Index).Build; build != nil {
 		home = build.Root
 	}
 	var images []string

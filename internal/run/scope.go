@@ -12,7 +12,6 @@ import (
 
 	"github.com/topospread/topospread/internal/kube/workload"
 	"github.com/topospread/topospread/internal/model/inventory"
-	"github.com/topospread/topospread/internal/render"
 	"github.com/topospread/topospread/internal/report"
 	"github.com/topospread/topospread/internal/source"
 	"github.com/topospread/topospread/internal/source/config"
@@ -28,8 +27,6 @@ type scope struct {
 	kubeVersion string
 	// surroundings are the objects that bear on the workloads but are not judged, such as the volumes in a dump.
 	surroundings []runtime.Object
-	// builds maps the ID of an input to the build that has made it.
-	builds map[string]*render.Build
 }
 
 // readScopes reads the workspace, and returns at least one scope.
@@ -55,15 +52,10 @@ func (w *workspace) readScopes() ([]*scope, error) {
 func (w *workspace) readPart(part config.Part) (scopes []*scope, err error) {
 	facts := w.Facts.Or(part.Facts)
 	w.reader.SetKubeVersion(facts.KubeVersion)
-	shared := scope{
-		Scope: report.Scope{Cluster: part.Name}, kubeVersion: facts.KubeVersion, builds: map[string]*render.Build{},
-	}
+	shared := scope{Scope: report.Scope{Cluster: part.Name}, kubeVersion: facts.KubeVersion}
 	shared.cluster, shared.surroundings, err = readCluster(w.reader, facts)
 	if err != nil {
 		return nil, err
-	}
-	for _, in := range part.Inputs {
-		shared.builds[in.ID()] = in.Build
 	}
 
 	bundles := w.readBundles(part)
@@ -86,15 +78,13 @@ func (w *workspace) readPart(part config.Part) (scopes []*scope, err error) {
 		}
 		own := shared
 		own.Build, own.Placed = b.name, b.Placed
-		own.surroundings = slices.Concat(shared.surroundings, commonToAlternatives(bundles[0].Objects))
+		own.surroundings = slices.Concat(shared.surroundings, commonToAlternatives(bundles[0].Typed()))
 		scopes = append(scopes, &own)
 	}
 	shared.Placed = source.Join(rest...)
 	scopes = append(scopes, &shared)
 	for _, s := range scopes {
-		if s.hasGivenNodes() {
-			s.OnGivenNodes()
-		}
+		s.MarkUnknowns(s.hasGivenNodes())
 	}
 	return apartByCluster(scopes), nil
 }
@@ -107,7 +97,7 @@ func apartByCluster(scopes []*scope) (apart []*scope) {
 		for _, name := range slices.Sorted(maps.Keys(elsewhere)) {
 			other := *s
 			other.Build, other.Placed = filepath.Join(s.Build, "cluster:"+name), elsewhere[name]
-			other.surroundings = slices.Concat(s.surroundings, commonToAlternatives(local.Objects))
+			other.surroundings = slices.Concat(s.surroundings, commonToAlternatives(local.Typed()))
 			apart = append(apart, &other)
 		}
 		s.Placed = local
@@ -153,9 +143,9 @@ func (w *workspace) readBundles(part config.Part) (bundles []bundle) {
 
 func (b bundle) workloadIDs() map[workload.ID]bool {
 	ids := map[workload.ID]bool{}
-	for _, obj := range b.Workloads() {
-		if w, isWorkload, _ := workload.Of(obj); isWorkload {
-			ids[workload.NewID(w.KindName, w.Namespace(), w.Meta.GetName())] = true
+	for _, o := range b.Objects {
+		if o.IsWorkload() {
+			ids[o.ID()] = true
 		}
 	}
 	return ids
@@ -177,32 +167,24 @@ func isWorkload(obj runtime.Object) bool {
 
 // isEmpty reports whether there is nothing to judge or to report.
 func (s *scope) isEmpty() bool {
-	return !slices.ContainsFunc(s.Objects, isWorkload) && len(s.Faults)+len(s.Unknown) == 0
+	return !slices.ContainsFunc(s.Typed(), isWorkload) && len(s.Faults)+len(s.Unknown) == 0
 }
 
 // hasGivenNodes reports whether nodes or NodePools were given. Without any, verify makes up a cluster.
 func (s *scope) hasGivenNodes() bool {
-	return len(s.cluster.Nodes) > 0 || s.HasNodes() || source.Placed{Objects: s.surroundings}.HasNodes()
+	return len(s.cluster.Nodes) > 0 || source.HasNodes(s.allObjects())
 }
 
 // allObjects returns what the model gets. An index in a result is one into this list.
-func (s *scope) allObjects() []runtime.Object { return slices.Concat(s.Objects, s.surroundings) }
+func (s *scope) allObjects() []runtime.Object { return slices.Concat(s.Typed(), s.surroundings) }
 
 // workloadAt returns the workload at an index. There is none for one that is known only from its running pods.
 func (s *scope) workloadAt(index int) (w workload.Workload, ok bool) {
 	if index < 0 || index >= len(s.Objects) {
 		return w, false
 	}
-	w, ok, _ = workload.Of(s.Objects[index])
+	w, ok, _ = workload.Of(s.Objects[index].Typed)
 	return w, ok
-}
-
-// buildAt returns the build that has made the object at an index, or nil if the object stands in a file.
-func (s *scope) buildAt(index int) *render.Build {
-	if index < 0 || index >= len(s.Refs) {
-		return nil
-	}
-	return s.builds[s.Refs[index].Input()]
 }
 
 // idAt returns the ID in this scope of the workload at an index. One that has no name goes by its generateName.

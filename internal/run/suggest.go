@@ -54,7 +54,7 @@ func Suggest(ctx context.Context, reader *source.Reader, o SuggestOptions) (*rep
 		workloads, faults, err := s.suggest(ctx, options)
 		r.Workloads, r.Faults = append(r.Workloads, workloads...), append(r.Faults, faults...)
 		for _, suggested := range workloads {
-			refs = append(refs, s.refAt(suggested.Index))
+			refs = append(refs, s.At(suggested.Index).Ref)
 		}
 		return err
 	})
@@ -91,7 +91,7 @@ func (s *scope) suggest(ctx context.Context, options verify.Options) ([]report.W
 			continue
 		}
 		suggestion := &report.Suggestion{Suggestion: found, Placeholders: s.StandIns}
-		suggestion.IsComponent = s.refAt(found.Index).IsComponent
+		suggestion.BudgetAdvice = s.At(found.Index).Ref.BudgetAdvice
 		if w, isWritten := s.workloadAt(found.Index); isWritten {
 			suggestion.Written = w.Constraints()
 		}
@@ -105,14 +105,6 @@ func (s *scope) suggest(ctx context.Context, options verify.Options) ([]report.W
 		})
 	}
 	return workloads, faults, err
-}
-
-// refAt returns what an edit finds the workload at an index by, or the zero Ref if no file has it.
-func (s *scope) refAt(index int) source.Ref {
-	if _, isWritten := s.workloadAt(index); !isWritten {
-		return source.Ref{}
-	}
-	return s.Refs[index]
 }
 
 // failuresLeft returns the findings that verify would have once the suggestions are taken.
@@ -137,7 +129,7 @@ func (w *workspace) writeSuggestions(
 		r.Edit = &report.Edit{Outcome: report.Refused, Summary: refusal}
 		return false
 	}
-	job := edit.Suggest{Changes: agreedCures(r.Workloads, refs)}
+	job := edit.Suggest{Cures: agreedCures(r.Workloads, refs)}
 	ctx, stop := interruptible(ctx)
 	defer stop()
 	tally, err := job.Run(ctx, w.reader.Uncounted(), config.Inputs(w.parts), to)
@@ -149,21 +141,11 @@ func (w *workspace) writeSuggestions(
 	r.Edit.Summary = tally.Summary(edit.Changed.In(to), "workload")
 	for i, suggested := range r.Workloads {
 		s := suggested.Suggestion
-		leaveToUser := func(why string) {
+		for _, why := range job.Obstacles(refs[i], edit.Cure{HasList: s.Changed, Budget: s.BudgetToWrite()}) {
 			d := suggested.At
 			d.Rule, d.Severity, d.Message, d.Column, d.Path = rule.Edit, diag.Warning, why, 0, ""
 			r.Edit.LeftToUser = append(r.Edit.LeftToUser, d)
 			s.IsLeftToUser = true
-		}
-		if s.Changed && !job.HasList(refs[i]) {
-			leaveToUser(edit.NoOrigin)
-		}
-		switch {
-		case s.Budget == nil, job.HasBudget(refs[i]):
-		case s.IsComponent:
-			leaveToUser(report.BudgetByTrait)
-		default:
-			leaveToUser("no file was found that can take its budget; add that by hand")
 		}
 	}
 	slices.SortStableFunc(r.Edit.LeftToUser, w.inOrder)

@@ -71,13 +71,10 @@ func FileNames(inputs []Input) (names []string) {
 // PassOverBuilds enters in the account the charts and kustomizations among inputs, whose pieces
 // may mean something else together.
 func (r *Reader) PassOverBuilds(inputs []Input) {
-	names := slices.DeleteFunc(FileNames(inputs), func(name string) bool {
-		return filepath.Base(name) != helm.ChartFile && !kustomize.IsFile(name)
-	})
-	for _, root := range follow.RootsAmong(r.files, names) {
-		if root.IsChart {
+	for _, root := range follow.FolderRootsAmong(r.files, FileNames(inputs)) {
+		if _, isChart := root.Renderer.(*helm.Release); isChart {
 			r.Account.Charts++
-		} else if root.Folder != "" {
+		} else {
 			r.Account.PassOverFile(Kustomization, root.File)
 		}
 	}
@@ -104,7 +101,7 @@ func (r *Reader) patchesAround(names []string) follow.Pieces {
 
 // enter records an object in the account, unless it is a release that has been built.
 func (d *Document) enter(o Item) {
-	if follow.Deploys(render.Resource{Site: o.Site}) {
+	if follow.IsRelease(render.Resource{Site: o.Site}) {
 		if d.Input.Build != nil || slices.Contains(d.Input.followed, o.String()) {
 			return
 		}

@@ -94,7 +94,7 @@ func (r *Reader) eachOfDump(in Input, withPods bool, each func(runtime.Object)) 
 		},
 		Each: func(_ *Document, d *decoded) {
 			for _, obj := range d.objects {
-				if isOrMakesNodes(obj) {
+				if HasNodes([]runtime.Object{obj}) {
 					nodes++
 				}
 				each(obj)

@@ -10,6 +10,8 @@ import (
 	"github.com/topospread/topospread/internal/kube/workload"
 	"github.com/topospread/topospread/internal/manifest"
 	"github.com/topospread/topospread/internal/manifest/decode"
+	"github.com/topospread/topospread/internal/render"
+	"github.com/topospread/topospread/internal/render/follow"
 	"github.com/topospread/topospread/internal/render/kustomize"
 	"github.com/topospread/topospread/internal/render/vela"
 	"github.com/topospread/topospread/internal/text/phrase"
@@ -23,10 +25,12 @@ type Item struct {
 	Workload *workload.Kind
 	// IsPatch says that it is merged into a workload that is written elsewhere.
 	IsPatch bool
-	// Application is set for a KubeVela Application.
-	Application *vela.Rendering
-	// Component is set for an object that an Application makes.
-	Component *vela.Made
+	// Expansion is set for an object that stands for others, such as a KubeVela Application.
+	Expansion *render.Expansion
+	// Made is set for one of those others.
+	Made *render.Made
+
+	budgetAdvice string
 }
 
 // IsWhole reports whether the object is a workload that says which pods it has.
@@ -34,13 +38,13 @@ func (o Item) IsWhole() bool {
 	return o.Workload != nil && !o.IsPatch && decode.IsWhole(o.Object, o.Workload)
 }
 
-// Deployed yields the document's objects, with what each Application makes in place of it.
+// Deployed yields the document's objects, with its expansion in place of each that has one.
 // It enters in the account whatever makes pods in a way that is not known here.
 func (d *Document) Deployed() iter.Seq[Item] {
 	return func(yield func(Item) bool) {
 		for _, written := range d.Objects {
 			d.passOverUnknownParts(written)
-			for _, o := range written.Made() {
+			for _, o := range written.expanded() {
 				d.enter(o)
 				if !yield(o) {
 					return
@@ -65,7 +69,7 @@ func (d *Document) Written() iter.Seq[Item] {
 
 // PassOverPods enters an object in the account if it has or makes pods, and a command that edits leaves it as it is.
 func (d *Document) PassOverPods(o Item) {
-	if o.Application != nil {
+	if o.Expansion != nil {
 		d.Account.PassOver(NotEditable, o.Site)
 	} else if cause := unknownPods(o); cause != nil {
 		d.Account.PassOver(cause, o.Site)
@@ -73,27 +77,45 @@ func (d *Document) PassOverPods(o Item) {
 }
 
 func (d *Document) passOverUnknownParts(o Item) {
-	if o.Application == nil {
+	if o.Expansion == nil {
 		return
 	}
-	for _, unknown := range o.Application.Unknown {
+	for _, gap := range o.Expansion.Gaps {
 		d.Account.Omissions = append(d.Account.Omissions, Omission{
-			Cause: ApplicationPart, File: o.File, Line: unknown.Line, Object: o.String(), Detail: unknown.String(),
+			Cause: ApplicationPart, File: o.File, Line: gap.Line, Object: o.String(), Detail: gap.What,
 		})
 	}
 }
 
-// Made returns the objects that an Application makes, and any other object as it is.
-func (o Item) Made() []Item {
-	if o.Application == nil {
+// expanded returns the objects of the item's expansion, or the item itself if it has none.
+func (o Item) expanded() []Item {
+	if o.Expansion == nil {
 		return []Item{o}
 	}
-	made := make([]Item, len(o.Application.Objects))
-	for i := range made {
-		component := &o.Application.Objects[i]
-		made[i] = Item{Site: component.Site, Workload: decode.WorkloadKind(component.Object), Component: component}
+	items := make([]Item, len(o.Expansion.Objects))
+	for i, made := range o.Expansion.Objects {
+		items[i] = Item{
+			Site: made.Site, Workload: decode.WorkloadKind(made.Object), Made: made, budgetAdvice: o.Expansion.BudgetAdvice,
+		}
 	}
-	return made
+	return items
+}
+
+// Workloads returns those that a written object deploys, with the expansion through which they can be edited.
+func (o Item) Workloads() (*render.Expansion, []Item) {
+	if o.Expansion == nil {
+		o.Expansion = render.Itself(o.Site, o.Workload)
+	}
+	isOther := func(item Item) bool { return item.Workload == nil || item.Made.IsReplaced }
+	return o.Expansion, slices.DeleteFunc(o.expanded(), isOther)
+}
+
+// cluster names the one that the object is sent to, and is "" if it stays where its file is applied.
+func (o Item) cluster() string {
+	if o.Made == nil {
+		return ""
+	}
+	return o.Made.Cluster
 }
 
 func (d *Document) parse() *Document {
@@ -121,9 +143,8 @@ func objectsOf(in Input, written *manifest.Document, definitions vela.Definition
 func (d *Document) add(site manifest.Site) {
 	o := Item{Site: site, Workload: decode.WorkloadKind(site.Object)}
 	o.IsPatch = o.Workload != nil && (d.Input.isPatch || looksLikePatch(o))
-	if app, ok := vela.Read(site.Object); ok && site.Kind == "Application" && !d.Input.isPatch {
-		rendering := app.Render(site, d.definitions)
-		o.Application = &rendering
+	if !d.Input.isPatch {
+		o.Expansion = follow.Expand(site, d.definitions)
 	}
 	faults := typeFaults(site)
 	d.Objects = append(d.Objects, o)

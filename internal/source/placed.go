@@ -12,19 +12,69 @@ import (
 	"github.com/topospread/topospread/internal/kube/fieldpath"
 	"github.com/topospread/topospread/internal/kube/workload"
 	"github.com/topospread/topospread/internal/manifest"
-	"github.com/topospread/topospread/internal/manifest/decode"
 	"github.com/topospread/topospread/internal/model/inventory"
 	"github.com/topospread/topospread/internal/render"
 	"github.com/topospread/topospread/spread/diag"
 )
 
-// Placed is objects, each with where it is written.
+// An Object is one that bears on where pods go, as its API type and with where it comes from.
+type Object struct {
+	Typed runtime.Object
+	// Address is set for a workload, a PodDisruptionBudget and an autoscaler.
+	Address manifest.Address
+	// Ref is set for a workload that is not a running pod. An edit finds the workload by it.
+	Ref Ref
+	// Build is the last of the chain that has made it, and nil if it stands in a file.
+	Build *render.Build
+	// Cluster is the one that it is sent to, or "" for the one that its file or its build is applied to.
+	Cluster  string
+	Unknowns []workload.Unknown
+}
+
+// ID returns that of the object.
+func (o Object) ID() workload.ID {
+	var id workload.ID
+	if w, isWorkload, _ := workload.Of(o.Typed); isWorkload {
+		id = workload.NewID(w.KindName, w.Namespace(), w.Meta.GetName())
+	} else if meta, hasMeta := o.Typed.(metav1.Object); hasMeta {
+		id = workload.NewID(o.Typed.GetObjectKind().GroupVersionKind().Kind, meta.GetNamespace(), meta.GetName())
+	}
+	id.Cluster = o.Cluster
+	return id
+}
+
+// IsWorkload reports whether it is one, and not a running pod.
+func (o Object) IsWorkload() bool { return o.Ref != Ref{} }
+
+// A Ref finds an object again when its input is read anew, or its document has been edited.
+type Ref struct {
+	input, object string
+	line          int
+	path          fieldpath.Path
+	// BudgetAdvice is that of the [render.Expansion] which makes the object, if any does.
+	BudgetAdvice string
+}
+
+// RefOf returns the Ref of an object of the document, or of one that such an object expands to.
+func (d *Document) RefOf(o Item) Ref {
+	if d.Input.Build != nil {
+		return RefOfBuilt(d.Input.Build, o.Object)
+	}
+	object := strings.Clone(o.String() + " " + o.Origin + " " + o.cluster())
+	return Ref{input: d.Input.ID(), object: object, line: d.Line, path: o.Path, BudgetAdvice: o.budgetAdvice}
+}
+
+// Input returns the ID of the input that has the object.
+func (r Ref) Input() string { return r.input }
+
+// RefOfBuilt returns the Ref of an object of a build, which holds also after a change to what is built.
+func RefOfBuilt(b *render.Build, o manifest.Object) Ref {
+	return Ref{input: b.ID(), object: strings.Clone(o.String())}
+}
+
+// Placed is the objects that have been read, with what there is to say of the reading.
 type Placed struct {
-	Objects []runtime.Object
-	// Addresses and Refs have one for each object.
-	// Only a workload's are set, and the address of a budget or an autoscaler.
-	Addresses []manifest.Address
-	Refs      []Ref
+	Objects []Object
 	// Faults are those of the objects that Kubernetes would refuse, which are left out, and of unreadable documents.
 	Faults diag.List
 	// Notes are on the placeholders.
@@ -33,11 +83,6 @@ type Placed struct {
 	StandIns map[string]string
 	// Unknown are the components of Applications that may have pods, and whose objects cannot be worked out.
 	Unknown []UnknownComponent
-
-	// clusters has for each object the other cluster that an Application sends it to, or "".
-	clusters []string
-	// onGivenNodes has the placeholders of each workload that matter only on nodes that are not made up for it.
-	onGivenNodes map[runtime.Object][]string
 }
 
 // An UnknownComponent has a diagnostic that gives its place, and says what is lacking.
@@ -46,209 +91,88 @@ type UnknownComponent struct {
 	diag.Diagnostic
 }
 
-// A Ref finds an object again when its input is read anew, or its document has been edited.
-type Ref struct {
-	input, object string
-	line          int
-	path          fieldpath.Path
-	// IsComponent says that a KubeVela Application in the input makes the object.
-	IsComponent bool
-}
-
-// RefOf returns the Ref of an object of the document, or of one that an Application in it makes.
-func (d *Document) RefOf(o Item) Ref {
-	if d.Input.Build != nil {
-		return RefOfBuilt(d.Input.Build, o.Object)
-	}
-	object := o.String() + " " + o.Origin + " " + o.otherCluster()
-	return Ref{
-		input: d.Input.ID(), object: strings.Clone(object), line: d.Line, path: o.Path, IsComponent: o.Component != nil,
-	}
-}
-
-// Input returns the ID of the object's.
-func (r Ref) Input() string { return r.input }
-
-// RefOfBuilt returns the Ref of an object of a build, which holds also after a change to what is built.
-func RefOfBuilt(b *render.Build, o manifest.Object) Ref {
-	return Ref{input: b.ID(), object: strings.Clone(o.String())}
-}
-
-// Workloads returns those among the objects, other than running pods.
-func (p Placed) Workloads() map[Ref]runtime.Object {
-	workloads := map[Ref]runtime.Object{}
-	for i, ref := range p.Refs {
-		if ref != (Ref{}) {
-			workloads[ref] = p.Objects[i]
-		}
-	}
-	return workloads
-}
-
-// Place gives a diagnostic on the object at an index its file and position.
-func (p Placed) Place(index int, d diag.Diagnostic) diag.Diagnostic {
-	if index < 0 || index >= len(p.Addresses) || p.Addresses[index].Object == "" {
-		return d
-	}
-	placed := p.Addresses[index].Diagnostic(d.Severity, d.Rule, fieldpath.Path(d.Path), true, d.Message)
-	placed.Object = d.Object
-	return placed
-}
-
-// HasNodes reports whether there is a Node among the objects, or a NodePool that makes some.
-func (p Placed) HasNodes() bool { return slices.ContainsFunc(p.Objects, isOrMakesNodes) }
-
-func isOrMakesNodes(obj runtime.Object) bool {
-	_, isNode := obj.(*corev1.Node)
-	return isNode || obj.GetObjectKind().GroupVersionKind().Kind == "NodePool"
-}
-
-// ReadObjects returns the workloads of inputs in full, with all that bears on where their pods go.
-func (r *Reader) ReadObjects(inputs []Input) (Placed, error) {
-	all, faults, err := Collect(r, inputs, (*Document).Read)
-	return Join(append([]Placed{{Faults: faults}}, all...)...), err
-}
-
 // Join puts together what was read apart.
-func Join(all ...Placed) (joined Placed) {
+func Join(all ...Placed) Placed {
+	joined := Placed{StandIns: map[string]string{}}
 	for _, p := range all {
 		joined.Objects = append(joined.Objects, p.Objects...)
-		joined.Addresses = append(joined.Addresses, p.Addresses...)
-		joined.Refs = append(joined.Refs, p.Refs...)
-		joined.clusters = append(joined.clusters, p.clusters...)
 		joined.Faults = append(joined.Faults, p.Faults...)
 		joined.Notes = append(joined.Notes, p.Notes...)
 		joined.Unknown = append(joined.Unknown, p.Unknown...)
-		joined.StandIns = withAll(joined.StandIns, p.StandIns)
-		joined.onGivenNodes = withAll(joined.onGivenNodes, p.onGivenNodes)
+		maps.Copy(joined.StandIns, p.StandIns)
 	}
 	return joined
 }
 
-// withAll copies entries into a map that may be nil.
-func withAll[K comparable, V any](to, from map[K]V) map[K]V {
-	if to == nil {
-		return maps.Clone(from)
+// Typed returns the objects as their API types.
+func (p Placed) Typed() []runtime.Object {
+	typed := make([]runtime.Object, len(p.Objects))
+	for i, o := range p.Objects {
+		typed[i] = o.Typed
 	}
-	maps.Copy(to, from)
-	return to
+	return typed
 }
 
-// Read is [Reader.ReadObjects] for one document.
-func (d *Document) Read() (p Placed) {
-	for _, o := range d.Objects {
-		if o.Application != nil {
-			p.addFaultsOf(o)
-		}
+// At returns the object at an index. It is the zero Object for an index that is not one of the input's.
+func (p Placed) At(index int) Object {
+	if index < 0 || index >= len(p.Objects) {
+		return Object{}
 	}
-	for o := range d.Deployed() {
-		var obj runtime.Object
-		var faults diag.List
-		var address manifest.Address
-		var ref Ref
-		var blanks blanks
-		if d.mayHavePlaceholders(o) {
-			o.Node, blanks = withoutPlaceholders(o)
-		}
-		switch {
-		case o.Workload != nil && isTransient(o):
-			d.Account.PassOver(Transient, o.Site)
-		case o.Component != nil && o.Component.IsReplaced:
-			d.Account.PassOver(Variant, o.Site)
-		case d.isUnlisted(o):
-			d.Account.PassOver(Unlisted, o.Site)
-		case o.Workload == nil:
-			obj, faults = related(o)
-			if o.Kind == "PodDisruptionBudget" || o.Kind == "HorizontalPodAutoscaler" {
-				address = o.Address()
-			}
-			if o.Component != nil {
-				inventory.MarkLacking(obj, o.Component.Lacks)
-			}
-		case o.IsPatch, !o.IsWhole() && o.Node.At(o.Workload.PodLabels()) == nil && o.Workload.Group == "apps":
-			d.Account.PassOver(Patch, o.Site)
-		case o.Workload == workload.Pod && o.Node.Get("status", "phase") != nil:
-			d.Account.Workloads++
-			obj, faults = runningPod(o)
-		default:
-			d.Account.Workloads++
-			obj, faults = validWorkload(o)
-			address = o.Address(o.Workload.Constraints())
-			ref = d.RefOf(o)
-			inventory.MarkLacking(obj, d.lacks(o))
-			inventory.MarkRevisions(obj, d.Input.Build.Revisions())
-		}
-		if obj != nil && len(faults) == 0 {
-			p.Objects = append(p.Objects, obj)
-			p.Addresses = append(p.Addresses, address)
-			p.Refs = append(p.Refs, ref)
-			p.clusters = append(p.clusters, o.otherCluster())
-			p.addBlanks(obj, o, blanks)
-		}
-		p.Faults = append(p.Faults, faults...)
-	}
-	return p
+	return p.Objects[index]
 }
 
-// lacks names what bears on a workload, and is not in the object that is decoded.
-func (d *Document) lacks(o Item) (lacks []string) {
-	if d.Input.Build != nil {
-		lacks = d.Input.Build.AllLacks()
+// Place gives a diagnostic on the object at an index its file and position.
+func (p Placed) Place(index int, d diag.Diagnostic) diag.Diagnostic {
+	address := p.At(index).Address
+	if address.Object == "" {
+		return d
 	}
-	if o.Component != nil {
-		lacks = append(lacks, o.Component.Lacks...)
-	}
-	for _, field := range decode.GatedFields(o.Object, o.Workload) {
-		if field.IsUntyped {
-			lacks = append(lacks, "the field "+string(field.Path)+", which is behind the gate "+field.Gate)
-		}
-	}
-	return lacks
+	placed := address.Diagnostic(d.Severity, d.Rule, fieldpath.Path(d.Path), true, d.Message)
+	placed.Object = d.Object
+	return placed
 }
 
-// isTransient reports whether Helm makes an object only for a test, or while it removes the release.
-func isTransient(o Item) bool {
-	for hook := range strings.SplitSeq(o.Node.Get("metadata", "annotations", "helm.sh/hook").Scalar(), ",") {
-		if hook = strings.TrimSpace(hook); !strings.HasPrefix(hook, "test") && !strings.HasSuffix(hook, "-delete") {
-			return false
+// MarkUnknowns records in each object those of its unknowns that matter, and its revisions, for the model to see.
+func (p Placed) MarkUnknowns(nodesAreGiven bool) {
+	for _, o := range p.Objects {
+		isHarmless := func(u workload.Unknown) bool { return !u.Matters(nodesAreGiven) }
+		unknowns := slices.DeleteFunc(slices.Clone(o.Unknowns), isHarmless)
+		provenance := inventory.Provenance{Unknowns: unknowns}
+		if o.IsWorkload() {
+			provenance.Revisions = o.Build.Revisions()
 		}
+		inventory.Mark(o.Typed, provenance)
 	}
-	return true
 }
 
 // InNamespace gives a namespace to the objects that lack one, as kubectl apply does.
 func (p Placed) InNamespace(namespace string) {
-	for _, obj := range p.Objects {
-		if meta, hasMeta := obj.(metav1.Object); hasMeta && meta.GetNamespace() == "" {
+	for _, o := range p.Objects {
+		if meta, hasMeta := o.Typed.(metav1.Object); hasMeta && meta.GetNamespace() == "" {
 			meta.SetNamespace(namespace) // on one that has no namespace by its kind, nothing reads it
 		}
 	}
 }
 
-func (p *Placed) addFaultsOf(app Item) {
-	for _, remark := range app.Application.Remarks {
-		if remark.Severity == diag.Error {
-			p.Faults = append(p.Faults, remark)
+// ByCluster separates the objects that are sent to other clusters, by the name of the cluster.
+// local has all other objects, and the faults and notes.
+func (p Placed) ByCluster() (local Placed, elsewhere map[string]Placed) {
+	local, elsewhere = p, map[string]Placed{}
+	local.Objects = nil
+	for _, o := range p.Objects {
+		if o.Cluster == "" {
+			local.Objects = append(local.Objects, o)
+		} else {
+			elsewhere[o.Cluster] = Placed{Objects: append(elsewhere[o.Cluster].Objects, o), StandIns: p.StandIns}
 		}
 	}
-	for _, unknown := range app.Application.Unknown {
-		c := UnknownComponent{Namespace: app.Namespace(), Name: unknown.Component}
-		c.Diagnostic = app.Diagnostic(diag.Warning, "", unknown.Path.Child("type"), false, unknown.String())
-		if c.Name != "" && !slices.Contains(p.Unknown, c) {
-			p.Unknown = append(p.Unknown, c)
-		}
-	}
+	return local, elsewhere
 }
 
-// Related returns the document's objects that bear on where pods go, other than workloads and nodes.
-func (d *Document) Related() (objects []runtime.Object) {
-	for o := range d.Deployed() {
-		if o.Workload != nil || o.Kind == "Node" {
-			continue
-		}
-		if obj, faults := related(o); obj != nil && len(faults) == 0 {
-			objects = append(objects, obj)
-		}
-	}
-	return objects
+// HasNodes reports whether there is a Node among some objects, or a NodePool that makes some.
+func HasNodes(objects []runtime.Object) bool {
+	return slices.ContainsFunc(objects, func(obj runtime.Object) bool {
+		_, isNode := obj.(*corev1.Node)
+		return isNode || obj.GetObjectKind().GroupVersionKind().Kind == "NodePool"
+	})
 }

@@ -8,47 +8,23 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/runtime"
-
 	"github.com/topospread/topospread/internal/kube/fieldpath"
 	"github.com/topospread/topospread/internal/kube/workload"
 	"github.com/topospread/topospread/internal/manifest"
-	"github.com/topospread/topospread/internal/model/inventory"
+	"github.com/topospread/topospread/internal/render"
 	"github.com/topospread/topospread/internal/text/phrase"
 	"github.com/topospread/topospread/internal/text/rule"
 	"github.com/topospread/topospread/spread/diag"
 )
 
-// A bearing says when a value matters to the verdicts.
-type bearing uint8
-
-const (
-	never bearing = iota
-	// asName is that of a label: it matters only where else it stands.
-	asName
-	onGivenNodes
-	always
-)
-
-// bearings are those of the values under some keys. The innermost key decides.
-var bearings = map[string]bearing{
-	"labels": asName, "selector": asName, "labelSelector": asName,
-	"resources": onGivenNodes, "nodeSelector": onGivenNodes, "nodeAffinity": onGivenNodes, "tolerations": onGivenNodes,
-	"replicas": always, "parallelism": always, "strategy": always, "updateStrategy": always, "hostPort": always,
-	"podManagementPolicy": always, "podAffinity": always, "podAntiAffinity": always, workload.ConstraintsField: always,
-	"minAvailable": always, "maxUnavailable": always, "minReplicas": always, "maxReplicas": always,
-	"minReplicaCount": always, "maxReplicaCount": always,
-	"volumeClaimTemplates": never,
+// A placeholder is a value such as ${REPLICAS} that is left in an object, at a field that bears on placement.
+type placeholder struct {
+	path    fieldpath.Path
+	text    string
+	bearing workload.Bearing
 }
 
-// A blank is a placeholder that is left in an object.
-type blank struct {
-	path fieldpath.Path
-	text string
-	bearing
-}
-
-type blanks []blank
+type placeholders []placeholder
 
 func (d *Document) mayHavePlaceholders(o Item) bool {
 	hasMarks := bytes.Contains(d.Text, []byte("$")) || bytes.Contains(d.Text, []byte("{{")) || len(d.Text) == 0
@@ -57,15 +33,15 @@ func (d *Document) mayHavePlaceholders(o Item) bool {
 }
 
 // withoutPlaceholders returns an object that Kubernetes could take, and the placeholders that it had.
-func withoutPlaceholders(o Item) (*manifest.Node, blanks) {
-	var found blanks
-	filled := found.fill(o.Node, "", never)
+func withoutPlaceholders(o Item) (*manifest.Node, placeholders) {
+	var found placeholders
+	filled := found.fill(o.Node, "")
 	if o.Workload == nil || phrase.IsPlaceholder(o.Name()) {
 		return filled, found
 	}
-	labelsHaveOne := slices.ContainsFunc(found, func(b blank) bool { return b.path.Within(o.Workload.PodLabels()) })
-	listSelectsByOne := slices.ContainsFunc(found, func(b blank) bool {
-		return b.bearing == asName && b.path.Within(o.Workload.Constraints())
+	labelsHaveOne := slices.ContainsFunc(found, func(p placeholder) bool { return p.path.Within(o.Workload.PodLabels()) })
+	listSelectsByOne := slices.ContainsFunc(found, func(p placeholder) bool {
+		return p.bearing == workload.AsLabel && p.path.Within(o.Workload.Constraints())
 	})
 	if listSelectsByOne && !labelsHaveOne { // as lint has it: that is no template, but a slip
 		return o.Node, nil
@@ -73,42 +49,47 @@ func withoutPlaceholders(o Item) (*manifest.Node, blanks) {
 	return filled, found
 }
 
-// fill records the placeholders that bear on the verdicts. It returns a value in which a valid word stands for each in
-// a label or a selector of nodes, and the others are left out. inherited is the bearing of the keys on the path.
-func (b *blanks) fill(n *manifest.Node, path fieldpath.Path, inherited bearing) *manifest.Node {
-	if n.Is(manifest.String) && inherited != never && phrase.IsPlaceholder(n.Text) {
-		*b = append(*b, blank{path, n.Text, inherited})
-		if inherited == always || strings.Contains(string(path), "resources.") {
-			return nil
-		}
-		word := *n
-		word.Text = standIn(n.Text)
-		return &word
+// fill records the placeholders in a value. It returns the value with a valid word for each placeholder in a label or
+// in a selector of nodes, and without the fields that have any other.
+func (all *placeholders) fill(n *manifest.Node, path fieldpath.Path) *manifest.Node {
+	if n.Is(manifest.String) && phrase.IsPlaceholder(n.Text) {
+		return all.fillText(n, path)
 	}
-	before, filled := len(*b), *n
+	before, filled := len(*all), *n
 	filled.Items, filled.Fields = nil, nil
 	for i, item := range n.Items {
-		if item = b.fill(item, path.Index(i), inherited); item != nil {
+		if item = all.fill(item, path.Index(i)); item != nil {
 			filled.Items = append(filled.Items, item)
 		}
 	}
 	for _, f := range n.Fields {
-		own, hasOwn := bearings[f.Key.Text]
-		if !hasOwn || inherited == asName {
-			own = inherited
-		}
-		f.Value = b.fill(f.Value, path.Child(f.Key.Text), own)
-		if f.Value != nil {
+		if f.Value = all.fill(f.Value, path.Child(f.Key.Text)); f.Value != nil {
 			filled.Fields = append(filled.Fields, f)
 		}
 	}
-	switch found := (*b)[before:]; {
+	alwaysBears := func(p placeholder) bool { return p.bearing == workload.Always }
+	switch found := (*all)[before:]; {
 	case len(found) == 0:
 		return n
-	case inherited == always && slices.ContainsFunc(found, func(one blank) bool { return one.bearing == always }):
+	case slices.ContainsFunc(found, alwaysBears) && workload.BearingOf(path) == workload.Always:
 		return nil // what is left of it might not be valid
 	}
 	return &filled
+}
+
+func (all *placeholders) fillText(n *manifest.Node, path fieldpath.Path) *manifest.Node {
+	bearing := workload.BearingOf(path)
+	if bearing == workload.Never || bearing == workload.AsName {
+		return n
+	}
+	*all = append(*all, placeholder{path, n.Text, bearing})
+	isQuantity := bearing == workload.OnGivenNodes && strings.Contains(string(path), "resources.")
+	if bearing == workload.Always || isQuantity {
+		return nil
+	}
+	word := *n
+	word.Text = standIn(n.Text)
+	return &word
 }
 
 var notInALabel = regexp.MustCompile(`[^A-Za-z0-9]+`)
@@ -121,35 +102,31 @@ func standIn(placeholder string) string {
 	return strings.TrimPrefix(fmt.Sprintf("%s.%.3x", word, sha256.Sum256([]byte(placeholder))), ".")
 }
 
-func (p *Placed) addBlanks(obj runtime.Object, o Item, found blanks) {
-	for _, b := range found {
-		lack := []string{"the value of " + b.text}
-		switch {
-		case b.bearing == always, b.bearing == asName && o.Workload != nil && found.isLone(b, o):
-			inventory.MarkLacking(obj, lack)
-		case b.bearing == onGivenNodes && o.Workload != nil:
-			p.onGivenNodes = withAll(p.onGivenNodes,
-				map[runtime.Object][]string{obj: append(p.onGivenNodes[obj], lack...)})
+// addPlaceholders records those of an object, and returns them as its unknowns.
+func (p *Placed) addPlaceholders(o Item, found placeholders) (unknowns []workload.Unknown) {
+	for _, one := range found {
+		if p.StandIns == nil {
+			p.StandIns = map[string]string{}
 		}
-		p.StandIns = withAll(p.StandIns, map[string]string{standIn(b.text): b.text})
-		if o.Workload != nil || b.bearing == always {
-			p.Notes = append(p.Notes,
-				o.Diagnostic(diag.Note, rule.Placeholder, b.path, false, phrase.NotChecked(b.text)))
+		p.StandIns[standIn(one.text)] = one.text
+		if o.Workload == nil && one.bearing != workload.Always {
+			continue
 		}
+		p.Notes = append(p.Notes, o.Diagnostic(diag.Note, rule.Placeholder, one.path, false, phrase.NotChecked(one.text)))
+		u := workload.Unknown{What: "the value of " + one.text, Bearing: one.bearing, Remedy: render.DefineVariable(one.text)}
+		if one.bearing == workload.AsLabel && found.selectsOthers(one, o) {
+			u.Bearing = workload.Always
+		}
+		unknowns = append(unknowns, u)
 	}
+	return unknowns
 }
 
-// isLone reports whether a placeholder selects pods, and is not among the labels of the workload's own.
-func (b blanks) isLone(one blank, o Item) bool {
-	return strings.Contains(strings.ToLower(string(one.path)), "selector") &&
-		!slices.ContainsFunc(b, func(other blank) bool {
-			return other.text == one.text && other.path.Within(o.Workload.PodLabels())
-		})
-}
-
-// OnGivenNodes says that the nodes are not made up, so that more placeholders matter.
-func (p Placed) OnGivenNodes() {
-	for obj, lacks := range p.onGivenNodes {
-		inventory.MarkLacking(obj, lacks)
-	}
+// selectsOthers reports whether a placeholder is in a selector, and not among the labels of the workload's own pods.
+// Nothing then tells which pods it selects.
+func (all placeholders) selectsOthers(one placeholder, o Item) bool {
+	isLabel := one.path.Within(o.Workload.PodLabels()) || strings.Contains(string(one.path), "metadata.labels")
+	return !isLabel && !slices.ContainsFunc(all, func(other placeholder) bool {
+		return other.text == one.text && other.path.Within(o.Workload.PodLabels())
+	})
 }

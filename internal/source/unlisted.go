@@ -59,7 +59,7 @@ func mayServe(guard, other render.Resource) bool {
 	kind := decode.WorkloadKind(other.Object)
 	switch {
 	case kind == nil:
-		return follow.Deploys(other) && filepath.Dir(other.File) == filepath.Dir(guard.File)
+		return follow.IsRelease(other) && filepath.Dir(other.File) == filepath.Dir(guard.File)
 	case guard.Kind != "PodDisruptionBudget":
 		return guard.Text("spec", "scaleTargetRef", "name") == other.Name()
 	}

@@ -3,10 +3,12 @@ package verify
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/topospread/topospread/internal/check"
 	"github.com/topospread/topospread/internal/model"
 	"github.com/topospread/topospread/internal/model/actor"
+	"github.com/topospread/topospread/internal/model/inventory"
 	"github.com/topospread/topospread/internal/text/phrase"
 )
 
@@ -27,7 +29,7 @@ func assumptionsOn(w check.Judged) (assumed []string) {
 	if w.AssumesZonalVolumes {
 		assumed = append(assumed, actor.ZonalAssumption)
 	}
-	if revisions := w.Source.Revisions(); revisions != "" {
+	if revisions := strings.Join(inventory.ProvenanceOf(w.Source.Meta).Revisions, " and "); revisions != "" {
 		assumed = append(assumed, "the files on disk are those of the revision "+phrase.Printable(revisions))
 	}
 	if w.Source.Index < 0 && w.Outcome(check.SurvivesRollout) != nil {

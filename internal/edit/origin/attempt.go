@@ -64,10 +64,10 @@ func write(files *render.Files, slot render.Slot, update render.Update) (*render
 		return nil, err
 	}
 	if files.First(slot.File).Doc.IsEncrypted() {
-		return nil, errors.New("SOPS has encrypted it")
+		return nil, Encrypted(slot.File)
 	}
 	edited, err := slot.Write(text, update)
-	if err == nil && bytes.Count(edited, []byte("#")) < bytes.Count(text, []byte("#")) {
+	if err == nil && manifest.LosesComment(text, edited) {
 		err = errors.New("a comment would be lost")
 	}
 	return files.With(slot.File, edited), err
@@ -119,7 +119,10 @@ func appendTo(files *render.Files, name string, object *manifest.Node) (*render.
 	docs := manifest.Parse(name, text)
 	last := docs[len(docs)-1]
 	splice, isYAML := last.After(object)
-	if err != nil || !isYAML || last.IsEncrypted() {
+	if last.IsEncrypted() {
+		return nil, Encrypted(name)
+	}
+	if err != nil || !isYAML {
 		return nil, errors.New("it takes no other document")
 	}
 	last.Text = manifest.Apply(last.Text, []manifest.Splice{splice})

@@ -5,6 +5,7 @@ package origin
 import (
 	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"slices"
 
@@ -16,16 +17,39 @@ import (
 	"github.com/topospread/topospread/internal/source"
 )
 
-// A Wish is one change to one built workload: its List, or if Budget is set, that new object.
-type Wish struct {
+// A Change is to one workload. It gives the workload a List or, if Budget is set, adds that object.
+type Change struct {
 	Ref    source.Ref
 	List   []corev1.TopologySpreadConstraint
 	Budget *manifest.Node
-	// IsGranted is set once the files give it.
-	IsGranted bool
+	// IsWritten is set once the files give it.
+	IsWritten bool
+
+	// Encrypted names a file that would have taken it, if SOPS had not encrypted that file.
+	Encrypted string
 
 	// tried counts its attempts that have failed.
 	tried int
+}
+
+// Obstacle says why a change was not written, and what to do.
+func (c *Change) Obstacle() string {
+	switch {
+	case c.Encrypted != "":
+		return Encrypted(c.Encrypted).Error()
+	case c.Budget == nil:
+		return "no patch or value was found that gives this workload its list and changes nothing else; " +
+			"make the change here"
+	}
+	return cmp.Or(c.Ref.BudgetAdvice, "no file was found that can take its budget; add that by hand")
+}
+
+// Encrypted is the refusal to edit the file of that name, for the sake of SOPS.
+type Encrypted string
+
+func (e Encrypted) Error() string {
+	return "SOPS has encrypted " + string(e) + ", which would no longer decrypt after an edit; " +
+		"make the change with sops edit"
 }
 
 // An attempt returns the files after an edit.
@@ -35,19 +59,19 @@ type attempt func(*render.Files) (*render.Files, error)
 type writer struct {
 	reader  *source.Reader
 	plans   []*source.Plan
-	wishes  []*Wish
+	changes []*Change
 	built   rendering
 	outside *follow.Outside
 	// volatile is nil until it is needed.
 	volatile map[buildKey][]difference
 }
 
-// Write returns the files with the edits that grant as many wishes as can be.
+// Write returns the files with the edits that make as many of the changes as can be made.
 // inputs has all the builds that they bear on.
 func Write(
-	ctx context.Context, r *source.Reader, inputs []source.Input, files *render.Files, wishes []*Wish,
+	ctx context.Context, r *source.Reader, inputs []source.Input, files *render.Files, changes []*Change,
 ) *render.Files {
-	w := &writer{reader: r, wishes: wishes}
+	w := &writer{reader: r, changes: changes}
 	for _, in := range inputs {
 		if in.Plan != nil && !slices.Contains(w.plans, in.Plan) {
 			w.plans = append(w.plans, in.Plan)
@@ -60,8 +84,8 @@ func Write(
 	}
 	w.outside = follow.OutsideOf(files, top, named, slices.Collect(maps.Values(w.built.builds)))
 	for ctx.Err() == nil {
-		open := slices.DeleteFunc(slices.Clone(wishes), func(wish *Wish) bool {
-			return wish.IsGranted || w.next(wish) == nil
+		open := slices.DeleteFunc(slices.Clone(changes), func(change *Change) bool {
+			return change.IsWritten || w.next(change) == nil
 		})
 		if len(open) == 0 {
 			break
@@ -71,34 +95,37 @@ func Write(
 	return w.built.files
 }
 
-// next returns the attempt that is due for a wish, or nil if none is left.
-func (w *writer) next(wish *Wish) attempt {
-	o, isThere := w.built.find(wish.Ref)
+// next returns the attempt that is due for a change, or nil if none is left.
+func (w *writer) next(change *Change) attempt {
+	o, isThere := w.built.find(change.Ref)
 	if !isThere {
 		return nil
 	}
-	attempts := listAttempts(o, wish.List, w.built.files)
-	if wish.Budget != nil {
-		attempts = budgetAttempts(o, wish.Budget)
+	attempts := listAttempts(o, change.List, w.built.files)
+	if change.Budget != nil {
+		attempts = budgetAttempts(o, change.Budget)
 	}
-	if wish.tried >= len(attempts) {
+	if change.tried >= len(attempts) {
 		return nil
 	}
-	return attempts[wish.tried]
+	return attempts[change.tried]
 }
 
-// try makes the next attempt of each wish. Rendering is slow, so it makes them all at once, and parts them only if
-// that fails. Each wish is granted afterwards, or has used up its attempt.
-func (w *writer) try(ctx context.Context, batch []*Wish) {
+// try makes the next attempt of each change. Rendering is slow, so it makes them all at once, and parts them only if
+// that fails. Each change is written afterwards, or has used up its attempt.
+func (w *writer) try(ctx context.Context, batch []*Change) {
 	files := w.built.files
-	batch = slices.DeleteFunc(slices.Clone(batch), func(wish *Wish) bool {
-		edit := w.next(wish)
-		if wish.IsGranted || edit == nil {
+	batch = slices.DeleteFunc(slices.Clone(batch), func(change *Change) bool {
+		edit := w.next(change)
+		if change.IsWritten || edit == nil {
 			return true
 		}
 		edited, err := edit(files)
+		if encrypted := Encrypted(""); errors.As(err, &encrypted) {
+			change.Encrypted = string(encrypted)
+		}
 		if err != nil || slices.ContainsFunc(editedBetween(files, edited), w.outside.Reads) {
-			wish.tried++
+			change.tried++
 			return true
 		}
 		files = edited
@@ -108,20 +135,20 @@ func (w *writer) try(ctx context.Context, batch []*Wish) {
 		return
 	}
 	after := w.render(ctx, files, 0)
-	isUnmet := func(wish *Wish) bool { return !after.grants(wish) }
+	isUnmet := func(change *Change) bool { return !after.has(change) }
 	if !slices.ContainsFunc(batch, isUnmet) && w.changesNothingElse(ctx, after) {
 		w.built = after
-		for _, wish := range w.wishes {
-			wish.IsGranted = wish.IsGranted || after.grants(wish)
+		for _, change := range w.changes {
+			change.IsWritten = change.IsWritten || after.has(change)
 		}
 		return
 	}
 	// A workload that was rendered, and lacks its change, has no use for that attempt.
-	left := slices.DeleteFunc(slices.Clone(batch), func(wish *Wish) bool {
-		_, isThere := after.find(wish.Ref)
-		hasFailed := isThere && isUnmet(wish) || len(batch) == 1
+	left := slices.DeleteFunc(slices.Clone(batch), func(change *Change) bool {
+		_, isThere := after.find(change.Ref)
+		hasFailed := isThere && isUnmet(change) || len(batch) == 1
 		if hasFailed {
-			wish.tried++
+			change.tried++
 		}
 		return hasFailed
 	})

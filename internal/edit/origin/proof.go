@@ -22,7 +22,7 @@ import (
 type rendering struct {
 	files  *render.Files
 	builds map[buildKey]*render.Build
-	// byID has one of the builds with each.
+	// byID maps an ID to one of the builds that have it. Builds of several plans can share an ID.
 	byID map[string]*render.Build
 }
 
@@ -56,25 +56,25 @@ func (r rendering) find(ref source.Ref) (o render.Resource, isThere bool) {
 	return o, false
 }
 
-func (r rendering) grants(wish *Wish) bool {
-	o, isThere := r.find(wish.Ref)
+func (r rendering) has(change *Change) bool {
+	o, isThere := r.find(change.Ref)
 	if !isThere {
 		return false
 	}
-	if wish.Budget == nil {
+	if change.Budget == nil {
 		list := decode.Constraints(o.Node.At(decode.WorkloadKind(o.Object).Constraints()), decode.Kubernetes)
 		return len(list.ShapeFaults()) == 0 &&
-			apiequality.Semantic.DeepEqual(sorted(list.Constraints), sorted(wish.List))
+			apiequality.Semantic.DeepEqual(sorted(list.Constraints), sorted(change.List))
 	}
 	for _, b := range o.Build.Chain() {
-		if slices.ContainsFunc(b.Objects(), func(other render.Resource) bool { return isBudgetOf(other, o, wish) }) {
+		if slices.ContainsFunc(b.Objects(), func(other render.Resource) bool { return isBudgetOf(other, o, change) }) {
 			return true
 		}
 	}
 	// One beside a release that no build has made is in no output.
 	declared := o.Build.Declared
 	return declared != nil && declared.Build == nil && slices.ContainsFunc(r.files.Objects(declared.File),
-		func(other render.Resource) bool { return isBudgetOf(other, o, wish) })
+		func(other render.Resource) bool { return isBudgetOf(other, o, change) })
 }
 
 // sorted is for a chart that takes a map, and so has its own order. The order means nothing to the scheduler.
@@ -84,13 +84,13 @@ func sorted(list []corev1.TopologySpreadConstraint) []corev1.TopologySpreadConst
 	})
 }
 
-func isBudgetOf(budget, workload render.Resource, wish *Wish) bool {
+func isBudgetOf(budget, workload render.Resource, change *Change) bool {
 	isThere := budget.Build == nil || budget.Build.Cluster == workload.Build.Cluster
 	return isThere && budget.Kind == "PodDisruptionBudget" && budget.Namespace() == workload.Namespace() &&
-		manifest.Equal(budget.Node.Get("spec"), wish.Budget.Get("spec"))
+		manifest.Equal(budget.Node.Get("spec"), change.Budget.Get("spec"))
 }
 
-// changesNothingElse reports whether all that differs in a new rendering has been wished for, or only carries that.
+// changesNothingElse reports whether all that differs in a new rendering is one of the changes, or only carries one to a chart.
 func (w *writer) changesNothingElse(ctx context.Context, after rendering) bool {
 	if len(after.builds) != len(w.built.builds) {
 		return false
@@ -107,7 +107,7 @@ func (w *writer) changesNothingElse(ctx context.Context, after rendering) bool {
 			if isRedeclared || slices.ContainsFunc(b.Pieces, edited.Has) {
 				return false
 			}
-		case !bytes.Equal(was.Text, b.Text) && !w.isAsWished(ctx, key, after):
+		case !bytes.Equal(was.Text, b.Text) && !w.differsOnlyAsWanted(ctx, key, after):
 			return false
 		}
 	}
@@ -123,14 +123,14 @@ func editedBetween(before, after *render.Files) (names []string) {
 	return names
 }
 
-func (w *writer) isAsWished(ctx context.Context, key buildKey, after rendering) bool {
+func (w *writer) differsOnlyAsWanted(ctx context.Context, key buildKey, after rendering) bool {
 	was, is := w.built.builds[key], after.builds[key]
 	// A generator names its ConfigMap after the values in it.
-	holdsValues := slices.ContainsFunc(is.Objects(), follow.Deploys)
+	holdsValues := slices.ContainsFunc(is.Objects(), follow.IsRelease)
 	for _, d := range differences(was, is) {
 		switch {
-		case follow.Deploys(d.Resource) && d.path != "", holdsValues && d.Kind == "ConfigMap":
-		case slices.ContainsFunc(w.wishes, func(wish *Wish) bool { return after.explains(wish, d) }):
+		case follow.IsRelease(d.Resource) && d.path != "", holdsValues && d.Kind == "ConfigMap":
+		case slices.ContainsFunc(w.changes, func(change *Change) bool { return after.explains(change, d) }):
 		case w.isVolatile(ctx, key, d):
 		default:
 			return false
@@ -172,13 +172,13 @@ func withoutOrigin(object *manifest.Node) *manifest.Node {
 		annotations.Without(kustomize.OriginAnnotation, kustomize.TransformationsAnnotation))
 }
 
-func (r rendering) explains(wish *Wish, d difference) bool {
-	o, isThere := r.find(wish.Ref)
-	if !isThere || wish.Budget != nil {
-		return isThere && d.path == "" && slices.Contains(o.Build.Chain(), d.Build) && isBudgetOf(d.Resource, o, wish)
+func (r rendering) explains(change *Change, d difference) bool {
+	o, isThere := r.find(change.Ref)
+	if !isThere || change.Budget != nil {
+		return isThere && d.path == "" && slices.Contains(o.Build.Chain(), d.Build) && isBudgetOf(d.Resource, o, change)
 	}
-	isOwn := source.RefOfBuilt(d.Build, d.Object) == wish.Ref
-	return isOwn && d.path.Within(decode.WorkloadKind(o.Object).Constraints()) && r.grants(wish)
+	isOwn := source.RefOfBuilt(d.Build, d.Object) == change.Ref
+	return isOwn && d.path.Within(decode.WorkloadKind(o.Object).Constraints()) && r.has(change)
 }
 
 // isVolatile reports whether the same files give such a difference too, as they do for a chart that makes up

@@ -54,7 +54,7 @@ var notModeled = []struct {
 	affects Aspect
 	what    func(w *World, o *owner) string
 }{
-	{Everything, func(w *World, o *owner) string { return w.Inventory.Lacking(o.Deployed) }},
+	{Everything, unknownInput},
 	{Placement, when(hasOtherScheduler, "another scheduler, taken to act as the default one")},
 	{Placement, when(needsNamespaceLabels, "the labels of namespaces that are not in the input")},
 	{Placement, when(hasRuntimeClass, "a runtime class")},
@@ -304,4 +304,13 @@ const ZonalAssumption = "a claim gets a volume in the zone of its first pod, " +
 // AssumesZonal reports whether the workload at an index has such a claim.
 func (w *World) AssumesZonal(index int) bool {
 	return slices.ContainsFunc(w.Template(index).Claims(0), func(claim *model.Claim) bool { return claim.IsAssumed })
+}
+
+// unknownInput names what a workload, its autoscaler or its budget was rendered without.
+func unknownInput(w *World, o *owner) string {
+	var names []string
+	for _, u := range w.Inventory.Unknowns(o.Deployed) {
+		names = append(names, u.What)
+	}
+	return strings.Join(names, " and ")
 }

@@ -42,8 +42,8 @@ type Inventory struct {
 	// autoscalers and rollouts are by the ID of the workload that they refer to.
 	autoscalers map[workload.ID]replicaRange
 	rollouts    map[workload.ID]*unstructured.Unstructured
-	// autoscalerLacks says, by the same ID, what one was rendered without.
-	autoscalerLacks map[workload.ID]string
+	// autoscalerUnknowns has those of the autoscalers, by the same ID.
+	autoscalerUnknowns map[workload.ID][]workload.Unknown
 	// covered has the workloads under each PodDisruptionBudget.
 	covered map[types.NamespacedName]*Covered
 }
@@ -109,15 +109,15 @@ type sorter struct {
 
 func newSorter() *sorter {
 	return &sorter{autoscalerFaults: map[workload.ID][]string{}, Inventory: &Inventory{
-		Services:        map[string][]corev1.Service{},
-		Budgets:         map[string][]*policyv1.PodDisruptionBudget{},
-		namespaces:      map[string]map[string]string{},
-		priorities:      systemPriorities(),
-		limitRanges:     map[string][]corev1.LimitRangeItem{},
-		quotas:          map[string][]*quota{},
-		autoscalers:     map[workload.ID]replicaRange{},
-		autoscalerLacks: map[workload.ID]string{},
-		rollouts:        map[workload.ID]*unstructured.Unstructured{},
+		Services:           map[string][]corev1.Service{},
+		Budgets:            map[string][]*policyv1.PodDisruptionBudget{},
+		namespaces:         map[string]map[string]string{},
+		priorities:         systemPriorities(),
+		limitRanges:        map[string][]corev1.LimitRangeItem{},
+		quotas:             map[string][]*quota{},
+		autoscalers:        map[workload.ID]replicaRange{},
+		autoscalerUnknowns: map[workload.ID][]workload.Unknown{},
+		rollouts:           map[workload.ID]*unstructured.Unstructured{},
 	}}
 }
 

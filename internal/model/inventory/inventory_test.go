@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/topospread/topospread/internal/kube/workload"
 	"github.com/topospread/topospread/internal/model"
 	"github.com/topospread/topospread/internal/model/inventory"
 	"github.com/topospread/topospread/internal/testkit/fixture"
@@ -174,10 +175,10 @@ func TestRunningPodsGoToTheirWorkload(t *testing.T) {
 
 func TestWhatABuildLackedReachesTheWorkload(t *testing.T) {
 	objects := fixture.Objects(t, []byte(web("", "")+fixture.Autoscaler("web", 1, 2)))
-	inventory.MarkLacking(objects[0], []string{"a Secret"})
-	inventory.MarkLacking(objects[1], []string{"a ConfigMap"})
+	inventory.Mark(objects[0], inventory.Provenance{Unknowns: []workload.Unknown{{What: "a Secret"}}})
+	inventory.Mark(objects[1], inventory.Provenance{Unknowns: []workload.Unknown{{What: "a ConfigMap"}}})
 	inv := fixture.Must(inventory.New(objects, nil))(t)
-	if got := inv.Lacking(inv.Workloads[0]); got != "a Secret and a ConfigMap" {
-		t.Errorf("it lacks %q", got)
+	if got := inv.Unknowns(inv.Workloads[0]); !slices.Equal(got, []workload.Unknown{{What: "a Secret"}, {What: "a ConfigMap"}}) {
+		t.Errorf("its unknowns are %v", got)
 	}
 }

@@ -154,7 +154,7 @@ func (s *sorter) addHorizontal(
 ) {
 	least := ptr.Deref(minReplicas, 1)
 	s.addAutoscaler(autoscaler, target.Kind, target.Name, rangeOf(least, maxReplicas))
-	if lacking(autoscaler) == "" { // else a bound may have been a placeholder
+	if len(ProvenanceOf(autoscaler).Unknowns) == 0 { // else a bound may have been a placeholder
 		id := workload.NewID(target.Kind, NamespaceOf(autoscaler), target.Name)
 		s.autoscalerFaults[id] = refusals("autoscaler", autoscaler.GetName(), validation.Autoscaler(least, maxReplicas))
 	}
@@ -180,7 +180,7 @@ func (s *sorter) addScaledObject(u *unstructured.Unstructured) {
 func (s *sorter) addAutoscaler(autoscaler metav1.Object, kind, name string, replicas replicaRange) {
 	id := workload.NewID(kind, NamespaceOf(autoscaler), name)
 	if _, known := s.autoscalers[id]; !known {
-		s.autoscalers[id], s.autoscalerLacks[id] = replicas, lacking(autoscaler)
+		s.autoscalers[id], s.autoscalerUnknowns[id] = replicas, ProvenanceOf(autoscaler).Unknowns
 	}
 }
 

@@ -17,15 +17,11 @@ import (
 	"github.com/topospread/topospread/internal/render/kustomize"
 )
 
-const group = "argoproj.io"
+// Group is the API group of Argo CD.
+const Group = "argoproj.io"
 
 // IsApplication reports whether an object is Argo CD's of that kind.
-func IsApplication(o render.Resource) bool { return o.Kind == "Application" && o.Group() == group }
-
-// IsApplicationSet reports whether an object is one.
-func IsApplicationSet(o render.Resource) bool {
-	return o.Kind == "ApplicationSet" && o.Group() == group
-}
+func IsApplication(o render.Resource) bool { return o.Kind == "Application" && o.Group() == Group }
 
 // An application is one source of an Application, under the Application's name and in its namespace.
 type application struct {
@@ -70,7 +66,7 @@ func sourcesOf(app render.Resource, s *render.Session) (sources []source) {
 }
 
 // Application returns a renderer for each of its sources that has objects.
-func Application(app render.Resource, s *render.Session) (targets []render.Target) {
+func Application(app render.Resource, s *render.Session, _ render.Lookup) (targets []render.Target, isWaiting bool) {
 	sources := slices.DeleteFunc(sourcesOf(app, s), func(src source) bool {
 		return src.Text("ref") != "" && src.Text("path")+src.Text("chart") == ""
 	})
@@ -94,7 +90,7 @@ func Application(app render.Resource, s *render.Session) (targets []render.Targe
 				Renderer: application{renderer, name, namespace, revision, overrides}, Cluster: destinationOf(app),
 			})
 	}
-	return targets
+	return targets, false
 }
 
 // override merges into the source the files that Argo CD looks for in its folder, and returns their names.
@@ -127,7 +123,7 @@ func (src source) revision() string {
 }
 
 // Folders returns those of its sources that are at hand.
-func Folders(app render.Resource, s *render.Session) (folders []string) {
+func Folders(app render.Resource, s *render.Session, _ render.Lookup) (folders []string) {
 	for _, src := range sourcesOf(app, s) {
 		if repository := s.Sources.Folder(src.Text("repoURL")); repository != "" && src.Text("path") != "" {
 			folders = append(folders, filepath.Join(repository, filepath.FromSlash(src.Text("path"))))

@@ -18,11 +18,11 @@ type applicationSet struct {
 }
 
 // ApplicationSet returns a renderer for each of its generators.
-func ApplicationSet(set render.Resource) (targets []render.Target) {
+func ApplicationSet(set render.Resource, _ *render.Session, _ render.Lookup) (targets []render.Target, isWaiting bool) {
 	for i := range set.Node.Get("spec", "generators").Elements() {
 		targets = append(targets, render.Target{Renderer: applicationSet{set, i}})
 	}
-	return targets
+	return targets, false
 }
 
 func (a applicationSet) String() string {

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/topospread/topospread/internal/kube/fieldpath"
+	"github.com/topospread/topospread/internal/kube/workload"
 	"github.com/topospread/topospread/internal/manifest"
 	"github.com/topospread/topospread/internal/manifest/files"
 	"github.com/topospread/topospread/internal/render"
@@ -22,11 +23,12 @@ import (
 type helmRelease struct {
 	*helm.Release
 	name, revision string
-	lacks          []string
+	// unknowns are the ConfigMaps and Secrets whose values are missing.
+	unknowns []workload.Unknown
 }
 
 // HelmRelease returns the renderer for one. isWaiting says that it refers to something that was not found.
-func HelmRelease(o render.Resource, s *render.Session, lookup render.Lookup) (_ render.Renderer, isWaiting bool) {
+func HelmRelease(o render.Resource, s *render.Session, lookup render.Lookup) (_ []render.Target, isWaiting bool) {
 	r := &resolver{Resource: o, session: s, lookup: lookup}
 	h := &helmRelease{name: r.describe(), Release: &helm.Release{
 		Name: releaseName(o), Namespace: cmp.Or(o.Text("spec", "targetNamespace"), o.Namespace()), Declaration: &o,
@@ -36,11 +38,8 @@ func HelmRelease(o render.Resource, s *render.Session, lookup render.Lookup) (_ 
 	if err == nil {
 		err = r.addValues(h)
 	}
-	if err != nil {
-		return render.Failed{Name: r.describe(), Err: err}, r.isWaiting
-	}
 	h.revision = r.revision
-	return h, r.isWaiting
+	return r.targets(h, err)
 }
 
 func releaseName(o render.Resource) string {
@@ -128,7 +127,10 @@ const postRenderersPath fieldpath.Path = "spec.postRenderers"
 
 func (h *helmRelease) Render(ctx context.Context, s *render.Session) (render.Output, error) {
 	out, err := h.Release.Render(ctx, s)
-	out.Lacks, out.Revision = h.lacks, h.revision
+	out.Unknowns, out.Revision = h.unknowns, h.revision
+	if err == nil {
+		out.Unknowns = slices.Concat(h.unknowns, unknownsIn(ctx, s, h.Release, out.Text))
+	}
 	for _, kustomization := range h.postRenderers() {
 		if err == nil && strings.TrimSpace(string(out.Text)) != "" {
 			out.Text, err = kustomize.Transform(ctx, s, out.Text, kustomization.Node)

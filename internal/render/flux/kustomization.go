@@ -22,13 +22,9 @@ type kustomization struct {
 }
 
 // Kustomization returns the renderer for one. isWaiting says that it refers to something that was not found.
-func Kustomization(o render.Resource, s *render.Session, lookup render.Lookup) (_ render.Renderer, isWaiting bool) {
+func Kustomization(o render.Resource, s *render.Session, lookup render.Lookup) (_ []render.Target, isWaiting bool) {
 	r := &resolver{Resource: o, session: s, lookup: lookup}
-	k, err := r.kustomization()
-	if err != nil {
-		return render.Failed{Name: r.describe(), Err: err}, r.isWaiting
-	}
-	return k, r.isWaiting
+	return r.targets(r.kustomization())
 }
 
 func (r *resolver) kustomization() (*kustomization, error) {

@@ -12,14 +12,20 @@ import (
 	"github.com/topospread/topospread/internal/render"
 )
 
+// The API groups of Flux's releases.
+const (
+	KustomizeGroup = "kustomize.toolkit.fluxcd.io"
+	HelmGroup      = "helm.toolkit.fluxcd.io"
+)
+
 // IsKustomization reports whether an object is Flux's of that kind.
 func IsKustomization(o render.Resource) bool {
-	return o.Kind == "Kustomization" && o.Group() == "kustomize.toolkit.fluxcd.io"
+	return o.Kind == "Kustomization" && o.Group() == KustomizeGroup
 }
 
 // IsHelmRelease reports whether an object is Flux's of that kind.
 func IsHelmRelease(o render.Resource) bool {
-	return o.Kind == "HelmRelease" && o.Group() == "helm.toolkit.fluxcd.io"
+	return o.Kind == "HelmRelease" && o.Group() == HelmGroup
 }
 
 // bootstrap is the name of the source that Flux installs itself from.
@@ -40,6 +46,14 @@ type resolver struct {
 
 func (r *resolver) describe() string {
 	return "the " + r.Kind + " " + strings.TrimPrefix(r.Namespace()+"/"+r.Name(), "/")
+}
+
+// targets returns the release's renderer, with the cluster that it names. An error becomes a build that fails.
+func (r *resolver) targets(renderer render.Renderer, err error) (_ []render.Target, isWaiting bool) {
+	if err != nil {
+		renderer = render.Failed{Name: r.describe(), Err: err}
+	}
+	return []render.Target{{Renderer: renderer, Cluster: r.Text("spec", "kubeConfig", "secretRef", "name")}}, r.isWaiting
 }
 
 // find takes a reference with a kind and a name, and perhaps a namespace other than that of its holder.

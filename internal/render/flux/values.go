@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/topospread/topospread/internal/kube/fieldpath"
+	"github.com/topospread/topospread/internal/kube/workload"
 	"github.com/topospread/topospread/internal/manifest"
 	"github.com/topospread/topospread/internal/render"
 	"github.com/topospread/topospread/internal/render/helm"
@@ -35,9 +36,6 @@ func (r *resolver) addValues(h *helmRelease) error {
 		inline.Text = m.inline.YAML()
 	}
 	h.Values = append(h.Values, inline)
-	for _, values := range h.Values {
-		h.lacks = append(h.lacks, placeholdersIn(values.Node, "")...)
-	}
 	return nil
 }
 
@@ -55,7 +53,9 @@ func (m *merger) addReferred(reference *manifest.Node) error {
 	case missing == nil && !hasKey:
 		return fmt.Errorf("%s has no key %s", what, phrase.Quote(key))
 	case (missing != nil || value.isEncrypted) && target == "":
-		m.release.lacks = append(m.release.lacks, "the values in "+what)
+		m.release.unknowns = append(m.release.unknowns, workload.Unknown{
+			What: "the values in " + what, Remedy: "add " + what + " to the input, with the values that are no secret",
+		})
 		return nil
 	case missing != nil, value.isEncrypted:
 		value.text = "${" + key + "}"
@@ -158,21 +158,4 @@ func withValue(n *manifest.Node, steps []fieldpath.Step, value *manifest.Node) *
 	}
 	items[step.Index] = withValue(items[step.Index], steps[1:], value)
 	return manifest.NewList(items...)
-}
-
-// A template may turn a placeholder into a number or a condition, where it is no longer seen.
-var placementValue = regexp.MustCompile(`(?i)replica|affinity|topology|tolerations|nodeselector|resources\.|` +
-	`disruption|pdb|autoscaling|hpa|strategy|enabled$`)
-
-func placeholdersIn(n *manifest.Node, path fieldpath.Path) (lacks []string) {
-	for _, f := range n.Entries() {
-		lacks = append(lacks, placeholdersIn(f.Value, path.Child(f.Key.Text))...)
-	}
-	for i, item := range n.Elements() {
-		lacks = append(lacks, placeholdersIn(item, path.Index(i))...)
-	}
-	if strings.Contains(n.Scalar(), "${") && placementValue.MatchString(string(path)) {
-		return []string{"the variable in the value " + string(path)}
-	}
-	return lacks
 }

@@ -21,11 +21,6 @@ import (
 	"github.com/topospread/topospread/internal/render/flux"
 )
 
-// Deploys reports whether an object is one that is followed.
-func Deploys(o render.Resource) bool {
-	return flux.IsKustomization(o) || flux.IsHelmRelease(o) || argocd.IsApplication(o) || argocd.IsApplicationSet(o)
-}
-
 // ErrExcluded is the error of a release that the request leaves out.
 var ErrExcluded = errors.New("it is excluded")
 
@@ -111,20 +106,20 @@ func (f *follower) add(b *render.Build) {
 	for _, o := range objects {
 		f.index.add(b, o)
 		// Flux and Argo CD commonly manage themselves.
-		if Deploys(o) && (b.Declared == nil || !render.Same(b.Declared.Object, o.Object)) && !f.isRepeat(b, o) {
+		if IsRelease(o) && (b.Declared == nil || !render.Same(b.Declared.Object, o.Object)) && !f.isRepeat(b, o) {
 			f.waiting = append(f.waiting, task{o, b.Root, b.Cluster})
 		}
 	}
 }
 
-// nextWave takes the releases last, so that they know all that their cluster has. Where nothing is ready,
-// it gives up waiting.
+// nextWave returns the builds of the waiting releases whose references are all known. If there are none, it stops
+// being patient, and takes the releases with what can be found for them in the files.
 func (f *follower) nextWave() (wave []*render.Build) {
-	for _, turn := range []struct{ takesReleases, isPatient bool }{
+	for _, turn := range []struct{ isLast, isPatient bool }{
 		{false, true}, {true, true}, {false, false}, {true, false},
 	} {
 		f.waiting = slices.DeleteFunc(f.waiting, func(t task) bool {
-			if flux.IsHelmRelease(t.Resource) != turn.takesReleases {
+			if toolOf(t.Resource).comesLast != turn.isLast {
 				return false
 			}
 			targets, isWaiting := f.targetsOf(t, f.index.lookup(t, !turn.isPatient))
@@ -144,20 +139,11 @@ func (f *follower) nextWave() (wave []*render.Build) {
 }
 
 func (f *follower) targetsOf(t task, lookup render.Lookup) (targets []render.Target, isWaiting bool) {
-	var renderer render.Renderer
-	switch file, _ := t.Place("", false); {
-	case f.IsExcluded != nil && f.IsExcluded(file):
-		renderer = render.Failed{Name: "the " + t.Kind + " " + t.Name(), Err: ErrExcluded}
-	case argocd.IsApplication(t.Resource):
-		return argocd.Application(t.Resource, f.session), false
-	case argocd.IsApplicationSet(t.Resource):
-		return argocd.ApplicationSet(t.Resource), false
-	case flux.IsHelmRelease(t.Resource):
-		renderer, isWaiting = flux.HelmRelease(t.Resource, f.session, lookup)
-	default:
-		renderer, isWaiting = flux.Kustomization(t.Resource, f.session, lookup)
+	if file, _ := t.Place("", false); f.IsExcluded != nil && f.IsExcluded(file) {
+		excluded := render.Failed{Name: "the " + t.Kind + " " + t.Name(), Err: ErrExcluded}
+		return []render.Target{{Renderer: excluded}}, false
 	}
-	return []render.Target{{Renderer: renderer, Cluster: t.Text("spec", "kubeConfig", "secretRef", "name")}}, isWaiting
+	return toolOf(t.Resource).targets(t.Resource, f.session, lookup)
 }
 
 func (t task) build(target render.Target) *render.Build {

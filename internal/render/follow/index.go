@@ -17,25 +17,25 @@ import (
 // An index finds the sources, ConfigMaps and Secrets that releases refer to.
 type index struct {
 	files *render.Files
-	// built is by cluster, kind and name.
-	built map[[3]string][]render.Resource
+	// built has the objects of the builds so far.
+	built map[key][]render.Resource
 	// apis has for each cluster the custom kinds that are deployed to it.
 	apis map[string]map[string]bool
 	// written has those of the files, by kind and name. It is read when it is first needed.
-	written func() map[[2]string][]render.Resource
+	written func() map[key][]render.Resource
 }
 
 func newIndex(files *render.Files, names []string) *index {
 	return &index{
 		files: files,
-		built: map[[3]string][]render.Resource{},
+		built: map[key][]render.Resource{},
 		apis:  map[string]map[string]bool{},
-		written: sync.OnceValue(func() map[[2]string][]render.Resource {
-			written := map[[2]string][]render.Resource{}
+		written: sync.OnceValue(func() map[key][]render.Resource {
+			written := map[key][]render.Resource{}
 			for _, name := range names {
-				for _, o := range objectsIf(files, name, "fluxcd.io", "ConfigMap", "Secret") {
-					for _, key := range keysOf(o) {
-						written[key] = append(written[key], o)
+				for _, o := range objectsIf(files, name, mayHoldReferred) {
+					for _, k := range keysOf(o, "") {
+						written[k] = append(written[k], o)
 					}
 				}
 			}
@@ -44,24 +44,33 @@ func newIndex(files *render.Files, names []string) *index {
 	}
 }
 
-// objectsIf returns those of a file that has one of some words.
-func objectsIf(files *render.Files, name string, words ...string) []render.Resource {
+// objectsIf returns those of a file whose text passes a quick test.
+func objectsIf(files *render.Files, name string, isWorthParsing func(text []byte) bool) []render.Resource {
 	text, _ := files.Read(name) // it is read again for its own sake, with the error
 	isUTF16 := bytes.IndexByte(text, 0) >= 0
-	if isUTF16 || slices.ContainsFunc(words, func(word string) bool { return bytes.Contains(text, []byte(word)) }) {
+	if isUTF16 || isWorthParsing(text) {
 		return files.Objects(name)
 	}
 	return nil
 }
 
-func isWorthIndexing(text []byte) bool {
-	return bytes.Contains(text, []byte("fluxcd.io/")) || bytes.Contains(text, []byte("argoproj.io/"))
+// mayHoldReferred reports whether a text may have an object that a release refers to.
+func mayHoldReferred(text []byte) bool {
+	has := func(word string) bool { return bytes.Contains(text, []byte(word)) }
+	return has("fluxcd.io/") || has("ConfigMap") || has("Secret")
 }
 
-func keysOf(o render.Resource) [][2]string {
-	keys := [][2]string{{o.Kind, o.Name()}}
+func isWorthIndexing(text []byte) bool {
+	return mayHoldRelease(text) || bytes.Contains(text, []byte("fluxcd.io/"))
+}
+
+// A key finds the objects of one kind and name. scope is empty for those of the files.
+type key struct{ scope, kind, name string }
+
+func keysOf(o render.Resource, scope string) []key {
+	keys := []key{{scope, o.Kind, o.Name()}}
 	for _, name := range flux.ArtifactsOf(o) {
-		keys = append(keys, [2]string{"ExternalArtifact", name})
+		keys = append(keys, key{scope, "ExternalArtifact", name})
 	}
 	return keys
 }
@@ -70,9 +79,8 @@ func keysOf(o render.Resource) [][2]string {
 func scopeOf(cluster, root string) string { return cmp.Or(cluster, "\n"+root) }
 
 func (x *index) add(b *render.Build, o render.Resource) {
-	for _, key := range keysOf(o) {
-		own := [3]string{scopeOf(b.Cluster, b.Root), key[0], key[1]}
-		x.built[own] = append(x.built[own], o)
+	for _, k := range keysOf(o, scopeOf(b.Cluster, b.Root)) {
+		x.built[k] = append(x.built[k], o)
 	}
 	if x.apis[b.Cluster] == nil {
 		x.apis[b.Cluster] = map[string]bool{}
@@ -90,7 +98,7 @@ func (x *index) lookup(t task, triesFiles bool) render.Lookup {
 		isWanted := func(o render.Resource) bool {
 			return o.Namespace() == namespace || o.Namespace() == "" || namespace == ""
 		}
-		for _, o := range slices.Backward(x.built[[3]string{scopeOf(t.cluster, t.root), kind, name}]) {
+		for _, o := range slices.Backward(x.built[key{scopeOf(t.cluster, t.root), kind, name}]) {
 			if isWanted(o) {
 				return o, true
 			}
@@ -99,7 +107,7 @@ func (x *index) lookup(t task, triesFiles bool) render.Lookup {
 			return found, false
 		}
 		for _, folder := range x.files.Upward(t.root) {
-			for _, o := range x.written()[[2]string{kind, name}] {
+			for _, o := range x.written()[key{"", kind, name}] {
 				if isWanted(o) && files.Within(filepath.Dir(o.File), folder) {
 					return o, true
 				}

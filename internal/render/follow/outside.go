@@ -41,7 +41,7 @@ func OutsideOf(files *render.Files, top string, named []string, builds []*render
 		isYAML := slices.Contains([]string{".yaml", ".yml"}, filepath.Ext(name))
 		isFollowed := (o.named.Has(name) || used.Has(name)) && !unbuilt.Has(name)
 		if isYAML && !isFollowed && !isTooLarge(files, name) {
-			for _, release := range deployersIn(files, name) {
+			for _, release := range releasesIn(files, name) {
 				o.add(release.Node.Get("spec"), "")
 			}
 		}

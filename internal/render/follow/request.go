@@ -68,10 +68,10 @@ func Builds(ctx context.Context, s *render.Session, request Request) []*render.B
 	f.run(ctx, declared)
 	// What deploys goes first, so that less is rendered in vain.
 	roots := RootsAmong(s.Files, names)
-	for _, deploysOnly := range []bool{true, false} {
-		for next := f.nextRoots(&roots, deploysOnly); len(next) > 0 && ctx.Err() == nil; {
+	for _, releasesOnly := range []bool{true, false} {
+		for next := f.nextRoots(&roots, releasesOnly); len(next) > 0 && ctx.Err() == nil; {
 			f.start(ctx, next)
-			next = f.nextRoots(&roots, deploysOnly)
+			next = f.nextRoots(&roots, releasesOnly)
 		}
 	}
 	return withoutUsedRoots(f.builds, len(declared))
@@ -83,29 +83,37 @@ func isTooLarge(f *render.Files, name string) bool {
 }
 
 func (f *follower) buildOf(d Declared) *render.Build {
-	b := &render.Build{Root: d.Folder, Renderer: &kustomize.Overlay{Folder: d.Folder}}
 	if !d.IsChart {
-		return b
+		return f.standingAlone(d.Folder, &kustomize.Overlay{Folder: d.Folder})
 	}
-	release := &helm.Release{
-		Chart: helm.Chart{Folder: d.Folder}, Name: d.Release, Namespace: cmp.Or(d.Namespace, f.Namespace),
+	release := &helm.Release{Chart: helm.Chart{Folder: d.Folder}, Name: d.Release, Namespace: d.Namespace}
+	for _, set := range d.Set {
+		release.Parameters = append(release.Parameters, helm.Parameter{Argument: set})
 	}
 	var files []ValuesFile
 	for _, name := range d.Values {
 		files = append(files, ValuesFile{Name: name})
 	}
-	b.Renderer = release
-	for _, file := range append(files, f.Values...) {
+	return f.standingAlone(d.Folder, release, files...)
+}
+
+// standingAlone returns the build of a folder that no release asks for.
+// A chart gets its own values files, and then what the command line gives all such charts.
+func (f *follower) standingAlone(folder string, renderer render.Renderer, own ...ValuesFile) *render.Build {
+	b := &render.Build{Root: folder, Renderer: renderer}
+	release, isChart := renderer.(*helm.Release)
+	if !isChart {
+		return b
+	}
+	release.Namespace = cmp.Or(release.Namespace, f.Namespace)
+	release.Parameters = append(release.Parameters, f.Parameters...)
+	for _, file := range append(own, f.Values...) {
 		values, err := f.valuesOf(file)
 		if err != nil {
 			b.Renderer = render.Failed{Name: release.String(), Err: err}
 		}
 		release.Values = append(release.Values, values)
 	}
-	for _, set := range d.Set {
-		release.Parameters = append(release.Parameters, helm.Parameter{Argument: set})
-	}
-	release.Parameters = append(release.Parameters, f.Parameters...)
 	return b
 }
 

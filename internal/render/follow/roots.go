@@ -7,7 +7,6 @@ import (
 
 	"github.com/topospread/topospread/internal/manifest/files"
 	"github.com/topospread/topospread/internal/render"
-	"github.com/topospread/topospread/internal/render/argocd"
 	"github.com/topospread/topospread/internal/render/flux"
 	"github.com/topospread/topospread/internal/render/helm"
 	"github.com/topospread/topospread/internal/render/kustomize"
@@ -15,74 +14,60 @@ import (
 
 // A Root is a chart, a kustomization or a file of releases that nothing is known to include.
 type Root struct {
-	// File stands for it. Folder is "" for a file of releases.
-	File, Folder string
-	IsChart      bool
-	// deployers are the objects in it that are followed.
-	deployers []render.Resource
+	// File stands for it.
+	File string
+	// Renderer is nil for a file of releases.
+	render.Renderer
+	// releases are those that can be seen in it before it is built.
+	releases []render.Resource
 }
 
 // RootsAmong finds them in some files, without running anything.
 func RootsAmong(files *render.Files, names []string) (roots []Root) {
-	included, environments := Pieces{}, Pieces{}
+	included, alsoDeployed := Pieces{}, Pieces{}
 	for _, name := range names {
-		switch folder := filepath.Dir(name); {
-		case filepath.Base(name) == helm.ChartFile:
-			included.Add(helm.Parts(folder)[1:]...)
-			for _, dependency := range helm.Dependencies(files, folder) {
-				included.Add(dependency.Folder)
-			}
-			if !helm.IsLibrary(files, folder) {
-				roots = append(roots, Root{File: name, Folder: folder, IsChart: true})
-			}
-		case kustomize.IsFile(name) && kustomize.In(files, folder) != nil:
-			k := kustomize.In(files, folder)
-			outline := k.Outline()
-			pieces := outline.Pieces
-			included.Add(pieces[1:]...)
-			environments.Add(overlaysBeside(outline)...)
-			if !k.IsComponent() {
-				roots = append(roots, Root{File: name, Folder: folder, deployers: deployersIn(files, pieces...)})
-			}
-		default:
-			if deployers := deployersIn(files, name); len(deployers) > 0 {
-				roots = append(roots, Root{File: name, deployers: deployers})
-			}
+		folder, isFolder := rootAt(files, name)
+		included.Add(folder.Pieces...)
+		alsoDeployed.Add(folder.AlsoDeployed...)
+		root := Root{File: name, Renderer: folder.Renderer}
+		switch {
+		case !isFolder:
+			root.releases = releasesIn(files, name)
+		case folder.MayHoldReleases:
+			root.releases = releasesIn(files, folder.Pieces...)
+		}
+		if isFolder && !folder.IsOnlyIncluded || !isFolder && len(root.releases) > 0 {
+			roots = append(roots, root)
 		}
 	}
-	return slices.DeleteFunc(roots, func(r Root) bool { return included.Has(r.File) && !environments.Has(r.File) })
+	return slices.DeleteFunc(roots, func(r Root) bool { return included.Has(r.File) && !alsoDeployed.Has(r.File) })
 }
 
-// overlaysBeside returns those that a kustomization includes from a folder next to its own, as prod-dr may include
-// prod.
-// Unlike a base, such a one is likely to be deployed as it is, too.
-func overlaysBeside(outline kustomize.Outline) (names []string) {
-	parent := filepath.Dir(files.Absolute(outline.Layers[0].Folder))
-	for _, layer := range outline.Layers[1:] {
-		isOutside := func(k *kustomize.File) bool { return !k.IsComponent() && !files.Within(k.Folder, layer.Folder) }
-		if filepath.Dir(files.Absolute(layer.Folder)) == parent && slices.ContainsFunc(layer.Outline().Layers, isOutside) {
-			names = append(names, layer.File)
-		}
-	}
-	return names
+// FolderRootsAmong is [RootsAmong] without the files of releases, and so parses none of those.
+func FolderRootsAmong(files *render.Files, names []string) []Root {
+	return RootsAmong(files, slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+		_, isFolder := rootAt(files, name)
+		return !isFolder
+	}))
 }
 
-func deployersIn(files *render.Files, names ...string) (deployers []render.Resource) {
+func releasesIn(files *render.Files, names ...string) (releases []render.Resource) {
 	for _, name := range names {
-		for _, o := range objectsIf(files, name, "fluxcd.io/", "argoproj.io/") {
-			if Deploys(o) && o.Node.Get("spec") != nil {
-				deployers = append(deployers, o)
+		for _, o := range objectsIf(files, name, mayHoldRelease) {
+			if IsRelease(o) && o.Node.Get("spec") != nil {
+				releases = append(releases, o)
 			}
 		}
 	}
-	return deployers
+	return releases
 }
 
-// nextRoots takes out of some those that no build has used, and that no other is likely to.
-func (f *follower) nextRoots(roots *[]Root, deploysOnly bool) (next []Root) {
+// nextRoots removes from the roots, and returns, those that are due: no build has used them, and no other root is
+// likely to. With releasesOnly, a root without releases is not due yet.
+func (f *follower) nextRoots(roots *[]Root, releasesOnly bool) (next []Root) {
 	used := PiecesOf(f.builds)
 	*roots = slices.DeleteFunc(*roots, func(r Root) bool { return used.Has(r.File) })
-	isDue := func(r Root) bool { return !deploysOnly || len(r.deployers) > 0 }
+	isDue := func(r Root) bool { return !releasesOnly || len(r.releases) > 0 }
 	reachedBy := map[string][]string{}
 	for _, r := range *roots {
 		for _, piece := range f.likelyPieces(r) {
@@ -107,12 +92,10 @@ func (f *follower) nextRoots(roots *[]Root, deploysOnly bool) (next []Root) {
 
 // likelyPieces returns what the objects of a root deploy, as far as that shows before anything is rendered.
 func (f *follower) likelyPieces(r Root) (pieces []string) {
-	for _, o := range r.deployers {
-		t := task{Resource: o, root: r.File}
-		if argocd.IsApplication(o) {
-			pieces = append(pieces, argocd.Folders(o, f.session)...)
-		} else if flux.IsKustomization(o) {
-			pieces = append(pieces, flux.Pieces(o, f.session, f.index.lookup(t, true))...)
+	for _, o := range r.releases {
+		if piecesOf := toolOf(o).pieces; piecesOf != nil {
+			lookup := f.index.lookup(task{Resource: o, root: r.File}, true)
+			pieces = append(pieces, piecesOf(o, f.session, lookup)...)
 		}
 	}
 	return pieces
@@ -122,13 +105,13 @@ func (f *follower) start(ctx context.Context, roots []Root) {
 	var wave []*render.Build
 	for _, r := range roots {
 		cluster := f.clusterOf(r)
-		if r.Folder != "" && cluster == "" {
-			wave = append(wave, f.buildOf(Declared{Folder: r.Folder, IsChart: r.IsChart}))
+		if r.Renderer != nil && cluster == "" {
+			wave = append(wave, f.standingAlone(filepath.Dir(r.File), r.Renderer))
 			continue
 		}
-		for _, o := range r.deployers {
+		for _, o := range r.releases {
 			switch {
-			case r.Folder != "" && !f.managesItself(r, o):
+			case r.Renderer != nil && !f.managesItself(r, o):
 			case flux.IsKustomization(o):
 				f.waiting = append(f.waiting, task{o, r.File, cluster})
 			default:
@@ -142,12 +125,12 @@ func (f *follower) start(ctx context.Context, roots []Root) {
 // clusterOf names the cluster of a root that is Flux's own, or a file with Kustomizations: by the folder that
 // Flux applies. It is "" for any other.
 func (f *follower) clusterOf(r Root) string {
-	for _, o := range r.deployers {
+	for _, o := range r.releases {
 		if f.managesItself(r, o) {
 			return filepath.ToSlash(filepath.Clean(o.Text("spec", "path")))
 		}
 	}
-	if r.Folder == "" && slices.ContainsFunc(r.deployers, flux.IsKustomization) {
+	if r.Renderer == nil && slices.ContainsFunc(r.releases, flux.IsKustomization) {
 		return filepath.ToSlash(filepath.Dir(r.File))
 	}
 	return ""
@@ -156,12 +139,12 @@ func (f *follower) clusterOf(r Root) string {
 // managesItself reports whether an object is a Kustomization that applies the file that it is in.
 func (f *follower) managesItself(r Root, o render.Resource) bool {
 	own := Pieces{}
-	own.Add(f.likelyPieces(Root{File: r.File, deployers: []render.Resource{o}})...)
+	own.Add(f.likelyPieces(Root{File: r.File, releases: []render.Resource{o}})...)
 	return flux.IsKustomization(o) && own.Has(o.File)
 }
 
-// withoutUsedRoots drops each chart or kustomization, but for so many first builds, that a release of another root has
-// turned out to use.
+// withoutUsedRoots drops each chart or kustomization that was built alone, if a release of another root has turned out
+// to use it. The first builds, which the project file declares, are kept.
 func withoutUsedRoots(builds []*render.Build, kept int) []*render.Build {
 	usedBy := map[string]string{}
 	for _, b := range builds {

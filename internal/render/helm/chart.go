@@ -34,9 +34,18 @@ func IsChart(f *render.Files, folder string) bool {
 	return err == nil && info.Mode().IsRegular() || files.IsOutside(err) && f.IsFolder(folder)
 }
 
-// IsLibrary reports whether a chart has nothing to render.
-func IsLibrary(f *render.Files, folder string) bool {
-	return f.First(filepath.Join(folder, ChartFile)).Text("type") == "library"
+// RootAt returns the root that a file stands for, if the file is a Chart.yaml.
+func RootAt(f *render.Files, name string) (root render.Root, isRoot bool) {
+	if filepath.Base(name) != ChartFile {
+		return root, false
+	}
+	folder := filepath.Dir(name)
+	root.Renderer, root.Pieces = &Release{Chart: Chart{Folder: folder}}, Parts(folder)[1:]
+	for _, dependency := range Dependencies(f, folder) {
+		root.Pieces = append(root.Pieces, dependency.Folder)
+	}
+	root.IsOnlyIncluded = f.First(name).Text("type") == "library"
+	return root, true
 }
 
 // Parts lists what helm reads of a chart's folder for its own sake. The folder may hold other things too.

@@ -52,9 +52,10 @@ func (r *Release) Locate(built render.Resource) manifest.Locator {
 }
 
 // layers returns the values that a person can read, those that win first.
+// One that SOPS has encrypted is among them only as the last resort, so that the user hears why it is not edited.
 func (r *Release) layers() (layers []render.Resource) {
-	for _, values := range slices.Backward(r.Values) {
-		if !values.IsSecret && !values.Doc.IsEncrypted() {
+	for i, values := range slices.Backward(r.Values) {
+		if !values.IsSecret && (!values.Doc.IsEncrypted() || len(layers) == 0 && i == 0) {
 			layers = append(layers, values.Resource)
 		}
 	}
@@ -73,7 +74,7 @@ func (r *Release) listsFor(built render.Resource) (lists []decode.Place) {
 		}
 		own := decode.Search(layer.Doc, layer.Site)
 		slices.SortStableFunc(own, func(a, b decode.Place) int {
-			return cmp.Compare(likeness(b.Path, built), likeness(a.Path, built))
+			return cmp.Compare(nameScore(b.Path, built), nameScore(a.Path, built))
 		})
 		lists = append(lists, own...)
 	}

@@ -81,7 +81,7 @@ func (r *Release) candidates(built render.Resource) (all []candidate) {
 	// Charts for any application take a workload's settings under its own name.
 	for _, layer := range r.layers() {
 		eachMap(layer.Node, "", func(path fieldpath.Path, _ *manifest.Node) {
-			if keys := path.Keys(); len(keys) == 2 && likeness(fieldpath.Path("").Child(keys[1]), built) > 0 {
+			if keys := path.Keys(); len(keys) == 2 && nameScore(fieldpath.Path("").Child(keys[1]), built) > 0 {
 				add(path.Child("pod").Child(workload.ConstraintsField), nil)
 				add(path.Child(workload.ConstraintsField), nil)
 			}
@@ -89,7 +89,7 @@ func (r *Release) candidates(built render.Resource) (all []candidate) {
 	}
 	add(workload.ConstraintsField, nil)
 	slices.SortStableFunc(all, func(a, b candidate) int {
-		return cmp.Compare(likeness(b.path, built), likeness(a.path, built))
+		return cmp.Compare(nameScore(b.path, built), nameScore(a.path, built))
 	})
 	return all
 }
@@ -143,8 +143,8 @@ func eachMap(n *manifest.Node, path fieldpath.Path, visit func(fieldpath.Path, *
 
 var notALetter = regexp.MustCompile(`[^a-z0-9]`)
 
-// likeness is higher the more of a value's keys are in an object's name or component. Other keys count against it.
-func likeness(path fieldpath.Path, built render.Resource) (score int) {
+// nameScore is higher the more of a value's keys are in an object's name or component. Other keys count against it.
+func nameScore(path fieldpath.Path, built render.Resource) (score int) {
 	plain := func(text string) string { return notALetter.ReplaceAllString(strings.ToLower(text), "") }
 	name := plain(built.Name() + built.Text("metadata", "labels", "app.kubernetes.io/component"))
 	steps, _ := path.Steps()

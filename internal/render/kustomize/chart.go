@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/topospread/topospread/internal/kube/fieldpath"
 	"github.com/topospread/topospread/internal/manifest"
 	"github.com/topospread/topospread/internal/render"
 	"github.com/topospread/topospread/internal/render/helm"
@@ -16,6 +17,9 @@ var chartKeys = []string{"helmCharts", "helmGlobals"}
 
 // chartGenerator is the kind of the plugin that is the other form of helmCharts.
 const chartGenerator = "HelmChartInflationGenerator"
+
+// fromHelmAnnotation marks the objects of a chart. From 5.8 on, kustomize leaves the namespaces of those alone.
+const fromHelmAnnotation = "internal.config.kubernetes.io/helm-generated"
 
 // A chart is an entry of helmCharts, or the configuration of a [chartGenerator]. It is rendered here, like any other
 // chart, and kustomize gets the output as a resource. With --enable-helm, kustomize would load plugins of helm from
@@ -64,7 +68,12 @@ func (l *layer) addChart(c chart) error {
 	}
 	out, err := release.Render(l.ctx, l.session)
 	l.pieces = append(l.pieces, out.Pieces...)
-	l.charts = append(l.charts, manifest.NewString(l.addText("chart", out.Text)))
+	var text []byte
+	for _, o := range render.ObjectsOf("", out.Text) {
+		marked := o.Node.With(fieldpath.Path("metadata.annotations").Child(fromHelmAnnotation), manifest.NewString("true"))
+		text = slices.Concat(text, []byte("---\n"), marked.YAML())
+	}
+	l.charts = append(l.charts, manifest.NewString(l.addText("chart", text)))
 	return err
 }
 

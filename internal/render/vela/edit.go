@@ -25,7 +25,7 @@ func (r *Rendering) Edits(wanted Lists) (edits []manifest.Edit, served map[*Made
 	for i := range r.Objects {
 		o := &r.Objects[i]
 		list, isWanted := wanted[o]
-		if !isWanted || served[o] || len(o.Lacks) > 0 { // what is unknown may set a list too
+		if !isWanted || served[o] || len(o.Unknowns) > 0 { // what is unknown may set a list too
 			continue
 		}
 		path, value := r.editFor(o, list)
@@ -86,7 +86,7 @@ func (r *Rendering) changedBy(path fieldpath.Path, value *manifest.Node, wanted 
 			continue
 		}
 		list, isWanted := wanted[before]
-		if !isWanted || len(after.Lacks) > 0 {
+		if !isWanted || len(after.Unknowns) > 0 {
 			return nil
 		}
 		got := decode.Constraints(after.Node.At(decode.WorkloadKind(before.Object).Constraints()), decode.Kubernetes)

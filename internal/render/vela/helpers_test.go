@@ -51,7 +51,7 @@ func summary(r *vela.Rendering) (lines []string) {
 		if o.IsReplaced {
 			line += " replaced"
 		}
-		if len(o.Lacks) > 0 {
+		if len(o.Unknowns) > 0 {
 			line += " in doubt"
 		}
 		lines = append(lines, line)

@@ -69,7 +69,7 @@ func (r *renderer) remark(d diag.Diagnostic) {
 // doubt records something unknown that may change every object of the component.
 func (r *renderer) doubt(unknown Unknown) {
 	r.addUnknown(unknown)
-	r.lacks = append(r.lacks, unknown.String())
+	r.unknowns = append(r.unknowns, unknown.ofObject())
 }
 
 // unknownType describes a component or a trait whose type cannot be evaluated.

@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/topospread/topospread/internal/kube/fieldpath"
+	"github.com/topospread/topospread/internal/kube/workload"
 	"github.com/topospread/topospread/internal/manifest"
 )
 
@@ -23,8 +24,8 @@ type renderer struct {
 	others   []output
 	// isPartial says that the workload is of a built-in type, and so has only the fields that bear on placement.
 	isPartial bool
-	// lacks, literal and trait are as in [Made].
-	lacks          []string
+	// unknowns, literal and trait are as in [Made].
+	unknowns       []workload.Unknown
 	literal, trait fieldpath.Path
 }
 
@@ -65,7 +66,7 @@ func (r *renderer) render() []Made {
 			r.workload, r.others = workload, others
 			r.doubt(r.unknownType("the trait", trait, unknown))
 			r.warnOfSharedKeyIn(trait)
-		case err != nil && len(r.lacks) > 0: // what is unknown may be what makes the trait valid
+		case err != nil && len(r.unknowns) > 0: // what is unknown may be what makes the trait valid
 			r.workload, r.others = workload, others
 		case err != nil:
 			r.refuse(trait, err)
@@ -82,7 +83,7 @@ func (r *renderer) render() []Made {
 // giveUp records why the component has no objects.
 func (r *renderer) giveUp(err error) {
 	var why unknownError
-	if !errors.As(err, &why) && len(r.lacks) == 0 {
+	if !errors.As(err, &why) && len(r.unknowns) == 0 {
 		r.refuse(r.component.Entry, err)
 		return
 	}
@@ -120,7 +121,7 @@ func (r *renderer) objects() (objects []Made, _ error) {
 		}
 		// All objects get all that is lacking, since an unknown trait may patch any of the outputs.
 		to := r.destinationOf(out, n)
-		o := Made{Site: r.siteOf(n, out.name, to), Cluster: to.cluster, Lacks: slices.Clone(r.lacks)}
+		o := Made{Site: r.siteOf(n, out.name, to), Cluster: to.cluster, Unknowns: slices.Clone(r.unknowns)}
 		o.literal = out.literal
 		if out.isWorkload && r.component.Type != "apply-object" {
 			o.component, o.trait = r.component.Path, r.trait

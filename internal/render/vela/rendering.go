@@ -6,6 +6,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/topospread/topospread/internal/kube/fieldpath"
+	"github.com/topospread/topospread/internal/kube/workload"
 	"github.com/topospread/topospread/internal/manifest"
 	"github.com/topospread/topospread/internal/manifest/decode"
 	"github.com/topospread/topospread/spread/diag"
@@ -33,8 +34,8 @@ type Made struct {
 	manifest.Site
 	// Cluster is [LocalCluster], the name of another cluster, or a selector of clusters such as region=eu.
 	Cluster string
-	// Lacks names the unknown things that may make the object in the cluster differ from this one.
-	Lacks []string
+	// Unknowns are the things that may make the object in the cluster differ from this one.
+	Unknowns []workload.Unknown
 	// IsReplaced says that a later workflow step deploys another version of the object to the same place.
 	IsReplaced bool
 
@@ -83,6 +84,11 @@ func (u Unknown) String() string {
 	return u.What + " (" + u.Why + ")"
 }
 
+// ofObject returns it as an unknown of the objects that it bears on.
+func (u Unknown) ofObject() workload.Unknown {
+	return workload.Unknown{What: u.String(), Remedy: "pipe in the output of vela dry-run -f FILE"}
+}
+
 // A Use is a trait on a component.
 type Use struct {
 	Component string
@@ -124,7 +130,7 @@ func (r *Rendering) deliver(d delivery, to destination) (objects []Made) {
 	hasWorkload := slices.ContainsFunc(objects, func(o Made) bool { return decode.WorkloadKind(o.Object) != nil })
 	if d.condition != nil && !hasWorkload {
 		for i := range objects {
-			objects[i].Lacks = append(objects[i].Lacks, d.condition.String())
+			objects[i].Unknowns = append(objects[i].Unknowns, d.condition.ofObject())
 		}
 	}
 	return objects

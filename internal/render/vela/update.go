@@ -71,7 +71,7 @@ func (r *renderer) followUpdates(o *Made, source output) {
 		unknown := unknownEntry("the effect of the policy "+by.policy.Name, by.policy)
 		unknown.Why = why
 		r.addUnknown(unknown)
-		o.Lacks = append(o.Lacks, unknown.String())
+		o.Unknowns = append(o.Unknowns, unknown.ofObject())
 	}
 	if readOnly, found := r.ruleFor("read-only", o, source); found {
 		doubt(readOnly, "KubeVela never writes "+o.String())
@@ -151,8 +151,11 @@ func (r *renderer) doubtSharedKey(o *Made, kind *workload.Kind) {
 		at = list.Index(index).Child("topologyKey")
 	}
 	r.warnOfSharedKey(at, key, o.Kind)
-	o.Lacks = append(o.Lacks, "which of the two constraints on "+phrase.Quote(key)+
-		" KubeVela keeps in an update (keep one, or add a resource-update policy with op: replace)")
+	o.Unknowns = append(o.Unknowns, workload.Unknown{
+		What: "which of the two constraints on " + phrase.Quote(key) +
+			" KubeVela keeps in an update (keep one, or add a resource-update policy with op: replace)",
+		Remedy: "keep one constraint for each topologyKey, or add the resource-update policy that lint shows",
+	})
 }
 
 // warnOfSharedKeyIn is for a trait that could not be applied. The kind of workload may then be unknown,

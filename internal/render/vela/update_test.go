@@ -28,7 +28,7 @@ func TestThePolicyInTheWarningCuresIt(t *testing.T) {
 	for _, componentType := range []string{"webservice", "statefulset"} {
 		pair := spreading(componentType, softZone, hardZone)
 		policy := regexp.MustCompile(`\{name: .*`).FindString(render(t, application(pair)).Remarks[0].Message)
-		if cured := render(t, application(pair+"policies: ["+policy+"]")); len(cured.Remarks)+len(cured.Objects[0].Lacks) > 0 {
+		if cured := render(t, application(pair+"policies: ["+policy+"]")); len(cured.Remarks)+len(cured.Objects[0].Unknowns) > 0 {
 			t.Errorf("with %s, a %s is still %q", policy, componentType, summary(cured))
 		}
 	}

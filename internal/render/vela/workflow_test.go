@@ -202,7 +202,7 @@ func TestInputsThatReachPlacementPutTheComponentInDoubt(t *testing.T) {
 			"step":      "components: [{name: web, " + c.component + "}]\nworkflow: {steps: [{name: s, type: apply-component, properties: {component: web}, " + input + "}]}",
 		} {
 			r := render(t, application(spec), component("defined", `output: {apiVersion: "apps/v1", kind: "Deployment"}`), trait("sidecar", "patch: {}"))
-			if isInDoubt := len(r.Objects[0].Lacks) > 0; isInDoubt != c.isInDoubt || isInDoubt != (len(r.Unknown) > 0) {
+			if isInDoubt := len(r.Objects[0].Unknowns) > 0; isInDoubt != c.isInDoubt || isInDoubt != (len(r.Unknown) > 0) {
 				t.Errorf("the %s's input to %q of {%s}: want in doubt to be %v, got %q", place, c.key, c.component, c.isInDoubt, summary(r))
 			}
 		}

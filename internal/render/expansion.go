@@ -1,0 +1,62 @@
+package render
+
+import (
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/topospread/topospread/internal/kube/fieldpath"
+	"github.com/topospread/topospread/internal/kube/workload"
+	"github.com/topospread/topospread/internal/manifest"
+	"github.com/topospread/topospread/internal/manifest/decode"
+	"github.com/topospread/topospread/spread/diag"
+)
+
+// An Expansion is the objects that one written object stands for, as a KubeVela Application does for its components'.
+// Unlike a [Build], it needs no program and no other file, so it is made while the input streams by.
+type Expansion struct {
+	Objects []*Made
+	// Remarks are on what is written. An error says that the object would be refused.
+	Remarks diag.List
+	// Gaps are the parts of the object that could not be followed.
+	Gaps []Gap
+	// Edits returns the edits to the object's document that give workloads their lists and change nothing else,
+	// and the workloads that those serve.
+	Edits func(wanted Lists) (edits []manifest.Edit, served map[*Made]bool)
+	// BudgetAdvice says where a PodDisruptionBudget has to come from, if it cannot stand beside the object.
+	BudgetAdvice string
+}
+
+// A Made is an object of an [Expansion].
+type Made struct {
+	manifest.Site
+	// Cluster is where it goes, or "" for where its file is applied.
+	Cluster  string
+	Unknowns []workload.Unknown
+	// IsReplaced says that another version of it is deployed to the same place later.
+	IsReplaced bool
+}
+
+// Lists has the constraints that some workloads should have.
+type Lists map[*Made][]corev1.TopologySpreadConstraint
+
+// A Gap is a part of an object whose effect is not known.
+type Gap struct {
+	What string
+	Path fieldpath.Path
+	Line int
+	// Workload names one that may have pods, and is missing from the expansion because of it.
+	Workload string
+}
+
+// Itself returns the expansion of a plain manifest, which stands for nothing else.
+func Itself(site manifest.Site, kind *workload.Kind) *Expansion {
+	made := &Made{Site: site}
+	edits := func(wanted Lists) ([]manifest.Edit, map[*Made]bool) {
+		list, isWanted := wanted[made]
+		if !isWanted {
+			return nil, nil
+		}
+		value := decode.UpdatedList(site.Node.At(kind.Constraints()), decode.Kubernetes, list)
+		return []manifest.Edit{{Path: site.Path.Join(kind.Constraints()), Value: value}}, map[*Made]bool{made: true}
+	}
+	return &Expansion{Objects: []*Made{made}, Edits: edits}
+}

@@ -1,0 +1,138 @@
+package flux
+
+import (
+	"bytes"
+	"context"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/topospread/topospread/internal/kube/workload"
+	"github.com/topospread/topospread/internal/manifest"
+	"github.com/topospread/topospread/internal/manifest/decode"
+	"github.com/topospread/topospread/internal/render"
+	"github.com/topospread/topospread/internal/render/helm"
+)
+
+// unknownValue matches a variable that has no value, and a value that SOPS has encrypted.
+var unknownValue = regexp.MustCompile(`\$\{[A-Za-z_][^{}]*\}|ENC\[AES256_GCM,[^\]]*\]`)
+
+// otherValue is the second way in which an unknown value is tried. Unlike a placeholder, it reads as a number.
+const otherValue = "7"
+
+// unknownsIn returns the unknown values of a release that may change where its pods go. first is its output with those
+// values as they are written.
+//
+// What a value is called says nothing: `size: ${SIZE}` may pick the replicas. So the chart is rendered again with
+// another value, and the two outputs tell what the chart does with it:
+//
+//	host: ${HOST}      host: 7        It is passed on, and judged where it lands, as in a plain manifest.
+//	pw: JHtQV30=       pw: Nw==       It is changed on the way, to a field that does not bear on placement.
+//	replicas: 0        replicas: 7    It is changed on the way to one that does, and so it matters.
+//	replicas: 3        replicas: 3    It shows nowhere. A condition may compare it with any word, and so it matters.
+func unknownsIn(ctx context.Context, s *render.Session, release *helm.Release, first []byte) []workload.Unknown {
+	names := unknownValuesOf(release)
+	if len(names) == 0 {
+		return nil
+	}
+	try := func(values ...string) effect {
+		second, err := withOtherValues(release, values).Render(ctx, s)
+		if err != nil {
+			return onPlacement
+		}
+		return effectBetween(first, second.Text)
+	}
+	// One more rendering serves for all the values that are passed on, which most are.
+	passedOn := slices.DeleteFunc(slices.Sorted(maps.Keys(names)), func(value string) bool {
+		return !bytes.Contains(first, []byte(value))
+	})
+	if len(passedOn) > 0 && try(passedOn...) == harmless {
+		maps.DeleteFunc(names, func(value, _ string) bool { return slices.Contains(passedOn, value) })
+	}
+	var unknowns []workload.Unknown
+	for _, value := range slices.Sorted(maps.Keys(names)) {
+		if try(value) == harmless {
+			continue
+		}
+		u := workload.Unknown{What: "the value of " + value, Remedy: render.DefineVariable(value)}
+		if strings.HasPrefix(value, "ENC[") {
+			u = workload.Unknown{What: "the encrypted value " + names[value], Remedy: "leave that value unencrypted"}
+		}
+		unknowns = append(unknowns, u)
+	}
+	return unknowns
+}
+
+// unknownValuesOf returns the text of each, with the key that holds it.
+func unknownValuesOf(release *helm.Release) map[string]string {
+	keys := map[string]string{}
+	var visit func(key string, n *manifest.Node)
+	visit = func(key string, n *manifest.Node) {
+		for _, value := range unknownValue.FindAllString(n.Scalar(), -1) {
+			keys[value] = key
+		}
+		for _, f := range n.Entries() {
+			visit(f.Key.Text, f.Value)
+		}
+		for _, item := range n.Elements() {
+			visit(key, item)
+		}
+	}
+	for _, values := range release.Values {
+		visit("", values.Node.Without("sops"))
+	}
+	return keys
+}
+
+func withOtherValues(release *helm.Release, unknown []string) *helm.Release {
+	var pairs []string
+	for _, value := range unknown {
+		pairs = append(pairs, value, otherValue)
+	}
+	replacer := strings.NewReplacer(pairs...)
+	other := *release
+	other.Values = slices.Clone(release.Values)
+	for i, values := range other.Values {
+		node := values.Node
+		if values.Text != nil {
+			node = render.Document("", values.Text).Node
+		}
+		replacements := map[string]string{}
+		for _, text := range render.Scalars(node) {
+			replacements[text] = replacer.Replace(text)
+		}
+		other.Values[i].Text = node.WithStrings(replacements).YAML()
+	}
+	other.SkipsSchema = true // a pattern may refuse what no user has written
+	return &other
+}
+
+// An effect is what a change of values does to a chart's output.
+type effect uint8
+
+const (
+	none effect = iota
+	harmless
+	onPlacement
+)
+
+// effectBetween pairs the objects by their order, since a value may be in their names.
+func effectBetween(first, second []byte) effect {
+	before, after := render.ObjectsOf("", first), render.ObjectsOf("", second)
+	if len(before) != len(after) {
+		return onPlacement
+	}
+	found := none
+	for i, o := range before {
+		isJudged := decode.WorkloadKind(o.Object) != nil || slices.Contains(decode.RelatedKinds(), o.Kind)
+		for _, path := range manifest.Differences(o.Node, after[i].Node, "") {
+			isPassedOn := strings.Contains(o.Node.At(path).Scalar(), "${")
+			if isJudged && !isPassedOn && workload.HoldsBearingField(path) {
+				return onPlacement
+			}
+			found = harmless
+		}
+	}
+	return found
+}
