@@ -133,7 +133,7 @@ linters:
           deny:
             - { pkg: github.com/topospread/topospread/internal/model/actor, desc: controllers call the scheduler }
         libraries-stay-pure:
-          files: ["$all", "!$test", "!**/cmd/**", "!**/examples/**", "!**/internal/{cli,run,source,edit,manifest/files,testkit,conformance}/**", "!**/internal/report/*.go", "!**/evaluate/{worker,limit_linux}.go", "!**/internal/render/*.go", "!**/internal/render/{helm,kustomize,flux,argocd,follow}/*.go"]
+          files: ["$all", "!$test", "!**/cmd/**", "!**/examples/**", "!**/internal/{cli,run,source,edit,manifest/files,testkit,conformance}/**", "!**/internal/report/*.go", "!**/evaluate/{worker,limit_linux}.go", "!**/internal/render/*.go", "!**/internal/render/{helm,kustomize,flux,argocd,follow,sandbox}/*.go"]
           deny:
             - { pkg: os, desc: "libraries never print, exit or open files" }
             - { pkg: log, desc: libraries never print }

@@ -21,7 +21,8 @@ type Fix struct {
 	// It returns those that are to stay as they are, each with the reason.
 	Harm func(written, repaired []source.Object) (map[source.Ref]string, error)
 
-	withheld map[source.Ref]string
+	// withheld has the workloads that stay as they are, and offset those that also get the repairs that offset a harm.
+	withheld, offset map[source.Ref]string
 }
 
 // RunFixes edits the inputs, and warns of each repair that cannot be made safely.
@@ -78,7 +79,23 @@ func (f *Fix) prepare(r *source.Reader, inputs []source.Input) ([]builtRepair, e
 	if err := r.Keep(inputs); err != nil {
 		return nil, err
 	}
-	pairs, _, err := source.Collect(r, inputs, versionsOf(f.Find))
+	offset, err := f.harmsOfRepairs(r, inputs)
+	if err != nil {
+		return nil, err
+	}
+	if f.offset = offset; len(offset) > 0 {
+		if f.withheld, err = f.harmsOfRepairs(r, inputs); err != nil {
+			return nil, err
+		}
+	}
+	isInAFile := func(in source.Input) bool { return in.Build == nil }
+	repairs, _, err := source.Collect(r, slices.DeleteFunc(slices.Clone(inputs), isInAFile), f.repairsToBuilt)
+	return slices.Concat(repairs...), err
+}
+
+// harmsOfRepairs makes the repairs in memory, and asks Harm about the result.
+func (f *Fix) harmsOfRepairs(r *source.Reader, inputs []source.Input) (map[source.Ref]string, error) {
+	pairs, _, err := source.Collect(r, inputs, versionsOf(f.findHarmless))
 	if err != nil {
 		return nil, err
 	}
@@ -86,13 +103,7 @@ func (f *Fix) prepare(r *source.Reader, inputs []source.Input) ([]builtRepair, e
 	for _, pair := range slices.Concat(pairs...) {
 		written, repaired = append(written, pair.written), append(repaired, pair.repaired)
 	}
-	f.withheld, err = f.Harm(written, repaired)
-	if err != nil {
-		return nil, err
-	}
-	isInAFile := func(in source.Input) bool { return in.Build == nil }
-	repairs, _, err := source.Collect(r, slices.DeleteFunc(slices.Clone(inputs), isInAFile), f.repairsToBuilt)
-	return slices.Concat(repairs...), err
+	return f.Harm(written, repaired)
 }
 
 // versions are a workload before and after its repairs.
@@ -118,9 +129,11 @@ func versionsOf(find func(*source.Document) []Repairable) func(*source.Document)
 	}
 }
 
-// findHarmless is Find without the repairs that are withheld.
+// findHarmless is Find without the repairs that are withheld, or that have no harm to offset.
 func (f *Fix) findHarmless(doc *source.Document) []Repairable {
-	return slices.DeleteFunc(f.Find(doc), func(found Repairable) bool { return f.withheld[found.Ref] != "" })
+	return slices.DeleteFunc(f.Find(doc), func(found Repairable) bool {
+		return f.withheld[found.Ref] != "" || found.OnlyToOffset && f.offset[found.Ref] == ""
+	})
 }
 
 func (f *Fix) plan(original *source.Document) plan {

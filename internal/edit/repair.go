@@ -15,8 +15,8 @@ type Repairable struct {
 	Fix []manifest.Edit
 	// Ref finds the object, if there is a fix.
 	Ref source.Ref
-	// OnlyIfNew says that it is repaired only if the other repairs have brought it about.
-	OnlyIfNew bool
+	// OnlyToOffset says that it is repaired only in a workload whose other repairs would do harm without it.
+	OnlyToOffset bool
 }
 
 // maxRounds bounds the repairs of one document. A repair can bring to light what it was hiding.
@@ -24,15 +24,9 @@ const maxRounds = 20
 
 // repair returns the document after the repairs that find gives, and a plan that lacks the splices.
 func repair(doc *source.Document, find func(*source.Document) []Repairable) (_ *source.Document, p plan) {
-	type finding struct{ rule, object, path string }
-	wasThere := map[finding]bool{}
-	for round := range maxRounds {
-		found := slices.DeleteFunc(find(doc), func(f Repairable) bool {
-			key := finding{f.Rule, f.Object, f.Path}
-			wasThere[key] = wasThere[key] || round == 0
-			return f.OnlyIfNew && wasThere[key]
-		})
-		found, p.diagnostics = editable(doc.Document, independent(found))
+	for range maxRounds {
+		var found []Repairable
+		found, p.diagnostics = editable(doc.Document, independent(find(doc)))
 		splices, _ := doc.Edit(editsOf(found)...)
 		if len(splices) == 0 {
 			break

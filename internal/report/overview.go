@@ -53,6 +53,9 @@ func (r *Report) causes() (causes []cause) {
 	for _, alike := range groupBy(failures, keyOf) {
 		first := alike[0]
 		c := cause{Trouble: words.Troubles[rankOf(first.Cause)], severity: first.Severity, example: first.Outcome}
+		if first.Verdict == verify.Unknown && len(first.workload.Remedies) > 0 {
+			c.Cure = strings.Join(first.workload.Remedies, "; ")
+		}
 		for i, f := range alike {
 			if !slices.Contains(c.checks, f.Check) {
 				c.checks = append(c.checks, f.Check)

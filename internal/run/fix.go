@@ -23,9 +23,10 @@ import (
 
 // fix makes the repairs, with one linter for each part, and enters in the report how that has ended.
 func (w *workspace) fix(
-	ctx context.Context, r *report.Report, linters []*linter, to edit.Destination,
+	ctx context.Context, r *report.Report, linters []*linter, o LintOptions,
 ) (changedFiles int) {
-	tally, err := w.runFixes(ctx, linters, to)
+	to := o.Fix
+	tally, err := w.runFixes(ctx, linters, o)
 	w.recordEdit(r, to, tally, err)
 	r.Edit.Summary = tally.Summary(edit.Fixed.In(to), "finding")
 	if r.Edit.Outcome == report.Refused {
@@ -34,7 +35,7 @@ func (w *workspace) fix(
 	return tally.Files
 }
 
-func (w *workspace) runFixes(ctx context.Context, linters []*linter, to edit.Destination) (edit.Tally, error) {
+func (w *workspace) runFixes(ctx context.Context, linters []*linter, o LintOptions) (edit.Tally, error) {
 	var fixes []*edit.Fix
 	for i, l := range linters {
 		inputs := w.parts[i].Inputs
@@ -43,15 +44,16 @@ func (w *workspace) runFixes(ctx context.Context, linters []*linter, to edit.Des
 		}
 		related, _, _ := source.Collect(w.reader.Uncounted(), inputs, (*source.Document).Related) // the edit reports errors
 		f := newFixer(l, slices.Concat(related...))
+		f.repairsNotes = o.Filter.ShowsNotes
 		fixes = append(fixes, &edit.Fix{Inputs: inputs, Find: f.certainRepairs, Harm: f.harm})
 	}
 	reader := w.reader
-	if to.Write {
+	if o.Fix.Write {
 		reader = reader.Uncounted() // the check that follows gives the account
 	}
 	ctx, stop := interruptible(ctx)
 	defer stop()
-	return edit.RunFixes(ctx, reader, fixes, to)
+	return edit.RunFixes(ctx, reader, fixes, o.Fix)
 }
 
 // A fixer decides which repairs are made in one cluster. It searches for nothing: that is for suggest.
@@ -59,8 +61,9 @@ type fixer struct {
 	*linter
 	// related are the cluster's objects other than workloads and nodes.
 	related []runtime.Object
-	// nodesStay says that they are given, and that no autoscaler adds any.
-	nodesStay bool
+	// nodesStay says that the nodes are given, and that no autoscaler adds any.
+	nodesStay    bool
+	repairsNotes bool
 }
 
 func newFixer(l *linter, related []runtime.Object) fixer {
@@ -69,18 +72,24 @@ func newFixer(l *linter, related []runtime.Object) fixer {
 		nodes[i] = &l.options.Nodes[i]
 	}
 	pools := pool.New(model.NewNodes(nodes), inventory.OfRelated(related).NodePools, l.options.Autoscaled)
-	return fixer{l.beside(related), related, len(nodes) > 0 && pools == nil}
+	return fixer{linter: l.beside(related), related: related, nodesStay: len(nodes) > 0 && pools == nil}
 }
 
-// certainRepairs returns those of errors and warnings. A note is advice, and suggest weighs that.
+// certainRepairs returns the repairs of errors and warnings. A note is advice, which can be judged here only on nodes
+// that stay. On any others it is for suggest to weigh.
 //
-// nodeTaintsPolicy: Honor lets pods gather on the nodes that are ready first, so it is certain only where the nodes
-// stay. But a repair that turns on a hard constraint takes it along, since a lost zone would else block new pods.
+// The same goes for nodeTaintsPolicy: Honor, which lets pods gather on the nodes that are ready first. But it may
+// offset a repair that turns a hard constraint on, after which a lost zone would block new pods.
 func (f fixer) certainRepairs(doc *source.Document) (certain []edit.Repairable) {
 	for _, found := range f.fixable(doc) {
 		addsHonor := found.Rule == rule.OutageBlocks || found.Rule == rule.TaintedDomain
-		found.OnlyIfNew = addsHonor && (!f.nodesStay || found.Severity == diag.Note)
-		if addsHonor || found.Severity != diag.Note {
+		isAdvice := addsHonor || found.Severity == diag.Note
+		isAskedFor := found.Severity != diag.Note || f.repairsNotes
+		switch {
+		case !isAdvice, isAskedFor && f.nodesStay:
+			certain = append(certain, found)
+		case addsHonor:
+			found.OnlyToOffset = true
 			certain = append(certain, found)
 		}
 	}

@@ -48,7 +48,7 @@ func Lint(ctx context.Context, reader *source.Reader, o LintOptions) (*report.Re
 
 	r := &report.Report{Command: report.Lint, ShowsNotes: o.Filter.ShowsNotes}
 	if o.Fix.Write || o.Fix.Diff {
-		changedFiles := w.fix(ctx, r, linters, o.Fix)
+		changedFiles := w.fix(ctx, r, linters, o)
 		if r.Edit.Outcome != report.Written {
 			return w.finish(r, changedFiles > 0), nil
 		}

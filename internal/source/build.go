@@ -25,6 +25,9 @@ type Plan struct {
 // Files returns those on disk, as builds see them.
 func (r *Reader) Files() *render.Files { return r.files }
 
+// Programs returns what runs helm, kustomize and git for the builds.
+func (r *Reader) Programs() *render.Programs { return r.programs }
+
 // Follow renders a plan from some files. Programs run again for each repeat, and else only for input that is new.
 func (r *Reader) Follow(ctx context.Context, plan *Plan, files *render.Files, repeat int) []*render.Build {
 	return follow.Builds(ctx, &render.Session{

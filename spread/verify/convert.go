@@ -31,7 +31,9 @@ func resultOf(c *check.Checker, judged []check.Judged, losses []check.ZoneLoss) 
 		}
 	}
 	for _, w := range judged {
-		r.Workloads = append(r.Workloads, workloadOf(w))
+		converted := workloadOf(w)
+		converted.Remedies = remediesFor(c, w)
+		r.Workloads = append(r.Workloads, converted)
 		r.Findings = append(r.Findings, findingsOn(w)...)
 	}
 	for _, loss := range losses {

@@ -45,6 +45,16 @@ func assumptionsOn(w check.Judged) (assumed []string) {
 	return assumed
 }
 
+// remediesFor says what would settle each thing that is not known about a workload.
+func remediesFor(c *check.Checker, w check.Judged) (remedies []string) {
+	for _, unknown := range c.Inventory.Unknowns(w.Source) {
+		if unknown.Remedy != "" && !slices.Contains(remedies, unknown.Remedy) {
+			remedies = append(remedies, unknown.Remedy)
+		}
+	}
+	return remedies
+}
+
 // premisesOf says what all the verdicts of a checker rest on.
 func premisesOf(c *check.Checker) []string {
 	premises := []string{"events come one at a time, so a loss is judged while no rollout or drain is under way"}

@@ -119,6 +119,8 @@ type Workload struct {
 	MadeUpCluster string `json:"madeUpCluster,omitempty"`
 	// Assumed says what else was taken for granted, for want of an object in the input. The wording is not stable.
 	Assumed []string `json:"assumed,omitempty"`
+	// Remedies say how to give the input a value that it lacks, and that verdicts depend on. The wording is not stable.
+	Remedies []string `json:"remedies,omitempty"`
 }
 
 // Outcome returns that of a check. ok is false if the check does not apply, or was left out.

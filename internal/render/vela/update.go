@@ -152,9 +152,8 @@ func (r *renderer) doubtSharedKey(o *Made, kind *workload.Kind) {
 	}
 	r.warnOfSharedKey(at, key, o.Kind)
 	o.Unknowns = append(o.Unknowns, workload.Unknown{
-		What: "which of the two constraints on " + phrase.Quote(key) +
-			" KubeVela keeps in an update (keep one, or add a resource-update policy with op: replace)",
-		Remedy: "keep one constraint for each topologyKey, or add the resource-update policy that lint shows",
+		What:   "which of the two constraints on " + phrase.Quote(key) + " KubeVela keeps in an update",
+		Remedy: "keep one constraint for each topologyKey, or add a resource-update policy with op: replace",
 	})
 }
 
