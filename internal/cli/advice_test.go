@@ -104,9 +104,8 @@ func randomCluster(t *testing.T, random *rand.Rand) []string {
 	return []string{"--nodes", tempFile(t, "nodes.yaml", []byte(nodes.String())), fmt.Sprint("--autoscaled=", random.IntN(5) == 0)}
 }
 
-// lint's repairs give what the author meant, and so are the ground for what --notes adds to them.
-func TestWhatIsWrittenWithoutAClusterDoesNoHarmOnOthers(t *testing.T) {
-	var texts []string
+// withoutACluster returns manifests with mistakes, of which none says anything of the nodes.
+func withoutACluster(t *testing.T) (texts []string) {
 	for seed := range fixture.Seeds(24, 120) {
 		texts = append(texts, string(fixture.Manifest(seed)))
 	}
@@ -115,39 +114,48 @@ func TestWhatIsWrittenWithoutAClusterDoesNoHarmOnOthers(t *testing.T) {
 			texts = append(texts, text)
 		}
 	}
-	for _, command := range [][]string{{"suggest", "-w"}, {"lint", "--fix", "--notes"}} {
-		t.Run(command[0], func(t *testing.T) {
-			t.Parallel()
-			changed := 0
-			for seed, text := range texts {
-				path := tempFile(t, "after.yaml", []byte(text))
-				if command[0] == "lint" {
-					run("", "lint", "--fix", path)
-				}
-				before := tempFile(t, "before.yaml", []byte(read(t, path)))
-				run("", append(command, path)...)
-				after := read(t, path)
-				if after == read(t, before) || hasRule(lintFindings(t, "", before), "invalid") {
-					continue
-				}
-				changed++
-				run("", append(command, path)...)
-				if read(t, path) != after {
-					t.Errorf("a second run changes:\n%s", cmp.Diff(after, read(t, path)))
-				}
-				random := rand.New(rand.NewPCG(uint64(seed), 0))
-				for range 3 {
-					cluster := randomCluster(t, random)
-					if harm := harmBetween(verdictsOf(t, append(cluster, before)), verdictsOf(t, append(cluster, path))); harm != "" {
-						t.Errorf("%d: %s, %s on\n%s\n%s", seed, harm, cluster[2], read(t, cluster[1]), cmp.Diff(read(t, before), after))
-					}
-				}
+	return texts
+}
+
+func TestWhatIsWrittenWithoutAClusterDoesNoHarmOnOthers(t *testing.T) {
+	t.Parallel()
+	changed := 0
+	for seed, text := range withoutACluster(t) {
+		before, path := tempFile(t, "before.yaml", []byte(text)), tempFile(t, "after.yaml", []byte(text))
+		run("", "suggest", "-w", path)
+		after := read(t, path)
+		if after == text || hasRule(lintFindings(t, "", before), "invalid") {
+			continue
+		}
+		changed++
+		run("", "suggest", "-w", path)
+		if read(t, path) != after {
+			t.Errorf("a second run changes:\n%s", cmp.Diff(after, read(t, path)))
+		}
+		random := rand.New(rand.NewPCG(uint64(seed), 0))
+		for range 3 {
+			cluster := randomCluster(t, random)
+			if harm := harmBetween(verdictsOf(t, append(cluster, before)), verdictsOf(t, append(cluster, path))); harm != "" {
+				t.Errorf("%d: %s, %s on\n%s\n%s", seed, harm, cluster[2], read(t, cluster[1]), cmp.Diff(text, after))
 			}
-			t.Logf("%d were changed", changed)
-			if changed < fixture.Seeds(2, 5) {
-				t.Error("too little was compared")
-			}
-		})
+		}
+	}
+	if changed < fixture.Seeds(2, 5) {
+		t.Errorf("only %d manifests were changed, so too little was compared", changed)
+	}
+}
+
+// Whether the repair of a note does harm depends on the cluster.
+func TestWithoutAClusterNoNoteIsRepaired(t *testing.T) {
+	t.Parallel()
+	for _, text := range withoutACluster(t) {
+		path := tempFile(t, "web.yaml", []byte(text))
+		run("", "lint", "--fix", path)
+		repaired := read(t, path)
+		run("", "lint", "--fix", "--notes", path)
+		if diff := cmp.Diff(repaired, read(t, path)); diff != "" {
+			t.Errorf("--notes changes:\n%s", diff)
+		}
 	}
 }
 
