@@ -3,6 +3,7 @@ package check
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -19,8 +20,9 @@ const DemandAnnotation = "topospread/min-available"
 type Demand struct {
 	Pods, Percent int
 	IsMajority    bool
-	// IsInferred says that nobody asked for the majority, and a budget implies it.
+	// IsInferred says that nobody asked for the majority, and that a budget implies it, or else a quorum Store.
 	IsInferred bool
+	Store      string
 }
 
 // ParseDemand reads a number, a percentage such as 50%, or "majority".
@@ -61,16 +63,32 @@ func (d Demand) Of(replicas int) int {
 	return d.Pods + (replicas*d.Percent+99)/100
 }
 
-// demandOn returns the demand on a member: its annotation's, the checker's, or else the default for its kind and
-// budget.
-func (c *Checker) demandOn(world *actor.World, member int) Demand {
-	w := world.Workloads[member]
-	if text := cmp.Or(w.Meta.GetAnnotations()[DemandAnnotation], c.MinAvailable); text != "" {
-		demand, _ := ParseDemand(text) // both were checked
-		return demand
+// demandOn returns the one demand on the members of a group, which is most often a single workload. It is the highest
+// in their annotations, or the checker's, or else the default for what they run and for their budgets.
+func (c *Checker) demandOn(world *actor.World, group []int) Demand {
+	var stated []Demand
+	var inferred Demand
+	replicas := 0
+	for _, member := range group {
+		w := world.Workloads[member]
+		_, most := w.Counts()
+		replicas += most
+		if text := w.Meta.GetAnnotations()[DemandAnnotation]; text != "" {
+			demand, _ := ParseDemand(text) // it was checked
+			stated = append(stated, demand)
+		}
+		if store := w.QuorumStore(); store != "" || keepsAMajority(w, world.Budgets(member)) {
+			inferred = Demand{IsMajority: true, IsInferred: true, Store: cmp.Or(inferred.Store, store)}
+		}
 	}
-	if keepsAMajority(w, world.Budgets(member)) {
-		return Demand{IsMajority: true, IsInferred: true}
+	switch {
+	case len(stated) > 0:
+		return slices.MaxFunc(stated, func(a, b Demand) int { return cmp.Compare(a.Of(replicas), b.Of(replicas)) })
+	case c.MinAvailable != "":
+		demand, _ := ParseDemand(c.MinAvailable) // it was checked
+		return demand
+	case inferred.IsInferred && replicas > 1:
+		return inferred
 	}
 	return Demand{Pods: 1}
 }

@@ -41,6 +41,9 @@ func isDrained(s actor.Status) bool { return s.Unevicted+s.Returned == 0 }
 func rateStalledDrain(v violation) rating {
 	status := v.world.Status(v.member)
 	switch {
+	case status.Unevicted > 0 && v.world.Cause(v.member).Kind == actor.PodsRefuseDisruption:
+		// The search goes on, since a PodDisruptionBudget may block the other drains too.
+		return rating{Grade: FailsOrdinarily, Severity: diag.Warning, Mitigation: DoNotDisrupt}
 	case status.Unevicted > 0 && status.Pending == 0:
 		// A PodDisruptionBudget that allows no eviction although all pods run is an error after any history.
 		return ordinaryError
@@ -61,7 +64,7 @@ func (p *prover) isEvictable(member int) bool {
 // selects them, which lets one go at a time.
 func (p *prover) drains(member int) bool {
 	budgets := p.start.Budgets(member)
-	if p.start.HasPartialBudget(member) {
+	if p.start.HasPartialBudget(member) || p.start.HoldsUpKarpenter(member) {
 		return false
 	}
 	if len(budgets) == 0 { // the drain does not wait for a replacement

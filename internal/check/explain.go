@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/topospread/topospread/internal/explore"
+	"github.com/topospread/topospread/internal/model"
 	"github.com/topospread/topospread/internal/model/actor"
 	"github.com/topospread/topospread/internal/model/inventory"
 	"github.com/topospread/topospread/spread/diag"
@@ -97,6 +98,7 @@ func (s *scenario) explain(g goal, witness Witness) (*Failure, []actor.Gap) {
 // describe fills in how a goal's pods fare in the world in which it fails.
 func (s *scenario) describe(f *Failure, g goal, w *actor.World) {
 	f.Status, f.Cause = w.Status(g.member), w.Cause(g.member)
+	f.HasExclusiveClaim = slices.ContainsFunc(w.Template(g.member).Claims(0), (*model.Claim).IsExclusive)
 	if g.moment != atEveryStep {
 		f.Ready = s.withEmptyZones(w.ReadyOn(g.member, s.zoneKey))
 	}

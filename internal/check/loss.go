@@ -71,7 +71,8 @@ func lossReason(f *Failure) string {
 	place := words.Place(f.Events[len(f.Events)-1])
 	switch {
 	case f.Replicas == 1 && f.Needed == 1:
-		return "it has one replica, which goes with its " + strings.Fields(place)[0] + "; run two or more"
+		return "it has one replica, which goes with its " + strings.Fields(place)[0] + "; " +
+			f.unlessOnOneClaim("run two or more")
 	case f.Before == 0:
 		return noneReady
 	case f.Left == 0:

@@ -28,10 +28,11 @@ const (
 	RareHistory
 	// ZoneWithoutNode means that nodes come and go, and at first there are nodes in at most one zone.
 	ZoneWithoutNode
-	// TooFewReplicas, Recreate and NoBudget are plain to see in the manifest, and are often meant.
+	// TooFewReplicas, Recreate, NoBudget and DoNotDisrupt are plain to see in the manifest, and are often meant.
 	TooFewReplicas
 	Recreate
 	NoBudget
+	DoNotDisrupt
 	// InferredMajority means that some pods stay ready, and nobody has asked for the majority that they fall short of.
 	InferredMajority
 	// ServiceGoesOn means that lost pods are not replaced, while the other pods still serve.

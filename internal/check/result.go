@@ -111,7 +111,11 @@ func (o Result) Trouble(w *inventory.Deployed) words.Trouble {
 	case Unknown:
 		return words.CannotBeJudged
 	case Fails:
-		return o.Check.Property().trouble(w, o.Failure)
+		trouble := o.Check.Property().trouble(w, o.Failure)
+		if trouble == words.OneReplica && o.Failure.HasExclusiveClaim {
+			return words.OneReplicaOnClaim
+		}
+		return trouble
 	}
 	return words.Trouble{}
 }
@@ -152,6 +156,8 @@ type Failure struct {
 	Before, Replicas, Needed int
 	// Budget names the PodDisruptionBudget that let too many pods go.
 	Budget string
+	// HasExclusiveClaim says that all the pods name a claim which only one node can use, so more replicas are no cure.
+	HasExclusiveClaim bool
 	// IsOfAnyPlacement says that the check fails wherever the pods are, and that where they are is not known.
 	IsOfAnyPlacement bool
 }
@@ -178,6 +184,8 @@ type Judged struct {
 	Source   *inventory.Deployed
 	Outcomes []Result
 	Demand   Demand
+	// Group has the workloads whose ready pods count together, this one included. It is nil if it is judged alone.
+	Group []workload.ID
 	// MadeUp is nil if the nodes were given. Needs is the least cluster on which its verdicts hold, if that is known.
 	MadeUp *model.Layout
 	Needs  *Needs

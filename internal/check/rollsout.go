@@ -16,13 +16,14 @@ var rollsOutCheck = &Property{
 	Summary:  "A rollout can stall",
 	Doc:      "A new pod gets no node, and no old pod may go before it does.",
 
-	moment:    inTheEnd,
-	event:     actor.Rollout,
-	appliesTo: hasRollouts,
-	holds:     hasRolledOut,
-	prove:     (*prover).rollsOut,
-	rate:      rateByHistory,
-	dependsOn: []actor.Aspect{actor.Rollouts, actor.Surge},
+	moment:        inTheEnd,
+	event:         actor.Rollout,
+	appliesTo:     hasRollouts,
+	holds:         hasRolledOut,
+	prove:         (*prover).rollsOut,
+	rate:          rateByHistory,
+	dependsOn:     []actor.Aspect{actor.Rollouts, actor.Surge},
+	passDependsOn: []actor.Aspect{actor.Handover},
 
 	reason: func(f *Failure) string {
 		updated := f.Status.Ready - f.Status.Outdated

@@ -92,7 +92,7 @@ func (c *Checker) scenarioOf(config actor.Config) *scenario {
 	}
 	s.start.Distinguish(c.DomainKey)
 	for member, w := range s.members {
-		s.demands = append(s.demands, c.demandOn(s.start, member))
+		s.demands = append(s.demands, c.demandOn(s.start, s.survivesWith[member]))
 		for _, p := range properties {
 			isLeftOut := w.IsBackground || slices.Contains(c.Disable, p.Name) || Ignores(w, string(p.Name))
 			if p.appliesTo(s, w) && !isLeftOut {
@@ -129,7 +129,7 @@ func (c *Checker) judgeTied(ctx context.Context, members []*inventory.Deployed) 
 	judged := make([]Judged, len(members))
 	for member, w := range members {
 		judged[member] = Judged{
-			Source: w, Demand: s.demands[member], Needs: a.needs,
+			Source: w, Demand: s.demands[member], Group: s.groupOf(member), Needs: a.needs,
 			AssumesZonalVolumes: s.start.AssumesZonal(member), isEvictable: a.isEvictable[member],
 		}
 		judged[member].Unmodeled = s.unmodeled(member)

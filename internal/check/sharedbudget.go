@@ -34,7 +34,7 @@ func (c *Checker) judgeSharedDrains(
 				letsOneGo[budgets[0]] = s.letsOneGo(budgets[0], isEvictable)
 			}
 		}
-		if len(budgets) == 1 && letsOneGo[budgets[0]] {
+		if len(budgets) == 1 && letsOneGo[budgets[0]] && !s.start.HoldsUpKarpenter(g.member) {
 			o := judged[sharers[g.member]].Outcome(Drains)
 			o.Basis, o.TakesOthersToStay = Arithmetic, false
 		} else {

@@ -1,10 +1,12 @@
 package check
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/topospread/topospread/internal/model/actor"
 	"github.com/topospread/topospread/internal/model/inventory"
+	"github.com/topospread/topospread/internal/model/scheduler"
 	"github.com/topospread/topospread/internal/text/words"
 )
 
@@ -22,6 +24,8 @@ func withCause(what string, cause actor.Cause) string {
 func stallTrouble(w *inventory.Deployed, f *Failure) words.Trouble {
 	least, _ := w.Counts()
 	switch {
+	case f.HasExclusiveClaim && f.Status.Replicas == 1 && f.Status.IsRollingOut && waitsForClaim(f.Cause):
+		return words.RolloutAwaitsClaim
 	case f.Mitigation == TooFewReplicas && least == 1:
 		return words.OneReplica
 	case f.Mitigation == TooFewReplicas:
@@ -30,8 +34,24 @@ func stallTrouble(w *inventory.Deployed, f *Failure) words.Trouble {
 		return words.NoNode
 	case f.Cause.Kind == actor.BudgetHoldsPods && (!actor.Scales(w.Kind) || f.Cause.Unscalable != ""):
 		return words.BudgetHoldsJob
+	case f.Cause.Kind == actor.BudgetHoldsPods && f.Cause.Unready > 0 && len(f.Cause.Budgets) == 1:
+		return words.BudgetHoldsUnready
 	case f.Cause.Kind == actor.BudgetHoldsPods:
 		return words.BudgetBlocksDrain
+	case f.Cause.Kind == actor.PodsRefuseDisruption:
+		return words.DoNotDisrupt
 	}
 	return words.Stuck
+}
+
+func waitsForClaim(c actor.Cause) bool {
+	return c.Kind == actor.ClaimIsAttachedElsewhere || slices.Contains(c.Refusals, scheduler.ClaimInUse)
+}
+
+// unlessOnOneClaim returns a cure that takes a second pod, or else says why there can be none.
+func (f *Failure) unlessOnOneClaim(cure string) string {
+	if f.HasExclusiveClaim {
+		return "its ReadWriteOnce claim allows no pod on a second node"
+	}
+	return cure
 }

@@ -49,9 +49,10 @@ func recreates(w *inventory.Deployed) bool {
 func rolloutCure(f *Failure) string {
 	switch f.Mitigation {
 	case Recreate:
-		return "Recreate stops all the old pods first; use RollingUpdate if two revisions can run side by side"
+		return "Recreate stops all the old pods first; " +
+			f.unlessOnOneClaim("use RollingUpdate if two revisions can run side by side")
 	case TooFewReplicas:
-		return "an old pod goes before a new one is ready; run more replicas"
+		return "an old pod goes before a new one is ready; " + f.unlessOnOneClaim("run more replicas")
 	default:
 		return "the strategy lets that many go before new ones are ready; lower maxUnavailable"
 	}

@@ -31,7 +31,8 @@ var survivesUpgradeCheck = &Property{
 		}
 		return rateDip(v, Unmitigated)
 	},
-	dependsOn: []actor.Aspect{actor.BudgetScope},
+	dependsOn:     []actor.Aspect{actor.BudgetScope},
+	passDependsOn: []actor.Aspect{actor.Deletions},
 
 	addDetails: func(f *Failure, _ *scenario, w *actor.World, member int) {
 		if budgets := w.Budgets(member); len(budgets) > 0 {
@@ -50,7 +51,7 @@ var survivesUpgradeCheck = &Property{
 func upgradeCure(f *Failure) string {
 	switch {
 	case f.Mitigation == TooFewReplicas:
-		return "it has no replica to spare; run more, under a PodDisruptionBudget"
+		return "it has no replica to spare; " + f.unlessOnOneClaim("run more, under a PodDisruptionBudget")
 	case f.Budget == "":
 		return "no PodDisruptionBudget makes a drain wait for the replacements"
 	}

@@ -3,9 +3,6 @@ package check
 import (
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
-
-	"github.com/topospread/topospread/internal/kube/workload"
 	"github.com/topospread/topospread/internal/model"
 	"github.com/topospread/topospread/internal/model/actor"
 	"github.com/topospread/topospread/internal/model/inventory"
@@ -14,6 +11,7 @@ import (
 // Ties returns enough ties to connect those of some workloads that bear on each other.
 func (c *Checker) Ties(workloads []*inventory.Deployed) []actor.Tie {
 	ties := actor.New(c.config(workloads, model.NewNodes(nil))).Ties()
+	ties = append(ties, tiesByAnnotation(workloads)...)
 	if c.HasNodes() {
 		return ties
 	}
@@ -56,44 +54,4 @@ func Partition(workloads []*inventory.Deployed, ties []actor.Tie) (sets [][]*inv
 	return slices.DeleteFunc(sets, func(members []*inventory.Deployed) bool {
 		return !slices.ContainsFunc(members, func(w *inventory.Deployed) bool { return !w.IsBackground })
 	})
-}
-
-// survivingTogether returns for each workload those that it survives with, itself included. They are the ones whose
-// constraints share a selector with its own, and that no Service tells apart from it.
-func (c *Checker) survivingTogether(members []*inventory.Deployed) [][]int {
-	type scope struct{ namespace, selector string }
-	bySelector := map[scope][]int{}
-	for i, w := range members {
-		for _, selector := range selectorsOf(w) {
-			bySelector[scope{w.Namespace(), selector}] = append(bySelector[scope{w.Namespace(), selector}], i)
-		}
-	}
-	together := make([][]int, len(members))
-	for i, w := range members {
-		sharers := []int{i}
-		for _, selector := range selectorsOf(w) {
-			sharers = append(sharers, bySelector[scope{w.Namespace(), selector}]...)
-		}
-		slices.Sort(sharers)
-		together[i] = slices.DeleteFunc(slices.Compact(sharers), func(other int) bool {
-			return other != i && (!actor.Scales(members[other].Kind) || c.areToldApart(w, members[other]))
-		})
-	}
-	return together
-}
-
-func (c *Checker) areToldApart(one, other *inventory.Deployed) bool {
-	return slices.ContainsFunc(c.Inventory.Services[one.Namespace()], func(service corev1.Service) bool {
-		return one.SelectedBy(&service) != other.SelectedBy(&service)
-	})
-}
-
-func selectorsOf(w *inventory.Deployed) (selectors []string) {
-	for _, c := range w.Constraints() {
-		requirements := workload.Requirements(c.LabelSelector)
-		if len(requirements) > 0 && workload.Meets(w.Labels, requirements...) {
-			selectors = append(selectors, workload.Describe(requirements...))
-		}
-	}
-	return selectors
 }

@@ -51,6 +51,9 @@ func (c *Claim) IsEverywhere() bool {
 	return (isProvisioned || c.volume != nil) && !c.NamesNodes() && !c.IsForOneNode && !c.IsForOnePod
 }
 
+// IsExclusive reports whether pods on two nodes cannot both use the claim.
+func (c *Claim) IsExclusive() bool { return c.IsForOneNode || c.IsForOnePod }
+
 // IsProvisioned reports whether the claim gets a new volume, whatever others take.
 func (c *Claim) IsProvisioned() bool { return c.volume == nil && c.provisioner != nil }
 

@@ -20,6 +20,10 @@ type Pool struct {
 	Limits corev1.ResourceList
 	// Least is the size of its smallest node, as far as that is known.
 	Least corev1.ResourceList
+	// DrainDeadline is a NodePool's terminationGracePeriod, after which a drain deletes the pods that are left, or "".
+	DrainDeadline string
+	// IsAllSpot says that it has only nodes which the cloud may take back.
+	IsAllSpot bool
 }
 
 // LeastOf returns how much of a resource each of the pool's nodes has at least, or 0.

@@ -30,7 +30,7 @@ var (
 	}
 	namespacedResources = []string{
 		"pods", "services", "poddisruptionbudgets.policy", "horizontalpodautoscalers.autoscaling",
-		"persistentvolumeclaims", "resourcequotas", "limitranges", "policies.kyverno.io",
+		"persistentvolumeclaims", "resourcequotas", "limitranges", "policies.kyverno.io", "scaledobjects.keda.sh",
 	}
 	workloadResources = []string{"deployments.apps", "statefulsets.apps", "daemonsets.apps"}
 )

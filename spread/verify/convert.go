@@ -15,10 +15,9 @@ func convert[To, From ~string](list []From) (converted []To) {
 }
 
 // namesOf returns each ID as Kind/namespace/name.
-func namesOf(ids []workload.ID) []string {
-	names := make([]string, len(ids))
-	for i, id := range ids {
-		names[i] = id.String()
+func namesOf(ids []workload.ID) (names []string) {
+	for _, id := range ids {
+		names = append(names, id.String())
 	}
 	return names
 }
@@ -37,7 +36,8 @@ func resultOf(c *check.Checker, judged []check.Judged, losses []check.ZoneLoss) 
 		r.Findings = append(r.Findings, findingsOn(w)...)
 	}
 	for _, loss := range losses {
-		r.ZoneLosses = append(r.ZoneLosses, ZoneLoss{loss.Zone, loss.LostPods, namesOf(loss.Down), loss.WithoutRoom})
+		down := append([]string{}, namesOf(loss.Down)...) // JSON shows [] for none
+		r.ZoneLosses = append(r.ZoneLosses, ZoneLoss{loss.Zone, loss.LostPods, down, loss.WithoutRoom})
 	}
 	return r
 }
@@ -73,7 +73,7 @@ func workloadOf(w check.Judged) Workload {
 	}
 	for i, o := range w.Outcomes {
 		if o.Check.IsOfSurvival() {
-			out.MinAvailable = w.Demand.String()
+			out.MinAvailable, out.Group = w.Demand.String(), namesOf(w.Group)
 		}
 		if o.Verdict() == check.Fails {
 			out.Checks[i].Replay = replayOf(o.Failure, w.MadeUp)

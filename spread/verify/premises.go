@@ -38,9 +38,23 @@ func assumptionsOn(w check.Judged) (assumed []string) {
 	for _, what := range w.Unmodeled {
 		assumed = append(assumed, "no harm comes of what is not modeled: "+what)
 	}
+	if w.Source.IsPaused {
+		assumed = append(assumed, "KEDA holds it at "+phrase.Count(w.Source.Replicas, "replica")+
+			" for as long as its ScaledObject has the annotation "+inventory.PausedReplicasAnnotation)
+	}
+	if len(w.Group) > 0 {
+		var names []string
+		for _, id := range w.Group {
+			names = append(names, id.Kind+"/"+id.Name)
+		}
+		assumed = append(assumed, phrase.And(names)+" are one group, whose ready pods count together")
+	}
 	if w.Demand.IsInferred {
-		assumed = append(assumed, "a StatefulSet whose budget keeps a majority needs one; the annotation "+
-			check.DemandAnnotation+" says otherwise")
+		which := "whose budget keeps a majority needs one"
+		if w.Demand.Store != "" {
+			which = "that runs " + w.Demand.Store + " needs a majority"
+		}
+		assumed = append(assumed, "a StatefulSet "+which+"; the annotation "+check.DemandAnnotation+" says otherwise")
 	}
 	return assumed
 }

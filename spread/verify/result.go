@@ -112,6 +112,9 @@ type Workload struct {
 	Checks   []Outcome `json:"checks"`
 	// MinAvailable is how many pods had to stay ready, as in [Options]. It is empty if no check is about that.
 	MinAvailable string `json:"minAvailable,omitempty"`
+	// Group names the workloads whose ready pods count together toward that, this one included, as
+	// Kind/namespace/name. It is empty for a workload that is judged alone.
+	Group []string `json:"group,omitempty"`
 	// Needs is the least cluster on which the checks that hold, other than [Recovers], still do.
 	// Its nodes have room enough. It is nil if the nodes were given, a verdict is unknown, or [Schedules] fails.
 	Needs *Needs `json:"needs,omitempty"`

@@ -22,6 +22,8 @@ type Pods struct {
 	Selector *metav1.LabelSelector
 	Labels   map[string]string
 	Spec     *corev1.PodSpec
+	// Annotations are those of the pods.
+	Annotations map[string]string
 	// PodName is set if the labels are those of a single pod.
 	PodName string
 	// IsAdmittedPod says that the object is a Pod that was read from a cluster.
@@ -74,7 +76,10 @@ func PodsOf(obj runtime.Object) (Pods, error) {
 		return Pods{}, errNil
 	}
 	of := func(kind *Kind, selector *metav1.LabelSelector, template *corev1.PodTemplateSpec) (Pods, error) {
-		return Pods{Kind: kind, Selector: selector, Labels: template.Labels, Spec: &template.Spec}, nil
+		return Pods{
+			Kind: kind, Selector: selector, Labels: template.Labels, Annotations: template.Annotations,
+			Spec: &template.Spec,
+		}, nil
 	}
 	switch o := obj.(type) {
 	case *appsv1.Deployment:
@@ -99,7 +104,10 @@ func PodsOf(obj runtime.Object) (Pods, error) {
 	case *corev1.PodTemplate:
 		return of(PodTemplate, nil, &o.Template)
 	case *corev1.Pod:
-		return Pods{Kind: Pod, Labels: o.Labels, Spec: &o.Spec, PodName: o.Name, IsAdmittedPod: wasAdmitted(o)}, nil
+		return Pods{
+			Kind: Pod, Labels: o.Labels, Annotations: o.Annotations, Spec: &o.Spec,
+			PodName: o.Name, IsAdmittedPod: wasAdmitted(o),
+		}, nil
 	}
 	return Pods{}, fmt.Errorf("%T is not a built-in kind with a pod spec; "+
 		"pass a custom kind as *unstructured.Unstructured", obj)

@@ -88,7 +88,7 @@ func (w Workload) Clone() Workload {
 	w.Typed = w.Typed.DeepCopyObject()
 	w.Meta, _ = w.Typed.(metav1.Object)
 	pods, _ := PodsOf(w.Typed) // it had pods before
-	w.Labels, w.Spec = pods.Labels, pods.Spec
+	w.Labels, w.Annotations, w.Spec = pods.Labels, pods.Annotations, pods.Spec
 	return w
 }
 

@@ -42,6 +42,7 @@ const (
 	UnreadyPodIsAwaited
 	BudgetHoldsPods
 	PodsTolerateCordon
+	PodsRefuseDisruption
 )
 
 // Cause returns what keeps the pods of the workload at an index from running or from leaving.
@@ -84,6 +85,9 @@ func whyPending(w *World, o *owner) Cause {
 func whyUnevicted(w *World, o *owner) Cause {
 	pods := w.State.Pods(o.index)
 	held := pods[slices.IndexFunc(pods, func(pod model.Pod) bool { return pod.Mark&model.ToEvict != 0 })]
+	if karpenterSpares(w, o, held) {
+		return Cause{Kind: PodsRefuseDisruption}
+	}
 	budgets := o.budgetsOf(held)
 	cause := Cause{Kind: BudgetHoldsPods, Unscalable: budgets[0].Unscalable, Unready: w.Status(o.index).Unready}
 	for _, b := range budgets {

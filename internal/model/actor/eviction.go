@@ -30,7 +30,8 @@ func mayEvict(w *World, o *owner, pod model.Pod) bool {
 }
 
 func isEvictedNow(w *World, o *owner, pod model.Pod) bool {
-	return pod.Mark&model.ToExpire != 0 || pod.Mark&model.ToEvict != 0 && mayEvict(w, o, pod)
+	return pod.Mark&model.ToExpire != 0 ||
+		pod.Mark&model.ToEvict != 0 && !karpenterSpares(w, o, pod) && mayEvict(w, o, pod)
 }
 
 // eviction deletes the pods that a drain asks for and a budget lets go, and those that a NoExecute taint expels, as in

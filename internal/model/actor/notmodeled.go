@@ -37,6 +37,10 @@ const (
 	// Rollouts is how a rollout goes, and Surge whether its extra pods may be created.
 	Rollouts
 	Surge
+	// Handover is whether a new pod can use a volume while an old one has it.
+	Handover
+	// Deletions is whether a drain takes pods without asking their PodDisruptionBudget.
+	Deletions
 	// BudgetScope is which of the pods a PodDisruptionBudget selects.
 	BudgetScope
 	// Evictions is whether a drain may take a pod.
@@ -78,6 +82,8 @@ var notModeled = []struct {
 	{Rollouts, when(recreatesSet,
 		"a StatefulSet's strategy Recreate, which is behind a gate and takes all pods at once")},
 	{Surge, quotaInRollout},
+	{Handover, unseenClaimInRollout},
+	{Deletions, deletionAtDeadline},
 	{BudgetScope, partialBudget},
 	{Evictions, unexplainedBudgetStatus},
 	{PassingChecks, unexplainedClusterState},
@@ -86,6 +92,8 @@ var notModeled = []struct {
 	{RunningPods, when(hasDescheduler,
 		"the descheduler, which may evict pods that run, also where no other node takes them")},
 	{RunningPods, seenPolicies},
+	{RunningPods, drainDeadline},
+	{RunningPods, spotInterruptions},
 }
 
 func when(applies func(*World, *owner) bool, what string) func(*World, *owner) string {
@@ -173,10 +181,26 @@ func missingFields(w *World, o *owner) string {
 
 // unseenSharedClaim names a claim that several replicas share and the input lacks. Its volume is as likely to reach
 // every zone as only one.
-func unseenSharedClaim(w *World, o *owner) string {
+func unseenSharedClaim(_ *World, o *owner) string {
+	if _, most := o.Counts(); most < 2 {
+		return ""
+	}
+	return unseenClaim(o)
+}
+
+// unseenClaimInRollout names a claim that the input lacks, and that a single replica shares with its successor.
+// If it is ReadWriteOnce, as most are, a rollout that keeps the old pod until the new one is ready can stall.
+func unseenClaimInRollout(_ *World, o *owner) string {
 	_, most := o.Counts()
+	if _, unavailable, rolls := o.RollingUpdate(most); most != 1 || !rolls || unavailable > 0 {
+		return ""
+	}
+	return unseenClaim(o)
+}
+
+func unseenClaim(o *owner) string {
 	for _, claim := range o.template(0, 0).Claims(0) {
-		if most > 1 && claim.IsOnlyNamed && claim.IsAssumed {
+		if claim.IsOnlyNamed && claim.IsAssumed {
 			return "the claim " + claim.Name + ", which is not in the input"
 		}
 	}

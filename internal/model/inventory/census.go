@@ -58,11 +58,14 @@ func (s *sorter) takeCensus() Census {
 
 // runs reports whether a workload has an image with a name, from any registry.
 func runs(w *Deployed, program string) bool {
-	return slices.ContainsFunc(w.Spec.Containers, func(c corev1.Container) bool {
-		name, _, _ := strings.Cut(path.Base(c.Image), "@")
-		name, _, _ = strings.Cut(name, ":")
-		return name == program
-	})
+	return slices.ContainsFunc(w.Spec.Containers, func(c corev1.Container) bool { return imageName(c) == program })
+}
+
+// imageName returns etcd for the image registry.k8s.io/etcd:3.6.
+func imageName(c corev1.Container) string {
+	name, _, _ := strings.Cut(path.Base(c.Image), "@")
+	name, _, _ = strings.Cut(name, ":")
+	return name
 }
 
 // selectorKeysOf returns the labels of pods that a pod's constraints and affinity look at.

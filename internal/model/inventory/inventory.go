@@ -4,6 +4,7 @@ package inventory
 
 import (
 	"fmt"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
@@ -57,7 +58,9 @@ type Deployed struct {
 	Least, Most int
 	// ReachesZero says that its autoscaler also scales it to no pods, and up again.
 	ReachesZero bool
-	Running     []*PodSet
+	// IsPaused says that KEDA holds it at its Replicas, whatever its range and its manifest say.
+	IsPaused bool
+	Running  []*PodSet
 	// Index is that of its object in the input, or -1 if it has none.
 	Index int
 	// IsBackground says that it was not among the objects, nor were its pods.
@@ -93,6 +96,15 @@ func (w *Deployed) Peak() int {
 	_, most := w.Counts()
 	surge, _, _ := w.RollingUpdate(most)
 	return max(most, countLive(w.Running)) + surge
+}
+
+// RefusesDisruption reports whether its pods have the annotation that keeps Karpenter from evicting them. Where there
+// is a template, that decides: a running pod may have been annotated by hand, for a while.
+func (w *Deployed) RefusesDisruption() bool {
+	if w.Index >= 0 {
+		return pool.RefusesDisruption(w.Annotations)
+	}
+	return slices.ContainsFunc(w.Running, func(set *PodSet) bool { return set.refusesDisruption })
 }
 
 // sorter holds the objects while they are gone through.
@@ -187,6 +199,10 @@ func isFromACluster(pod *corev1.Pod) bool {
 func (inv *Inventory) SetReplicas(w *Deployed) {
 	replicas, isStated := w.Workload.Replicas()
 	autoscaler := inv.autoscalers[w.ID()]
+	if autoscaler.pausedAt != nil {
+		w.Replicas, w.IsPaused = *autoscaler.pausedAt, true
+		return
+	}
 	w.Least, w.Most, w.ReachesZero = autoscaler.least, autoscaler.most, autoscaler.reachesZero
 	if w.Most > 0 && !isStated {
 		replicas = countLive(w.Running)

@@ -25,6 +25,10 @@ func TestReplicasAndTheirBounds(t *testing.T) {
 	keda := func(spec string) string {
 		return fixture.Object("keda.sh/v1alpha1", "ScaledObject", "web", "spec: {scaleTargetRef: {name: web}, "+spec+"}")
 	}
+	paused := func(count string) string {
+		return strings.Replace(keda("minReplicaCount: 3, maxReplicaCount: 4"), "metadata: {",
+			"metadata: {annotations: {autoscaling.keda.sh/paused-replicas: '"+count+"'}, ", 1)
+	}
 	for _, tc := range []struct {
 		name, manifests             string
 		replicas, least, most, peak int
@@ -36,6 +40,10 @@ func TestReplicasAndTheirBounds(t *testing.T) {
 		{"scaled to zero beside an autoscaler", web("replicas: 0, strategy: {type: Recreate}", "") + fixture.Autoscaler("web", 2, 4), 0, 0, 0, 0},
 		{"the autoscaler of a namesake", fixture.Workload("StatefulSet", "web", "", "") + fixture.Autoscaler("web", 2, 4), 1, 1, 1, 1},
 		{"KEDA's default maximum", web("", "") + keda("minReplicaCount: 2"), 2, 2, 100, 125},
+		{"paused by KEDA", web("replicas: 3", "") + paused("1"), 1, 1, 1, 2},
+		{"paused at no replicas", web("strategy: {type: Recreate}", "") + paused("0"), 0, 0, 0, 0},
+		{"paused beside the autoscaler that KEDA has made", web("", "") + fixture.Autoscaler("web", 3, 4) + paused("1"), 1, 1, 1, 2},
+		{"paused at what is no count", web("", "") + paused("-1"), 3, 3, 4, 5},
 		{"known only from its pods", fixture.RunningPod("db", 0, "a1", true) + fixture.RunningPod("db", 1, "b1", true), 2, 2, 2, 2},
 	} {
 		w := read(t, tc.manifests).Workloads[0]
@@ -180,5 +188,30 @@ func TestWhatABuildLackedReachesTheWorkload(t *testing.T) {
 	inv := fixture.Must(inventory.New(objects, nil))(t)
 	if got := inv.Unknowns(inv.Workloads[0]); !slices.Equal(got, []workload.Unknown{{What: "a Secret"}, {What: "a ConfigMap"}}) {
 		t.Errorf("its unknowns are %v", got)
+	}
+}
+
+func TestQuorumStoresAreKnownByImageOrPort(t *testing.T) {
+	const claims = "volumeClaimTemplates: [{metadata: {name: data}}]"
+	for _, tc := range []struct{ kind, spec, container, want string }{
+		{"StatefulSet", "", "image: 'registry.example:5000/bitnami/etcd:3.6@sha256:00'", "etcd"},
+		{"StatefulSet", "", "image: own-build, ports: [{containerPort: 2380}]", "etcd"},
+		{"StatefulSet", "", "image: etcd-backup", ""},
+		{"Deployment", "", "image: etcd", ""},
+		{"StatefulSet", "", "image: pulsar-all, ports: [{containerPort: 3888}]", "ZooKeeper"},
+		{"StatefulSet", "", "image: kafka, ports: [{name: controller, containerPort: 9093}]", "Kafka"},
+		{"StatefulSet", "", "image: kafka, ports: [{name: client, containerPort: 9092}]", ""},
+		{"StatefulSet", "", "image: alertmanager, ports: [{containerPort: 9093}]", ""},
+		{"StatefulSet", "", "image: opensearch, env: [{name: node.roles, value: 'master,data'}]", "OpenSearch"},
+		{"StatefulSet", "", "image: opensearch, env: [{name: node.roles, value: data}]", ""},
+		{"StatefulSet", claims, "image: hashicorp/vault", "Vault"},
+		{"StatefulSet", "", "image: hashicorp/vault", ""},
+		{"StatefulSet", "replicas: 3", "image: mongo", "MongoDB"},
+		{"StatefulSet", "replicas: 2", "image: mongo", ""},
+	} {
+		w := read(t, fixture.Workload(tc.kind, "db", tc.spec, "containers: [{name: main, "+tc.container+"}]")).Workloads[0]
+		if got := w.QuorumStore(); got != tc.want {
+			t.Errorf("a %s with {%s} and {%s} runs the quorum store %q, want %q", tc.kind, tc.spec, tc.container, got, tc.want)
+		}
 	}
 }

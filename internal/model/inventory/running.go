@@ -13,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/topospread/topospread/internal/kube/workload"
+	"github.com/topospread/topospread/internal/model/pool"
 )
 
 // An Owner is the workload that a running pod belongs to.
@@ -54,6 +55,8 @@ type PodSet struct {
 	created        time.Time // of the newest
 	// isCurrent says that they are of their workload's template as it was read.
 	isCurrent bool
+	// refusesDisruption says that Karpenter does not evict one of them.
+	refusesDisruption bool
 	// wasChanged says that a spec was changed after its pod was made.
 	wasChanged bool
 }
@@ -147,6 +150,7 @@ func (s *PodSets) Add(pod *corev1.Pod) {
 
 func (s *PodSet) add(pod *corev1.Pod) {
 	s.wasChanged = s.wasChanged || pod.Generation > 1
+	s.refusesDisruption = s.refusesDisruption || pool.RefusesDisruption(pod.Annotations)
 	if pod.CreationTimestamp.After(s.created) {
 		s.created = pod.CreationTimestamp.Time
 	}

@@ -19,6 +19,21 @@ const (
 	capacityTypeLabel = Group + "/capacity-type"
 )
 
+// DoNotDisruptAnnotation on a pod keeps Karpenter from evicting it.
+const DoNotDisruptAnnotation = Group + "/do-not-disrupt"
+
+// RefusesDisruption reports whether a pod's annotations keep Karpenter from evicting it for as long as it runs.
+// It follows IsEvictable in pkg/utils/pod/scheduling.go of kubernetes-sigs/karpenter.
+func RefusesDisruption(annotations map[string]string) bool {
+	return annotations[DoNotDisruptAnnotation] == "true"
+}
+
+// A NodePool whose NodeClass is of autoModeGroup belongs to EKS Auto Mode, which gives every node the autoModeLabel.
+const (
+	autoModeGroup = "eks.amazonaws.com"
+	autoModeLabel = autoModeGroup + "/compute-type"
+)
+
 // A NodePool is Karpenter's, as far as it says which nodes there can be.
 type NodePool struct {
 	metav1.ObjectMeta `json:"metadata"`
@@ -31,6 +46,10 @@ type NodePool struct {
 			Spec struct {
 				Requirements []corev1.NodeSelectorRequirement `json:"requirements"`
 				Taints       []corev1.Taint                   `json:"taints"`
+				NodeClassRef struct {
+					Group string `json:"group"`
+				} `json:"nodeClassRef"`
+				TerminationGracePeriod string `json:"terminationGracePeriod"`
 			} `json:"spec"`
 		} `json:"template"`
 		Limits   corev1.ResourceList `json:"limits"`
@@ -59,13 +78,23 @@ func (np *NodePool) pool() *model.Pool {
 	if np.Spec.Replicas != nil {
 		return nil
 	}
-	least, _ := np.requirements().sizes()
-	return &model.Pool{Name: np.Name, IsKarpenters: true, FitsNodesToPods: true, Limits: np.Spec.Limits, Least: least}
+	own := np.requirements()
+	least, _ := own.sizes()
+	return &model.Pool{
+		Name: np.Name, IsKarpenters: true, FitsNodesToPods: true, Limits: np.Spec.Limits, Least: least,
+		DrainDeadline: np.Spec.Template.Spec.TerminationGracePeriod,
+		IsAllSpot:     !own.allow(capacityTypeLabel, "on-demand") && !own.allow(capacityTypeLabel, "reserved"),
+	}
 }
 
 func (np *NodePool) requirements() requirements {
-	all := slices.Concat(np.Spec.Template.Spec.Requirements, equalities(np.Spec.Template.Metadata.Labels))
-	return append(all, equalities(map[string]string{nodePoolLabel: np.Name})...)
+	template := &np.Spec.Template
+	implied := map[string]string{nodePoolLabel: np.Name}
+	if template.Spec.NodeClassRef.Group == autoModeGroup {
+		implied[autoModeLabel] = "auto"
+	}
+	all := slices.Concat(template.Spec.Requirements, equalities(template.Metadata.Labels), equalities(implied))
+	return all.withStandardKeys()
 }
 
 // mostPerDemand bounds the kinds of node that one pool offers one workload.
@@ -78,8 +107,12 @@ func (np *NodePool) nodes(demands []Demand, known survey) (nodes []*corev1.Node)
 	_, most := own.sizes()
 	maps.Copy(size, most)
 	for _, d := range demands {
-		keys := slices.Concat([]string{corev1.LabelTopologyZone}, d.Keys)
-		for _, wanted := range termsOf(d.Spec) {
+		keys := []string{corev1.LabelTopologyZone}
+		for _, key := range d.Keys {
+			keys = append(keys, standardKey(key))
+		}
+		for _, written := range writtenTermsOf(d.Spec) {
+			wanted := written.withStandardKeys()
 			labelSets := []map[string]string{known.otherLabels(own, wanted, keys)}
 			for i, key := range keys {
 				if key != corev1.LabelHostname && !known.followsZone(key) && !slices.Contains(keys[:i], key) {
@@ -88,6 +121,7 @@ func (np *NodePool) nodes(demands []Demand, known survey) (nodes []*corev1.Node)
 			}
 			for _, labels := range labelSets {
 				known.addZonal(labels, slices.Concat(d.VolumeKeys, d.Keys))
+				addOtherNames(labels, slices.Concat(written.keys(), d.Keys))
 				if own.allowPlace(labels) {
 					node := &corev1.Node{Status: corev1.NodeStatus{Allocatable: size}}
 					node.Labels, node.Spec.Taints = labels, np.Spec.Template.Spec.Taints
@@ -97,6 +131,15 @@ func (np *NodePool) nodes(demands []Demand, known survey) (nodes []*corev1.Node)
 		}
 	}
 	return nodes
+}
+
+// addOtherNames gives each of some keys that is another name for a standard label the value of that label.
+func addOtherNames(labels map[string]string, keys []string) {
+	for _, key := range keys {
+		if value, has := labels[standardKey(key)]; has && labels[key] == "" {
+			labels[key] = value
+		}
+	}
 }
 
 // withEach returns a copy of each set of labels for each value of a key.

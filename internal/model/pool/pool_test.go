@@ -52,7 +52,8 @@ func TestWhetherNodesComeAndGo(t *testing.T) {
 }
 
 func TestTheNodesThatANodePoolOffers(t *testing.T) {
-	const capacityType = "karpenter.sh/capacity-type"
+	const capacityType, computeType = "karpenter.sh/capacity-type", "eks.amazonaws.com/compute-type"
+	const oldZone = corev1.LabelFailureDomainBetaZone
 	twoZones := "{key: " + zone + ", operator: In, values: [zone-a, zone-b]}"
 	for _, tc := range []struct {
 		name, nodePool, podSpec, key string
@@ -64,6 +65,12 @@ func TestTheNodesThatANodePoolOffers(t *testing.T) {
 		{"the zones that it does not exclude", requiring("{key: " + zone + ", operator: NotIn, values: [zone-b]}"), "{}", zone, model.Zones(1, 1, 1), []string{"zone-a", "zone-c"}},
 		{"each value of a topology key", requiring(twoZones + ", {key: " + capacityType + ", operator: In, values: [on-demand, spot]}"), "{}", capacityType, nil, []string{"on-demand", "spot"}},
 		{"the label that the pods select", requiring("{key: disk, operator: In, values: [hdd, ssd]}"), "{nodeSelector: {disk: ssd}}", "disk", nil, []string{"ssd"}},
+		{"a zone under its old name", requiring("{key: " + oldZone + ", operator: In, values: [east]}"), "{}", zone, nil, []string{"east"}},
+		{"a zone under the name that EBS gives it", requiring("{key: topology.ebs.csi.aws.com/zone, operator: In, values: [east]}"), "{}", zone, nil, []string{"east"}},
+		{"the zone that the pods select by its old name", requiring(twoZones), "{nodeSelector: {" + oldZone + ": zone-b}}", zone, nil, []string{"zone-b"}},
+		{"the architecture that the pods select by its old name", "{}", "{nodeSelector: {beta.kubernetes.io/arch: arm64}}", corev1.LabelArchStable, nil, []string{"arm64"}},
+		{"the label of EKS Auto Mode", "{template: {spec: {nodeClassRef: {group: eks.amazonaws.com}}}}", "{nodeSelector: {" + computeType + ": auto}}", computeType, nil, []string{"auto"}},
+		{"not that label outside Auto Mode", "{template: {spec: {nodeClassRef: {group: karpenter.k8s.aws}}}}", "{nodeSelector: {" + computeType + ": auto}}", computeType, nil, nil},
 		{"nothing that the pods do not tolerate", "{template: {spec: {taints: [{key: gpu, effect: NoSchedule}]}}}", "{}", zone, nil, nil},
 	} {
 		spec := fixture.FromYAML[*corev1.PodSpec](t, tc.podSpec)

@@ -1,12 +1,15 @@
 package pool
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
+
+	"github.com/topospread/topospread/internal/kube/nodelabel"
 )
 
 // requirements must all hold. They are a pool's, or one way in which a pod may be satisfied.
@@ -21,8 +24,34 @@ func equalities(labels map[string]string) (all requirements) {
 	return all
 }
 
-// termsOf returns each term of a pod's required node affinity, with its node selector.
-func termsOf(spec *corev1.PodSpec) (terms []requirements) {
+// standardKey returns the label for which Karpenter takes a key. It follows NormalizedLabels in pkg/apis/v1/labels.go
+// of kubernetes-sigs/karpenter, to which the provider for AWS adds the zone label of its storage driver.
+func standardKey(key string) string {
+	if key == "topology.ebs.csi.aws.com/zone" {
+		return corev1.LabelTopologyZone
+	}
+	return cmp.Or(nodelabel.Successor(key), key)
+}
+
+func (all requirements) withStandardKeys() requirements {
+	all = slices.Clone(all)
+	for i := range all {
+		all[i].Key = standardKey(all[i].Key)
+	}
+	return all
+}
+
+// termsOf is writtenTermsOf as Karpenter reads them.
+func termsOf(spec *corev1.PodSpec) []requirements {
+	terms := writtenTermsOf(spec)
+	for i := range terms {
+		terms[i] = terms[i].withStandardKeys()
+	}
+	return terms
+}
+
+// writtenTermsOf returns each term of a pod's required node affinity, with its node selector.
+func writtenTermsOf(spec *corev1.PodSpec) (terms []requirements) {
 	selector := equalities(spec.NodeSelector)
 	affinity := ptr.Deref(ptr.Deref(spec.Affinity, corev1.Affinity{}).NodeAffinity, corev1.NodeAffinity{})
 	required := ptr.Deref(affinity.RequiredDuringSchedulingIgnoredDuringExecution, corev1.NodeSelector{})
@@ -37,7 +66,8 @@ func termsOf(spec *corev1.PodSpec) (terms []requirements) {
 
 // Permits reports whether what a pod demands of one label allows a value.
 func Permits(spec *corev1.PodSpec, key, value string) bool {
-	return slices.ContainsFunc(termsOf(spec), func(term requirements) bool { return term.allow(key, value) })
+	allows := func(term requirements) bool { return term.allow(standardKey(key), value) }
+	return slices.ContainsFunc(termsOf(spec), allows)
 }
 
 func (all requirements) keys() (keys []string) {

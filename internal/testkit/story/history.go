@@ -42,7 +42,11 @@ func NewHistory(seed int, name string) History {
 		h.Workloads = []runtime.Object{asPart(h.Workload, "web", 2), asPart(h.Workload, "api", 1)}
 		replicas, h.AreOneService = 2, len(w.Constraints()) > 0 && d.oneIn(2)
 	}
-	if !h.AreOneService {
+	if h.AreOneService {
+		for _, part := range h.Workloads {
+			part.(metav1.Object).SetAnnotations(map[string]string{"topospread/group": "shop"})
+		}
+	} else {
 		service := &corev1.Service{ObjectMeta: metav1.ObjectMeta{Name: "api", Namespace: name}}
 		service.Spec.Selector = map[string]string{Part: "api"}
 		h.others = append(h.others, service)

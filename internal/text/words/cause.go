@@ -42,6 +42,8 @@ func Cause(c actor.Cause) (reason string, advice []string) {
 			"bring the node back, delete it, or taint it "+corev1.TaintNodeOutOfService)
 	case actor.PodsTolerateCordon:
 		return one("the pods tolerate the cordon, so some came back to the drained node", tolerateLess)
+	case actor.PodsRefuseDisruption:
+		return one("Karpenter does not evict pods with the annotation karpenter.sh/do-not-disrupt", DoNotDisrupt.Cure)
 	case actor.BudgetHoldsPods:
 		return one(heldByBudget(c))
 	}

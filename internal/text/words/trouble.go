@@ -16,6 +16,22 @@ var (
 		"one-replica", "one replica, which any drain or loss takes down",
 		"run two or more, if the application allows it", true,
 	}
+	OneReplicaOnClaim = Trouble{
+		"one-replica-on-claim", "one replica on a ReadWriteOnce claim, which any drain or loss takes down",
+		"accept that, or give each of several pods its own claim in a StatefulSet, if the application allows it", true,
+	}
+	RolloutAwaitsClaim = Trouble{
+		"rollout-awaits-claim", "a rollout can stall, since the old pod holds the ReadWriteOnce claim",
+		"set the strategy Recreate, which stops the old pod first", false,
+	}
+	BudgetHoldsUnready = Trouble{
+		"budget-holds-unready", "a budget blocks drains, since pods are not ready",
+		"repair those pods, and give the PodDisruptionBudget unhealthyPodEvictionPolicy: AlwaysAllow", false,
+	}
+	DoNotDisrupt = Trouble{
+		"do-not-disrupt", "karpenter.sh/do-not-disrupt keeps Karpenter from draining the pods' nodes",
+		"remove the annotation, and let a PodDisruptionBudget set the pace", true,
+	}
 	NoSpareReplica = Trouble{
 		"no-spare-replica", "no replica to spare", "run more, if the application allows it, or demand fewer", false,
 	}
@@ -55,8 +71,9 @@ var (
 
 // Troubles lists them all.
 var Troubles = []Trouble{
-	BudgetBlocksDrain, BudgetHoldsJob, NoNode, Stuck, NotSpread, LooseStrategy, LooseBudget,
-	NoBudget, Recreate, OneReplica, NoSpareReplica, NotReplaced, CannotBeJudged,
+	BudgetBlocksDrain, BudgetHoldsJob, BudgetHoldsUnready, NoNode, RolloutAwaitsClaim, Stuck, NotSpread,
+	LooseStrategy, LooseBudget, NoBudget, DoNotDisrupt, Recreate,
+	OneReplica, OneReplicaOnClaim, NoSpareReplica, NotReplaced, CannotBeJudged,
 }
 
 // Unknown is the ID of the trouble of a check that cannot be judged.
