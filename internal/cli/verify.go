@@ -1,6 +1,11 @@
 package cli
 
 import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+
 	"github.com/spf13/cobra"
 
 	"github.com/topospread/topospread/internal/report"
@@ -22,21 +27,24 @@ nodes, each workload gets a made-up cluster of three zones.`,
   topospread verify --live --context prod`,
 	}
 	var (
-		o      run.GateOptions
-		input  inputOptions
-		filter filterFlags
-		format string
+		o       run.GateOptions
+		input   inputOptions
+		filter  filterFlags
+		format  string
+		summary string
 	)
 	a.searchFlags(cmd, &input, &o.Model)
 	filter.add(cmd)
 	outputFlag(cmd, &format, report.FormatNames(report.Verify)...)
-	cmd.Flags().StringVar(&o.Base, "base", "", "report only what differs from the git revision or the folder `REF`")
+	cmd.Flags().StringVar(&o.Base, "base", "",
+		"report only what differs from the merge base with the git revision `REF`, or from that folder")
+	cmd.Flags().StringVar(&summary, "summary", "", "also write the answer as Markdown to `FILE`")
 	cmd.RunE = func(cmd *cobra.Command, paths []string) (err error) {
 		if err := parseDepth(cmd, &o.Model); err != nil {
 			return err
 		}
 		o.Input, o.Filter = a.inputOf(&input, paths), filter.parsed(cmd)
-		o.ReplayFlags, o.WithCures = replayFlags(cmd), report.FormatNamed(format).ShowsCures
+		o.ReplayFlags, o.WithCures = replayFlags(cmd), report.FormatNamed(format).ShowsCures || summary != ""
 		var r *report.Report
 		if o.Base == "" {
 			r, err = run.Verify(cmd.Context(), a.reader, o.VerifyOptions)
@@ -46,7 +54,25 @@ nodes, each workload gets a made-up cluster of three zones.`,
 		if err != nil {
 			return err
 		}
+		if err := a.writeSummary(summary, r, &input); err != nil {
+			r.Err = errors.Join(r.Err, fmt.Errorf("--summary: %w", err))
+		}
 		return a.print(r, format, &input)
 	}
 	return cmd
+}
+
+// writeSummary writes a report as Markdown to a file, if one is named. So one run serves annotations and a comment.
+func (a *app) writeSummary(file string, r *report.Report, o *inputOptions) error {
+	if file == "" {
+		return nil
+	}
+	var page bytes.Buffer
+	printer := a.printer()
+	printer.Stdout, printer.Stderr, printer.Verbose = report.NewStream(&page), report.NewStream(io.Discard), o.verbose
+	if err := errors.Join(printer.Print(r, report.FormatNamed("markdown")), printer.Stdout.Flush()); err != nil {
+		return err
+	}
+	a.reader.Checkout().AddNamed(file)
+	return a.reader.Checkout().WriteFile(file, page.Bytes())
 }

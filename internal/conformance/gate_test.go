@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/topospread/topospread/internal/conformance/program"
 	"github.com/topospread/topospread/internal/testkit/fixture"
@@ -156,13 +157,19 @@ func TestNamesStayTextInMarkdown(t *testing.T) {
 	}
 }
 
-func TestTheWorkflowPassesActionlint(t *testing.T) {
-	program.Run(t, root, "actionlint", "examples/pull-request/workflow.yaml")
+func TestTheGateWithRealGit(t *testing.T) {
+	manual.BuildCommand(t, root)
+	program.Require(t, "git", "git-lfs", "helm", "kustomize")
+	testscript.Run(t, testscript.Params{Dir: "testdata/gate", Setup: func(env *testscript.Env) error {
+		// The scripts share their manifests, and a user for git.
+		env.Setenv("HOME", env.WorkDir)
+		return os.CopyFS(env.WorkDir, os.DirFS("testdata/gate/shared"))
+	}})
 }
 
 func BenchmarkBase(b *testing.B) {
 	manual.BuildCommand(b, root)
-	dir := manyReleases(b, 100)
+	dir := manyReleases(b, 1000)
 	program.Run(b, dir, "sed", "-i", "s/replicas: 3/replicas: 6/", "releases/app1.yaml")
 	growth(b, process(b, 1, dir, "topospread", "verify", "--build", "."),
 		process(b, 1, dir, "topospread", "verify", "--build", "--base", "HEAD", "."))

@@ -30,14 +30,6 @@ func (r *Report) changesByWorkload() changesByWorkload {
 	return changesByWorkload{worse: groupBy(worse, idOf), better: groupBy(better, idOf), added: groupBy(added, idOf)}
 }
 
-func (c changesByWorkload) summary() string {
-	if len(c.worse)+len(c.better)+len(c.added) == 0 {
-		return "no verdict has changed"
-	}
-	return fmt.Sprintf("%s got worse, %d got better, and %d new with findings",
-		phrase.Count(len(c.worse), "workload"), len(c.better), len(c.added))
-}
-
 // describeChanges names together the checks that have changed in the same way,
 // as in "drains and recovers: from guaranteed to an error".
 func describeChanges(changes []Change) (lines []string) {
@@ -80,12 +72,7 @@ func (c Change) annotation() diag.Diagnostic {
 
 func (d Difference) describe() string {
 	const longestValue = 70
-	short := func(value string) string {
-		if runes := []rune(value); len(runes) > longestValue {
-			return string(runes[:longestValue]) + "..."
-		}
-		return value
-	}
+	short := func(value string) string { return shortened(value, longestValue) }
 	switch {
 	case d.Path == "" && d.After == "":
 		return d.Object + " is gone"
@@ -107,9 +94,7 @@ func (t Text) changes(b *strings.Builder, r *Report) {
 		for _, line := range describeChanges(changes) {
 			wrap(b, "  ", line)
 		}
-		for _, d := range atMost(changes[0].Differences, t.limit(maxPlaces)) {
-			wrap(b, "  ", joinNonEmpty(": ", placeOf(d.File, d.Line, ""), d.describe()))
-		}
+		t.differences(b, changes[0].Differences)
 	}
 	if len(all.better) > 0 {
 		b.WriteString("\n")
@@ -117,4 +102,30 @@ func (t Text) changes(b *strings.Builder, r *Report) {
 	for _, changes := range atMost(all.better, t.limit(maxNames)) {
 		wrap(b, "better: ", r.nameOf(changes[0].ID)+": "+strings.Join(describeChanges(changes), "; "))
 	}
+}
+
+func (t Text) differences(b *strings.Builder, differences []Difference) {
+	for _, d := range atMost(differences, t.limit(maxPlaces)) {
+		wrap(b, "  ", joinNonEmpty(": ", placeOf(d.File, d.Line, ""), d.describe()))
+	}
+}
+
+// annotationsOfChanges returns an error for each cause for which a workload got worse, the worst first.
+func (r *Report) annotationsOfChanges() (list diag.List) {
+	worse := slices.DeleteFunc(slices.Clone(r.Changes), func(c Change) bool { return !c.IsWorse })
+	slices.SortStableFunc(worse, func(a, b Change) int { return rankOfGrade(a.After.Grade) - rankOfGrade(b.After.Grade) })
+	type causeInWorkload struct {
+		id    ID
+		cause string
+	}
+	for _, alike := range groupBy(worse, func(c Change) causeInWorkload { return causeInWorkload{c.ID, c.After.Cause} }) {
+		list = append(list, alike[0].annotation())
+	}
+	return list
+}
+
+// rankOfGrade is lowest for the worst grade. An unknown verdict comes after the failures.
+func rankOfGrade(grade verify.Grade) int {
+	worstFirst := []verify.Grade{"fails-every-time", "fails-ordinarily", "fails-rarely", "not-judged", "holds-as-scored"}
+	return slices.Index(worstFirst, grade)
 }

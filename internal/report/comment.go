@@ -26,32 +26,18 @@ func (p Printer) codeText(r *Report) Text {
 
 // verdictsAsMarkdown prints verify's answer as a comment on a pull request, or as a job summary.
 func verdictsAsMarkdown(p Printer, r *Report) error {
+	if r.Base != "" {
+		return gateAsMarkdown(p, r)
+	}
 	t := p.codeText(r)
 	var page page
-	causes, changes := r.causes(), r.changesByWorkload()
-	title := "## Do the pods stay up?"
-	if r.Base != "" {
-		title += "\n\nAgainst " + code(r.Base) + ", **" + changes.summary() + "**."
-	}
-	page.section(title, survivalGrid(r.Workloads), labelled("Not judged", r.notJudged()),
+	causes := r.causes()
+	page.section("## Do the pods stay up?", survivalGrid(r.Workloads), labelled("Not judged", r.notJudged()),
 		labelled("First", firstToFix(causes)))
 	page.section(t.diagnosticsBlock(r.findingsBesideVerdicts()))
-	for _, worse := range changes.worse {
-		page.section("### Worse: "+code(r.nameOf(worse[0].ID)), "- "+strings.Join(describeChanges(worse), "\n- "),
-			differencesBlock(worse[0].Differences))
-	}
-	if r.Base == "" {
-		page.section(verdictGrid(r))
-	}
+	page.section(verdictGrid(r))
 	for _, c := range causes {
 		t.causeSection(&page, r, c)
-	}
-	var lines []string
-	for _, better := range atMost(changes.better, maxPerSection) {
-		lines = append(lines, "- "+code(r.nameOf(better[0].ID))+": "+strings.Join(describeChanges(better), "; "))
-	}
-	if len(lines) > 0 {
-		page.section("### Better", strings.Join(lines, "\n"))
 	}
 	var premises strings.Builder
 	t.premises(&premises, r)

@@ -82,19 +82,13 @@ func (r *Report) findingsBesideVerdicts() diag.List {
 	})
 }
 
-// annotations returns what to mark in a pull request: each verdict that got worse, and then the findings.
+// annotations returns what to mark in a pull request: what the gate has accepted, what got worse, and the findings.
 func (r *Report) annotations() diag.List {
-	var list diag.List
-	becameUnknown := map[ID]bool{}
-	for _, c := range r.Changes {
-		isUnknown := c.After.Verdict == verify.Unknown
-		if !c.IsWorse || isUnknown && becameUnknown[c.ID] {
-			continue
-		}
-		list = append(list, c.annotation())
-		becameUnknown[c.ID] = becameUnknown[c.ID] || isUnknown
+	var accepted diag.List
+	for _, a := range r.acceptedInOrder() {
+		accepted = append(accepted, a.annotation())
 	}
-	return r.withoutHiddenNotes(append(list, r.oncePerCause()...))
+	return r.withoutHiddenNotes(slices.Concat(accepted, r.annotationsOfChanges(), r.oncePerCause()))
 }
 
 // oncePerCause returns the findings, but only the first of those that have one cause in one workload.

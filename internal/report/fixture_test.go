@@ -146,6 +146,14 @@ func gateReport() *report.Report {
 		{Object: "PodDisruptionBudget/web", Before: `{"spec":{"minAvailable":1}}`, File: "budget.yaml"},
 	}
 	r.Base, r.Findings, r.Workloads[0].Reported = "main", nil, nil
+	r.MergeBase, r.OldFailures = "1a2b3c4d5", []string{"cannot build the chart old: it needs a password"}
+	r.Accepted = []report.Accepted{
+		{
+			Reason: report.ScaledToZero, ID: db.ID, File: "db.yaml", Line: 6, Message: "is scaled to zero, from 3 replicas",
+			Differences: []report.Difference{{Object: "Deployment/db", Path: "spec.replicas", Before: "3", After: "0", File: "db.yaml", Line: 6}},
+		},
+		{Reason: report.SettingsEdited, File: ".topospread.yaml", Line: 2, Message: "the project file changes disable"},
+	}
 	r.Changes = []report.Change{
 		{ID: db.ID, At: db.At, Before: fails(verify.Drains, diag.Warning, "no-node"), After: db.Checks[0]},
 		{ID: web.ID, At: web.At, Before: holds(verify.Drains), After: web.Checks[0], IsWorse: true, Differences: differences},

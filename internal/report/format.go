@@ -80,6 +80,9 @@ func (p Printer) Print(r *Report, format Format) error {
 	for _, remark := range r.Remarks {
 		p.say(remark)
 	}
+	for _, failure := range r.OldFailures {
+		p.say("as in the base: " + failure)
+	}
 	// A diff is the answer itself, and an edit that was refused has none.
 	if r.Edit == nil || r.Edit.Outcome == Written {
 		if err := printAnswer(p, r); err != nil {

@@ -92,6 +92,54 @@ func TestAWorkloadThatBecomesUnknownIsOneAnnotation(t *testing.T) {
 	expectText(t, stdout, "drains got worse, from guaranteed to unknown", "!recovers")
 }
 
+func TestGitHubGetsTheWorstTenAnnotationsOfEachSeverity(t *testing.T) {
+	r := &report.Report{Command: report.Verify}
+	for i := range 11 {
+		add(r, "", fmt.Sprint("blocked", i), fails(verify.Drains, diag.Error, "budget-blocks-drain"))
+	}
+	always := fails(verify.SurvivesRollout, diag.Error, "recreate")
+	always.Grade = "fails-every-time"
+	add(r, "", "worst", always)
+	add(r, "", "single", fails(verify.SurvivesNode, diag.Warning, "one-replica"))
+	stdout, stderr := printed(t, r, "github", false)
+	if !strings.HasPrefix(stdout, "::error file=worst.yaml") || strings.Count(stdout, "::error") != 10 {
+		t.Errorf("want ten errors, and first the one that fails every time, got:\n%s", stdout)
+	}
+	expectText(t, stdout, "::warning file=single.yaml", "!blocked9")
+	expectText(t, stderr, "does not show these 2", "blocked9.yaml", "blocked10.yaml")
+
+	r.Base, r.Findings = "main", nil
+	for _, w := range r.Workloads[:12] {
+		r.Changes = append(r.Changes, report.Change{ID: w.ID, At: w.At, Before: holds(verify.Drains), After: w.Checks[0], IsWorse: true})
+	}
+	if stdout, _ = printed(t, r, "github", false); !strings.HasPrefix(stdout, "::error file=worst.yaml") {
+		t.Errorf("want the worst change first, got:\n%s", stdout)
+	}
+}
+
+func TestNoVerdictHasChangedIsSaidOnlyIfNothingElseHappened(t *testing.T) {
+	const allClear = "no verdict has changed"
+	for name, c := range map[string]struct {
+		change func(*report.Report)
+		want   []string
+	}{
+		"nothing":  {func(*report.Report) {}, []string{allClear, "!web", "!1 workload"}},
+		"accepted": {func(r *report.Report) { r.Accepted = []report.Accepted{{Message: "gone"}} }, []string{"!" + allClear, "1 change needs review"}},
+		"an error": {func(r *report.Report) { r.Err = errors.New("no base") }, []string{"!" + allClear, "incomplete"}},
+		"a fault":  {func(r *report.Report) { r.Findings = lintReport().Findings }, []string{"!" + allClear, "1 fault is new"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := &report.Report{Command: report.Verify, Base: "main", Account: account}
+			add(r, "", "web", holds(verify.SurvivesZone))
+			c.change(r)
+			for _, format := range []string{"text", "markdown"} {
+				stdout, _ := printed(t, r, format, false)
+				expectText(t, stdout, c.want...)
+			}
+		})
+	}
+}
+
 func TestAFindingThatClustersShareComesOnce(t *testing.T) {
 	r := &report.Report{Command: report.Verify}
 	for _, cluster := range []string{"eu", "us"} {

@@ -60,13 +60,16 @@ type changeJSON struct {
 
 func verdictsAsJSON(p Printer, r *Report) error {
 	out := struct {
-		Workloads  []workloadJSON `json:"workloads"`
-		Changes    []changeJSON   `json:"changes,omitzero"`
-		ZoneLosses []zoneLossJSON `json:"zoneLosses,omitempty"`
-		Needs      *verify.Needs  `json:"needs,omitempty"`
-		Premises   []string       `json:"premises"`
+		Accepted    []acceptedJSON `json:"accepted,omitzero"`
+		Workloads   []workloadJSON `json:"workloads"`
+		Changes     []changeJSON   `json:"changes,omitzero"`
+		OldFailures []string       `json:"failedInBase,omitempty"`
+		ZoneLosses  []zoneLossJSON `json:"zoneLosses,omitempty"`
+		Needs       *verify.Needs  `json:"needs,omitempty"`
+		Premises    []string       `json:"premises"`
 		findingsJSON
 	}{
+		Accepted: r.acceptedAsJSON(), OldFailures: r.OldFailures,
 		Workloads: []workloadJSON{}, Needs: r.needs(), Premises: orEmpty(r.Premises),
 		findingsJSON: findingsJSON{r.merge(r.Findings), r.Account},
 	}

@@ -32,6 +32,12 @@ type Report struct {
 	// Base names the revision that the gate has compared with, and Changes lists the verdicts that differ from it.
 	Base    string
 	Changes []Change
+	// MergeBase is the commit that stands for the Base, if that has moved on since the branch left it.
+	MergeBase string
+	// Accepted lists the parts of the change that no verdict tells of.
+	Accepted []Accepted
+	// OldFailures are the errors of the builds and files that fail in the base too. They leave the exit code alone.
+	OldFailures []string
 	// Edit is set if the command was asked to change files, or to show the diff.
 	Edit       *Edit
 	Simulation *sim.Result
@@ -146,6 +152,8 @@ type Change struct {
 	// Before is the zero Outcome for a workload that the base does not have.
 	Before, After verify.Outcome
 	IsWorse       bool
+	// IsExempt says that failOn is "never" for the workload, so that the change fails nothing.
+	IsExempt bool
 	// Differences are the fields that have changed in the workload, its PodDisruptionBudgets and its autoscalers.
 	Differences []Difference
 }

@@ -116,6 +116,9 @@ func findingsAsSARIF(p Printer, r *Report) error {
 // sarifRules describes the known rules, and those of the diagnostics on files that cannot be read.
 func sarifRules(known []Rule, list diag.List) (described []sarifRule) {
 	rules := slices.Clone(known)
+	if slices.ContainsFunc(list, func(d diag.Diagnostic) bool { return d.Rule == acceptedRule.ID }) {
+		rules = append(rules, acceptedRule)
+	}
 	for _, d := range list {
 		if !slices.ContainsFunc(rules, func(r Rule) bool { return r.ID == d.Rule }) {
 			rules = append(rules, Rule{

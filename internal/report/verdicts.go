@@ -21,44 +21,29 @@ const (
 
 // verdictsAsText prints how many workloads stay up, or a table if they are few, and then each cause of failures once.
 func verdictsAsText(p Printer, r *Report) error {
+	if r.Base != "" {
+		return gateAsText(p, r)
+	}
 	t := p.answerText(r)
 	var b strings.Builder
 	causes := r.causes()
-	opensWithTotals := len(r.Workloads) > few || r.Base != ""
+	opensWithTotals := len(r.Workloads) > few
 	if opensWithTotals {
 		totals(&b, r, causes)
 	}
 	if !opensWithTotals || t.verbose {
 		t.verdictTable(&b, r)
 	}
-	t.changes(&b, r)
 	t.causes(&b, r, causes)
 	t.premises(&b, r)
 	if len(r.Workloads) > few && !t.verbose {
 		b.WriteString("--verbose shows the verdicts of each workload.\n")
 	}
-	p.say(tallyOfVerdicts(r))
+	p.say(tally(r.oncePerCause(), r.ShowsNotes))
 	return p.answer(b.String() + t.Diagnostics(r.findingsBesideVerdicts()))
 }
 
-func tallyOfVerdicts(r *Report) string {
-	findings := tally(r.oncePerCause(), r.ShowsNotes)
-	if r.Base == "" {
-		return findings
-	}
-	worse := 0
-	for _, c := range r.Changes {
-		if c.IsWorse {
-			worse++
-		}
-	}
-	return phrase.Count(worse, "verdict") + " got worse; new: " + findings
-}
-
 func totals(b *strings.Builder, r *Report, causes []cause) {
-	if r.Base != "" {
-		wrap(b, "", "Against "+r.Base+", "+r.changesByWorkload().summary()+".")
-	}
 	for i, s := range survivals(r.Workloads) {
 		if i == 0 {
 			fmt.Fprintf(b, "Of %s, those that stay up through\n", phrase.Count(len(r.Workloads), "workload"))

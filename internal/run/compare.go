@@ -7,6 +7,7 @@ import (
 	"github.com/topospread/topospread/internal/render"
 	"github.com/topospread/topospread/internal/report"
 	"github.com/topospread/topospread/internal/source/base"
+	"github.com/topospread/topospread/internal/source/config"
 	"github.com/topospread/topospread/internal/text/rule"
 	"github.com/topospread/topospread/spread/verify"
 )
@@ -15,16 +16,36 @@ import (
 type comparison struct {
 	files     *render.Files
 	revision  *base.Revision
-	then, now []*version
-	// mayHideWorkloads says that more was passed over today than in the base.
-	// A workload that is missing may then still be there, in a file that cannot be read.
-	mayHideWorkloads bool
+	then, now side
+	// earlier maps each of today's workloads to its version in the base, unless it is new.
+	earlier map[*version]*version
+	// missing are the workloads of the base that today has no version of.
+	missing []*version
+	// newlyPassedOver has what today's run has passed over, and the base's has not.
+	newlyPassedOver map[subject]bool
+}
+
+// A side is one of the two revisions.
+type side struct {
+	*judge
+	versions []*version
 }
 
 // A version is a workload as one revision has it.
 type version struct {
 	report.Workload
 	scope *scope
+}
+
+func newComparison(revision *base.Revision, then, now side) comparison {
+	c := comparison{files: now.reader.Files(), revision: revision, then: then, now: now}
+	c.earlier, c.missing = c.pair()
+	c.newlyPassedOver = map[subject]bool{}
+	before := c.omissionsOf(then)
+	for s, omissions := range c.omissionsOf(now) {
+		c.newlyPassedOver[s] = len(omissions) > len(before[s])
+	}
+	return c
 }
 
 // versionsIn returns the workloads of a report that this judge has made.
@@ -39,15 +60,30 @@ func (j *judge) versionsIn(r *report.Report) (versions []*version) {
 	return versions
 }
 
+// isStopped reports whether the workload is scaled to zero. Its verdicts then say nothing.
+func (v *version) isStopped() bool {
+	w, isWritten := v.scope.workloadAt(v.Index)
+	if !isWritten {
+		return false
+	}
+	replicas, isStated := w.Replicas()
+	return isStated && replicas == 0
+}
+
 // changes returns the verdicts that differ, in the order of today's workloads.
 func (c comparison) changes() (changes []report.Change) {
-	earlier, missing := c.pair()
-	for _, now := range c.now {
-		changes = append(changes, c.changesOf(earlier[now], now)...)
+	for _, now := range c.now.versions {
+		switch then := c.earlier[now]; {
+		case now.isStopped():
+		case then != nil && then.isStopped():
+			changes = append(changes, c.changesOf(nil, now)...)
+		default:
+			changes = append(changes, c.changesOf(then, now)...)
+		}
 	}
-	if c.mayHideWorkloads {
-		for _, then := range missing {
-			changes = append(changes, c.changesOfMissing(then)...)
+	for _, then := range c.missing {
+		if c.isHidden(then) {
+			changes = append(changes, c.changesOfHidden(then)...)
 		}
 	}
 	return changes
@@ -55,12 +91,14 @@ func (c comparison) changes() (changes []report.Change) {
 
 // changesOf compares two versions of a workload. then is nil for a workload that is new.
 func (c comparison) changesOf(then, now *version) (changes []report.Change) {
+	// A workload does not escape by moving to where nothing fails.
+	isExempt := c.now.failOn(now.ID) == config.FailOnNever && (then == nil || c.then.failOn(then.ID) == config.FailOnNever)
 	for _, after := range now.Checks {
 		var before verify.Outcome
 		if then != nil {
 			before, _ = then.Outcome(after.Check)
 		}
-		change := report.Change{ID: now.ID, At: now.At, Before: before, After: after}
+		change := report.Change{ID: now.ID, At: now.At, Before: before, After: after, IsExempt: isExempt}
 		change.IsWorse = verify.Worse(before, after)
 		if change.IsWorse || isBetter(before, after) || change.IsNew() && after.Severity != "" {
 			changes = append(changes, change)
@@ -83,13 +121,17 @@ func isBetter(before, after verify.Outcome) bool {
 	return verify.Worse(after, before)
 }
 
-// changesOfMissing takes each verdict of a workload that may be hidden today to have become unknown.
-func (c comparison) changesOfMissing(then *version) (changes []report.Change) {
+// changesOfHidden takes each verdict of a workload that cannot be read today to have become unknown.
+func (c comparison) changesOfHidden(then *version) (changes []report.Change) {
 	id, at := c.idToday(then), then.At
 	at.File, at.Origin = c.revision.Today(at.File), ""
 	for _, before := range then.Checks {
-		if after := unknownOutcome(before.Check, ""); verify.Worse(before, after) {
-			changes = append(changes, report.Change{ID: id, At: at, Before: before, After: after, IsWorse: true})
+		after := unknownOutcome(before.Check, "its file or its build can no longer be read")
+		if verify.Worse(before, after) {
+			changes = append(changes, report.Change{
+				ID: id, At: at, Before: before, After: after,
+				IsWorse: true, IsExempt: c.then.failOn(then.ID) == config.FailOnNever,
+			})
 		}
 	}
 	return changes
@@ -104,22 +146,25 @@ func (c comparison) idToday(v *version) report.ID {
 
 // newFindings returns those of today's findings that the gate reports: the failed checks of the workloads that are
 // new, and the faults that the base does not have. A check that got worse is reported as a change, and not here.
-func newFindings(then, now []report.Finding, changes []report.Change) []report.Finding {
+func (c comparison) newFindings(then, now []report.Finding, changes []report.Change) []report.Finding {
 	type fault struct {
-		object        workload.ID
-		rule, message string
+		object              workload.ID
+		file, rule, message string
 	}
 	faultOf := func(f report.Finding) fault {
 		f.ID.Cluster = "" // a fault that moves to another cluster is not new
-		return fault{f.ID.ID, f.Rule, f.Message}
+		if f.Object == "" {
+			return fault{file: c.revision.Today(f.File), rule: f.Rule, message: f.Message}
+		}
+		return fault{object: f.ID.ID, rule: f.Rule, message: c.revision.InTodaysNames(f.Message)}
 	}
 	isOld := map[fault]bool{}
 	for _, f := range then {
 		isOld[faultOf(f)] = f.Rule != rule.NothingChecked // that is about one run, and must never be hidden
 	}
 	isNewCheck := map[workloadCheck]bool{}
-	for _, c := range changes {
-		isNewCheck[workloadCheck{c.ID, c.After.Check}] = c.IsNew()
+	for _, change := range changes {
+		isNewCheck[workloadCheck{change.ID, change.After.Check}] = change.IsNew()
 	}
 	checks := verify.Checks()
 	return slices.DeleteFunc(now, func(f report.Finding) bool {

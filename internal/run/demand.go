@@ -16,15 +16,15 @@ import (
 	"github.com/topospread/topospread/spread/verify"
 )
 
-// failOnByWorkload holds the failOn that the project file sets for single workloads.
-type failOnByWorkload map[report.ID]config.FailOn
+// demandsByWorkload holds what the project file asks of single workloads.
+type demandsByWorkload map[report.ID]config.Demand
 
 // applyDemands gives the workloads what the entries under "workloads" in the project file ask of them. It does so with
 // annotations, and a workload's own annotations win. asInProject returns a file's name as the project file has it.
-func applyDemands(scopes []*scope, entries []config.Demand, asInProject func(file string) string) failOnByWorkload {
-	failOn := failOnByWorkload{}
+func applyDemands(scopes []*scope, entries []config.Demand, asInProject func(file string) string) demandsByWorkload {
+	demands := demandsByWorkload{}
 	if len(entries) == 0 {
-		return failOn
+		return demands
 	}
 	for _, s := range scopes {
 		for i, obj := range s.Typed() {
@@ -38,11 +38,11 @@ func applyDemands(scopes []*scope, entries []config.Demand, asInProject func(fil
 				files = append(files, asInProject(file))
 			}
 			demand := config.DemandOn(entries, w.Namespace(), labels.Merge(w.Labels, meta.GetLabels()), files)
-			failOn[s.idAt(i, w.KindName, w.Namespace(), w.Meta.GetName())] = demand.FailOn
+			demands[s.idAt(i, w.KindName, w.Namespace(), w.Meta.GetName())] = demand
 			meta.SetAnnotations(withDemand(meta.GetAnnotations(), demand))
 		}
 	}
-	return failOn
+	return demands
 }
 
 func withDemand(own map[string]string, demand config.Demand) map[string]string {

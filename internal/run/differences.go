@@ -34,7 +34,7 @@ func (c comparison) differences(then, now *version) (differences []report.Differ
 			}
 			switch {
 			case now.scope.At(now.Index).Build != nil:
-				d.File, d.Line = c.editedSource(disk, then.scope.At(then.Index).Build, now.scope.At(now.Index).Build)
+				d.File, d.Line = c.editedSource(then.scope.At(then.Index).Build, now.scope.At(now.Index).Build)
 			case is.node == nil:
 				d.File = c.revision.Today(then.scope.Place(was.index, diag.Diagnostic{}).File)
 			default:
@@ -137,7 +137,7 @@ func lineOf(disk *render.Files, at diag.Diagnostic, path fieldpath.Path) (file s
 
 // editedSource guesses which edit has changed a workload that is built, since nothing tells which line gives a field.
 // It takes the first edit to the nearest release that has any, and else the first edit to a file of the build.
-func (c comparison) editedSource(disk *render.Files, then, now *render.Build) (file string, line int) {
+func (c comparison) editedSource(then, now *render.Build) (file string, line int) {
 	before, after := then.Chain(), now.Chain()
 	for i := 0; i < min(len(before), len(after)) && before[i].Declared != nil && after[i].Declared != nil; i++ {
 		paths := manifest.Differences(before[i].Declared.Node.Get("spec"), after[i].Declared.Node.Get("spec"), "spec")
@@ -146,20 +146,32 @@ func (c comparison) editedSource(disk *render.Files, then, now *render.Build) (f
 			return file, at.Line
 		}
 	}
-	return c.firstEditedLine(disk, now.Pieces)
+	return c.firstEditedLine(now.Pieces)
 }
 
-func (c comparison) firstEditedLine(disk *render.Files, paths []string) (file string, line int) {
-	for _, path := range paths {
-		names, err := disk.List(path)
-		if err != nil { // it is a file
-			names = []string{path}
+// firstEditedLine returns the first place at which some files and folders differ from the base's. The file is "" if
+// they do not, and the line is 0 for a file that is deleted.
+func (c comparison) firstEditedLine(paths []string) (file string, line int) {
+	filesIn := func(path string) []string {
+		if names, err := c.files.List(path); err == nil {
+			return names
 		}
-		for _, name := range names {
-			before, _ := disk.Read(c.revision.Then(name)) // a new file has no earlier text
-			after, _ := disk.Read(name)
-			if edits := udiff.Lines(string(before), string(after)); len(edits) > 0 {
-				return name, 1 + strings.Count(string(before[:edits[0].Start]), "\n")
+		return []string{path}
+	}
+	for _, path := range paths {
+		for _, name := range filesIn(path) {
+			before, _ := c.files.Read(c.revision.Then(name)) // a new file has no earlier text
+			after, _ := c.files.Read(name)
+			if !sameText(before, after) {
+				start := udiff.Lines(string(before), string(after))[0].Start
+				return name, 1 + strings.Count(string(before[:start]), "\n")
+			}
+		}
+	}
+	for _, path := range paths {
+		for _, name := range filesIn(c.revision.Then(path)) {
+			if today := c.revision.Today(name); c.files.IsFile(name) && !c.files.IsFile(today) {
+				return today, 0
 			}
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/topospread/topospread/internal/manifest/ignore"
+	"github.com/topospread/topospread/internal/render/follow"
 	"github.com/topospread/topospread/internal/report"
 	"github.com/topospread/topospread/internal/source"
 	"github.com/topospread/topospread/internal/source/base"
@@ -22,6 +23,7 @@ type GateOptions struct {
 }
 
 // Gate is [Verify] for a change. It judges the base too, and reports only what differs from it.
+// Both revisions are judged by the base's project file, so that a change cannot switch off its own check.
 func Gate(ctx context.Context, reader *source.Reader, o GateOptions) (*report.Report, error) {
 	switch {
 	case len(o.Input.Paths) == 0, slices.Contains(o.Input.Paths, "-"):
@@ -31,14 +33,22 @@ func Gate(ctx context.Context, reader *source.Reader, o GateOptions) (*report.Re
 	}
 	ctx, stop := interruptible(ctx)
 	defer stop()
-	reader.AddPaths(o.Input.Paths)
+	w, err := newWorkspace(reader, o.Input)
+	if err != nil {
+		return nil, err
+	}
 	revision, err := base.Open(ctx, reader.Checkout(), o.Base, o.Input.Paths[0])
 	if err != nil {
 		return nil, fmt.Errorf("--base: %w", err)
 	}
 	defer revision.Close()
 
-	today, err := newJudge(ctx, reader, o.Input, o.Filter, o.Model)
+	rules := w.rulesOfTheGate(ctx, revision, o.VerifyOptions)
+	w.project = rules.project
+	if err := w.findAndBuild(ctx, append(rules.ownFiles, o.Filter.Baseline)...); err != nil {
+		return nil, err
+	}
+	today, err := w.readForJudging(o.Filter, o.Model)
 	if err != nil {
 		return nil, err
 	}
@@ -46,7 +56,12 @@ func Gate(ctx context.Context, reader *source.Reader, o GateOptions) (*report.Re
 	if err != nil {
 		return nil, err
 	}
-	r.Base = o.Base
+	r.Base, r.MergeBase, r.Remarks = o.Base, revision.MergeBase, append(r.Remarks, rules.remarks...)
+	if revision.IsBeforeMerge {
+		r.Remarks = append(r.Remarks, "HEAD is a merge commit, and the base is older than its first parent; "+
+			"to judge the merged branch alone, give --base HEAD^1")
+	}
+	r.Accepted = slices.Concat(rules.accepted, w.editedSettings(revision, today.findings.Baseline))
 	if err := today.compareWith(ctx, revision, r); err != nil {
 		return nil, fmt.Errorf("--base: %w", err)
 	}
@@ -54,64 +69,68 @@ func Gate(ctx context.Context, reader *source.Reader, o GateOptions) (*report.Re
 }
 
 // compareWith judges the base on the same cluster and with the same demands as today's input. It enters the changes
-// in today's report, and leaves in it only the findings that are new.
+// in today's report, and leaves in it only the findings that are new. It leaves in j.unread only what the change
+// is to blame for, or what keeps it from being compared.
 func (j *judge) compareWith(ctx context.Context, revision *base.Revision, r *report.Report) error {
-	w := &workspace{Input: j.Input, reader: j.reader.Anew()}
-	var err error
-	w.project, err = j.projectIn(revision)
-	if err != nil {
-		r.Remarks = append(r.Remarks, "the project file of the base has a fault, so the base is read without it")
-	}
-	if err := w.buildRevision(ctx, revision, j.request); err != nil {
+	read := j.pathsRead()
+	if err := revision.Complete(ctx, read.Has); err != nil {
 		return err
+	}
+	then, err := j.judgeOf(ctx, revision)
+	if err != nil {
+		return err
+	}
+	earlier, err := then.verify(ctx, "verifying the base")
+	if err != nil {
+		return err
+	}
+	c := newComparison(revision, side{then, then.versionsIn(earlier)}, side{j, j.versionsIn(r)})
+	r.Changes, r.Accepted = c.changes(), append(r.Accepted, c.accepted()...)
+	r.Findings = c.newFindings(earlier.Findings, r.Findings, r.Changes)
+	r.Remarks = append(r.Remarks, c.repairs()...)
+	r.OldFailures, j.unread = c.failures()
+	j.unread = errors.Join(j.unread, c.gaps(read))
+	return nil
+}
+
+// pathsRead returns the files that were found, and the files and folders that went into builds.
+func (w *workspace) pathsRead() follow.Pieces {
+	read := follow.Pieces{}
+	read.Add(w.files...)
+	for _, in := range config.Inputs(w.parts) {
+		if in.Build != nil {
+			read.Add(in.Build.Pieces...)
+		}
+	}
+	return read
+}
+
+// judgeOf returns a judge that asks of another revision what this one asks of today's.
+func (j *judge) judgeOf(ctx context.Context, revision *base.Revision) (*judge, error) {
+	w := &workspace{Input: j.Input, reader: j.reader.Anew(), project: j.project.Elsewhere(revision.IfThere)}
+	if err := w.buildRevision(ctx, revision, j.request); err != nil {
+		return nil, err
 	}
 	scopes, err := w.readScopes()
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if w.unread != nil {
-		r.Remarks = append(r.Remarks, "some of the base cannot be read or built, so its workloads count as new")
-	}
-	applyDemands(scopes, j.project.Workloads, revision.Today)
+	demands := applyDemands(scopes, j.project.Workloads, revision.Today)
 	if j.Cluster != "" {
 		scopes = slices.DeleteFunc(scopes, func(then *scope) bool {
 			cluster := revision.Today(then.Cluster)
 			return !slices.ContainsFunc(j.scopes, func(now *scope) bool { return now.Cluster == cluster })
 		})
 	}
-	then := &judge{workspace: w, scopes: scopes, model: j.model}
-	earlier, err := then.verify(ctx, "verifying the base")
-	if err != nil {
-		return err
-	}
-	c := comparison{
-		revision: revision, files: j.reader.Files(), then: then.versionsIn(earlier), now: j.versionsIn(r),
-		mayHideWorkloads: j.reader.Account.HidesMoreThan(&w.reader.Account, revision.Today),
-	}
-	r.Changes = c.changes()
-	r.Findings = newFindings(earlier.Findings, r.Findings, r.Changes)
-	return nil
-}
-
-// projectIn returns a revision's own project file. If it has none, it returns today's with its paths moved there.
-func (w *workspace) projectIn(revision *base.Revision) (config.Project, error) {
-	name := revision.Then(w.project.File)
-	if !w.reader.Files().IsFile(name) {
-		return w.project.Elsewhere(revision.IfThere), nil
-	}
-	project, err := config.Load(w.reader.Checkout(), name, vocabulary())
-	if err != nil {
-		return config.Project{}, err
-	}
-	return project, nil
+	return &judge{workspace: w, scopes: scopes, model: j.model, findings: j.findings, demands: demands}, nil
 }
 
 // buildRevision finds the input's paths in another revision, and builds them as today's request says.
 func (w *workspace) buildRevision(ctx context.Context, revision *base.Revision, request config.Request) error {
 	var paths []string
 	for _, path := range w.Paths {
-		if then := revision.Then(path); w.reader.Files().IsFile(then) || w.reader.Files().IsFolder(then) {
-			paths = append(paths, then)
+		if revision.Has(path) {
+			paths = append(paths, revision.Then(path))
 		}
 	}
 	if len(paths) == 0 {

@@ -2,6 +2,7 @@ package run_test
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"regexp"
 	"strings"
@@ -130,8 +131,11 @@ func TestFailOnNeverLetsAWorseVerdictPass(t *testing.T) {
 	r := reportOf(t, report.Passed)(gate(t, then, now, run.VerifyOptions{Filter: run.Filter{FailOn: config.FailOnNever}}))
 	expect(t, "the reported checks", r.Workloads[0].Reported[:1], []verify.Check{verify.Drains})
 
-	now[".topospread.yaml"] = "version: 1\nworkloads: [{paths: [a.yaml], failOn: never}]\n"
+	then[projectFile] = "version: 1\nworkloads: [{paths: [a.yaml], failOn: never}]\n"
+	now[projectFile] = then[projectFile]
 	reportOf(t, report.Passed)(gate(t, then, now, run.VerifyOptions{}))
+	// A flag wins over the file.
+	reportOf(t, report.Failed)(gate(t, then, now, run.VerifyOptions{Filter: run.Filter{FailOn: config.FailOnError}}))
 }
 
 func TestTheBaseIsHeldToTheSameDemands(t *testing.T) {
@@ -149,6 +153,12 @@ func TestTheGateReportsOnlyTheFaultsThatAreNew(t *testing.T) {
 	now := files{"a.yaml": deployment("web", 3) + invalid("old") + invalid("new")}
 	r := reportOf(t, report.Failed)(gate(t, then, now, run.VerifyOptions{}))
 	expect(t, "the faults", objectsWith("invalid", r), []string{"Deployment/default/new"})
+
+	// Two files may have the same fault.
+	then, now = files{"a.yaml": deployment("web", 3), "b.yaml": brokenManifest}, files{"c.yaml": brokenManifest}
+	maps.Copy(now, then)
+	r = reportOf(t, report.Failed)(gate(t, then, now, run.VerifyOptions{}))
+	expect(t, "the file with the new fault", []string{r.Findings[0].File, fmt.Sprint(len(r.Findings))}, []string{"c.yaml", "1"})
 
 	empty := files{"settings.yaml": configMap}
 	reportOf(t, report.Failed)(gate(t, empty, empty, run.VerifyOptions{})) // nothing was checked
@@ -174,17 +184,6 @@ func TestAChangeNamesOnlyTheFieldsThatBearOnPlacement(t *testing.T) {
 		"web.yaml:11 Deployment/web spec.template.spec.containers",
 		"budget.yaml:0 PodDisruptionBudget/web ",
 	})
-}
-
-func TestTheBaseIsReadWithItsOwnProjectFile(t *testing.T) {
-	now := files{"a.yaml": blocked("web"), ".topospread.yaml": "version: 1\n"}
-	then := files{"a.yaml": blocked("web"), ".topospread.yaml": "version: 1\nexclude: [a.yaml]\n"}
-	r := reportOf(t, report.Failed)(gate(t, then, now, run.VerifyOptions{}))
-	expect(t, "the changes", drainChanges(r), []string{"new Deployment/default/web"})
-
-	then[".topospread.yaml"] += "unknown: key\n"
-	r = reportOf(t, report.Passed)(gate(t, then, now, run.VerifyOptions{}))
-	expect(t, "the remarks", r.Remarks, []string{"the project file of the base has a fault, so the base is read without it"})
 }
 
 func TestTheGateRefusesWhatItCannotCompare(t *testing.T) {

@@ -82,21 +82,31 @@ func Find(reader *source.Reader, in Input, extensions []string) ([]source.Input,
 
 // open finds and builds an input. ownFiles are those that the command uses for something else, such as a baseline.
 func open(ctx context.Context, reader *source.Reader, in Input, ownFiles ...string) (*workspace, error) {
+	w, err := newWorkspace(reader, in)
+	if err != nil {
+		return nil, err
+	}
+	return w, w.findAndBuild(ctx, ownFiles...)
+}
+
+// newWorkspace returns one that knows its cluster and its project file, and has no input yet.
+func newWorkspace(reader *source.Reader, in Input) (*workspace, error) {
 	w := &workspace{Input: in, reader: reader, inOrder: report.InOrderOf(nil)}
 	if err := w.connect(); err != nil {
 		return nil, err
 	}
-	if err := w.loadProject(); err != nil {
-		return nil, err
-	}
+	return w, w.loadProject()
+}
+
+func (w *workspace) findAndBuild(ctx context.Context, ownFiles ...string) error {
 	if w.parts != nil { // kubectl gives the workloads, so there are no files to find
-		return w, nil
+		return nil
 	}
 	inputs, err := w.find(nil, ownFiles...)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return w, w.build(ctx, inputs)
+	return w.build(ctx, inputs)
 }
 
 // connect takes the version and the nodes from a live cluster, and without paths its workloads too.

@@ -51,7 +51,7 @@ var pairingRules = []pairingRule{
 // missing are the workloads of the base that today has no version of.
 func (c comparison) pair() (earlier map[*version]*version, missing []*version) {
 	all := map[*version]traits{}
-	for _, v := range slices.Concat(c.then, c.now) {
+	for _, v := range slices.Concat(c.then.versions, c.now.versions) {
 		all[v] = c.traitsOf(v)
 	}
 	earlier, isPaired := map[*version]*version{}, map[*version]bool{}
@@ -65,8 +65,8 @@ func (c comparison) pair() (earlier map[*version]*version, missing []*version) {
 		return groups
 	}
 	for _, rule := range pairingRules {
-		candidates := unpairedBy(rule, c.then)
-		for key, now := range unpairedBy(rule, c.now) {
+		candidates := unpairedBy(rule, c.then.versions)
+		for key, now := range unpairedBy(rule, c.now.versions) {
 			then := candidates[key]
 			if rule.mustBeUnique && (len(now) > 1 || len(then) > 1) {
 				continue
@@ -77,7 +77,7 @@ func (c comparison) pair() (earlier map[*version]*version, missing []*version) {
 			}
 		}
 	}
-	return earlier, slices.DeleteFunc(slices.Clone(c.then), func(v *version) bool { return isPaired[v] })
+	return earlier, slices.DeleteFunc(slices.Clone(c.then.versions), func(v *version) bool { return isPaired[v] })
 }
 
 var tagAndDigest = regexp.MustCompile(`(:[^/]*)?(@.*)?$`)

@@ -47,7 +47,7 @@ type judge struct {
 	scopes   []*scope
 	model    verify.Options
 	findings Filter
-	failOn   failOnByWorkload
+	demands  demandsByWorkload
 }
 
 func newJudge(ctx context.Context, reader *source.Reader, in Input, f Filter, model verify.Options) (*judge, error) {
@@ -71,8 +71,8 @@ func (w *workspace) readForJudging(f Filter, model verify.Options) (*judge, erro
 	if err != nil {
 		return nil, err
 	}
-	failOn := applyDemands(scopes, w.project.Workloads, filepath.Clean)
-	return &judge{workspace: w, scopes: scopes, model: model, findings: f, failOn: failOn}, nil
+	demands := applyDemands(scopes, w.project.Workloads, filepath.Clean)
+	return &judge{workspace: w, scopes: scopes, model: model, findings: f, demands: demands}, nil
 }
 
 // eachScope calls work with each scope and the model's options for it, and shows the progress.
@@ -248,10 +248,14 @@ func (j *judge) addCures(ctx context.Context, r *report.Report) error {
 	return err
 }
 
+// failOn returns the least severity of a finding in a workload that fails the run.
+func (j *judge) failOn(id report.ID) config.FailOn {
+	return cmp.Or(j.demands[id].FailOn, j.findings.FailOn)
+}
+
 // fails reports whether a finding is as severe as failOn asks for its workload, or a verdict got worse.
 func (j *judge) fails(r *report.Report) bool {
-	failOnOf := func(id report.ID) config.FailOn { return cmp.Or(j.failOn[id], j.findings.FailOn) }
-	isSevere := func(f report.Finding) bool { return failOnOf(f.ID).Includes(f.Severity) }
-	isWorse := func(c report.Change) bool { return c.IsWorse && failOnOf(c.ID) != config.FailOnNever }
-	return slices.ContainsFunc(r.Findings, isSevere) || slices.ContainsFunc(r.Changes, isWorse)
+	isSevere := func(f report.Finding) bool { return j.failOn(f.ID).Includes(f.Severity) }
+	failsTheGate := func(c report.Change) bool { return c.IsWorse && !c.IsExempt }
+	return slices.ContainsFunc(r.Findings, isSevere) || slices.ContainsFunc(r.Changes, failsTheGate)
 }

@@ -2,12 +2,14 @@ package source
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/topospread/topospread/internal/kube/workload"
 	"github.com/topospread/topospread/internal/manifest"
+	"github.com/topospread/topospread/internal/render"
 )
 
 // An Account says what a run has judged, and what it has not.
@@ -31,6 +33,11 @@ type Omission struct {
 	Object string `json:"object,omitempty"`
 	// Detail says which part of the object is meant, if not all of it.
 	Detail string `json:"detail,omitempty"`
+
+	// Build is set for a build that has no output.
+	Build *render.Build `json:"-"`
+	// Digest is that of the object's content, by which two revisions tell whether it was edited.
+	Digest [sha256.Size]byte `json:"-"`
 
 	// workloadRef is the workload whose template a Rollout uses. If that was read, so was the Rollout.
 	workloadRef string
@@ -141,7 +148,9 @@ var Causes = []*Cause{
 // PassOver records that an object was not judged.
 func (a *Account) PassOver(cause *Cause, site manifest.Site) {
 	file, at := site.Place("", false)
-	a.Omissions = append(a.Omissions, Omission{Cause: cause, File: file, Line: at.Line, Object: site.String()})
+	a.Omissions = append(a.Omissions, Omission{
+		Cause: cause, File: file, Line: at.Line, Object: site.String(), Digest: sha256.Sum256(site.Node.AppendJSON(nil)),
+	})
 }
 
 // PassOverFile records that a file was not judged.
@@ -162,8 +171,10 @@ func (a *Account) add(other Account) {
 func (a *Account) Of(cause *Cause) (found []Omission) {
 	seen := map[Omission]bool{}
 	for _, o := range a.Omissions {
-		if o.Cause == cause && !seen[o] && !a.hasFollowed(o) {
-			seen[o] = true
+		place := o
+		place.Build, place.Digest = nil, [sha256.Size]byte{}
+		if o.Cause == cause && !seen[place] && !a.hasFollowed(o) {
+			seen[place] = true
 			found = append(found, o)
 		}
 	}
@@ -172,23 +183,12 @@ func (a *Account) Of(cause *Cause) (found []Omission) {
 
 // MayHidePods reports whether anything was passed over that could hold or make pods, and
 // that nobody asked to leave out.
-func (a *Account) MayHidePods() bool {
-	return slices.ContainsFunc(a.Omissions, func(o Omission) bool {
-		return o.Cause.Next != "" && !a.hasFollowed(o)
-	})
-}
+func (a *Account) MayHidePods() bool { return len(a.HidingPods()) > 0 }
 
-// HidesMoreThan reports whether anything that could hold pods was passed over here, and not in another revision.
-// today gives the files of both the same names.
-func (a *Account) HidesMoreThan(earlier *Account, today func(file string) string) bool {
-	counts := map[[2]string]int{}
-	for _, o := range earlier.Omissions {
-		counts[[2]string{o.Cause.ID, today(o.File)}]--
-	}
-	return slices.ContainsFunc(a.Omissions, func(o Omission) bool {
-		key := [2]string{o.Cause.ID, today(o.File)}
-		counts[key]++
-		return counts[key] > 0 && o.Cause.Next != ""
+// HidingPods returns the omissions that [Account.MayHidePods] is about.
+func (a *Account) HidingPods() []Omission {
+	return slices.DeleteFunc(slices.Clone(a.Omissions), func(o Omission) bool {
+		return o.Cause.Next == "" || a.hasFollowed(o)
 	})
 }
 

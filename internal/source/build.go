@@ -117,7 +117,7 @@ func (d *Document) enter(o Item) {
 
 // passOverBuild enters one that has no output in the account. It returns the error, unless nothing is at fault.
 func (a *Account) passOverBuild(b *render.Build) error {
-	omission := Omission{Cause: BuildFailed, File: b.Root, Object: b.String()}
+	omission := Omission{Cause: BuildFailed, File: b.Root, Object: b.String(), Build: b}
 	place := ""
 	if b.Declared != nil {
 		file, at := b.Declared.Place("", false)

@@ -51,6 +51,15 @@ type scanned[T any] struct {
 	err    error
 }
 
+// An InputError says why one input could not be read or built.
+type InputError struct {
+	Input Input
+	Err   error
+}
+
+func (e *InputError) Error() string { return e.Err.Error() }
+func (e *InputError) Unwrap() error { return e.Err }
+
 // Run returns the faults that keep documents from being read, and an error for the inputs that could not be.
 func (s Scan[T]) Run(r *Reader, inputs []Input) (faults diag.List, err error) {
 	var errs []error
@@ -69,7 +78,9 @@ func (s Scan[T]) Run(r *Reader, inputs []Input) (faults diag.List, err error) {
 		} else {
 			next.err = s.skip(r, next, &file)
 		}
-		errs = append(errs, next.err)
+		if next.err != nil {
+			errs = append(errs, &InputError{next.input, next.err})
+		}
 		file = fileState[T]{}
 	}
 	return faults, errors.Join(errs...)

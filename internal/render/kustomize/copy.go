@@ -252,8 +252,8 @@ func (c *copier) run(folder string) ([]byte, error) {
 	case sandbox.IsInstalled("kubectl"):
 		call.Program, call.Args[0] = "kubectl", "kustomize"
 	default:
-		return nil, errors.New("neither kustomize nor kubectl is on PATH; install one, " +
-			"or leave the folder out with --exclude")
+		return nil, fmt.Errorf("kustomize %w, nor is kubectl; install one, or leave the folder out with --exclude",
+			sandbox.ErrNotInstalled)
 	}
 	return c.session.Run(c.ctx, call)
 }

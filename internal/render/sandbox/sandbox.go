@@ -62,17 +62,18 @@ func Download(ctx context.Context, c Command) ([]byte, error) {
 	if err != nil {
 		return nil, notInstalled(c.Program)
 	}
-	environment := slices.DeleteFunc(os.Environ(), func(variable string) bool {
-		name, _, _ := strings.Cut(variable, "=")
-		return slices.Contains(repositoryVariables, name)
-	})
+	environment := slices.DeleteFunc(os.Environ(), NamesARepository)
 	environment = append(environment, "GIT_ALLOW_PROTOCOL=http:https:ssh:git", "GIT_TERMINAL_PROMPT=0")
 	return c.run(ctx, program, environment, (*exec.Cmd).Start)
 }
 
-// repositoryVariables are set in a git hook, and would make git work on the user's repository.
-var repositoryVariables = []string{
-	"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX",
+// NamesARepository reports whether an entry of the environment is one that git sets for a hook.
+// It would make git work on the user's repository, in whichever folder git is started.
+func NamesARepository(variable string) bool {
+	name, _, _ := strings.Cut(variable, "=")
+	return slices.Contains([]string{
+		"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX",
+	}, name)
 }
 
 func (c Command) run(
@@ -130,8 +131,11 @@ func IsInstalled(name string) bool {
 	return err == nil
 }
 
+// ErrNotInstalled is in the error for a program that cannot be found.
+var ErrNotInstalled = errors.New("is not on PATH")
+
 func notInstalled(name string) error {
-	return errors.New(name + " is not on PATH; install it, or leave the folder out with --exclude")
+	return fmt.Errorf("%s %w; install it, or leave the folder out with --exclude", name, ErrNotInstalled)
 }
 
 // locate returns the program itself. A version manager puts a launcher on PATH, which cannot run without the user's

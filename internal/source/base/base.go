@@ -2,39 +2,60 @@
 package base
 
 import (
-	"bytes"
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 
 	"github.com/topospread/topospread/internal/manifest/files"
-	"github.com/topospread/topospread/internal/render/sandbox"
 	"github.com/topospread/topospread/internal/text/phrase"
 )
 
 // A Revision is a folder that stands for another: the top of the repository, or the working folder.
 type Revision struct {
+	// MergeBase is the short name of the commit that was copied, if that is not the one that the user has named.
+	MergeBase string
+	// IsBeforeMerge says that HEAD is a merge commit without a branch, as CI makes for a pull request, and that the
+	// revision is older than its first parent. The comparison then takes in what the target branch has done since.
+	IsBeforeMerge bool
+	// Gaps are what the working tree has, and the copy could not be given.
+	Gaps []Gap
+	// UnseenSubmodules are those that the change has moved to another commit, and that are not checked out.
+	UnseenSubmodules []string
+
 	files             *files.Checkout
 	folder, standsFor string
 	temporary         string
+	// repositories are those that were copied: the checkout's own, and then its submodules.
+	repositories []repository
+	// borrowed has the absolute paths of the files that git does not keep, and that the copy has from the working tree.
+	borrowed map[string]bool
 }
 
-// Open takes a folder, or else copies a revision of the repository that a path lies in. It changes nothing there.
-// The revision becomes a part of the checkout.
-func Open(ctx context.Context, all *files.Checkout, name, path string) (*Revision, error) {
-	checkout := all.Repository(path)
-	commit, err := resolve(ctx, checkout, name)
+// A Gap is a file or a folder that is missing from a [Revision].
+type Gap struct {
+	// Path is as it is seen from the working folder today.
+	Path string
+	// Reason is a clause that names the path, and says how to close the gap.
+	Reason string
+	// IsDownloadable says that a build may fetch what is missing, so the gap matters only if the build fails.
+	IsDownloadable bool
+}
+
+// Open takes a folder, or else copies the merge base of a revision and HEAD from the repository that a path lies in.
+// It changes nothing there. The revision becomes a part of the checkout.
+func Open(ctx context.Context, checkout *files.Checkout, name, path string) (*Revision, error) {
+	top := repository{folder: checkout.Repository(path)}
+	named, err := top.resolve(ctx, name)
 	if err != nil {
-		all.AddNamed(name)
+		checkout.AddNamed(name)
+		if checkout.IsFolder(name) {
+			return &Revision{files: checkout, folder: files.Absolute(name), standsFor: files.Absolute(".")}, nil
+		}
+		return nil, err
 	}
-	if err != nil && all.IsFolder(name) {
-		return &Revision{files: all, folder: files.Absolute(name), standsFor: files.Absolute(".")}, nil
-	}
+	top.commit, err = top.mergeBase(ctx, name, named)
 	if err != nil {
 		return nil, err
 	}
@@ -43,62 +64,24 @@ func Open(ctx context.Context, all *files.Checkout, name, path string) (*Revisio
 		return nil, err
 	}
 	r := &Revision{
-		files:  all,
-		folder: filepath.Join(files.RealPath(temporary), "tree"), standsFor: files.Absolute(checkout), temporary: temporary,
+		files: checkout, temporary: temporary, borrowed: map[string]bool{},
+		folder: filepath.Join(files.RealPath(temporary), "tree"), standsFor: files.Absolute(top.folder),
 	}
-	// With an index of its own, git leaves the user's alone.
-	index := "GIT_INDEX_FILE=" + filepath.Join(r.folder, "..", "index")
-	_, err = git(ctx, checkout, index, "-c", "core.splitIndex=false", "read-tree", "--no-sparse-checkout", commit)
-	if err == nil {
-		_, err = git(ctx, checkout, index, "checkout-index", "--all", "--prefix="+r.folder+string(filepath.Separator))
+	if top.commit != named {
+		const shortName = 9
+		r.MergeBase = top.commit[:shortName]
 	}
+	r.IsBeforeMerge = top.isBeforeMerge(ctx)
+	top.copy = r.folder
+	err = r.copy(ctx, top)
 	if err == nil {
-		err = all.Allow(filepath.Dir(r.folder)) // an empty revision has no folder of its own
+		err = checkout.Allow(r.folder)
 	}
 	if err != nil {
 		r.Close()
 		return nil, fmt.Errorf("cannot read %s: %w; in a partial clone, check it out once", phrase.Quote(name), err)
 	}
 	return r, nil
-}
-
-func resolve(ctx context.Context, checkout, name string) (commit string, err error) {
-	const orFolder = ", or name a folder that has the earlier files"
-	switch {
-	case checkout == "":
-		return "", errors.New("the input is in no git repository; run this in one" + orFolder)
-	case !sandbox.IsInstalled("git"):
-		return "", errors.New("git is not on PATH; install it" + orFolder)
-	}
-	commit, err = git(ctx, checkout, "", "rev-parse", "--verify", "--quiet", "--end-of-options", name+"^{commit}")
-	if err == nil {
-		return commit, nil
-	}
-	isShallow, err := git(ctx, checkout, "", "rev-parse", "--is-shallow-repository")
-	switch {
-	case err != nil:
-		return "", err
-	case isShallow == "true":
-		return "", fmt.Errorf("%s is not in this shallow clone; run git fetch --unshallow, "+
-			"or give actions/checkout fetch-depth: 0", phrase.Quote(name))
-	}
-	return "", fmt.Errorf("git knows no revision %s; fetch it, name another%s", phrase.Quote(name),
-		orFolder)
-}
-
-func git(ctx context.Context, checkout, variable string, args ...string) (string, error) {
-	var stderr bytes.Buffer
-	cmd := exec.CommandContext(ctx, "git", append([]string{"-C", checkout}, args...)...)
-	// Nothing is to be downloaded.
-	cmd.Env, cmd.Stderr = append(os.Environ(), "GIT_NO_LAZY_FETCH=1", "GIT_LFS_SKIP_SMUDGE=1"), &stderr
-	if variable != "" {
-		cmd.Env = append(cmd.Env, variable)
-	}
-	out, err := cmd.Output()
-	if err != nil {
-		return "", errors.New("git: " + cmp.Or(strings.TrimSpace(stderr.String()), err.Error()))
-	}
-	return strings.TrimSpace(string(out)), nil
 }
 
 // Close removes a copy.
@@ -117,10 +100,16 @@ func (r *Revision) Then(path string) string {
 	return filepath.Join(r.folder, relative)
 }
 
+// Has reports whether the revision has a path of today.
+func (r *Revision) Has(path string) bool {
+	_, err := r.files.Stat(r.Then(path))
+	return err == nil
+}
+
 // IfThere is [Revision.Then] for a file that may not be in git, such as a dump of the cluster.
 func (r *Revision) IfThere(path string) string {
-	if then := r.Then(path); r.files.IsFile(then) || r.files.IsFolder(then) {
-		return then
+	if r.Has(path) {
+		return r.Then(path)
 	}
 	return path
 }
@@ -138,4 +127,13 @@ func (r *Revision) Today(path string) string {
 		return path
 	}
 	return relative
+}
+
+// InTodaysNames returns a message about the revision, with the paths in it as they are seen from the working folder.
+func (r *Revision) InTodaysNames(message string) string {
+	const separator = string(filepath.Separator)
+	workingFolder := r.Then(".")
+	return strings.NewReplacer(
+		workingFolder+separator, "", workingFolder, ".", r.folder, r.Today(r.folder),
+	).Replace(message)
 }

@@ -97,14 +97,17 @@ func (p Project) Elsewhere(locate func(string) string) Project {
 
 // Find returns the project file in the working folder or above it, as far as the repository's root.
 // If there is none, it is the one in the only path, or else "".
-func Find(paths []string) string {
+func Find(paths []string) string { return FindWhere(paths, exists) }
+
+// FindWhere is [Find] for another revision, of which has says whether it has a file.
+func FindWhere(paths []string, has func(name string) bool) string {
 	folders := slices.Collect(upward)
 	if len(paths) == 1 {
 		folders = append(folders, paths[0])
 	}
 	for _, folder := range folders {
 		for _, name := range []string{FileName, strings.TrimSuffix(FileName, "yaml") + "yml"} {
-			if name = filepath.Join(folder, name); exists(name) {
+			if name = filepath.Join(folder, name); has(name) {
 				return name
 			}
 		}
@@ -141,16 +144,22 @@ func exists(name string) bool {
 // The file may lie elsewhere than the input, as when the working folder is not the input's. It can then name paths
 // in its own repository or folder too, and those alone are added to the checkout.
 func Load(checkout *files.Checkout, name string, vocabulary Vocabulary) (Project, error) {
+	return LoadVersion(checkout, name, name, vocabulary)
+}
+
+// LoadVersion reads the file version as if it stood in the place of the project file name. If the two differ,
+// the paths that it names need not be there any more.
+func LoadVersion(checkout *files.Checkout, name, version string, vocabulary Vocabulary) (Project, error) {
 	own := files.NewCheckout()
 	own.AddAround(filepath.Dir(name))
 	if own.Check(name) == nil {
 		checkout.AddNamed(name)
 	}
-	opened, err := open(checkout, name, projectVersion)
+	opened, err := open(checkout, version, projectVersion)
 	if err != nil {
 		return Project{}, err
 	}
-	r := projectReader{opened, filepath.Dir(name), vocabulary, checkout, own}
+	r := projectReader{opened, filepath.Dir(name), vocabulary, checkout, own, version != name}
 	r.onlyKeys("", "version", "exclude", "disable", "failOn", "requireKeys", "baseline", "clusters", "sources",
 		"workloads")
 	p := Project{
@@ -184,6 +193,8 @@ type projectReader struct {
 	vocabulary Vocabulary
 	// checkout is the run's, and own is the one around the project file.
 	checkout, own *files.Checkout
+	// isEarlier says that the file is of another revision than the paths that it names.
+	isEarlier bool
 }
 
 // path returns "" for one that is refused.
@@ -210,7 +221,7 @@ func (r projectReader) path(at fieldpath.Path) string {
 
 func (r projectReader) existingPath(at fieldpath.Path) string {
 	path := r.path(at)
-	if _, err := r.checkout.Stat(path); path != "" && err != nil {
+	if _, err := r.checkout.Stat(path); path != "" && err != nil && !r.isEarlier {
 		r.fail(at, false, "there is no "+phrase.Quote(path)+"; write a path that starts at this file's folder")
 	}
 	return path
