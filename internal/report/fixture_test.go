@@ -65,6 +65,7 @@ func add(r *report.Report, cluster, name string, outcomes ...verify.Outcome) rep
 		At: diag.Diagnostic{File: name + ".yaml", Line: 2, Column: 3, Object: "Deployment/" + name},
 		Workload: verify.Workload{
 			Kind: "Deployment", Namespace: "default", Name: name, Replicas: 3, Checks: outcomes, MinAvailable: "1",
+			Exposure: verify.ExposureNone,
 		},
 	}
 	for _, o := range outcomes {

@@ -16,6 +16,9 @@ func (t Text) story(b *strings.Builder, o verify.Outcome) {
 		wrap(b, fmt.Sprintf("  %d. ", i+1), sentence)
 	}
 	bars(b, o.Ready, 0)
+	if len(o.Replay) == 0 {
+		return
+	}
 	runs := phrase.Count(o.Runs, "seeded run")
 	switch {
 	case o.FailedRuns == 0:

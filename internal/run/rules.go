@@ -88,10 +88,20 @@ func verifyRules() (rules []lint.Rule) {
 		ID: verify.NotProved, Severity: diag.Note,
 		Summary: "A check held only in a sample",
 		Doc:     "No failure was found, but neither arithmetic nor a search covered every state.",
+	}, lint.Rule{
+		ID: rule.NoReadinessProbe, Severity: diag.Warning,
+		Summary: "Replicas behind a Service have no readiness probe",
+		Doc: "A pod then counts as ready as soon as its containers start. The Service sends it requests that it " +
+			"cannot answer yet, and a rollout or a drain takes the next pod away. Add a readinessProbe.",
+	}, lint.Rule{
+		ID: rule.LocalTraffic, Severity: diag.Warning,
+		Summary: "A Local traffic policy drops traffic on nodes without a pod",
+		Doc: "That is so for internalTrafficPolicy: Local, and for externalTrafficPolicy: Local on a NodePort Service " +
+			"unless whatever is in front of it checks each node. Set Cluster, or run the pods as a DaemonSet.",
 	})
 }
 
-// isVerifyRule reports whether a rule is one of the checks, or the note that one is not proved.
+// isVerifyRule reports whether a rule is one of verify's, and not of lint's.
 func isVerifyRule(id string) bool {
-	return id == verify.NotProved || slices.Contains(verify.Checks(), verify.Check(id))
+	return slices.ContainsFunc(verifyRules(), func(r lint.Rule) bool { return r.ID == id })
 }

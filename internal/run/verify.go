@@ -135,6 +135,7 @@ func (s *scope) addUnknownComponent(r *report.Report, c source.UnknownComponent,
 	id := s.Qualify(workload.NewID("Component", c.Namespace, c.Name))
 	w := report.Workload{ID: id, At: c.Diagnostic, Workload: verify.Workload{
 		Kind: id.Kind, Namespace: id.Namespace, Name: id.Name, Index: -1, Checks: []verify.Outcome{},
+		Exposure: verify.ExposureNone,
 	}}
 	w.At.Object, w.At.Message = workload.ObjectName(id.Kind, c.Namespace, c.Name), ""
 	for _, name := range verify.Checks() {

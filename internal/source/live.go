@@ -27,10 +27,15 @@ var (
 		"priorityclasses.scheduling.k8s.io", "nodepools.karpenter.sh", "deviceclasses.resource.k8s.io",
 		"clusterpolicies.kyverno.io", "mutatingpolicies.policies.kyverno.io",
 		"mutatingadmissionpolicies.admissionregistration.k8s.io", "assign.mutations.gatekeeper.sh",
+		"mutatingwebhookconfigurations.admissionregistration.k8s.io",
+		"validatingwebhookconfigurations.admissionregistration.k8s.io", "apiservices.apiregistration.k8s.io",
 	}
 	namespacedResources = []string{
 		"pods", "services", "poddisruptionbudgets.policy", "horizontalpodautoscalers.autoscaling",
 		"persistentvolumeclaims", "resourcequotas", "limitranges", "policies.kyverno.io", "scaledobjects.keda.sh",
+		"ingresses.networking.k8s.io", "httproutes.gateway.networking.k8s.io", "grpcroutes.gateway.networking.k8s.io",
+		"tlsroutes.gateway.networking.k8s.io", "tcproutes.gateway.networking.k8s.io",
+		"udproutes.gateway.networking.k8s.io",
 	}
 	workloadResources = []string{"deployments.apps", "statefulsets.apps", "daemonsets.apps"}
 )

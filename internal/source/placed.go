@@ -20,7 +20,7 @@ import (
 // An Object is one that bears on where pods go, as its API type and with where it comes from.
 type Object struct {
 	Typed runtime.Object
-	// Address is set for a workload, a PodDisruptionBudget and an autoscaler.
+	// Address is set for a workload, a PodDisruptionBudget, an autoscaler, a Service and a configuration of webhooks.
 	Address manifest.Address
 	// Ref is set for a workload that is not a running pod. An edit finds the workload by it.
 	Ref Ref

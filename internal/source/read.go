@@ -63,8 +63,13 @@ func (d *Document) decode(o Item) (object Object, faults diag.List) {
 	switch {
 	case o.Workload == nil:
 		object.Typed, faults = related(o)
-		if o.Kind == "PodDisruptionBudget" || o.Kind == "HorizontalPodAutoscaler" {
+		switch o.Kind {
+		case "PodDisruptionBudget", "HorizontalPodAutoscaler":
 			object.Address = o.Address()
+		case "Service":
+			object.Address = o.Address("spec.externalTrafficPolicy", "spec.internalTrafficPolicy")
+		case workload.MutatingWebhooksKind, workload.ValidatingWebhooksKind:
+			object.Address = o.Address("webhooks")
 		}
 	case o.Workload == workload.Pod && o.Node.Get("status", "phase") != nil:
 		d.Account.Workloads++

@@ -24,6 +24,9 @@ func (d *decoded) add(obj runtime.Object, faults diag.List) {
 
 func related(o Item) (runtime.Object, diag.List) {
 	obj, faults := decode.Related(o.Object)
+	if obj == nil && len(faults) == 0 {
+		obj = decode.Traffic(o.Object)
+	}
 	return obj, decode.Invalid(o.Site, "", faults...)
 }
 

@@ -97,6 +97,7 @@ type Finding struct {
 	Namespace string `json:"-"`
 	Name      string `json:"-"`
 	// Index is that of the object in the input, or -1 for a workload that is known only from its pods.
+	// For the rule local-traffic it is that of the Service, in which Path lies.
 	Index int `json:"-"`
 }
 
@@ -110,6 +111,17 @@ type Workload struct {
 	// Replicas is how many pods it starts with.
 	Replicas int       `json:"replicas"`
 	Checks   []Outcome `json:"checks"`
+	Exposure Exposure  `json:"exposure"`
+	// DependsOn lists, as Kind/namespace/name, the workloads whose Service it names as a host in its environment or
+	// its arguments, and those behind a webhook that fails closed and matches its pods. AdmittedBy has those of them
+	// that it needs only for the webhook, and so only to get new pods.
+	DependsOn  []string `json:"dependsOn,omitempty"`
+	AdmittedBy []string `json:"admittedBy,omitempty"`
+	// ImpairedBy lists the checks that are failed by a workload which it depends on, at any distance.
+	// It changes no verdict.
+	ImpairedBy []Check `json:"impairedBy,omitempty"`
+	// Deadlocks are the webhooks for which it fails [Recovers].
+	Deadlocks []Deadlock `json:"deadlocks,omitempty"`
 	// MinAvailable is how many pods had to stay ready, as in [Options]. It is empty if no check is about that.
 	MinAvailable string `json:"minAvailable,omitempty"`
 	// Group names the workloads whose ready pods count together toward that, this one included, as

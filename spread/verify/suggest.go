@@ -10,6 +10,7 @@ import (
 	"github.com/topospread/topospread/internal/check"
 	"github.com/topospread/topospread/internal/kube/workload"
 	"github.com/topospread/topospread/internal/model/inventory"
+	"github.com/topospread/topospread/internal/model/service"
 	"github.com/topospread/topospread/spread"
 	"github.com/topospread/topospread/spread/diag"
 	"github.com/topospread/topospread/spread/sim"
@@ -92,6 +93,7 @@ func SuggestContext(ctx context.Context, c sim.Cluster, objects []runtime.Object
 	if err != nil {
 		return nil, err
 	}
+	graph := service.New(checker.Inventory, objects)
 	suggestions := []Suggestion{}
 	for _, w := range checker.Inventory.Workloads {
 		_, isSearched := found[w]
@@ -100,6 +102,9 @@ func SuggestContext(ctx context.Context, c sim.Cluster, objects []runtime.Object
 		}
 		s := suggestionOf(w, found[w])
 		s.Faults = checker.Faults(w)
+		if len(s.Faults) == 0 {
+			s.addDeadlocks(graph.Of(w), opts.Disable)
+		}
 		suggestions = append(suggestions, s)
 	}
 	return suggestions, nil

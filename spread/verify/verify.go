@@ -20,6 +20,7 @@ import (
 	"github.com/topospread/topospread/internal/check"
 	"github.com/topospread/topospread/internal/model/actor"
 	"github.com/topospread/topospread/internal/model/inventory"
+	"github.com/topospread/topospread/internal/model/service"
 	"github.com/topospread/topospread/spread/sim"
 )
 
@@ -86,6 +87,7 @@ func RunContext(ctx context.Context, c sim.Cluster, objects []runtime.Object, op
 		return Result{}, err
 	}
 	result := resultOf(checker, judged, losses)
+	result.addServices(service.New(checker.Inventory, objects), judged, opts.Disable)
 	result.Findings = append(result.Findings, applications...)
 	return result, nil
 }

@@ -77,7 +77,11 @@ func Related(o manifest.Object) (runtime.Object, []Fault) {
 	obj := kind.empty()
 	u, isUnstructured := obj.(*unstructured.Unstructured)
 	if !isUnstructured {
-		return obj, Into(o.Node, obj, "ports")
+		faults := Into(o.Node, obj, "ports")
+		if service, isService := obj.(*corev1.Service); isService {
+			service.Spec.Ports = portsOf(o.Node)
+		}
+		return obj, faults
 	}
 	if err := json.Unmarshal(o.Node.AppendJSON(nil), &u.Object); err != nil {
 		return nil, []Fault{{Message: "Kubernetes cannot read the object: " + err.Error()}}

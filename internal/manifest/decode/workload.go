@@ -83,6 +83,10 @@ func Workload(o manifest.Object, kind *workload.Kind, constraints List, skip ...
 	if !slices.Contains(skip, "resources") && workload.PodResources(pods.Spec) == nil {
 		faults = append(faults, podResources(o.Node, kind, pods.Spec)...)
 	}
+	if o.Node.Get("status", "phase") == nil { // a dump has many running pods, and their workloads say the same
+		addSettings(pods.Spec.Containers, o.Node.At(kind.PodSpec()).Get("containers"))
+		addSettings(pods.Spec.InitContainers, o.Node.At(kind.PodSpec()).Get("initContainers"))
+	}
 	if kind != workload.Custom {
 		return obj, faults
 	}

@@ -77,6 +77,9 @@ func (r *renderer) builtInWorkload(kind *workload.Kind, properties *manifest.Nod
 
 func container(name, properties *manifest.Node) *manifest.Node {
 	c := manifest.NewMap("name", name).With("image", cmp.Or(properties.Get("image"), manifest.NewString("")))
+	if probe := properties.Get("readinessProbe"); probe != nil {
+		c = c.With("readinessProbe", probe)
+	}
 	for _, resource := range []string{"cpu", "memory"} {
 		if amount := properties.Get(resource); amount != nil {
 			limit := cmp.Or(properties.Get("limit", resource), amount)

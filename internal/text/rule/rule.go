@@ -68,6 +68,14 @@ const (
 	ProviderVersion = "provider-version"
 )
 
+// What verify reports where a ready pod may not be serving.
+const (
+	// NoReadinessProbe is replicas behind a Service that count as ready as soon as they start.
+	NoReadinessProbe = "no-readiness-probe"
+	// LocalTraffic is a Service that drops traffic on the nodes without one of its pods.
+	LocalTraffic = "local-traffic"
+)
+
 // NotProved is a workload with a check that held in all that was tried, which was not all.
 const NotProved = "not-proved"
 

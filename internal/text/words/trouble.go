@@ -64,6 +64,10 @@ var (
 	Stuck = Trouble{
 		"stuck", "pods do not start or do not leave", "run topospread suggest for what to change", false,
 	}
+	WebhookDeadlock = Trouble{
+		"webhook-deadlock", "a webhook that fails closed refuses the pods that serve it",
+		"leave their namespace out of the webhook's namespaceSelector", false,
+	}
 	CannotBeJudged = Trouble{
 		"unknown", "it cannot be judged", "add what it depends on to the input, or verify it with --live", false,
 	}
@@ -71,7 +75,7 @@ var (
 
 // Troubles lists them all.
 var Troubles = []Trouble{
-	BudgetBlocksDrain, BudgetHoldsJob, BudgetHoldsUnready, NoNode, RolloutAwaitsClaim, Stuck, NotSpread,
+	WebhookDeadlock, BudgetBlocksDrain, BudgetHoldsJob, BudgetHoldsUnready, NoNode, RolloutAwaitsClaim, Stuck, NotSpread,
 	LooseStrategy, LooseBudget, NoBudget, DoNotDisrupt, Recreate,
 	OneReplica, OneReplicaOnClaim, NoSpareReplica, NotReplaced, CannotBeJudged,
 }
