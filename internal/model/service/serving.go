@@ -2,7 +2,7 @@ package service
 
 import (
 	"slices"
-"strings"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
