@@ -19,6 +19,7 @@ func Main() {
 		}
 		os.Exit(exitFine)
 	}
+	keepHeapFloor()
 	if self, err := os.Executable(); err == nil {
 		evaluate.InWorkers(self, workerFlag)
 	}
