@@ -68,7 +68,7 @@ func TestAPassInASampleCuresNothing(t *testing.T) {
 	before := with(check.Sample, failure)
 	for basis, isCure := range map[check.Basis]bool{check.Sample: false, check.SearchWithScores: true, check.Arithmetic: true} {
 		after := with(basis, nil)
-		if cures := harmlessCures(before, after, 0); len(cures) > 0 != isCure {
+		if cures := cures(before, after, 0); len(cures) > 0 != isCure {
 			t.Errorf("a pass on basis %d cures %v", basis, cures)
 		}
 		if isGain := after.score(before).compare(before.score(before)) > 0; isGain != isCure {
@@ -188,5 +188,43 @@ func TestFullNodesGetNoHarmfulChange(t *testing.T) {
 	}
 	if worse := (verdicts{s.After}).worsened(verdicts{s.Before}); len(worse) > 0 {
 		t.Errorf("the changes %q make %v worse", s.Changes, worse)
+	}
+}
+
+func TestAReadWriteOnceClaimGetsRecreateAndNoSecondPod(t *testing.T) {
+	t.Parallel()
+	const onClaim = "volumes: [{name: data, persistentVolumeClaim: {claimName: data}}]"
+	claim := fixture.Object("v1", "PersistentVolumeClaim", "data", "spec: {accessModes: [ReadWriteOnce]}")
+	all := suggestFirst(t, checkerOf(t, web("", onClaim)+claim, ""), Options{}).Advice
+	if len(all) != 1 || all[0].Changes[0].Kind != Recreate || !strings.Contains(all[0].PriceInWords(), "survives-rollout") {
+		t.Errorf("the advice is %q, want only Recreate, with its price", all)
+	}
+	for _, manifests := range []string{claim, ""} {
+		noSurge := web("strategy: {rollingUpdate: {maxSurge: 0, maxUnavailable: 1}}", onClaim) + manifests
+		if all := suggestFirst(t, checkerOf(t, noSurge, ""), Options{}).Advice; len(all) > 0 {
+			t.Errorf("a pod that lets go of its claim first gets the advice %q", all)
+		}
+	}
+}
+
+func TestAMissingBudgetIsAlwaysAdvised(t *testing.T) {
+	t.Parallel()
+	const ownPort = "containers: [{name: main, ports: [{containerPort: 80, hostPort: 80}]}]"
+	for name, tc := range map[string]struct {
+		manifests  string
+		isHeldBack bool
+	}{
+		"it costs nothing":                       {web("replicas: 2", ""), false},
+		"the placement cannot be judged":         {web("replicas: 2", "runtimeClassName: gvisor"), true},
+		"a replacement has no node to go to":     {web("replicas: 3, strategy: {type: Recreate}", ownPort), false},
+		"a drain would wait for two of its pods": {web("replicas: 6, strategy: {type: Recreate}", "containers: [{name: main, resources: {requests: {cpu: 16}}}]"), true},
+	} {
+		c := checkerOf(t, tc.manifests, "", 1, 1, 1)
+		if s := suggestFirst(t, c, Options{}); len(adviceFor(s, check.SurvivesUpgrade)) == 0 {
+			t.Errorf("where %s, the advice is %q", name, s.Advice)
+		}
+		if s := suggestFirst(t, c, Options{AddsBudgets: true}); s.Budget == nil != tc.isHeldBack || tc.isHeldBack && s.HeldBack.ID == "" {
+			t.Errorf("where %s, a budget is written: %t, and %q is held back", name, s.Budget != nil, s.HeldBack.ID)
+		}
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/topospread/topospread/internal/check"
 	"github.com/topospread/topospread/internal/model"
 	"github.com/topospread/topospread/internal/text/phrase"
+	"github.com/topospread/topospread/internal/text/words"
 )
 
 // An Alternative is a list of constraints other than the suggested one. After.Source is the workload with it.
@@ -23,16 +24,13 @@ type Alternative struct {
 }
 
 func (opt *optimizer) alternatives(member int) (all []Alternative) {
-	boldest := cmp.Or(opt.onThreeZones, opt)
-	if opt.onThreeZones != nil && !apiequality.Semantic.DeepEqual(opt.onThreeZones.current[member].Constraints(),
-		opt.current[member].Constraints()) {
+	boldest := cmp.Or(opt.bolder, opt)
+	if opt.hasBolderAnswer(member) {
 		after := opt.Judge(opt.ctx, boldest.current)[member] // with any new budget
 		all = append(all, Alternative{
-			After: after, Changes: boldest.changes[member], NeedsCluster: true,
-			Price: price(opt.original[member].Constraints(), after.Source.Constraints(), after),
-			Why: fmt.Sprintf("it needs nodes with room in three zones: on %s, "+
-				"it can make %s worse",
-				opt.harm.Cluster, opt.harm.Check),
+			After: after, Changes: boldest.changes[member], NeedsCluster: opt.hold == words.HeldForUnknownCluster,
+			Price: price(opt.before[member], after),
+			Why:   opt.whenToBeBolder(),
 		})
 	}
 	isGuaranteed := outcome(boldest.now[member], check.SurvivesZone).Verdict() == check.Guaranteed
@@ -40,7 +38,7 @@ func (opt *optimizer) alternatives(member int) (all []Alternative) {
 		after := opt.Judge(opt.ctx, c.group)[member]
 		return append(all, Alternative{
 			After: after, Changes: c.changesTo(member),
-			Price: price(opt.original[member].Constraints(), after.Source.Constraints(), after),
+			Price: price(opt.before[member], after),
 			Why: "it makes survives-zone better, and " + phrase.And(c.worsened) +
 				" worse; to have it written, disable that check",
 		})
@@ -49,6 +47,24 @@ func (opt *optimizer) alternatives(member int) (all []Alternative) {
 		all = append(all, other)
 	}
 	return all
+}
+
+// hasBolderAnswer reports whether the first answer for a member was taken back, and differs from the present one.
+func (opt *optimizer) hasBolderAnswer(member int) bool {
+	return opt.bolder != nil && opt.bolder.changes[member] != nil &&
+		!apiequality.Semantic.DeepEqual(opt.bolder.current[member].Constraints(), opt.current[member].Constraints())
+}
+
+func (opt *optimizer) whenToBeBolder() string {
+	switch opt.hold {
+	case words.HeldForUnseenVolumes:
+		return "it is for a workload that has never run: " +
+			"a pod whose volume exists in a zone with too many of the others would stay Pending for good"
+	case words.HeldForMadeUpCluster:
+		return "it weakens a constraint, which is worth it only if your nodes are like the made-up ones"
+	}
+	return fmt.Sprintf("it needs nodes with room in three zones: on %s, it can make %s worse",
+		opt.harm.Cluster, opt.harm.Check)
 }
 
 // withOtherTaintsPolicy returns the constraints with the other nodeTaintsPolicy, if each policy is better for some
@@ -72,7 +88,7 @@ func (opt *optimizer) withOtherTaintsPolicy(g group, member int) (_ Alternative,
 	}
 	return Alternative{
 		After: other[member], Changes: []string{edits[0].says},
-		Price: price(opt.original[member].Constraints(), d.list(edits), other[member]),
+		Price: price(opt.before[member], other[member]),
 		Why:   "it makes " + phrase.And(better) + " better, and " + phrase.And(worse) + " worse",
 	}, true
 }

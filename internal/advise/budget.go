@@ -1,6 +1,7 @@
 package advise
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -15,6 +16,7 @@ import (
 	"github.com/topospread/topospread/internal/kube/workload"
 	"github.com/topospread/topospread/internal/model/fingerprint"
 	"github.com/topospread/topospread/internal/model/inventory"
+	"github.com/topospread/topospread/internal/text/words"
 )
 
 func (opt *optimizer) budgetsOf(w *inventory.Deployed) []*policyv1.PodDisruptionBudget {
@@ -47,17 +49,51 @@ func (opt *optimizer) addBudgets() {
 			base := opt.judgeOnce(opt.current)
 			changed, _ := opt.applied(member, change)
 			judged := verdicts(changed.Judge(opt.ctx, opt.current))
-			if len(harmlessCures(base, judged, member)) == 0 {
+			if len(cures(base, judged, member)) == 0 {
+				continue
+			}
+			if len(judged.worsened(base)) > 0 { // the advice then has it, with its price
+				opt.heldBack[member] = cmp.Or(opt.heldBack[member], words.HeldForTradeOff)
 				continue
 			}
 			opt.budgets[member] = opt.budgetFor(w)
-			opt.adviser, opt.judged = changed, map[fingerprint.Key]verdicts{}
-			// The other verdicts may come from the run of all workloads together.
-			opt.now = slices.Clone(opt.now)
-			opt.now[member].Outcomes = slices.Clone(opt.now[member].Outcomes)
-			*opt.now[member].Outcome(check.SurvivesUpgrade) = outcome(judged[member], check.SurvivesUpgrade)
+			opt.adviser, opt.judged = changed, map[fingerprint.Key]verdicts{opt.current.key(): judged}
+			opt.now = judged.withSharedFailures(opt.now)
 		}
 	}
+}
+
+// withSharedFailures returns the verdicts with those failures of others that came in the run of all workloads.
+func (v verdicts) withSharedFailures(others verdicts) verdicts {
+	v = slices.Clone(v)
+	for member := range v {
+		v[member].Outcomes = slices.Clone(v[member].Outcomes)
+		for i, o := range v[member].Outcomes {
+			if shared := outcome(others[member], o.Check); isShared(shared) {
+				v[member].Outcomes[i] = shared
+			}
+		}
+	}
+	return v
+}
+
+// evictUnready lets drains take the pods that are not ready. It is judged on the next drain alone: the model takes the
+// pods that replace them to be ready, and those would hold up a later drain.
+func (opt *optimizer) evictUnready(member int) (_ Advice, helps bool) {
+	w := opt.current[member]
+	budgets := opt.budgetsOf(w)
+	if len(budgets) != 1 || !w.HasUnreadyPods() || !opt.fails(member, check.Drains) ||
+		opt.Version < validation.HasUnhealthyPodEviction {
+		return Advice{}, false
+	}
+	lenient := budgets[0].DeepCopy()
+	lenient.Spec.UnhealthyPodEvictionPolicy = ptr.To(policyv1.AlwaysAllow)
+	says := "give the PodDisruptionBudget " + lenient.Name + " unhealthyPodEvictionPolicy: AlwaysAllow"
+	change := budgetChange(EvictUnready, says, w, lenient)
+	changed, _ := opt.applied(member, change)
+	before, after := opt.ForOneEvent().Judge(opt.ctx, opt.current), changed.ForOneEvent().Judge(opt.ctx, opt.current)
+	helps = !holds(outcome(before[member], check.Drains)) && holds(outcome(after[member], check.Drains))
+	return Advice{Changes: []Change{change}, Cures: []check.Name{check.Drains}}, helps
 }
 
 // budgetChange puts a PodDisruptionBudget in the place of all that select a workload's pods.

@@ -55,7 +55,7 @@ func Compare(ctx context.Context, older, newer *check.Checker, on Clusters) ([]R
 		if len(changed) == 0 {
 			return
 		}
-		found[i] = regressions(older.Judge(ctx, was), newer.Judge(ctx, is))
+		found[i] = regressions(older.Judge(ctx, was), a.doubtingVolumes(was, newer.Judge(ctx, is)))
 		if on == AnyCluster {
 			found[i] = slices.AppendSeq(found[i], a.regressionsAnywhere(was, is))
 		}
@@ -67,6 +67,17 @@ func Compare(ctx context.Context, older, newer *check.Checker, on Clusters) ([]R
 		return nil, err
 	}
 	return slices.Concat(found...), nil
+}
+
+// doubtingVolumes makes schedules unknown for each workload whose new constraints may refuse a pod the place of a volume
+// that the input does not show.
+func (a *adviser) doubtingVolumes(was group, after verdicts) verdicts {
+	for member, w := range after {
+		if o := w.Outcome(check.Schedules); o != nil && a.mayStrandVolumes(was[member], w.Source) {
+			o.DependsOn = append(o.DependsOn, "where its volumes are, if they exist already")
+		}
+	}
+	return after
 }
 
 func regressions(before, after verdicts) (found []Regression) {

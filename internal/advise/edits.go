@@ -54,7 +54,7 @@ const (
 // A draft is a workload's list of constraints, ready for edits. It always has an entry for the zone and one for the
 // node, at the indexes zone and node.
 type draft struct {
-	*adviser
+	*optimizer
 	workload *inventory.Deployed
 	// member is the workload's index in its group.
 	member     int
@@ -62,15 +62,15 @@ type draft struct {
 	zone, node int
 }
 
-func (a *adviser) newDraft(g group, member int) *draft {
-	d := &draft{adviser: a, workload: g[member], member: member}
+func (opt *optimizer) newDraft(g group, member int) *draft {
+	d := &draft{optimizer: opt, workload: g[member], member: member}
 	for _, c := range d.workload.Constraints() {
 		d.entries = append(d.entries, entry{c, true})
 	}
-	if a.LacksZones() { // the node is then the widest domain
+	if opt.LacksZones() { // the node is then the widest domain
 		d.zone = d.entryFor(corev1.LabelHostname)
 	} else {
-		d.zone = d.entryFor(a.DomainKey)
+		d.zone = d.entryFor(opt.DomainKey)
 	}
 	d.node = d.entryFor(corev1.LabelHostname)
 	return d
@@ -240,9 +240,16 @@ func (d *draft) setMaxSkew(i, cost int, maxSkew int32) []edit {
 		func(e *entry) { e.MaxSkew = maxSkew })
 }
 
-// setMinDomains sets the field, or removes it if the value is 1.
+// setMinDomains sets the field, or removes it if the value is 1. Most plans have this edit, so a cautious search leaves
+// it out where it would object to it, and keeps the rest of the plan.
 func (d *draft) setMinDomains(i, cost int, minDomains int32) []edit {
-	differs := ptr.Deref(d.entries[i].MinDomains, 1) != minDomains
+	written := ptr.Deref(d.entries[i].MinDomains, 1)
+	isObjectedTo := minDomains < written && !d.KnowsCluster() ||
+		minDomains > written && d.Inventory.MayHaveUnseenVolumes(d.workload)
+	if d.isCautious && isObjectedTo {
+		return nil
+	}
+	differs := written != minDomains
 	if minDomains == 1 {
 		return d.editIf(differs, i, cost, "remove minDomains on KEY", func(e *entry) { e.MinDomains = nil })
 	}

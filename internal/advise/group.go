@@ -8,6 +8,7 @@ import (
 	"github.com/topospread/topospread/internal/check"
 	"github.com/topospread/topospread/internal/kube/workload"
 	"github.com/topospread/topospread/internal/model/actor"
+	"github.com/topospread/topospread/internal/model/fingerprint"
 	"github.com/topospread/topospread/internal/model/inventory"
 )
 
@@ -59,6 +60,15 @@ func (g group) with(member int, change func(*inventory.Deployed)) group {
 
 func (g group) withConstraints(member int, list []corev1.TopologySpreadConstraint) group {
 	return g.with(member, func(w *inventory.Deployed) { w.Spec.TopologySpreadConstraints = list })
+}
+
+// key tells apart groups that differ only in their constraints.
+func (g group) key() fingerprint.Key {
+	lists := make([][]corev1.TopologySpreadConstraint, len(g))
+	for member, w := range g {
+		lists[member] = w.Constraints()
+	}
+	return fingerprint.Of(lists)
 }
 
 // isWanted reports whether the group has one of some workloads. An empty list stands for all.

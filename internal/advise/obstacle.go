@@ -63,7 +63,7 @@ func refusedCure(tried []candidate, now verdicts, member int) string {
 		var ended []check.Name
 		for _, o := range now[member].Outcomes {
 			after := outcome(c.judged[member], o.Check)
-			isEnded := after.Severity() != diag.Error && after.Verdict() != check.Unknown && !after.IsSampled() &&
+			isEnded := after.Severity() != diag.Error && after.Verdict() != check.Unknown && !isOnlySampled(after) &&
 				!after.HasTooFewReplicas()
 			if o.Severity() == diag.Error && isEnded {
 				ended = append(ended, o.Check)

@@ -11,6 +11,7 @@ import (
 	"github.com/topospread/topospread/internal/check"
 	"github.com/topospread/topospread/internal/kube/validation"
 	"github.com/topospread/topospread/internal/model/fingerprint"
+	"github.com/topospread/topospread/internal/text/words"
 )
 
 // A candidate is a workload's group after some edits to its constraints.
@@ -32,13 +33,13 @@ func (c candidate) cost() (cost int) {
 }
 
 // changesTo puts the edits to one workload into words. Of a new constraint, it says only that it is added.
-func (c candidate) changesTo(member int) (words []string) {
+func (c candidate) changesTo(member int) (changes []string) {
 	for _, e := range c.edits {
 		if e.draft.member == member && (e.setsAction || e.draft.entries[e.entry].isPresent) {
-			words = append(words, e.says)
+			changes = append(changes, e.says)
 		}
 	}
-	return words
+	return changes
 }
 
 // isRisky reports whether the candidate weakens what was written, or ties it to the cluster's present shape.
@@ -64,6 +65,8 @@ func (c candidate) isBetterThan(other candidate) bool {
 // An optimizer looks for better constraints for the workloads of one group. Its slices have an element for each member.
 type optimizer struct {
 	*adviser
+	// isWanted says that the caller has asked about the group.
+	isWanted bool
 	// original is the group as it was written, and before has its verdicts.
 	original group
 	before   verdicts
@@ -78,19 +81,28 @@ type optimizer struct {
 	tradeOffs []string
 	// refused has a candidate that guarantees to survive a zone at the cost of another check, or nil.
 	refused []*candidate
+	// lacksRoom says that a candidate would guarantee to survive a zone, if other workloads could not take the room.
+	lacksRoom []bool
 	// budgets has the PodDisruptionBudget that is to be added, or nil.
 	budgets []*policyv1.PodDisruptionBudget
+	// advice has the changes to something other than the constraints.
+	advice [][]Advice
 	// judged has the verdicts of the groups that have been tried, which differ only in their constraints.
 	judged map[fingerprint.Key]verdicts
+	// heldBack says why a member does not get a cure that was found for it.
+	heldBack []words.Hold
 
-	// onThreeZones is the answer for the made-up cluster, if that was taken back because it does harm on another.
-	onThreeZones *optimizer
-	harm         Regression
+	// bolder is the first answer, if that was taken back for the reason in hold. For an unknown cluster, harm is what
+	// it does on one of them. The search that follows is cautious: it holds each single change to those reasons.
+	bolder     *optimizer
+	hold       words.Hold
+	harm       Regression
+	isCautious bool
 }
 
 func (a *adviser) newOptimizer(g group) *optimizer {
 	opt := &optimizer{adviser: a, original: g, judged: map[fingerprint.Key]verdicts{}}
-	opt.before = opt.judgeOnce(g)
+	opt.before, opt.heldBack = opt.judgeOnce(g), make([]words.Hold, len(g))
 	opt.reset()
 	return opt
 }
@@ -101,15 +113,19 @@ func (opt *optimizer) reset() {
 	opt.obstacles = make([]string, len(opt.original))
 	opt.tradeOffs = make([]string, len(opt.original))
 	opt.refused = make([]*candidate, len(opt.original))
+	opt.lacksRoom = make([]bool, len(opt.original))
 	opt.budgets = make([]*policyv1.PodDisruptionBudget, len(opt.original))
 }
 
+func (opt *optimizer) isChanged() bool { return !slices.Equal(opt.current, opt.original) }
+
+// mayImprove reports whether other constraints could give a member better verdicts, and may be tried.
+func (opt *optimizer) mayImprove(member int) bool {
+	return canGain(opt.now[member]) && !opt.original[member].HasUnreadyPods()
+}
+
 func (opt *optimizer) judgeOnce(g group) verdicts {
-	lists := make([][]corev1.TopologySpreadConstraint, len(g))
-	for member, w := range g {
-		lists[member] = w.Constraints()
-	}
-	key := fingerprint.Of(lists)
+	key := g.key()
 	if opt.judged[key] == nil {
 		opt.judged[key] = opt.Judge(opt.ctx, g)
 	}
@@ -122,7 +138,7 @@ func (opt *optimizer) run() {
 	for hasGained := true; hasGained && opt.ctx.Err() == nil; {
 		hasGained = false
 		for member := range opt.current {
-			if canGain(opt.now[member]) && opt.improveOne(member) {
+			if opt.mayImprove(member) && opt.improveOne(member) {
 				hasGained = true
 			}
 		}
@@ -149,6 +165,9 @@ func (opt *optimizer) improveOne(member int) bool {
 	if i := slices.IndexFunc(tried, costsOneCheck); i >= 0 {
 		opt.refused[member] = ptr.To(tried[i])
 	}
+	opt.lacksRoom[member] = slices.ContainsFunc(tried, func(c candidate) bool {
+		return outcome(c.judged[member], check.SurvivesZone).Grade() == check.ProvedGivenRoom
+	})
 	return opt.takeBest(tried)
 }
 
@@ -161,7 +180,7 @@ func (opt *optimizer) improveTogether() bool {
 	var plans [][]edit
 	var members []int
 	for member := range opt.current {
-		if !canGain(opt.now[member]) {
+		if !opt.mayImprove(member) {
 			continue
 		}
 		members = append(members, member)
@@ -216,7 +235,7 @@ func (opt *optimizer) takeBest(tried []candidate) bool {
 }
 
 // evaluate judges the group after some edits. The candidate is invalid if Kubernetes would refuse the constraints, or
-// if they do harm on another cluster that they are held to.
+// if a cautious search objects to them.
 func (opt *optimizer) evaluate(edits []edit) candidate {
 	c := candidate{edits: edits, group: opt.current, isValid: true}
 	for i, e := range edits {
@@ -229,20 +248,22 @@ func (opt *optimizer) evaluate(edits []edit) candidate {
 		}
 		c.group = c.group.withConstraints(e.draft.member, list)
 	}
-	if opt.clusters == AnyCluster && isStricter(opt.current, c.group) {
+	if opt.isCautious && opt.objection(opt.original, c.group) != (words.Hold{}) {
 		return candidate{}
 	}
 	c.judged = opt.judgeOnce(c.group)
 	c.worsened, c.score = c.judged.worsened(opt.now), c.judged.score(opt.before)
 	// Only what could be taken is worth the search on other clusters.
 	isGain := len(c.worsened) == 0 && c.score.compare(opt.now.score(opt.before)) > 0
-	if opt.clusters == AnyCluster && isGain {
+	if opt.isHeldToAnyCluster() && isGain {
 		if _, isHarmful := opt.firstRegression(opt.current, c.group); isHarmful {
 			return candidate{}
 		}
 	}
 	return c
 }
+
+func (opt *optimizer) isHeldToAnyCluster() bool { return opt.isCautious && opt.clusters == AnyCluster }
 
 // isValid reports whether Kubernetes accepts the constraints, and each has a selector. A parameter file could not say
 // that one has none.

@@ -12,6 +12,14 @@ import (
 
 func holds(o check.Result) bool { return o.Severity() == "" }
 
+// isOnlySampled reports whether a pass is too weak to call a failure cured. A search that has closed is enough, even if
+// it took the other workloads to stay where they are: each change is then played with all of them.
+func isOnlySampled(o check.Result) bool {
+	isProved := o.Grade() == check.ProvedGivenRoom
+	o.TakesOthersToStay = false
+	return o.IsSampled() && !isProved
+}
+
 // outcome returns the result of a check, or one that holds if the check was not made.
 func outcome(w check.Judged, name check.Name) check.Result {
 	return ptr.Deref(w.Outcome(name), check.Result{})
@@ -33,18 +41,20 @@ func (v verdicts) worsened(before verdicts) (checks []check.Name) {
 	return checks
 }
 
+// failures counts checks by their severity, so that errors are cured first. It only chooses among harmless changes;
+// what is harmful is up to [check.Worse].
+type failures struct{ errors, warnings, notes int }
+
 // A score sums up verdicts.
 type score struct {
-	// failures weighs an error as more than all warnings, and a warning as more than all notes, so that errors are
-	// cured first. It only chooses among harmless changes; what is harmful is up to [check.Worse].
-	failures int
+	failures
 	// guarantees weighs the guarantee to survive a zone as more than all the others.
 	guarantees int
 }
 
 // compare is positive if s is the better.
 func (s score) compare(other score) int {
-	return cmp.Or(cmp.Compare(other.failures, s.failures), cmp.Compare(s.guarantees, other.guarantees))
+	return cmp.Or(other.errors-s.errors, other.warnings-s.warnings, other.notes-s.notes, s.guarantees-other.guarantees)
 }
 
 // score sums up the verdicts. A check that holds only in a sample counts as it did before, since a sample cures
@@ -52,16 +62,16 @@ func (s score) compare(other score) int {
 func (v verdicts) score(before verdicts) (s score) {
 	for i, w := range v {
 		for _, o := range w.Outcomes {
-			if earlier := outcome(before[i], o.Check); o.IsSampled() && !holds(earlier) {
+			if earlier := outcome(before[i], o.Check); isOnlySampled(o) && !holds(earlier) {
 				o = earlier
 			}
 			switch {
 			case o.Severity() == diag.Error:
-				s.failures += 1_000_000
+				s.errors++
 			case o.Severity() == diag.Warning:
-				s.failures += 1000
+				s.warnings++
 			case !holds(o):
-				s.failures++
+				s.notes++
 			case o.Verdict() == check.Guaranteed && o.Check == check.SurvivesZone:
 				s.guarantees += len(check.Names())
 			case o.Verdict() == check.Guaranteed:

@@ -23,6 +23,8 @@ type ChangeKind string
 const (
 	MoreReplicas          ChangeKind = "more-replicas"
 	RollingUpdate         ChangeKind = "rolling-update"
+	Recreate              ChangeKind = "recreate"
+	EvictUnready          ChangeKind = "evict-unready"
 	AddBudget             ChangeKind = "add-budget"
 	NarrowBudget          ChangeKind = "narrow-budget"
 	OneAtATimeBudget      ChangeKind = "one-at-a-time-budget"
@@ -39,7 +41,8 @@ func moreReplicas(opt *optimizer, member int) (changes []Change) {
 	const mostAdded = 4
 	w := opt.current[member]
 	hasStuckSingleReplica := opt.fails(member, check.Drains) && w.Replicas == 1
-	if !opt.fails(member, check.SurvivesNode, check.SurvivesZone) && !hasStuckSingleReplica {
+	mayHelp := opt.fails(member, check.SurvivesNode, check.SurvivesZone) || hasStuckSingleReplica
+	if !mayHelp || opt.isOnExclusiveClaim(member) || w.HasUnreadyPods() || w.IsPaused {
 		return nil
 	}
 	fewest, says := w.Replicas, "if the application allows it, set replicas: %d"
@@ -58,9 +61,29 @@ func moreReplicas(opt *optimizer, member int) (changes []Change) {
 	return changes
 }
 
+// isOnExclusiveClaim reports whether a member that fails a check has a claim which only one node can use.
+func (opt *optimizer) isOnExclusiveClaim(member int) bool {
+	return slices.ContainsFunc(opt.now[member].Outcomes, func(o check.Result) bool {
+		return o.Failure != nil && o.Failure.HasExclusiveClaim
+	})
+}
+
+// recreate is for a rollout whose new pod waits for the claim that the old one holds.
+func recreate(opt *optimizer, member int) []Change {
+	isStalled := opt.current[member].Kind == workload.Deployment && opt.fails(member, check.RollsOut)
+	if !isStalled || !opt.isOnExclusiveClaim(member) {
+		return nil
+	}
+	const says = "set the strategy Recreate, so that the old pod lets go of the ReadWriteOnce claim first"
+	apply := func(w *inventory.Deployed, _ *inventory.Inventory) {
+		w.Typed.(*appsv1.Deployment).Spec.Strategy = appsv1.DeploymentStrategy{Type: appsv1.RecreateDeploymentStrategyType}
+	}
+	return []Change{{Kind: Recreate, Words: says, apply: apply}}
+}
+
 func noSurge(opt *optimizer, member int) []Change {
 	mayHelp := opt.fails(member, check.RollsOut, check.SurvivesNode, check.SurvivesZone)
-	if opt.current[member].Kind != workload.Deployment || !mayHelp {
+	if opt.current[member].Kind != workload.Deployment || !mayHelp || opt.isOnExclusiveClaim(member) {
 		return nil
 	}
 	return []Change{rollingUpdate(0, 1)}

@@ -5,122 +5,144 @@ import (
 	"slices"
 
 	"github.com/topospread/topospread/internal/check"
+	"github.com/topospread/topospread/internal/model/fingerprint"
+	"github.com/topospread/topospread/internal/text/words"
 	"github.com/topospread/topospread/spread/diag"
 )
 
-// checkSharedNodes plays all workloads together on the given nodes. It takes back the changes that leave any workload
-// without room, and enters the failures of that run in the verdicts.
-func (a *adviser) checkSharedNodes(optimizers []*optimizer) {
+// shareNodes keeps the changes to constraints that do no harm with all workloads on the given nodes, and enters the
+// failures of that run in the verdicts. Where room is short, it goes to the changes that end an error.
+// It returns nil if no nodes were given.
+func (a *adviser) shareNodes(optimizers []*optimizer) *sharedNodes {
 	if !a.HasNodes() {
+		return nil
+	}
+	asWritten := a.newSharedNodes(optimizers)
+	nodes := asWritten
+	var waiting []proposal
+	for _, opt := range optimizers {
+		if !nodes.cureSharedError(opt) && opt.isChanged() {
+			waiting = append(waiting, proposal{opt: opt, group: opt.current, alone: opt.now})
+		}
+	}
+	endAnError, others := split(waiting, func(p proposal) bool {
+		return p.alone.score(p.opt.before).errors < p.opt.before.score(p.opt.before).errors
+	})
+	refused := nodes.takeHarmless(endAnError)
+	for _, p := range nodes.takeHarmless(append(refused, others...)) {
+		p.opt.takeBackForRoom()
+	}
+	for _, opt := range optimizers {
+		opt.before, opt.now = asWritten.together[opt], nodes.together[opt]
+	}
+	return &nodes
+}
+
+func (opt *optimizer) takeBackForRoom() {
+	changes, tradeOffs := opt.changes, opt.tradeOffs
+	opt.reset()
+	opt.tradeOffs = tradeOffs
+	for member := range opt.current {
+		opt.obstacles[member] = "the constraints that would help leave too little room on the nodes"
+		if changes[member] != nil {
+			opt.heldBack[member] = words.HeldForNoRoom
+		}
+	}
+}
+
+func isShared(o check.Result) bool { return o.Verdict() == check.Fails && o.Failure.IsFromSharedRun }
+
+func hasSharedError(w check.Judged) bool {
+	return slices.ContainsFunc(w.Outcomes, func(o check.Result) bool { return isShared(o) && o.Severity() == diag.Error })
+}
+
+// cureSharedError looks for constraints that end an error which shows only where all workloads share the nodes.
+// It reports whether it has taken some, in place of those that were best for the group alone.
+func (n *sharedNodes) cureSharedError(opt *optimizer) bool {
+	const mostPlayed = 6
+	now := n.together[opt]
+	member := slices.IndexFunc(now, hasSharedError)
+	// At most half of the plays are spent here, so that the other workloads get their cures too.
+	if member < 0 || !opt.isWanted || opt.original[member].HasUnreadyPods() || *n.playsLeft <= n.allPlays/2 {
+		return false
+	}
+	fresh := *opt
+	fresh.reset()
+	fresh.isCautious = true
+	candidates := fresh.differentCandidates(member)
+	var refused []candidate
+	for _, c := range candidates[:min(len(candidates), mostPlayed)] {
+		tried := n.with(proposal{opt: opt, group: c.group, alone: c.judged})
+		c.judged = tried.together[opt]
+		if c.worsened = c.judged.worsened(now); len(c.worsened) > 0 {
+			refused = append(refused, c)
+		} else if c.judged.score(now).errors < now.score(now).errors && !tried.harmsAny(*n) {
+			fresh.current, fresh.changes[member] = c.group, c.changesTo(member)
+			fresh.obstacles[member] = "the constraints that would help leave too little room on the nodes"
+			*opt, *n = fresh, tried
+			return true
+		}
+	}
+	opt.tradeOffs[member] = cmp.Or(opt.tradeOffs[member], refusedCure(refused, now, member))
+	return false
+}
+
+// differentCandidates returns one candidate for each other list that a member's plans lead to, the best first.
+func (opt *optimizer) differentCandidates(member int) (all []candidate) {
+	seen := map[fingerprint.Key]bool{opt.current.key(): true}
+	for _, plan := range opt.newDraft(opt.current, member).plans() {
+		if c := opt.evaluate(plan); c.isValid && !seen[c.group.key()] {
+			seen[c.group.key()] = true
+			all = append(all, c)
+		}
+	}
+	slices.SortStableFunc(all, func(x, y candidate) int { return cmp.Or(y.score.compare(x.score), x.cost()-y.cost()) })
+	return all
+}
+
+// confirmAdvice judges the advice that bears on room with all workloads placed, and drops what then does harm or cures
+// nothing. A user may follow the advice for every workload, so it is judged together: in each round, one for each group.
+func (n *sharedNodes) confirmAdvice(optimizers []*optimizer) {
+	if n == nil {
 		return
 	}
-	isUnchanged := func(opt *optimizer) bool { return slices.Equal(opt.current, opt.original) }
-	waiting := slices.DeleteFunc(slices.Clone(optimizers), isUnchanged)
-	var taken []*optimizer
-	before := a.judgeTogether(optimizers, nil)
-	now := before
-	take := func(some ...*optimizer) bool {
-		judged := a.judgeTogether(optimizers, slices.Concat(taken, some))
-		if len(slices.Concat(judged...).worsened(slices.Concat(now...))) > 0 {
-			return false
+	*n.playsLeft = n.allPlays
+	for round := 0; ; round++ {
+		var proposals []proposal
+		inRound := map[*optimizer]*Advice{}
+		for _, opt := range optimizers {
+			if all := opt.adviceOnRoom(); round < len(all) {
+				inRound[opt] = all[round]
+				proposals = append(proposals, all[round].proposal)
+			}
 		}
-		taken = append(taken, some...)
-		now = judged
-		return true
-	}
-	for len(waiting) > 0 {
-		if take(waiting...) {
-			waiting = nil
+		if len(proposals) == 0 {
 			break
 		}
-		count := len(waiting)
-		waiting = slices.DeleteFunc(waiting, func(opt *optimizer) bool { return take(opt) })
-		if len(waiting) == count {
-			break
+		tried := *n
+		for _, p := range tried.takeHarmless(proposals) {
+			inRound[p.opt].Cures = nil
+		}
+		for opt, advice := range inRound {
+			stillFails := func(name check.Name) bool { return isShared(outcome(tried.together[opt][advice.member], name)) }
+			advice.Cures = slices.DeleteFunc(advice.Cures, stillFails)
 		}
 	}
 	for _, opt := range optimizers {
-		if slices.Contains(waiting, opt) {
-			opt.reset()
-			for member := range opt.obstacles {
-				opt.obstacles[member] = "the constraints that would help leave too little room on the nodes"
+		for member, all := range opt.advice {
+			opt.advice[member] = slices.DeleteFunc(all, func(a Advice) bool { return len(a.Cures) == 0 })
+		}
+	}
+}
+
+// adviceOnRoom returns the advice for all members that changes how many pods there are, or where they go.
+func (opt *optimizer) adviceOnRoom() (all []*Advice) {
+	for _, ofMember := range opt.advice {
+		for i, advice := range ofMember {
+			if advice.NeedsOtherConstraints || slices.ContainsFunc(advice.Changes, Change.bearsOnRoom) {
+				all = append(all, &ofMember[i])
 			}
 		}
 	}
-	now = a.cureSharedErrors(optimizers, before, now)
-	for i, opt := range optimizers {
-		opt.before, opt.now = before[i], now[i]
-	}
-}
-
-func hasSharedError(w check.Judged) bool {
-	return slices.ContainsFunc(w.Outcomes, func(o check.Result) bool {
-		return o.Severity() == diag.Error && o.Failure.IsFromSharedRun
-	})
-}
-
-// cureSharedErrors looks for constraints that end the errors which show only where all workloads share the nodes.
-func (a *adviser) cureSharedErrors(optimizers []*optimizer, before, now []verdicts) []verdicts {
-	const mostTried = 8 // each try plays all workloads
-	tried := 0
-	for i, opt := range optimizers {
-		member := slices.IndexFunc(now[i], hasSharedError)
-		if member < 0 || tried == mostTried {
-			continue
-		}
-		tried++
-		if judged := opt.makeRoom(member, optimizers, slices.Concat(before...), slices.Concat(now...)); judged != nil {
-			now = judged
-		}
-	}
-	return now
-}
-
-// makeRoom tries each plan on a workload's original constraints, with all workloads on the nodes. It returns the
-// verdicts of all groups after the first plan that cures a failure without harm, or nil if none does.
-func (opt *optimizer) makeRoom(member int, optimizers []*optimizer, before, now verdicts) []verdicts {
-	found := *opt
-	opt.reset()
-	var tried []candidate
-	for _, plan := range opt.newDraft(opt.current, member).plans() {
-		if c := opt.evaluate(plan); c.isValid && len(plan) > 0 {
-			tried = append(tried, c)
-		}
-	}
-	slices.SortStableFunc(tried, func(x, y candidate) int {
-		return cmp.Or(y.score.compare(x.score), x.cost()-y.cost())
-	})
-	for _, c := range tried {
-		opt.current, opt.now = c.group, c.judged
-		judged := opt.judgeTogether(optimizers, optimizers)
-		after := slices.Concat(judged...)
-		if len(after.worsened(before)) == 0 && after.score(before).failures < now.score(before).failures {
-			opt.changes[member] = c.changesTo(member)
-			return judged
-		}
-	}
-	*opt = found
-	return nil
-}
-
-// judgeTogether returns each group's verdicts as verify would give them, if only the changes of some groups were made.
-func (a *adviser) judgeTogether(optimizers, changed []*optimizer) []verdicts {
-	workloads := slices.Clone(a.Workloads)
-	byGroup := make([]verdicts, len(optimizers))
-	var all []check.Judged
-	for i, opt := range optimizers {
-		g, judged := opt.original, opt.before
-		if slices.Contains(changed, opt) {
-			g, judged = opt.current, opt.now
-		}
-		for member, w := range judged {
-			workloads[slices.Index(a.Workloads, opt.original[member])] = g[member]
-			w.Outcomes = slices.Clone(w.Outcomes)
-			w.Source = g[member]
-			byGroup[i] = append(byGroup[i], w)
-		}
-		all = append(all, byGroup[i]...)
-	}
-	a.ShareNodes(a.ctx, workloads, all) // the byGroup share their outcomes with all
-	return byGroup
+	return all
 }

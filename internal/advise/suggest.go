@@ -4,6 +4,7 @@
 // For each group of tied workloads, an optimizer tries a few plans. A plan is a list of edits to a workload's
 // constraints, and a candidate is the group after a plan, with its verdicts. The best candidate is trimmed of the edits
 // that it can do without. For a failure that no constraint cures, the remedies are tried, and given as [Advice].
+// On given nodes, both kinds of change must then do no harm with all the workloads placed together.
 package advise
 
 import (
@@ -17,6 +18,7 @@ import (
 	"github.com/topospread/topospread/internal/check"
 	"github.com/topospread/topospread/internal/kube/workload"
 	"github.com/topospread/topospread/internal/model/inventory"
+	"github.com/topospread/topospread/internal/text/words"
 	"github.com/topospread/topospread/spread"
 	"github.com/topospread/topospread/spread/diag"
 )
@@ -30,6 +32,8 @@ type Suggestion struct {
 	Obstacle       string
 	// TradeOff names a change that would end an error, and make another check worse.
 	TradeOff string
+	// HeldBack says why a cure that was found is not suggested. It is the zero value if there is none.
+	HeldBack words.Hold
 	Advice   []Advice
 	// Budget, if set, is to be added too.
 	Budget       *policyv1.PodDisruptionBudget
@@ -50,43 +54,47 @@ type adviser struct {
 	*check.Checker
 	// ctx is that of the one call that the adviser lives for.
 	ctx context.Context
-	// clusters are those that each single change is held to.
+	// clusters are those on which a change must do no harm.
 	clusters Clusters
 }
 
 // Suggest returns a suggestion for each workload that the checker judges.
 func Suggest(ctx context.Context, c *check.Checker, opts Options) (map[*inventory.Deployed]Suggestion, error) {
-	a := &adviser{Checker: c, ctx: ctx}
+	a := &adviser{Checker: c, ctx: ctx, clusters: opts.Clusters}
 	groups := a.groups()
 	optimizers := make([]*optimizer, len(groups))
 	check.InParallel(len(groups), c.Progress, func(i int) {
 		optimizers[i] = a.newOptimizer(groups[i])
-		if !groups[i].isWanted(opts.Only) {
+		if optimizers[i].isWanted = groups[i].isWanted(opts.Only); !optimizers[i].isWanted {
 			return // it still takes its room on the nodes
 		}
 		optimizers[i].run()
-		if opts.Clusters == AnyCluster {
-			optimizers[i].retreatIfHarmful()
+		optimizers[i].retreatIfHarmful()
+		optimizers[i].holdBackForUnreadyPods()
+	})
+	nodes := a.shareNodes(optimizers)
+
+	wanted := slices.DeleteFunc(slices.Clone(optimizers), func(opt *optimizer) bool { return !opt.isWanted })
+	check.InParallel(len(wanted), nil, func(i int) {
+		if opts.AddsBudgets {
+			wanted[i].addBudgets()
+		}
+		for member := range wanted[i].current {
+			wanted[i].advice = append(wanted[i].advice, wanted[i].advise(member))
 		}
 	})
-	a.checkSharedNodes(optimizers)
+	nodes.confirmAdvice(wanted)
 
-	made := make([][]Suggestion, len(groups))
-	check.InParallel(len(groups), nil, func(i int) {
-		if !groups[i].isWanted(opts.Only) {
-			return
-		}
-		if opts.AddsBudgets {
-			optimizers[i].addBudgets()
-		}
-		for member := range groups[i] {
-			made[i] = append(made[i], optimizers[i].suggestion(member))
+	made := make([][]Suggestion, len(wanted))
+	check.InParallel(len(wanted), nil, func(i int) {
+		for member := range wanted[i].current {
+			made[i] = append(made[i], wanted[i].suggestion(member))
 		}
 	})
 	all := map[*inventory.Deployed]Suggestion{}
-	for i, g := range groups {
+	for i, opt := range wanted {
 		for member, s := range made[i] {
-			all[g[member]] = s
+			all[opt.original[member]] = s
 		}
 	}
 	return all, ctx.Err()
@@ -100,13 +108,17 @@ func (opt *optimizer) suggestion(member int) Suggestion {
 		if _, err := spread.From(list...).Unresolved(); err != nil { // a list that cannot be applied is no answer
 			return Suggestion{Before: s.Before, After: s.Before, Obstacle: err.Error()}
 		}
-		s.Changes, s.Price = opt.changes[member], price(written, list, s.After)
+		s.Changes, s.Price = opt.changes[member], price(s.Before, s.After)
 	}
-	boldest := cmp.Or(opt.onThreeZones, opt)
+	boldest := cmp.Or(opt.bolder, opt)
 	switch o := boldest.now[member].Outcome(check.SurvivesZone); {
 	case o == nil, o.Verdict() == check.Guaranteed:
+	case opt.original[member].HasUnreadyPods():
+		s.Obstacle = "some of its pods are not ready, which neither a constraint nor a restart is known to cure"
 	case o.HasTooFewReplicas():
 		s.Obstacle = "it has too few replicas to spare any"
+	case boldest.lacksRoom[member] && o.IsSampled():
+		s.Obstacle = "other workloads could take the room that a hard constraint needs"
 	case o.IsSampled():
 		s.Obstacle = "it survives in all that was sampled, but not every state could be searched"
 	default:
@@ -115,6 +127,24 @@ func (opt *optimizer) suggestion(member int) Suggestion {
 	if slices.ContainsFunc(s.After.Outcomes, func(o check.Result) bool { return o.Severity() == diag.Error }) {
 		s.TradeOff = boldest.tradeOffs[member]
 	}
-	s.Advice, s.Budget, s.Alternatives = opt.advise(member), opt.budgets[member], opt.alternatives(member)
+	s.Advice, s.Budget, s.Alternatives = opt.advice[member], opt.budgets[member], opt.alternatives(member)
+	s.HeldBack = opt.whyHeldBack(member, s)
 	return s
+}
+
+// whyHeldBack returns the first reason why a member's suggestion lacks a change that was found, or the zero Hold.
+func (opt *optimizer) whyHeldBack(member int, s Suggestion) words.Hold {
+	boldest := cmp.Or(opt.bolder, opt)
+	lacksZoneProof := check.Worse(check.Proved, outcome(s.After, check.SurvivesZone).Grade())
+	switch {
+	case opt.hasBolderAnswer(member):
+		return opt.hold
+	case opt.heldBack[member] != words.Hold{}:
+		return opt.heldBack[member]
+	case s.TradeOff != "", lacksZoneProof && boldest.refused[member] != nil:
+		return words.HeldForTradeOff
+	case lacksZoneProof && boldest.lacksRoom[member]:
+		return words.HeldForNoRoom
+	}
+	return words.Hold{}
 }

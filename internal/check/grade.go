@@ -12,6 +12,8 @@ const (
 	NotJudged Grade = "not-judged"
 	// Proved holds wherever the scheduler's filters let the pods go.
 	Proved Grade = "proved"
+	// ProvedGivenRoom is the same, as long as the other workloads leave its pods room. They did in all that was played.
+	ProvedGivenRoom Grade = "proved-given-room"
 	// HoldsAsScored holds while the scheduler's scores go as modeled.
 	HoldsAsScored Grade = "holds-as-scored"
 	// FailsRarely needs a scale-down, an earlier loss or a deleted node.
@@ -27,8 +29,16 @@ var bestFirst = []Grade{Proved, HoldsAsScored, FailsRarely, FailsOrdinarily, Fai
 // Worse reports whether a change from one grade to another is for the worse: a step down the order, or from a judged
 // result to an unknown one. Nothing is worse than an unknown result, which may have been a failure all along.
 func Worse(before, after Grade) bool {
-	from, to := slices.Index(bestFirst, before), slices.Index(bestFirst, after)
-	return from >= 0 && (after == NotJudged || to > from)
+	return before.place() >= 0 && (after == NotJudged || after.place() > before.place())
+}
+
+// place returns the grade's place in the order, or -1. Both kinds of proof share one. Workloads that use a quarter of a
+// cluster could already fill some of its nodes, so each new workload and each hard constraint would else be a step down.
+func (g Grade) place() int {
+	if g == ProvedGivenRoom {
+		g = Proved
+	}
+	return slices.Index(bestFirst, g)
 }
 
 // Grade says how bad the result is.
@@ -37,6 +47,9 @@ func (o Result) Grade() Grade {
 	case Guaranteed:
 		return Proved
 	case Likely:
+		if o.TakesOthersToStay && !o.TakesRolloutsAsModeled && o.Basis >= Search {
+			return ProvedGivenRoom
+		}
 		return HoldsAsScored
 	case Fails:
 		return o.Failure.Grade
@@ -49,6 +62,7 @@ func (g Grade) Phrase() string {
 	return map[Grade]string{
 		NotJudged:       "is unknown",
 		Proved:          "is guaranteed",
+		ProvedGivenRoom: "is guaranteed only while other workloads leave room",
 		HoldsAsScored:   "is likely",
 		FailsRarely:     "fails after a rare history",
 		FailsOrdinarily: "fails in ordinary operation",

@@ -14,6 +14,9 @@ func TestWorseIsAStepDownTheOrderOrToUnknown(t *testing.T) {
 			t.Errorf("at place %d of the order: to become unknown must be worse, and to become known must not", i)
 		}
 	}
+	if Worse(Proved, ProvedGivenRoom) || Worse(ProvedGivenRoom, Proved) || !Worse(ProvedGivenRoom, HoldsAsScored) {
+		t.Error("both kinds of proof must have the first place")
+	}
 	if Worse(NotJudged, NotJudged) {
 		t.Error("to stay unknown is worse")
 	}

@@ -76,6 +76,18 @@ func newRoom(nodes *model.Nodes, workloads []*inventory.Deployed) *room {
 	return r
 }
 
+// withMorePods returns a copy in which a workload that is no DaemonSet has more pods, or fewer.
+func (r *room) withMorePods(w *inventory.Deployed, pods int) *room {
+	changed := *r
+	changed.resources = maps.Clone(r.resources)
+	for name, amount := range largestPod(w) {
+		s := *r.resources[name]
+		s.demand += amount * int64(pods)
+		changed.resources[name] = &s
+	}
+	return &changed
+}
+
 // daemonsAsk returns the most that DaemonSets take of a resource on one node.
 func (r *room) daemonsAsk(name corev1.ResourceName) int64 {
 	if r == nil || r.resources[name] == nil {

@@ -227,6 +227,7 @@ func TestPublicChartsGetAGuaranteeOrTheReason(t *testing.T) {
 		case !applies, before.Verdict == verify.Guaranteed:
 		case after.Verdict == verify.Guaranteed:
 			guaranteed++
+		case s.HeldBack == "unseen-volumes" && len(s.Alternatives) > 0: // the guarantee is shown, and not written
 		case s.Obstacle == "" || len(s.Advice) == 0:
 			t.Errorf("%s: %+v", s.Name, s)
 		}

@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/topospread/topospread/cue"
 	"github.com/topospread/topospread/internal/conformance/controlplane"
@@ -19,9 +21,16 @@ import (
 	"github.com/topospread/topospread/spread/verify"
 )
 
+// withAllVolumes adds a volume as a cluster lists it. That shows the workload to have none yet, as in a new namespace.
+func withAllVolumes(objects []runtime.Object) []runtime.Object {
+	volume := &corev1.PersistentVolume{ObjectMeta: metav1.ObjectMeta{Name: "other", UID: "other"}}
+	volume.Spec.ClaimRef = &corev1.ObjectReference{Namespace: "other", Name: "other"}
+	return append(objects, volume)
+}
+
 // suggested returns a story's workload with the constraints that are suggested for it, and what they promise.
 func suggested(t *testing.T, s story.Story) (promise verify.Workload, isChanged bool) {
-	suggestion := fixture.Must(verify.Suggest(sim.Cluster{Nodes: s.Nodes}, s.Objects(), verify.Options{}))(t)[0]
+	suggestion := fixture.Must(verify.Suggest(sim.Cluster{Nodes: s.Nodes}, withAllVolumes(s.Objects()), verify.Options{}))(t)[0]
 	promise.Checks = suggestion.After
 	if zone, _ := promise.Outcome(verify.SurvivesZone); !suggestion.Changed || zone.Verdict != verify.Guaranteed {
 		return promise, false
@@ -73,7 +82,7 @@ func cured(t *testing.T, h *story.History) bool {
 	if len(h.Workloads) > 1 || h.Budget != nil {
 		return false
 	}
-	s := fixture.Must(verify.Suggest(sim.Cluster{Nodes: h.Nodes}, h.Objects(), verify.Options{Budgets: true}))(t)[0]
+	s := fixture.Must(verify.Suggest(sim.Cluster{Nodes: h.Nodes}, withAllVolumes(h.Objects()), verify.Options{Budgets: true}))(t)[0]
 	for _, check := range verify.Checks() {
 		if o, _ := (verify.Workload{Checks: s.After}).Outcome(check); o.Verdict != verify.Guaranteed && check != verify.Recovers {
 			return false
@@ -120,6 +129,9 @@ func BenchmarkSuggest(b *testing.B) {
 	for name, input := range map[string]func(*testing.B) []string{
 		"charts": func(b *testing.B) []string {
 			return []string{fixture.External(b, "charts"), fixture.External(b, "charts-ha")}
+		},
+		"unlike workloads": func(b *testing.B) []string {
+			return []string{program.WriteFile(b, b.TempDir(), "all.json", unlikeDeployments(b, 1000))}
 		},
 		"dump": func(b *testing.B) []string {
 			return []string{program.WriteFile(b, b.TempDir(), "dump.yaml", smallCluster())}

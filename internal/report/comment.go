@@ -166,7 +166,7 @@ func cureOf(c cause) string {
 	for _, advice := range s.Advice {
 		if slices.Contains(advice.Cures, check) && !c.IsPlain {
 			var b strings.Builder
-			wrap(&b, "", phrase.Sentence(advice.Change))
+			wrap(&b, "", phrase.Sentence(joinNonEmpty(". But ", advice.Change, advice.Price)))
 			return lead + ":\n\n" + block("text", b.String())
 		}
 	}
@@ -199,13 +199,13 @@ func suggestionsAsMarkdown(p Printer, r *Report) error {
 	}
 	page.section("## What keeps the pods up",
 		fmt.Sprintf("Of %s, %d need nothing. With the changes below:", phrase.Count(len(after), "workload"), fine),
-		survivalGrid(after), t.diagnosticsBlock(r.Faults))
+		survivalGrid(after), block("text", t.heldBackLines(r.Workloads)), t.diagnosticsBlock(r.Faults))
 	for _, group := range groups {
 		t.suggestionSection(&page, group)
 	}
 	var premises strings.Builder
 	t.assumptions(&premises, r.Workloads)
-	premises.WriteString(strongerAnswers(r.Workloads) + r.Account.Text("verified", false))
+	premises.WriteString(r.Account.Text("verified", false))
 	page.section(folded("What this rests on", block("text", premises.String())))
 	return p.answer(page.end())
 }

@@ -108,7 +108,8 @@ func suggestion(name string) *report.Suggestion {
 			Builder: spread.From(over(corev1.ScheduleAnyway)), Changed: true, Changes: []string{"lower maxSkew"},
 			Price:  []string{"nothing"},
 			Before: []verify.Outcome{blocked, noSpread}, After: []verify.Outcome{blocked, {Check: verify.SurvivesZone, Verdict: verify.Likely}},
-			Advice: []verify.Advice{{Change: "let the budget allow one eviction", Cures: []verify.Check{verify.Drains}}},
+			Advice:   []verify.Advice{{Change: "let the budget allow one eviction", Cures: []verify.Check{verify.Drains}, Price: "with it, recovers is likely"}},
+			HeldBack: "unknown-cluster",
 			Budget: &policyv1.PodDisruptionBudget{
 				TypeMeta: metav1.TypeMeta{APIVersion: "policy/v1", Kind: "PodDisruptionBudget"}, ObjectMeta: metav1.ObjectMeta{Name: name},
 				Spec: policyv1.PodDisruptionBudgetSpec{MaxUnavailable: ptr.To(intstr.FromInt(1)), Selector: selector},

@@ -99,15 +99,14 @@ func (p Printer) printEdit(r *Report) {
 	text := p.TextFor(p.Stderr)
 	p.Stderr.Print(text.Diagnostics(r.Edit.Diagnostics))
 	if r.Edit.Outcome == Diffed {
-		// The diff cannot show what is left to the user, or what is better on a known cluster.
+		// The diff cannot show what is left to the user, or what was held back.
 		leftToUser := slices.DeleteFunc(slices.Clone(r.Workloads), func(w Workload) bool {
 			return !w.Suggestion.IsLeftToUser
 		})
 		if len(leftToUser) > 0 {
 			p.Stderr.Print(text.suggestions(leftToUser))
-		} else {
-			p.Stderr.Print(strongerAnswers(r.Workloads))
 		}
+		p.Stderr.Print(text.heldBackLines(r.Workloads))
 	}
 	p.say(r.Edit.Summary)
 	p.Stderr.Print(text.Diagnostics(oncePerPlace(r.Edit.LeftToUser)))

@@ -218,7 +218,7 @@ func TestWhatADiffCannotShowGoesToStderr(t *testing.T) {
 	r := suggestReport()
 	r.Edit = &report.Edit{Outcome: report.Diffed}
 	_, stderr := printed(t, r, "text", false)
-	expectText(t, stderr, "there is a stronger answer", "!Change:")
+	expectText(t, stderr, "Held back: a cure for 1 workload", "!Change:")
 	r.Workloads[0].Suggestion.IsLeftToUser = true
 	_, stderr = printed(t, r, "text", false)
 	expectText(t, stderr, "Change: lower maxSkew")

@@ -118,8 +118,9 @@ func suggestionsAsJSON(p Printer, r *Report) error {
 	}
 	return Indented(p.Stdout, struct {
 		Workloads []json.RawMessage `json:"workloads"`
+		HeldBack  []heldCures       `json:"heldBack"`
 		findingsJSON
-	}{workloads, findingsJSON{orEmpty(r.Faults), r.Account}})
+	}{workloads, orEmpty(heldBack(r.Workloads)), findingsJSON{orEmpty(r.Faults), r.Account}})
 }
 
 func simulationAsJSON(p Printer, r *Report) error {

@@ -37,7 +37,8 @@ func nodeOf[T any](value T, placeholders map[string]string) *manifest.Node {
 }
 
 func suggestionsAsText(p Printer, r *Report) error {
-	return p.answer(p.answerText(r).suggestions(r.Workloads))
+	t := p.answerText(r)
+	return p.answer(t.suggestions(r.Workloads) + t.heldBackLines(r.Workloads))
 }
 
 // suggestions returns the verdicts before and after, the constraints and their price, for each workload that needs
@@ -54,7 +55,7 @@ func (t Text) suggestions(workloads []Workload) string {
 		fmt.Fprintf(&b, "Nothing to change: %s.\n", phrase.Count(fine, "workload"))
 	}
 	t.assumptions(&b, workloads)
-	return b.String() + strongerAnswers(workloads)
+	return b.String()
 }
 
 // groupSuggestions groups the workloads whose suggestions differ only in names and labels.
@@ -90,24 +91,6 @@ func (t Text) namesAndPlaces(b *strings.Builder, group []Workload) {
 	}
 	wrap(b, "", t.some(names, maxNames))
 	wrap(b, "  at ", t.some(places, maxPlaces))
-}
-
-// strongerAnswers says which flags write the answers that need to know the cluster. It returns "" if there are none.
-func strongerAnswers(workloads []Workload) string {
-	needsCluster := func(other verify.Alternative) bool { return other.NeedsCluster }
-	count := 0
-	for _, w := range workloads {
-		if slices.ContainsFunc(w.Suggestion.Alternatives, needsCluster) {
-			count++
-		}
-	}
-	var b strings.Builder
-	if count > 0 {
-		wrap(&b, "", "For "+phrase.Count(count, "workload")+" there is a stronger answer, which could leave pods "+
-			"Pending or unspread on some clusters, such as one without zone labels. To have it written, "+
-			"name your cluster with --live, --nodes or --zones, or give --assume-zones.")
-	}
-	return b.String()
 }
 
 func (t Text) isShownFailure(o verify.Outcome) bool {
@@ -185,7 +168,11 @@ func (t Text) whatIsLeft(b *strings.Builder, s *Suggestion) {
 	}
 	var advised []verify.Check
 	for _, advice := range s.Advice {
-		wrap(b, "  Advice: ", advice.Change+". That cures "+phrase.And(advice.Cures)+".")
+		text := advice.Change + ". That cures " + phrase.And(advice.Cures) + "."
+		if advice.Price != "" {
+			text += " But " + advice.Price + "."
+		}
+		wrap(b, "  Advice: ", text)
 		advised = append(advised, advice.Cures...)
 	}
 	for _, other := range s.Alternatives {
@@ -221,7 +208,7 @@ func suggestionsAsParameters(p Printer, r *Report) error {
 	}
 	if len(documents) == 0 {
 		p.say("no other constraints are suggested, so there are no parameters to print")
-		p.Stderr.Print(strongerAnswers(r.Workloads))
 	}
+	p.Stderr.Print(p.TextFor(p.Stderr).heldBackLines(r.Workloads))
 	return p.answer(strings.Join(documents, ""))
 }

@@ -159,7 +159,9 @@ func TestWhatNoVerdictTellsOfIsListedAndFailsNothing(t *testing.T) {
 		"web.yaml": web, "cart.yaml": unknown, "release.yaml": release, "db.yaml.j2": "replicas: {{ n }}",
 		projectFile: "version: 1\nworkloads: [{selector: tier=batch, disable: [drains]}]",
 	}
-	annotated := func(annotation, manifest string) string { return withMetadata("annotations: {"+annotation+"}", manifest) }
+	annotated := func(annotation, manifest string) string {
+		return withMetadata("annotations: {"+annotation+"}", manifest)
+	}
 	for _, c := range []struct {
 		name   string
 		change files

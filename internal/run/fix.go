@@ -115,13 +115,21 @@ func (f fixer) harm(written, repaired []source.Object) (map[source.Ref]string, e
 		}
 		for _, r := range slices.Backward(regressions) { // the first one is told
 			for _, changed := range r.Changed {
-				harms[refs[changed]] = fmt.Sprintf("not fixed, because the check %s of %s would go from %q to %q; "+
-					"topospread suggest finds what to write", r.After.Check, r.Workload, r.Before.Verdict, r.After.Verdict)
+				harms[refs[changed]] = whyNotFixed(r)
 			}
 		}
 	}
 	delete(harms, source.Ref{})
 	return harms, nil
+}
+
+func whyNotFixed(r verify.Regression) string {
+	why := fmt.Sprintf("not fixed, because the check %s of %s would go from %q to %q",
+		r.After.Check, r.Workload, r.Before.Verdict, r.After.Verdict)
+	if r.After.Verdict == verify.Unknown {
+		why += ": " + r.After.Reason
+	}
+	return why + "; topospread suggest finds what to write"
 }
 
 // withUniqueIDs separates workloads of the same name, as there are with a folder for each environment.

@@ -6,6 +6,7 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"github.com/topospread/topospread/internal/kube/validation"
 	"github.com/topospread/topospread/internal/kube/workload"
 	"github.com/topospread/topospread/internal/model/inventory"
 	"github.com/topospread/topospread/internal/text/phrase"
@@ -56,4 +57,13 @@ func budgetSelectsNothing(s *Subject) *draft {
 	meant := others[i].pods
 	return found("spec.selector", "%s matches no pod in the input, so a drain can evict all of %s at once; select %s",
 		phrase.Quote(describe(b.Spec.Selector)), meant, describe(meant.OwnSelector()))
+}
+
+// budgetHoldsUnready respects an explicit IfHealthyBudget, which a store may want for a pod that is still catching up.
+func budgetHoldsUnready(s *Subject) *draft {
+	if s.budget.Spec.UnhealthyPodEvictionPolicy != nil || s.env.version < validation.HasUnhealthyPodEviction {
+		return nil
+	}
+	return found("spec", "pods that crash use up the budget, and then block every drain of their nodes; "+
+		"set unhealthyPodEvictionPolicy: AlwaysAllow")
 }

@@ -173,6 +173,20 @@ var rules = []Rule{{
 		"reported only if the selector is missing, or if a workload without a budget has its name or nearly its " +
 		"labels.",
 }, {
+	ID: "budget-holds-unready", Severity: diag.Note, Scope: BudgetScope, Check: perSubject(budgetHoldsUnready),
+	Summary: "A PodDisruptionBudget keeps pods that are not ready",
+	Doc: "While too few pods are ready, it refuses to evict even those that crash, so their nodes cannot be drained. " +
+		"Set unhealthyPodEvictionPolicy to AlwaysAllow; a pod that is still starting may then be evicted too. " +
+		"An explicit IfHealthyBudget is respected.",
+}, {
+	ID: "replicas-under-autoscaler", Severity: diag.Warning, Scope: WorkloadScope,
+	Check:   perSubject(replicasUnderAutoscaler),
+	Summary: "A workload states replicas beside an autoscaler",
+	Doc: "Each apply puts the stated count back, and pods go until the autoscaler next looks. Remove the field. " +
+		"If kubectl apply has set it before, first take it out with kubectl apply edit-last-applied, or the next " +
+		"apply scales to one replica. Within the autoscaler's range it is a note. Ignore the rule if Argo CD has " +
+		"RespectIgnoreDifferences for the field, or a Flux Kustomization ignores it.",
+}, {
 	ID: rule.OutageBlocks, Severity: diag.Note, Scope: WorkloadScope, Check: perConstraint(outageBlocks),
 	Summary: "A drain or an outage leaves pods Pending",
 	Doc: "A domain whose nodes are cordoned or unreachable counts as empty, which caps every other domain at " +

@@ -24,6 +24,9 @@ type Regression struct {
 // whose constraints differ between before and after, with those that they are tied to, and says nothing of a verdict
 // that was unknown before. If a workload that was valid no longer is, the error is a [diag.List] that says why.
 //
+// A hard constraint that is new, or counts other pods, makes [Schedules] unknown for pods whose volumes may exist
+// already, unless the objects show those volumes or the running pods.
+//
 // Without nodes or NodePools, it compares them on each of the clusters that [Suggest] lists.
 func CompareConstraints(c sim.Cluster, before, after []runtime.Object, opts Options) ([]Regression, error) {
 	return CompareConstraintsContext(context.Background(), c, before, after, opts)

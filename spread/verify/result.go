@@ -174,7 +174,9 @@ type Outcome struct {
 	Replay []string `json:"replay"`
 }
 
-// A Grade says how bad an outcome is. From the best to the worst, it is "proved", "holds-as-scored" (the verdict
+// A Grade says how bad an outcome is. From the best to the worst, it is "proved" (or, in the same place,
+// "proved-given-room": as long as other workloads leave room on the nodes),
+// "holds-as-scored" (the verdict
 // [Likely]), "fails-rarely" (only after a scale-down, an earlier loss or a deleted node), "fails-ordinarily" or
 // "fails-every-time" (one replica, Recreate, no PodDisruptionBudget). An [Unknown] outcome is "not-judged".
 type Grade string

@@ -41,7 +41,10 @@ type Suggestion struct {
 	// Obstacle says why the workload has no guarantee to survive the loss of a zone, even after the change.
 	Obstacle string `json:"obstacle,omitempty"`
 	// TradeOff names a change that would end an error, and was not made since another check would get worse.
-	TradeOff string   `json:"tradeOff,omitempty"`
+	TradeOff string `json:"tradeOff,omitempty"`
+	// HeldBack says why a cure was found and is not suggested, as one of the words "unknown-cluster", "made-up-cluster",
+	// "unseen-volumes", "unready-pods", "no-room" and "trade-off". Later releases may add more.
+	HeldBack string   `json:"heldBack,omitempty"`
 	Advice   []Advice `json:"advice,omitempty"`
 	// Budget is one to add, given [Options.Budgets]. After has the outcomes with it.
 	Budget       *policyv1.PodDisruptionBudget `json:"budget,omitempty"`
@@ -49,7 +52,7 @@ type Suggestion struct {
 }
 
 // An Alternative is other constraints than the suggested ones. Its fields are as in a [Suggestion].
-// Changes lead to it from the written list if it needs a cluster, and else from the best one for the cluster.
+// Changes lead to it from the written list if it was held back, and else from the best one for the cluster.
 type Alternative struct {
 	Builder spread.Builder `json:"parameters"`
 	Changes []string       `json:"changes"`
@@ -64,8 +67,10 @@ type Alternative struct {
 type Advice struct {
 	// Change says what to do. The wording is not stable.
 	Change string `json:"change"`
-	// Cures lists the checks that fail without it and hold with it. No other check gets worse.
+	// Cures lists the checks that fail without it and hold with it.
 	Cures []Check `json:"cures"`
+	// Price says which other checks get worse. It is empty unless nothing harmless cures the failure.
+	Price string `json:"price,omitempty"`
 }
 
 // Suggest finds for each workload that [Run] would judge the smallest change to its constraints that gives the best
@@ -74,7 +79,9 @@ type Advice struct {
 //
 // Without nodes or NodePools, no verdict gets worse on any of these clusters either: one node; three nodes without
 // zones; one, two and three zones; zones of 4, 3 and 1 nodes; a zone with little room; autoscaled nodes.
-// What is better on three zones alone is then among the alternatives.
+// What is better on three zones alone is then among the alternatives, and no constraint is made weaker.
+//
+// Pods whose volumes may exist get no hard constraint, unless the objects show those volumes or the running pods.
 func Suggest(c sim.Cluster, objects []runtime.Object, opts Options) ([]Suggestion, error) {
 	return SuggestContext(context.Background(), c, objects, opts)
 }
@@ -124,13 +131,15 @@ func suggestionOf(w *inventory.Deployed, found advise.Suggestion) Suggestion {
 		Builder: spread.From(w.Constraints()...), Changed: found.IsChanged, Changes: found.Changes,
 		Before: outcomesOf(found.Before), After: outcomesOf(found.After),
 		MadeUpCluster: describeMadeUp(found.After.MadeUp), Price: found.Price, Obstacle: found.Obstacle,
-		TradeOff: found.TradeOff, Budget: found.Budget,
+		TradeOff: found.TradeOff, HeldBack: found.HeldBack.ID, Budget: found.Budget,
 	}
 	if s.Changed {
 		s.Builder = spread.From(found.After.Source.Constraints()...)
 	}
 	for _, advice := range found.Advice {
-		s.Advice = append(s.Advice, Advice{advice.String(), convert[Check](advice.Cures)})
+		s.Advice = append(s.Advice, Advice{
+			Change: advice.String(), Cures: convert[Check](advice.Cures), Price: advice.PriceInWords(),
+		})
 	}
 	for _, other := range found.Alternatives {
 		s.Alternatives = append(s.Alternatives, Alternative{

@@ -24,6 +24,7 @@ metadata:
   name: worker
 spec:
   maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
   selector:
     matchLabels:
       app: worker

@@ -19,6 +19,7 @@ metadata:
   name: cart
 spec:
   maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
   selector:
     matchLabels:
       app: cart

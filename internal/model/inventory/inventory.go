@@ -33,7 +33,9 @@ type Inventory struct {
 	Devices []corev1.ResourceName
 	Census  Census
 
-	namespaces map[string]map[string]string
+	// hasAllVolumes says that a volume which the input lacks does not exist.
+	hasAllVolumes bool
+	namespaces    map[string]map[string]string
 	// priorities has the global default under "".
 	priorities map[string]*schedulingv1.PriorityClass
 	policies   []policy
@@ -156,6 +158,7 @@ func New(objects []runtime.Object, running []corev1.Pod) (*Inventory, error) {
 		s.pods.Add(&running[i])
 	}
 	s.Storage = model.NewStorage(s.withUnbindableClaims())
+	s.hasAllVolumes = s.showsAllVolumes()
 	s.resolveRollouts()
 	s.applyLimitRanges()
 	s.adopt(inForeground)

@@ -1,0 +1,179 @@
+package advise
+
+import (
+	"slices"
+
+	apiequality "k8s.io/apimachinery/pkg/api/equality"
+
+	"github.com/topospread/topospread/internal/check"
+	"github.com/topospread/topospread/internal/model/inventory"
+	"github.com/topospread/topospread/spread/diag"
+)
+
+// A remedy returns the changes of one kind that are worth trying on a member, the mildest first.
+type remedy func(opt *optimizer, member int) []Change
+
+var remedies = []remedy{
+	moreReplicas, recreate, noSurge, oneAtATime, newBudget, otherBudget, fewerTolerations, lateBinding,
+	narrowerAntiAffinity, preferredAntiAffinity, anyZone, defaultScheduler, restart,
+}
+
+// helpersOfBudgets are the remedies that may cure together with a PodDisruptionBudget what neither cures alone.
+var helpersOfBudgets = []remedy{moreReplicas, noSurge, preferredAntiAffinity}
+
+// A consultation gathers the advice for one member.
+type consultation struct {
+	*optimizer
+	member int
+	// tried has the advice that each list of changes makes, by their words.
+	tried map[string]Advice
+	given []Advice
+}
+
+// advise tries the remedies on a workload that has a failure left: first for harmless cures, and then for bearable ones.
+func (opt *optimizer) advise(member int) []Advice {
+	c := &consultation{optimizer: opt, member: member, tried: map[string]Advice{}}
+	isFailure := func(o check.Result) bool { return o.Verdict() == check.Fails && o.Severity() != diag.Note }
+	if !slices.ContainsFunc(opt.now[member].Outcomes, isFailure) {
+		return nil
+	}
+	if advice, helps := opt.evictUnready(member); helps {
+		c.given = append(c.given, advice)
+	}
+	c.tryRemedies(Advice.isHarmless)
+	c.tryRemedies(func(a Advice) bool { return a.isBearable() && slices.ContainsFunc(a.Cures, c.isLeft) })
+	return c.given
+}
+
+// isLeft reports whether a check fails, and no advice so far cures it.
+func (c *consultation) isLeft(name check.Name) bool {
+	cures := func(a Advice) bool { return slices.Contains(a.Cures, name) }
+	return c.fails(c.member, name) && !slices.ContainsFunc(c.given, cures)
+}
+
+// tryRemedies tries each alone, and then some together with a PodDisruptionBudget.
+func (c *consultation) tryRemedies(accepts func(Advice) bool) {
+	for _, changesFor := range remedies {
+		var options [][]Change
+		for _, change := range changesFor(c.optimizer, c.member) {
+			options = append(options, []Change{change})
+		}
+		if advice, helps := c.mildestCure(options, accepts); helps {
+			c.given = append(c.given, advice)
+		}
+	}
+	for _, changesFor := range helpersOfBudgets {
+		if !c.isLeft(check.Drains) && !c.isLeft(check.SurvivesUpgrade) {
+			return
+		}
+		budgets := slices.Concat(newBudget(c.optimizer, c.member), otherBudget(c.optimizer, c.member))
+		if both, helps := c.mildestCure(pairs(changesFor(c.optimizer, c.member), budgets), accepts); helps {
+			c.given = append(slices.DeleteFunc(c.given, func(earlier Advice) bool { return earlier.isPartOf(both) }), both)
+		}
+	}
+}
+
+func pairs(firsts, seconds []Change) (all [][]Change) {
+	const mostTried = 2
+	for _, first := range firsts[:min(len(firsts), mostTried)] {
+		for _, second := range seconds {
+			all = append(all, []Change{first, second})
+		}
+	}
+	return all
+}
+
+// mildestCure returns the advice for the first of some options that cures a check.
+func (c *consultation) mildestCure(options [][]Change, accepts func(Advice) bool) (best Advice, helps bool) {
+	for _, changes := range options {
+		if advice := c.tryChanges(changes, accepts); len(advice.Cures) > len(best.Cures) {
+			best = advice
+		}
+		// Two replicas may do for the loss of a node, where it takes four to survive that of a zone.
+		wantsMore := slices.Contains(best.Cures, check.SurvivesNode) && c.fails(c.member, check.SurvivesZone) &&
+			!slices.Contains(best.Cures, check.SurvivesZone)
+		if len(best.Cures) > 0 && !wantsMore {
+			break
+		}
+	}
+	return best, len(best.Cures) > 0
+}
+
+// applied returns an adviser and a group in which some changes have been made to a member.
+func (opt *optimizer) applied(member int, changes ...Change) (*adviser, group) {
+	checker, inv := *opt.Checker, *opt.Inventory
+	checker.Inventory = &inv
+	changed := opt.current.with(member, func(w *inventory.Deployed) {
+		for _, change := range changes {
+			change.apply(w, &inv)
+		}
+	})
+	replaced := checker.Replacing(opt.current[member], changed[member])
+	return &adviser{Checker: replaced, ctx: opt.ctx, clusters: opt.clusters}, changed
+}
+
+// cures lists a member's checks that failed and now hold. A check that holds only in a sample is not cured.
+func cures(before, after verdicts, member int) (names []check.Name) {
+	for _, o := range after[member].Outcomes {
+		earlier := outcome(before[member], o.Check)
+		// Without a budget a check fails wherever the pods are. With one, the verdict may depend on where that is.
+		gotBudget := earlier.Failure != nil && earlier.Failure.Mitigation == check.NoBudget && o.Failure == nil
+		if earlier.Verdict() == check.Fails && (holds(o) && !isOnlySampled(o) || gotBudget) {
+			names = append(names, o.Check)
+		}
+	}
+	return names
+}
+
+// tryChanges tries some changes alone, and then with the usual constraints. The advice has no cures if neither is
+// accepted.
+func (c *consultation) tryChanges(changes []Change, accepts func(Advice) bool) Advice {
+	hasUnreadyPods := c.original[c.member].HasUnreadyPods()
+	if hasUnreadyPods && slices.ContainsFunc(changes, Change.replacesPods) {
+		return Advice{} // the new pods would be taken to be ready
+	}
+	for _, needsOtherConstraints := range []bool{false, true} {
+		advice := Advice{Changes: changes, NeedsOtherConstraints: needsOtherConstraints, member: c.member}
+		if _, isKnown := c.tried[advice.String()]; !isKnown {
+			c.tried[advice.String()] = c.judgeAdvice(advice)
+		}
+		if advice = c.tried[advice.String()]; len(advice.Cures) > 0 && accepts(advice) {
+			return advice
+		}
+		if hasUnreadyPods {
+			break
+		}
+	}
+	return Advice{}
+}
+
+// judgeAdvice fills in what some changes cure and cost while the other workloads stay where they are.
+func (c *consultation) judgeAdvice(advice Advice) Advice {
+	changed, g := c.applied(c.member, advice.Changes...)
+	if advice.NeedsOtherConstraints {
+		d := c.newDraft(g, c.member)
+		usual := d.list(d.plans()[0])
+		if !isValid(usual) || apiequality.Semantic.DeepEqual(usual, g[c.member].Constraints()) {
+			return advice
+		}
+		g = g.withConstraints(c.member, usual)
+	}
+	before, after := c.judgeOnce(c.current), verdicts(changed.Judge(c.ctx, g))
+	advice.Price = regressions(before, after)
+	advice.proposal = proposal{opt: c.optimizer, group: g, alone: after, price: after.worsened(before)}
+	if slices.ContainsFunc(advice.Changes, Change.mayFindRoom) {
+		before = c.now // with the failures of the run of all workloads, which confirmAdvice plays again
+	}
+	advice.Cures = cures(before, after, c.member)
+	if advice.NeedsOtherConstraints && c.bolder != nil { // what other constraints cure alone is not these changes' doing
+		isCuredAnyway := func(name check.Name) bool { return holds(outcome(c.bolder.now[c.member], name)) }
+		advice.Cures = slices.DeleteFunc(advice.Cures, isCuredAnyway)
+	}
+	return advice
+}
+
+func (opt *optimizer) fails(member int, checks ...check.Name) bool {
+	return slices.ContainsFunc(opt.now[member].Outcomes, func(o check.Result) bool {
+		return o.Verdict() == check.Fails && slices.Contains(checks, o.Check)
+	})
+}

@@ -1,0 +1,56 @@
+package advise
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+
+	"github.com/topospread/topospread/internal/check"
+	"github.com/topospread/topospread/internal/testkit/fixture"
+	"github.com/topospread/topospread/internal/text/words"
+	"github.com/topospread/topospread/spread/diag"
+)
+
+// copies returns so many Deployments that differ only in their names.
+func copies(count int, spec, podSpec string) (manifests string) {
+	for i := range count {
+		manifests += fixture.Workload("Deployment", fmt.Sprint("w", i), spec, podSpec)
+	}
+	return manifests
+}
+
+func requesting(cpu int) string {
+	return fmt.Sprintf("containers: [{name: main, resources: {requests: {cpu: %d}}}]", cpu)
+}
+
+func adviceFor(s Suggestion, name check.Name) (all []Advice) {
+	return slices.DeleteFunc(slices.Clone(s.Advice), func(a Advice) bool { return !slices.Contains(a.Cures, name) })
+}
+
+func TestNeighboursThatCouldFillANodeHoldNoCureBack(t *testing.T) {
+	t.Parallel()
+	c := checkerOf(t, copies(56, "replicas: 3", ""), "", 3, 3, 3)
+	for w, s := range fixture.Must(Suggest(t.Context(), c, Options{}))(t) {
+		if got := s.After.Outcome(check.SurvivesZone).Grade(); got != check.Proved || s.HeldBack != (words.Hold{}) {
+			t.Fatalf("survives-zone of %s %s after %q, and %q is held back", w, got.Phrase(), s.Changes, s.HeldBack.ID)
+		}
+	}
+}
+
+func TestAnErrorOfFullNodesIsCuredForEveryWorkload(t *testing.T) {
+	t.Parallel()
+	manifests := fixture.Workload("Deployment", "api", "replicas: 1, strategy: {type: Recreate}", "nodeSelector: {"+zone+": zone-c}, "+requesting(32))
+	for i := range 10 {
+		name := fmt.Sprint("w", i)
+		manifests += fixture.Workload("Deployment", name, "replicas: 3", "containers: [{name: main, resources: {requests: {cpu: 100m}}}], "+
+			fixture.Spread(name, zone, "DoNotSchedule", "matchLabelKeys: [pod-template-hash]"))
+	}
+	c := checkerOf(t, manifests, "", 2, 2, 1)
+	all := fixture.Must(Suggest(t.Context(), c, Options{}))(t)
+	for _, w := range c.Workloads[1:] {
+		before, after := all[w].Before.Outcome(check.Schedules), all[w].After.Outcome(check.Schedules)
+		if before.Severity() != diag.Error || !holds(*after) {
+			t.Errorf("schedules of %s %s, and %s after %q; %s", w, before.Grade().Phrase(), after.Grade().Phrase(), all[w].Changes, all[w].TradeOff)
+		}
+	}
+}
