@@ -156,7 +156,8 @@ func TestOnlyRequireZonesLeavesPodsPending(t *testing.T) {
 
 func TestPreferZonesOnlyMakesSurvivalLikely(t *testing.T) {
 	objects := []runtime.Object{requestingCPU(spreadWorkload(t, spread.PreferZones(), "Deployment", 3))}
-	expectVerdict(t, "with room", sim.Zones(1, 1, 1), objects, verify.Likely, verify.SurvivesZone)
+	expectVerdict(t, "with room", sim.Zones(2, 2, 2), objects, verify.Likely, verify.SurvivesZone)
+	expectVerdict(t, "an upgrade closes two zones at once", sim.Zones(1, 1, 1), objects, verify.Fails, verify.SurvivesZone)
 	expectVerdict(t, "two zones are full", withOneZoneFree(), objects, verify.Fails, verify.SurvivesZone)
 	expectVerdict(t, "no zone label", withoutZones(sim.Zones(3)), objects, verify.Fails, verify.SurvivesNode)
 }

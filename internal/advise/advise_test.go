@@ -130,7 +130,7 @@ func TestTheAdviceForWhatNoConstraintCures(t *testing.T) {
 	}{
 		{"no budget", web("replicas: 2", ""), nil, check.SurvivesUpgrade, []ChangeKind{AddBudget}},
 		{"one replica without a budget", web("", ""), nil, check.SurvivesUpgrade, []ChangeKind{MoreReplicas, AddBudget}},
-		{"one replica", web("", "") + fine, nil, check.SurvivesNode, []ChangeKind{MoreReplicas}},
+		{"one replica", web("", "") + fine, []int{2, 2, 2}, check.SurvivesNode, []ChangeKind{MoreReplicas}},
 		{"a budget that blocks", web("replicas: 2", "") + fixture.BudgetOn("web", "web", "minAvailable: 2"), nil, check.Drains, []ChangeKind{OneAtATimeBudget}},
 		{"a loose strategy", web("replicas: 2, strategy: {rollingUpdate: {maxUnavailable: 2}}", "") + fine, nil, check.SurvivesRollout, []ChangeKind{RollingUpdate}},
 		{"no node for the surge", web("replicas: 3", fixture.OnePerNode("web")), nil, check.RollsOut, []ChangeKind{RollingUpdate}},

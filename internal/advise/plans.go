@@ -24,7 +24,7 @@ func (d *draft) unblock(i int) []edit {
 	edits := slices.Concat(d.addRevisionKey(i), d.setTaintsPolicy(i, honoring, *usualZone.NodeTaintsPolicy))
 	// With minDomains: 2, the pods wait for a second zone where nodes come one by one. They are still replaced while
 	// one of three zones is down.
-	wantsTwo := !d.isHeldToAnyCluster() && i == d.zone && i != d.node && d.Domains() >= 3 &&
+	wantsTwo := !d.isHeldToAnyCluster() && i == d.zone && d.Domains() >= 3 &&
 		d.Version >= validation.HasMinDomains
 	switch {
 	case wantsTwo && ptr.Deref(d.entries[i].MinDomains, 1) == 1:

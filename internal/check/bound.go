@@ -20,19 +20,29 @@ func mostInOneDomain(pods, domains, maxSkew int) int {
 	return min(pods, (pods-1+(domains-1)*(maxSkew-1))/domains+1)
 }
 
+// A placementTime says in which events a member's pods may get a new domain.
+type placementTime uint8
+
+const (
+	anyTime placementTime = iota
+	// notInOutages is for a StatefulSet, which waits for a lost pod's node.
+	notInOutages
+	// whenDeployed is for pods that volumes hold to their first zone.
+	whenDeployed
+)
+
 // mostLost returns the most pods of a member that one domain of a key can hold at rest, whatever came before.
-// waitsOutOutages says that none of its pods is placed while nodes are down.
 //
 // For example, 6 pods have a hard constraint on 3 zones with maxSkew 1, so a zone holds at most 2. With
 // nodeTaintsPolicy: Honor only two zones count while one is down, and a zone can be left with 3.
-func (p *placementRules) mostLost(key string, waitsOutOutages bool) int {
+func (p *placementRules) mostLost(key string, placed placementTime) int {
 	most := unbounded
 	for i := range p.hardRules {
 		r := &p.hardRules[i]
 		// real zones may be any size
 		isTooSmall := (p.madeUp != nil || p.start.IsAutoscaled()) && key != model.EachNode && r.key != key
 		if p.boundsOwnPods(r) && !isTooSmall {
-			perDomain := max(p.mostPlaced(r, waitsOutOutages), p.mostRunning(r))
+			perDomain := max(p.mostPlaced(r, placed), p.mostRunning(r))
 			most = min(most, perDomain*p.domainsWithin(r, key))
 		}
 	}
@@ -57,29 +67,63 @@ func (p *placementRules) boundsOwnPods(r *hardRule) bool {
 	})
 }
 
-// mostPlaced returns the most pods that a rule lets into one domain, with all nodes up or with a node or a zone down.
-func (p *placementRules) mostPlaced(r *hardRule, waitsOutOutages bool) (most int) {
+// mostPlaced returns the most pods that a rule lets into one domain, in any event.
+func (p *placementRules) mostPlaced(r *hardRule, placed placementTime) int {
 	if r.skew == nil {
 		return 1
 	}
-	pods := p.podsUnder(inRollout, *r)
+	pods, minDomains := p.podsUnder(inRollout, *r), int(ptr.Deref(r.skew.MinDomains, 1))
 	all := p.viewsOf(r)
-	views := append([]view{all.healthy}, all.withoutNode...)
-	if !waitsOutOutages {
-		views = append(views, all.withoutZone...)
+	canGainDomains := p.start.IsAutoscaled() || p.standsForLargerClusters
+	if len(all.healthy.lastingSizes()) < minDomains && !canGainDomains { // the emptiest is then taken to hold none
+		return min(pods, r.limit())
 	}
-	for _, v := range views {
-		lasting, minDomains := 0, int(ptr.Deref(r.skew.MinDomains, 1))
-		for _, d := range v {
-			lasting += min(d.lasting, 1)
-		}
-		if lasting < minDomains && !p.start.IsAutoscaled() { // the emptiest is then taken to hold none
-			most = max(most, min(pods, r.limit()))
-		} else { // with fewer than minDomains, a domain takes no more than with that many
-			most = max(most, mostInOneDomain(pods, max(lasting, minDomains), r.limit()))
+	// With fewer than minDomains, a domain takes no more than with that many.
+	return mostInOneDomain(pods, max(p.fewestDomains(r, all, placed), minDomains), r.limit())
+}
+
+// fewestDomains returns the fewest domains that a constraint counts while a pod is placed.
+//
+// For example, take zones of 4, 3 and 1 nodes. The last zone is gone while its node is replaced, which leaves 2. With
+// nodeTaintsPolicy: Honor, an upgrade that cordons 4 nodes at once would leave 1.
+func (p *placementRules) fewestDomains(r *hardRule, all views, placed placementTime) int {
+	sizes := all.healthy.lastingSizes()
+	if placed == whenDeployed {
+		return len(sizes)
+	}
+	if !r.honorsTaints() {
+		return len(sizes) - mostClosed(sizes, 1)
+	}
+	if p.standsForLargerClusters && r.key != corev1.LabelHostname {
+		return 1 // beside one large zone, a third of the nodes is all the other zones
+	}
+	fewest := len(sizes) - mostClosed(sizes, p.drainedAtOnce)
+	for i := 0; placed == anyTime && i < len(all.withoutZone); i++ {
+		fewest = min(fewest, len(all.withoutZone[i].lastingSizes()))
+	}
+	return fewest
+}
+
+// lastingSizes returns the number of lasting nodes in each domain that has any.
+func (v view) lastingSizes() (sizes []int) {
+	for _, d := range v {
+		if d.lasting > 0 {
+			sizes = append(sizes, d.lasting)
 		}
 	}
-	return most
+	return sizes
+}
+
+// mostClosed returns how many domains of some sizes lose all their nodes, if so many nodes go.
+func mostClosed(sizes []int, nodes int) (closed int) {
+	for _, size := range slices.Sorted(slices.Values(sizes)) {
+		nodes -= size
+		if nodes < 0 {
+			break
+		}
+		closed++
+	}
+	return closed
 }
 
 // mostRunning returns the most pods that one domain of a rule has to begin with. They may have been placed under other

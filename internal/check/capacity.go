@@ -74,7 +74,8 @@ func (p *placementRules) viewsOf(r *hardRule) (all views) {
 	}
 	const noZone = model.Absent - 1
 	all.healthy = without(noZone)
-	for zone := 0; len(zones.Values) <= mostZones && zone < len(zones.Values); zone++ {
+	canLoseAZone := p.hasZones() && len(zones.Values) <= mostZones
+	for zone := 0; canLoseAZone && zone < len(zones.Values); zone++ {
 		all.withoutZone = append(all.withoutZone, without(int32(zone)))
 	}
 	var seen []domain
@@ -101,6 +102,8 @@ type capacity struct {
 	// main is the rule about wide domains, or nil. perNode is how many pods the other rules let onto a node.
 	main    *hardRule
 	perNode int
+	// keepsZones says that the pods stay in the zones that they got with all nodes up, under a constraint on zones.
+	keepsZones bool
 	views
 }
 
@@ -111,6 +114,8 @@ func (p *placementRules) capacity() *capacity {
 		r := &p.hardRules[i]
 		canBeMain := len(p.hardRules) == 1 && r.skew != nil && !p.isPinned && !slices.Contains(p.supply, unbounded)
 		switch {
+		case p.isPinned && len(p.hardRules) == 1 && p.neverRefusesAPinnedPod(r):
+			c.keepsZones = true
 		case r.isPerNode && !canBeMain:
 			c.perNode = min(c.perNode, r.limit())
 		case c.main != nil, p.isPinned:
@@ -131,6 +136,9 @@ func (p *placementRules) podsUnder(when phase, rules ...hardRule) int {
 	w := p.members[p.member]
 	_, own := w.Counts()
 	own = max(own, len(p.start.State.Pods(p.member)))
+	if when == inRollout {
+		own = max(own, w.MostReplicas())
+	}
 	var others []int
 	for _, r := range rules {
 		others = append(others, r.others...)
@@ -175,6 +183,9 @@ func (c *capacity) stuckAt(v view, when phase) (pods, elsewhere int) {
 	case c.main == nil:
 		return c.takes(v[0]), 0
 	case c.isPinned: // its zone may be the smallest
+		if !slices.Contains(c.usable, true) {
+			return 0, 0
+		}
 		pods = unbounded
 		for i, d := range v {
 			if hasZone := i < len(c.main.Values); hasZone || c.healthy[i].usable > 0 {

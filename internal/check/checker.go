@@ -98,6 +98,8 @@ type shortcuts uint8
 const (
 	// arithmetic proves goals without a search.
 	arithmetic shortcuts = 1 << iota
+	// scoreArithmetic shows without a search what the scheduler's scores keep apart.
+	scoreArithmetic
 	// reductions merge the states that differ in nothing that matters.
 	reductions
 	// shortPoolSearch looks only for short failures where nodes come and go, and does not try to visit every state.
@@ -105,7 +107,8 @@ const (
 )
 
 var usualEffort = effort{
-	steps: 60_000, podsWithScores: 7, podsWithoutScores: 12, shortcuts: arithmetic | reductions | shortPoolSearch,
+	steps: 60_000, podsWithScores: 7, podsWithoutScores: 12,
+	shortcuts: arithmetic | scoreArithmetic | reductions | shortPoolSearch,
 }
 
 func (s *scenario) uses(shortcut shortcuts) bool { return s.checker.effort.shortcuts&shortcut != 0 }
@@ -122,7 +125,7 @@ func New(inv *inventory.Inventory, cluster Cluster, opts Options) (*Checker, err
 	for _, w := range inv.Workloads {
 		if len(c.Faults(w)) == 0 {
 			c.Workloads = append(c.Workloads, w)
-			pods += max(w.Replicas, w.Most)
+			pods += max(w.Replicas, w.Most, w.MostReplicas())
 		}
 	}
 	if pods > actor.MaxPods {
@@ -176,7 +179,7 @@ func (c *Checker) takeNodes(given []corev1.Node) error {
 		return nil
 	}
 	c.nodes = nodes
-	if c.LacksZones() && c.DomainKey != corev1.LabelTopologyZone && !slices.Contains(c.Disable, SurvivesZone) {
+	if c.LacksZones() && !c.HasLabel(c.DomainKey) && c.DomainKey != corev1.LabelTopologyZone && !slices.Contains(c.Disable, SurvivesZone) {
 		return fmt.Errorf("no node has the label %s; name the label that stands for a zone as the domain key",
 			c.DomainKey)
 	}
@@ -195,9 +198,9 @@ func (c *Checker) HasLabel(key string) bool {
 	return c.HasNodes() && len(c.nodes.Topology(key).Values) > 0
 }
 
-// LacksZones reports whether nodes were given, and none is in a zone or can come in one.
+// LacksZones reports whether nodes were given, they are in one zone or in none, and no NodePool adds others.
 func (c *Checker) LacksZones() bool {
-	return c.HasNodes() && !c.HasLabel(c.DomainKey) && !c.Pools.HasNodePools()
+	return c.HasNodes() && len(c.nodes.Topology(c.DomainKey).Values) < 2 && !c.Pools.HasNodePools()
 }
 
 // IsAutoscaled reports whether any nodes come and go.
@@ -239,6 +242,11 @@ func (c *Checker) judge(ctx context.Context, workloads []*inventory.Deployed, ea
 	})
 	for _, sharers := range Partition(workloads, ties) {
 		c.judgeSharedDrains(ctx, sharers, places)
+	}
+	for i := range judged {
+		w := &judged[i]
+		w.restUpgradeOnDrains()
+		w.Outcomes = slices.DeleteFunc(w.Outcomes, func(o Result) bool { return !c.asksFor(o.Check, w.Source) })
 	}
 	return judged
 }

@@ -25,18 +25,32 @@ func (s *scenario) scaling(member, replicas int) actor.Event {
 	return e
 }
 
+// rollout returns the event that rolls a member out. That is an apply if its manifest resets the replicas.
+func (s *scenario) rollout(member int) actor.Event {
+	if _, resets := s.members[member].AppliedReplicas(); resets {
+		return s.event(actor.Apply, member)
+	}
+	return s.event(actor.Rollout, member)
+}
+
+// leavesRareHistory reports whether what follows an event is rare: a scale-down, a loss, a node that is deleted, or
+// several nodes that are drained at once.
+func (s *scenario) leavesRareHistory(w *actor.World, e actor.Event) bool {
+	return e.Verb == actor.Outage || e.Verb == actor.Retire || e.Verb == actor.Replace || e.AtOnce > 1 ||
+		s.scalesDown(w, e)
+}
+
 // allows reports whether an event may come next. At the limit on depth, only the events whose end a check is about may
 // come.
 func (s *scenario) allows(at state, e actor.Event, among histories) bool {
-	isScaleDown := s.scalesDown(at.world, e)
-	isRare := isScaleDown || e.Verb == actor.Outage || e.Verb == actor.Retire
+	isRare := s.leavesRareHistory(at.world, e)
 	switch {
 	case at.during != noEvent, at.events > s.checker.Depth, !at.world.CanHappen(e):
 		return false
 	case among == ordinaryHistories && isRare:
 		return false
 	case at.events == s.checker.Depth:
-		return e.Verb != actor.DeletePods && e.Verb != actor.Retire && !isScaleDown
+		return e.Verb == actor.Outage || e.Verb != actor.DeletePods && !isRare
 	}
 	return true
 }
@@ -51,6 +65,8 @@ func (s *scenario) everydayEvents(at state, nodes []int, among histories) []acto
 	events = append(events, drains(at.world, nodes)...)
 	events = append(events, s.outages(at.world, nodes)...)
 	events = append(events, retirements(at.world, nodes)...)
+	events = append(events, replacements(at.world, nodes)...)
+	events = append(events, s.upgrades()...)
 	return slices.DeleteFunc(events, func(e actor.Event) bool { return !s.allows(at, e, among) })
 }
 
@@ -61,7 +77,7 @@ func (s *scenario) eventsOf(w *actor.World, member int) (events []actor.Event) {
 		return nil
 	}
 	if replicas > 0 && actor.Rolls(wl.Kind) {
-		events = append(events, s.event(actor.Rollout, member))
+		events = append(events, s.rollout(member))
 	}
 	if replicas > 0 {
 		events = append(events, s.event(actor.DeletePods, member))
@@ -85,11 +101,31 @@ func drains(w *actor.World, nodes []int) (events []actor.Event) {
 	return events
 }
 
+// replacements returns the replacement of each of some nodes, other than those that an autoscaler retires.
+func replacements(w *actor.World, nodes []int) (events []actor.Event) {
+	for _, node := range nodes {
+		if w.State.Nodes.Pool(node) == nil {
+			events = append(events, actor.Event{Verb: actor.Replace, Value: w.State.Nodes.At(node).Name})
+		}
+	}
+	return events
+}
+
+// upgrades returns the upgrade of one node at a time, and that of several at once. Where nodes come and go, the
+// retirement of them all stands for the second.
+func (s *scenario) upgrades() []actor.Event {
+	events := []actor.Event{{Verb: actor.Upgrade}}
+	if s.start.State.Nodes.Len() > 1 && !s.start.IsAutoscaled() {
+		events = append(events, actor.Event{Verb: actor.Upgrade, AtOnce: s.drainedAtOnce})
+	}
+	return events
+}
+
 // outages returns the loss of the zone of each of some nodes, and then of each node.
 func (s *scenario) outages(w *actor.World, nodes []int) (events []actor.Event) {
 	zones := w.State.Nodes.Topology(s.zoneKey)
 	for _, node := range nodes {
-		if zone := zones.Domain[node]; zone != model.Absent {
+		if zone := zones.Domain[node]; zone != model.Absent && s.hasZones() {
 			e := actor.Event{Verb: actor.Outage, Key: s.zoneKey, Value: zones.Values[zone]}
 			if !slices.Contains(events, e) {
 				events = append(events, e)

@@ -26,12 +26,26 @@ func (s *scenario) gatherEvidence(ctx context.Context) evidence {
 		s.schedulesSurely[member] = p.schedules(member)
 		s.recoversElsewhere[member] = p.fitsAfterLoss(member)
 	}
-	a.settle(p.proved(s.goals), Arithmetic)
+	// No proof overrules a run. What the first one breaks is searched like any goal that has no proof.
+	provable, isDeployed := s.holdToOneRun(ctx)
+	a.settle(p.provedByScores(provable), ArithmeticWithScores)
+	a.settle(p.proved(provable), Arithmetic)
 	s.searchForEvidence(ctx, &a, a.unsettled(s.goals), p.doubtfulCounts)
+	if !isDeployed {
+		a.withdrawGuarantees()
+	}
 	if s.checker.WantsDetail && s.madeUp != nil && !s.start.IsAutoscaled() {
-		a.needs = s.leastCluster(ctx, a)
+		a.needs = s.leastCluster(a)
 	}
 	return a
+}
+
+// holdToOneRun deploys the members once. It returns the goals that hold then, and whether every pod has got a node.
+func (s *scenario) holdToOneRun(ctx context.Context) (held []goal, isDeployed bool) {
+	t := s.newSearcher(s.goals)
+	t.purpose = findBrokenGoals
+	deployed := t.deploy(ctx, seekingHarm(0))
+	return t.unbroken(), t.holdsForAll(state{world: deployed.State.world}, schedulesCheck.holds)
 }
 
 // searchForEvidence plays runs and searches for the goals that arithmetic has left open. doubtfulCounts is the
@@ -43,6 +57,8 @@ func (s *scenario) searchForEvidence(ctx context.Context, a *evidence, goals []g
 	} else {
 		t.searchDeployments(ctx)
 		t.tryEachCount(ctx, doubtfulCounts)
+		t.tryWorstScaleDowns(ctx)
+		t.tryNodeChanges(ctx)
 		var held []goal
 		held, a.failsWithoutScores = s.searchWithoutScores(ctx, t.unbroken())
 		t.drop(held)

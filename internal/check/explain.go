@@ -23,8 +23,9 @@ func (s *scenario) placementGaps() (gaps []actor.Gap) {
 
 // result turns the evidence on a goal into its result. gaps are those that bear on where the members' pods go.
 func (s *scenario) result(g goal, found evidence, gaps []actor.Gap) Result {
-	o := Result{Check: g.Name, FailsWithoutScores: found.failsWithoutScores[g]}
+	o := Result{Check: g.Name}
 	o.Basis = found.bases[g]
+	o.FailsWithoutScores = found.failsWithoutScores[g] || o.Basis == ArithmeticWithScores
 	o.TakesOthersToStay = s.isCrowded && len(s.members) < len(s.checker.Workloads) && o.Basis != Arithmetic
 	o.NodesComeAndGo = s.start.IsAutoscaled()
 

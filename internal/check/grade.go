@@ -16,7 +16,7 @@ const (
 	ProvedGivenRoom Grade = "proved-given-room"
 	// HoldsAsScored holds while the scheduler's scores go as modeled.
 	HoldsAsScored Grade = "holds-as-scored"
-	// FailsRarely needs a scale-down, an earlier loss or a deleted node.
+	// FailsRarely needs a scale-down, an earlier loss, a replaced node or several nodes drained at once.
 	FailsRarely Grade = "fails-rarely"
 	// FailsOrdinarily needs no more than rollouts, drains and scaling up.
 	FailsOrdinarily Grade = "fails-ordinarily"

@@ -18,7 +18,7 @@ import (
 // This file has what the checks about the loss of a node and of a zone share.
 
 const lossDoc = "At the moment that it fails, fewer ready pods are left than --min-available. " +
-	"It is a warning for one replica, or where it needs a scale-down or an earlier loss."
+	"It is a warning for one replica, or where it needs a rare history, such as a scale-down."
 
 // survivorsOfLoss returns how many ready pods are outside the fullest domain of a key.
 func (s *scenario) survivorsOfLoss(w *actor.World, member int, key string) int {
@@ -70,11 +70,11 @@ var zoneWithoutNode = rating{
 func lossReason(f *Failure) string {
 	place := words.Place(f.Events[len(f.Events)-1])
 	switch {
+	case f.Before == 0:
+		return noneReady
 	case f.Replicas == 1 && f.Needed == 1:
 		return "it has one replica, which goes with its " + strings.Fields(place)[0] + "; " +
 			f.unlessOnOneClaim("run two or more")
-	case f.Before == 0:
-		return noneReady
 	case f.Left == 0:
 		return fmt.Sprintf("losing %s takes every ready pod", place)
 	}
@@ -88,11 +88,17 @@ func lossTrouble(w *inventory.Deployed, f *Failure) words.Trouble {
 // afterLoss proves how many pods are left after the loss of one domain of a key: all but the most that the domain can
 // hold. With 6 replicas of which a zone holds at most 2, the floor is 4.
 func (p *prover) afterLoss(member int, key string) floor {
-	// A StatefulSet waits for a lost pod's node, so only a pod that was Pending before could be placed meanwhile.
-	waitsOutOutages := p.members[member].Kind == workload.StatefulSet && p.schedules(member)
+	placed := anyTime
+	switch {
+	case !p.schedules(member): // a pod that was Pending could be placed in any event
+	case p.fits(member, func(c *capacity) bool { return c.keepsZones }):
+		placed = whenDeployed
+	case p.members[member].Kind == workload.StatefulSet:
+		placed = notInOutages
+	}
 	lost := 0
 	for _, rules := range p.placementRules[member] {
-		lost = max(lost, rules.mostLost(key, waitsOutOutages))
+		lost = max(lost, rules.mostLost(key, placed))
 	}
 	running, elsewhere := p.surelyRunning(member, key)
 	return func(replicas int) int { return max(min(replicas-lost, max(running-lost, elsewhere)), 0) }

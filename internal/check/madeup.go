@@ -17,20 +17,24 @@ import (
 
 const madeUpZones = 3
 
-// A madeUpCluster is three zones with room enough for some workloads, the labels that their pods select, and a control
-// plane.
+// A madeUpCluster is three zones with room enough for some workloads, and the labels that their pods select. It has no
+// control-plane nodes, which managed clusters lack and a constraint on nodes would count.
 type madeUpCluster struct {
 	model.Layout
 	// nodes follow from the layout.
 	nodes *model.Nodes `fingerprint:"-"`
 	// lacks names what the pods need to know of real nodes.
 	lacks []string
+	// isControlPlane says that the pods select the control plane, so that the nodes stand for its three.
+	isControlPlane bool
+	// namesZones says that the pods choose their zones by name.
+	namesZones bool
 }
 
 func (c *Checker) makeUpCluster(members []*inventory.Deployed) *madeUpCluster {
 	m := &madeUpCluster{}
 	labels := map[string]string{}
-	perZone, podsWithOwnNode := 3, 0
+	perZone, nodesTaken := 3, 0
 	var demand model.Usage
 	for _, w := range members {
 		m.addSelected(labels, w.Spec)
@@ -38,23 +42,29 @@ func (c *Checker) makeUpCluster(members []*inventory.Deployed) *madeUpCluster {
 		template := model.Template{Identity: identity, Spec: w.Spec}.Complete()
 		if spreadsOnlyOverNodes(template, c.DomainKey) {
 			// Else it would survive a zone only because the made-up ones are too small to hold it.
-			perZone = max(perZone, min(w.Replicas, scheduler.SamplesFrom/madeUpZones-1))
+			perZone = max(perZone, min(w.MostReplicas(), scheduler.SamplesFrom/madeUpZones-1))
 		}
 		if prefersOldZoneLabel(template) {
 			labels[corev1.LabelFailureDomainBetaZone] = "{zone}"
 		}
-		if wantsOwnNode(template) {
-			podsWithOwnNode += w.Peak()
+		if perNode := mostOnOneNode(template); perNode < unbounded {
+			nodesTaken += (w.Peak() + perNode - 1) / perNode
 		}
+		m.namesZones = m.namesZones || slices.ContainsFunc(slices.Concat(nodeDemands(w.Spec)...),
+			func(d corev1.NodeSelectorRequirement) bool { return d.Key == c.DomainKey })
 		demand.Add(&template.Usage, 2*int64(w.Peak())) // as many again may be Terminating
 	}
 	// Such pods still find nodes when a zone is down.
-	perZone = min(max(perZone, (podsWithOwnNode+madeUpZones-2)/(madeUpZones-1)), actor.MaxNodes/madeUpZones-1)
+	perZone = min(max(perZone, (nodesTaken+madeUpZones-2)/(madeUpZones-1)), actor.MaxNodes/madeUpZones-1)
 	if c.DomainKey != corev1.LabelTopologyZone && c.DomainKey != corev1.LabelHostname {
 		labels[c.DomainKey] = "{zone}"
 	}
 
-	m.Zones, m.ControlPlane, m.Sizes = slices.Repeat([]int{perZone}, madeUpZones), madeUpZones, sizesFor(demand)
+	m.isControlPlane = !slices.ContainsFunc(members, func(w *inventory.Deployed) bool { return !selectsControlPlane(w.Spec) })
+	if m.isControlPlane {
+		perZone = 1
+	}
+	m.Zones, m.Sizes = slices.Repeat([]int{perZone}, madeUpZones), sizesFor(demand)
 	for _, key := range slices.Sorted(maps.Keys(labels)) {
 		label := key + "=" + labels[key]
 		if model.Label(model.Zones(1, 1, 1), label) == nil { // else the pods select what no node can have
@@ -76,13 +86,10 @@ func (m *madeUpCluster) makeNodes(withoutLabel string) {
 	m.nodes = model.NewNodes(pointers)
 }
 
-// resized returns the made-up cluster with other workers.
-func (s *scenario) resized(n Needs) *madeUpCluster {
+// resized returns the made-up cluster with the workers of a need, and so many control-plane nodes.
+func (s *scenario) resized(n Needs, controlPlane int) *madeUpCluster {
 	m := &madeUpCluster{Layout: s.madeUp.Layout}
-	m.Zones = make([]int, max(n.Zones, 1))
-	for node := range n.Nodes {
-		m.Zones[node%len(m.Zones)]++
-	}
+	m.Zones, m.ControlPlane = slices.Repeat([]int{n.NodesPerZone}, max(n.Zones, 1)), controlPlane
 	if n.Zones == 0 {
 		m.makeNodes(s.zoneKey)
 	} else {
@@ -122,27 +129,56 @@ func prefersOldZoneLabel(t *model.Template) bool {
 		slices.ContainsFunc(t.Terms, func(term model.Term) bool { return term.TopologyKey == key && term.Weight > 0 })
 }
 
-func wantsOwnNode(t *model.Template) bool {
-	return len(t.Ports) > 0 || slices.ContainsFunc(t.Terms, func(term model.Term) bool {
+// mostOnOneNode returns how many pods the hard rules let onto a node while another node has none.
+func mostOnOneNode(t *model.Template) int {
+	repelsOwnNode := func(term model.Term) bool {
 		return term.IsAnti && term.Weight == 0 && term.TopologyKey == corev1.LabelHostname
+	}
+	if len(t.Ports) > 0 || slices.ContainsFunc(t.Terms, repelsOwnNode) {
+		return 1
+	}
+	for _, c := range t.Spec.TopologySpreadConstraints {
+		if c.TopologyKey == corev1.LabelHostname && c.WhenUnsatisfiable == corev1.DoNotSchedule {
+			return max(int(c.MaxSkew), 1)
+		}
+	}
+	return unbounded
+}
+
+// nodeDemands returns the ways in which a node can meet a pod's node selector and its required node affinity. There is
+// one for each term of the affinity, and at least one.
+func nodeDemands(spec *corev1.PodSpec) (ways [][]corev1.NodeSelectorRequirement) {
+	var selected []corev1.NodeSelectorRequirement
+	for _, key := range slices.Sorted(maps.Keys(spec.NodeSelector)) {
+		selected = append(selected, corev1.NodeSelectorRequirement{
+			Key: key, Operator: corev1.NodeSelectorOpIn, Values: []string{spec.NodeSelector[key]},
+		})
+	}
+	affinity := ptr.Deref(ptr.Deref(spec.Affinity, corev1.Affinity{}).NodeAffinity, corev1.NodeAffinity{})
+	required := ptr.Deref(affinity.RequiredDuringSchedulingIgnoredDuringExecution, corev1.NodeSelector{})
+	for _, term := range required.NodeSelectorTerms {
+		ways = append(ways, slices.Concat(selected, term.MatchExpressions, term.MatchFields))
+	}
+	if len(ways) == 0 {
+		return append(ways, selected)
+	}
+	return ways
+}
+
+// selectsControlPlane reports whether pods can run only on nodes with the role of the control plane.
+func selectsControlPlane(spec *corev1.PodSpec) bool {
+	demandsRole := func(d corev1.NodeSelectorRequirement) bool {
+		isRole := d.Key == model.ControlPlaneRole || d.Key == "node-role.kubernetes.io/master"
+		return isRole && (d.Operator == corev1.NodeSelectorOpIn || d.Operator == corev1.NodeSelectorOpExists)
+	}
+	return !slices.ContainsFunc(nodeDemands(spec), func(way []corev1.NodeSelectorRequirement) bool {
+		return !slices.ContainsFunc(way, demandsRole)
 	})
 }
 
 // addSelected adds the labels that make a node meet a pod's node selector, and the first term of its node affinity.
 func (m *madeUpCluster) addSelected(labels map[string]string, spec *corev1.PodSpec) {
-	var demands []corev1.NodeSelectorRequirement
-	for _, key := range slices.Sorted(maps.Keys(spec.NodeSelector)) {
-		demands = append(demands, corev1.NodeSelectorRequirement{
-			Key: key, Operator: corev1.NodeSelectorOpIn, Values: []string{spec.NodeSelector[key]},
-		})
-	}
-	affinity := ptr.Deref(ptr.Deref(spec.Affinity, corev1.Affinity{}).NodeAffinity, corev1.NodeAffinity{})
-	required := affinity.RequiredDuringSchedulingIgnoredDuringExecution
-	if required != nil && len(required.NodeSelectorTerms) > 0 {
-		first := required.NodeSelectorTerms[0]
-		demands = slices.Concat(demands, first.MatchExpressions, first.MatchFields)
-	}
-	for _, d := range demands {
+	for _, d := range nodeDemands(spec)[0] {
 		value := ""
 		isIn := d.Operator == corev1.NodeSelectorOpIn && len(d.Values) > 0
 		switch {

@@ -1,76 +1,76 @@
 package check
 
 import (
-	"context"
 	"slices"
+	"sort"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/topospread/topospread/internal/model"
 )
 
-// Needs is the size of a cluster, in workers and zones. Zones is 0 if the workers need no zone label.
-type Needs struct{ Nodes, Zones int }
+// Needs stands for every cluster with at least so many zones, and at least so many workers in each. Zones is 0 if the
+// workers need no zone label.
+type Needs struct{ Zones, NodesPerZone int }
 
-// leastCluster returns the fewest zones, and for those the fewest workers, on which the checks that hold
-// still do. The workers are shared out evenly. Recovery is left out, since it needs a second such cluster.
-// It returns nil if the pods do not all find a node here.
-func (s *scenario) leastCluster(ctx context.Context, a evidence) *Needs {
+// leastCluster returns the fewest zones, and for those the fewest workers in each, from which on the checks that hold
+// on the made-up cluster are proved. It returns nil if there is no such cluster.
+//
+// Only arithmetic can speak for larger clusters too, since a search knows no nodes but its own. So a pass that rests on
+// the scheduler's scores leaves a workload without a need.
+func (s *scenario) leastCluster(a evidence) *Needs {
 	var held []goal
-	least, most := Needs{Nodes: 1}, madeUpZones*s.madeUp.Zones[0]
 	for _, g := range s.goals {
 		_, isBroken := a.witnesses[g]
 		switch {
 		case isBroken && g.Name == Schedules:
 			return nil
-		case isBroken, g.isLeftOutOfNeeds:
-			continue
-		case g.smallestCluster != nil:
-			smallest := g.smallestCluster(a.bases[g])
-			least = Needs{max(least.Nodes, smallest.Nodes), max(least.Zones, smallest.Zones)}
-		case a.bases[g] == Sample: // a stall on fewer nodes could go unseen
-			return &Needs{most, madeUpZones}
+		case !isBroken && !g.isLeftOutOfNeeds:
+			held = append(held, g)
 		}
-		held = append(held, g)
 	}
-	holdsOn := func(n Needs) bool {
-		return s.checker.scenarioOn(s.members, s.resized(n)).holds(ctx, held, a.bases)
+	restsOnScores := func(g goal) bool { return a.bases[g] == ArithmeticWithScores || a.failsWithoutScores[g] }
+	if s.madeUp.isControlPlane || s.madeUp.namesZones || slices.ContainsFunc(held, restsOnScores) {
+		return nil
 	}
-	for zones := least.Zones; zones <= madeUpZones; zones++ {
+	fewestZones := 0
+	if slices.ContainsFunc(held, func(g goal) bool { return g.Name == SurvivesZone }) {
+		fewestZones = 2
+	}
+	plenty := s.pods() + 1 // a node for each pod, and one to drain
+	for zones := fewestZones; zones <= madeUpZones; zones++ {
+		isEnough := func(nodes int) bool { return s.isProvedFrom(Needs{zones, nodes}, held) }
 		// The usual answer is small, so the steps start short.
-		failing, enough := max(least.Nodes, zones)-1, 0
-		for step := 1; enough == 0 && failing < most; step *= 2 {
-			if nodes := min(failing+step, most); holdsOn(Needs{nodes, zones}) {
-				enough = nodes
-			} else {
-				failing = nodes
+		for tooFew, nodes := 0, 1; tooFew < plenty; tooFew, nodes = nodes, min(2*nodes, plenty) {
+			if isEnough(nodes) {
+				more := sort.Search(nodes-tooFew-1, func(i int) bool { return isEnough(tooFew + 1 + i) })
+				return &Needs{zones, tooFew + 1 + more}
 			}
-		}
-		for enough > failing+1 {
-			if middle := (failing + enough) / 2; holdsOn(Needs{middle, zones}) {
-				enough = middle
-			} else {
-				failing = middle
-			}
-		}
-		if enough > 0 {
-			return &Needs{enough, zones}
 		}
 	}
-	return &Needs{most, madeUpZones}
+	return nil
 }
 
-// holds reports whether some goals hold in this scenario, each on a basis as strong as the given one.
-func (s *scenario) holds(ctx context.Context, goals []goal, bases map[goal]Basis) bool {
-	p := s.newProver()
-	t := s.newSearcher(goals)
-	t.drop(p.proved(goals))
-	t.purpose = findAnyFailure
-	t.tryEachCount(ctx, p.doubtfulCounts)
-	if len(t.witnesses) > 0 {
-		return false
+// isProvedFrom reports whether arithmetic proves some goals on every cluster that meets a need. More workers and more
+// zones only help its proofs, other than where it asks standsForLargerClusters. Control-plane nodes can do either, so it
+// tries with and without them.
+func (s *scenario) isProvedFrom(need Needs, goals []goal) bool {
+	for _, controlPlane := range []int{0, madeUpZones} {
+		smallest := s.checker.scenarioOn(s.members, s.resized(need, controlPlane))
+		smallest.standsForLargerClusters = true
+		p := smallest.newProver()
+		if !p.knowsOnlyZonesAndNodes() || len(p.proved(goals)) < len(goals) {
+			return false
+		}
 	}
-	t.open = slices.DeleteFunc(t.open, func(g goal) bool { return bases[g] == Sample })
-	guaranteed := slices.DeleteFunc(t.unbroken(), func(g goal) bool { return bases[g] < Search })
-	if held, _ := s.searchWithoutScores(ctx, guaranteed); len(held) < len(guaranteed) {
-		return false
-	}
-	t.drop(guaranteed)
-	return len(t.open) == 0 || t.searchWithScores(ctx) && len(t.witnesses) == 0
+	return need.Zones > 0 || s.isProvedFrom(Needs{1, need.NodesPerZone}, goals)
+}
+
+// knowsOnlyZonesAndNodes reports whether no hard rule is about other domains, such as regions, of which a need says
+// nothing.
+func (p *prover) knowsOnlyZonesAndNodes() bool {
+	keys := []string{p.zoneKey, corev1.LabelHostname, model.EachNode}
+	return !slices.ContainsFunc(slices.Concat(p.placementRules...), func(rules *placementRules) bool {
+		return slices.ContainsFunc(rules.hardRules, func(r hardRule) bool { return !slices.Contains(keys, r.key) })
+	})
 }

@@ -24,6 +24,8 @@ type placementRules struct {
 	hardRules []hardRule
 	// isPinned says that a volume may hold each pod to one zone.
 	isPinned bool
+	// volumesFollowPods says that each pod has volumes of its own, in the zone that it first went to.
+	volumesFollowPods bool
 	// isFullyKnown says that only the hard rules, or the lack of room, can refuse a usable node.
 	isFullyKnown bool
 }
@@ -173,11 +175,17 @@ func repels(one, other *model.Template, key string) bool {
 // addVolumes notes whether volumes hold the pods to a zone. Arithmetic covers only the volumes that are yet to be made,
 // and that every node of their zone will reach.
 func (p *placementRules) addVolumes(own *model.Template) {
+	_, most := p.members[p.member].Counts()
+	p.volumesFollowPods = true
 	for i, claim := range own.Claims(0) {
 		if p.isEverywhere(own, i) {
 			continue
 		}
 		p.isPinned = true
+		for ordinal := range int32(most) {
+			ofPod := own.Claims(ordinal)[i]
+			p.volumesFollowPods = p.volumesFollowPods && ofPod.FollowsPodToItsZone() && (ordinal == 0 || ofPod != claim)
+		}
 		p.isFullyKnown = p.isFullyKnown && claim.IsProvisioned() && !claim.NamesNodes() && !claim.IsForOneNode &&
 			!claim.IsForOnePod
 		reach := claim.Reach(p.nodes.At(0))

@@ -50,9 +50,6 @@ type Property struct {
 	dependsOn, passDependsOn []actor.Aspect
 	// failsAnywhere, if set, reports whether a workload fails the check wherever its pods are placed.
 	failsAnywhere func(*inventory.Deployed) bool
-	// smallestCluster, if set, returns the size at which the search for the workload's [Needs] starts, given the basis
-	// of the pass. Without it, the search starts at one node, and a pass in a sample needs the whole made-up cluster.
-	smallestCluster func(Basis) Needs
 	// isLeftOutOfNeeds says that a workload's [Needs] promise nothing about the check.
 	isLeftOutOfNeeds bool
 
@@ -75,9 +72,11 @@ const (
 	atEveryStep
 )
 
-// isAbout reports whether the property's moment belongs to an event. A node that retires is drained.
+// isAbout reports whether the property's moment belongs to an event. A node that retires is drained, and so is
+// each in an upgrade of one node at a time.
 func (p *Property) isAbout(e actor.Event) bool {
-	return e.Verb == p.event || e.Verb == actor.Retire && p.event == actor.Drain
+	drainsOneNode := e.Verb == actor.Retire || e.Verb == actor.Upgrade && e.AtOnce <= 1
+	return e.Verb == p.event || drainsOneNode && p.event == actor.Drain || e.IsRollout() && p.event == actor.Rollout
 }
 
 // Names lists all the checks.

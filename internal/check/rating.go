@@ -12,7 +12,7 @@ type violation struct {
 	*scenario
 	world  *actor.World
 	member int
-	// isRare says that the history has a scale-down, an earlier loss or a deleted node.
+	// isRare says that the history is a [RareHistory].
 	isRare bool
 	// left is how many pods stay ready, for a check of survival.
 	left int
@@ -24,7 +24,7 @@ type Mitigation uint8
 // The mitigations.
 const (
 	Unmitigated Mitigation = iota
-	// RareHistory is a scale-down, an earlier loss or the deletion of a node.
+	// RareHistory is a scale-down, an earlier loss, a node that is deleted or replaced, or several drained at once.
 	RareHistory
 	// ZoneWithoutNode means that nodes come and go, and at first there are nodes in at most one zone.
 	ZoneWithoutNode

@@ -83,20 +83,6 @@ func TestAWorkloadThatCannotBeDeployedHasNoGuarantee(t *testing.T) {
 	}
 }
 
-func TestNeedsAreTheSmallestClusterForThePasses(t *testing.T) {
-	for manifests, want := range map[string]Needs{
-		deployment("", ""): {Nodes: 1},
-		deployment("replicas: 3", fixture.OnePerNode("web")):                                                                             {Nodes: 4, Zones: 2},
-		deployment("replicas: 2", fixture.Spread("web", zoneKey, "DoNotSchedule", "minDomains: 3, matchLabelKeys: [pod-template-hash]")): {Nodes: 2, Zones: 2},
-	} {
-		checker := smallCase{manifests: manifests}.checker(t, usualEffort)
-		checker.WantsDetail = true
-		if got := checker.Judge(t.Context(), checker.Workloads)[0].Needs; got == nil || *got != want {
-			t.Errorf("the needs are %v, want %v, of %s", got, want, manifests)
-		}
-	}
-}
-
 func TestWorkloadsThatShareFullNodesFailTogether(t *testing.T) {
 	const large = "containers: [{name: main, resources: {requests: {cpu: 20}}}]"
 	c := smallCase{nodes: model.Zones(1, 1, 1), manifests: deployment("replicas: 2", large) + fixture.Workload("Deployment", "api", "replicas: 2", large)}

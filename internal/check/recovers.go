@@ -41,9 +41,9 @@ var recoversCheck = &Property{
 	},
 	trouble: func(w *inventory.Deployed, f *Failure) words.Trouble {
 		if least, _ := w.Counts(); least == 1 && f.Status.Replicas == 1 {
-			return words.OneReplica
+			return pendingTrouble(f.Cause, words.OneReplica)
 		}
-		return words.NotReplaced
+		return pendingTrouble(f.Cause, words.NotReplaced)
 	},
 }
 

@@ -17,7 +17,8 @@ import (
 
 // podSpeedIsIrrelevant reports whether pods that start and stop at once reach the same states at rest as slow pods.
 // A pod that is slow to start only delays the controllers, and every delay is searched. A pod that is slow to stop only
-// takes nodes from the filters, unless another pod has a required affinity to it.
+// takes nodes from the filters, unless another pod has a required affinity to it. Only an upgrade evicts a pod that is
+// still starting, and there pods are always slow.
 //
 // A slow pod can also tip a score. So a search with scores has pods that stop at once, and the samples try slow ones.
 func (s *scenario) podSpeedIsIrrelevant() bool {
@@ -28,6 +29,22 @@ func (s *scenario) podSpeedIsIrrelevant() bool {
 		}
 	}
 	return true
+}
+
+// upgradeIsOnlyDrains reports whether an upgrade of one node at a time comes to the same as drains one after another,
+// which a search has anyway. That is so with scores, where the scheduler is taken to be quicker than the upgrade,
+// unless a slow pod keeps others from being made.
+func (s *scenario) upgradeIsOnlyDrains(w *actor.World) bool {
+	return w.Mode.Scheduling == actor.BestScore && !s.startOrderMatters()
+}
+
+func (s *scenario) startOrderMatters() bool {
+	for member := range s.members {
+		if s.start.StartOrderMatters(member) {
+			return true
+		}
+	}
+	return false
 }
 
 // canMergeOldPods reports whether it matters only how many of a rollout's old pods are left, and not where they are.
@@ -77,6 +94,7 @@ func (s *scenario) onFewestNodes() *scenario {
 	}
 	reduced := s.checker.scenarioOf(s.checker.config(s.members, model.NewNodes(kept)))
 	reduced.start.MergeBy(factsWithRoom)
+	reduced.drainedAtOnce = min(s.drainedAtOnce, len(kept))
 	return reduced
 }
 

@@ -33,6 +33,8 @@ const (
 	Sample Basis = iota
 	// SearchWithScores closed over every history, with pods that go where the scheduler's scores send them.
 	SearchWithScores
+	// ArithmeticWithScores bounds every such state without visiting it.
+	ArithmeticWithScores
 	// Search closed over every history, with pods that go to any node that passes the filters.
 	Search
 	// Arithmetic bounds every such state without visiting it.
@@ -158,6 +160,10 @@ type Failure struct {
 	Budget string
 	// HasExclusiveClaim says that all the pods name a claim which only one node can use, so more replicas are no cure.
 	HasExclusiveClaim bool
+	// IsOfBlockedDrain says that an upgrade fails because a PodDisruptionBudget blocks one of its drains.
+	IsOfBlockedDrain bool
+	// ResetsReplicasTo is set if a rollout fails only because the manifest states these replicas beside an autoscaler.
+	ResetsReplicasTo *int
 	// IsOfAnyPlacement says that the check fails wherever the pods are, and that where they are is not known.
 	IsOfAnyPlacement bool
 }
@@ -186,9 +192,13 @@ type Judged struct {
 	Demand   Demand
 	// Group has the workloads whose ready pods count together, this one included. It is nil if it is judged alone.
 	Group []workload.ID
-	// MadeUp is nil if the nodes were given. Needs is the least cluster on which its verdicts hold, if that is known.
+	// MadeUp is nil if the nodes were given. Needs is nil unless its passes are shown to hold on other clusters.
 	MadeUp *model.Layout
 	Needs  *Needs
+	// IsOnControlPlane says that the made-up nodes stand for a control plane, which the pods select.
+	IsOnControlPlane bool
+	// RollsOutBesideUnreadyPods says that a rollout would take one pod too many if it began while another is down.
+	RollsOutBesideUnreadyPods bool
 	// AssumesZonalVolumes says that it has a claim of which the input does not show how far its volume reaches.
 	AssumesZonalVolumes bool
 	// Unmodeled names what could take its running pods away, and was taken not to.
@@ -196,6 +206,7 @@ type Judged struct {
 
 	// isEvictable says that the workload's pods always find a node while any one is cordoned.
 	isEvictable bool
+	hasBudget   bool
 }
 
 // Outcome returns the result of a check, or nil if the check was not made.

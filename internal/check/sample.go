@@ -56,7 +56,7 @@ func (t *searcher) tryEachCount(ctx context.Context, doubtful [][]int) {
 				return g.member == member && g.moment == inTheEnd && g.event == actor.Rollout
 			}
 			if slices.ContainsFunc(t.open, isOfItsRollout) {
-				t.play(ctx, deployed, ptr.To(t.event(actor.Rollout, member)), by)
+				t.play(ctx, deployed, ptr.To(t.rollout(member)), by)
 			}
 			continue
 		}
@@ -75,7 +75,7 @@ func (t *searcher) tryEachCount(ctx context.Context, doubtful [][]int) {
 			scaled(largest, count)
 		}
 		if least < most && hasRollouts(t.scenario, t.members[member]) { // a rollout can leave the pods less even
-			scaled(t.play(ctx, largest, ptr.To(t.event(actor.Rollout, member)), by), least)
+			scaled(t.play(ctx, largest, ptr.To(t.rollout(member)), by), least)
 		}
 		for _, at := range starts {
 			t.probe(ctx, at, member, by)
@@ -108,6 +108,30 @@ func (t *searcher) probe(ctx context.Context, from visit, member int, by *explor
 		isAboutIt := func(g goal) bool { return g.moment == inTheEnd && g.isAbout(e) }
 		if !isAnother || slices.ContainsFunc(t.open, isAboutIt) {
 			t.play(ctx, from, &e, by)
+		}
+	}
+}
+
+// tryNodeChanges tries the events that can leave the pods less spread than they were: the replacement of a node in
+// each zone, and upgrades. The order of an upgrade decides whether an OrderedReady StatefulSet deadlocks, so that is
+// played several times.
+func (t *searcher) tryNodeChanges(ctx context.Context) {
+	const upgradesOfAStatefulSet = 24
+	if len(t.open) == 0 {
+		return
+	}
+	by := seekingHarm(0)
+	deployed := t.deploy(ctx, by)
+	w := deployed.State.world
+	for _, e := range replacements(w, t.firstNodeOfEachZone(w)) {
+		t.play(ctx, deployed, &e, by)
+	}
+	for _, e := range t.upgrades() {
+		if e.AtOnce > 1 {
+			t.play(ctx, deployed, &e, by)
+		}
+		for i := 0; e.AtOnce == 0 && t.startOrderMatters() && i < upgradesOfAStatefulSet; i++ {
+			t.play(ctx, deployed, &e, by)
 		}
 	}
 }
@@ -161,11 +185,13 @@ func (s *scenario) workOfAnEvent() int {
 func pick(events []actor.Event, by *explore.Seeded) actor.Event {
 	var kinds []actor.Event
 	for _, e := range events {
-		if kind := (actor.Event{Verb: e.Verb, Key: e.Key}); !slices.Contains(kinds, kind) {
+		if kind := (actor.Event{Verb: e.Verb, Key: e.Key, AtOnce: e.AtOnce}); !slices.Contains(kinds, kind) {
 			kinds = append(kinds, kind)
 		}
 	}
 	kind := kinds[explore.Choose(by, explore.Choice{Options: len(kinds)})]
-	events = slices.DeleteFunc(events, func(e actor.Event) bool { return e.Verb != kind.Verb || e.Key != kind.Key })
+	events = slices.DeleteFunc(events, func(e actor.Event) bool {
+		return e.Verb != kind.Verb || e.Key != kind.Key || e.AtOnce != kind.AtOnce
+	})
 	return events[explore.Choose(by, explore.Choice{Options: len(events)})]
 }

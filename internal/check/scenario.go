@@ -21,9 +21,13 @@ type scenario struct {
 
 	// zoneKey is the node label that stands for a zone.
 	zoneKey string
+	// drainedAtOnce is the most nodes that an upgrade drains at a time.
+	drainedAtOnce int
 	// madeUp is nil if the nodes were given, or all come from NodePools.
 	madeUp *madeUpCluster
-	goals  []goal
+	// standsForLargerClusters says that a proof must also hold with more zones, and with more nodes in any of them.
+	standsForLargerClusters bool
+	goals                   []goal
 	// survivesWith lists for each member those whose ready pods count together with its own, itself included.
 	survivesWith [][]int
 	// demands says for each member how many of those pods must stay ready.
@@ -90,18 +94,28 @@ func (c *Checker) scenarioOf(config actor.Config) *scenario {
 		checker: c, members: config.Workloads, start: actor.New(config),
 		zoneKey: c.DomainKey, survivesWith: c.survivingTogether(config.Workloads),
 	}
+	s.drainedAtOnce = actor.MostDrainedAtOnce(config.Nodes.Len())
 	s.start.Distinguish(c.DomainKey)
 	for member, w := range s.members {
 		s.demands = append(s.demands, c.demandOn(s.start, s.survivesWith[member]))
 		for _, p := range properties {
-			isLeftOut := w.IsBackground || slices.Contains(c.Disable, p.Name) || Ignores(w, string(p.Name))
-			if p.appliesTo(s, w) && !isLeftOut {
+			isPremise := p.Name == Drains && len(s.start.Budgets(member)) > 0 && c.asksFor(SurvivesUpgrade, w) &&
+				survivesUpgradeCheck.appliesTo(s, w)
+			if p.appliesTo(s, w) && (c.asksFor(p.Name, w) || isPremise) {
 				s.goals = append(s.goals, goal{p, member})
 			}
 		}
 	}
 	return s
 }
+
+// asksFor reports whether a check of a workload is to be reported.
+func (c *Checker) asksFor(check Name, w *inventory.Deployed) bool {
+	return !w.IsBackground && !slices.Contains(c.Disable, check) && !Ignores(w, string(check))
+}
+
+// hasZones reports whether a zone can fail while the cluster goes on.
+func (s *scenario) hasZones() bool { return len(s.zones()) > 0 && !s.checker.LacksZones() }
 
 func (s *scenario) zones() []string { return s.start.State.Nodes.Topology(s.zoneKey).Values }
 
@@ -132,9 +146,12 @@ func (c *Checker) judgeTied(ctx context.Context, members []*inventory.Deployed) 
 			Source: w, Demand: s.demands[member], Group: s.groupOf(member), Needs: a.needs,
 			AssumesZonalVolumes: s.start.AssumesZonal(member), isEvictable: a.isEvictable[member],
 		}
+		judged[member].hasBudget = len(s.start.Budgets(member)) > 0
+		judged[member].RollsOutBesideUnreadyPods = s.rollsOutBesideUnreadyPods(member)
 		judged[member].Unmodeled = s.unmodeled(member)
 		if s.madeUp != nil {
 			judged[member].MadeUp = &s.madeUp.Layout
+			judged[member].IsOnControlPlane = s.madeUp.isControlPlane
 		}
 	}
 	gaps := s.placementGaps()

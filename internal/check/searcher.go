@@ -39,7 +39,7 @@ type histories uint8
 
 const (
 	allHistories histories = iota
-	// ordinaryHistories have no scale-down, no loss and no deleted node.
+	// ordinaryHistories have no event that leaves a rare history.
 	ordinaryHistories
 	// deploymentOnly has no event at all.
 	deploymentOnly
@@ -78,7 +78,9 @@ func (t *searcher) Events(at state) []actor.Event {
 		nodes = distinctNodes(at.world, nodes)
 	}
 	events := t.everydayEvents(at, nodes, t.histories)
-	events = slices.DeleteFunc(events, func(e actor.Event) bool { return e.Verb == actor.Retire })
+	events = slices.DeleteFunc(events, func(e actor.Event) bool {
+		return e.Verb == actor.Retire || e == actor.Event{Verb: actor.Upgrade} && t.upgradeIsOnlyDrains(at.world)
+	})
 	if !t.uses(shortPoolSearch) && at.during == noEvent {
 		events = append(events, retirements(at.world, at.world.AutoscaledNodes())...)
 	}
@@ -144,7 +146,7 @@ func (t *searcher) addStory(witness *Witness, g goal, at visit) bool {
 	}
 	last := []actor.Event{{Verb: g.event}}
 	if g.event == actor.Rollout {
-		last[0] = t.event(actor.Rollout, g.member)
+		last[0] = t.rollout(g.member)
 		if !at.State.hasSlowPods {
 			last = slices.Insert(last, 0, actor.Event{Verb: actor.SlowPods})
 		}
@@ -175,19 +177,19 @@ func (s *scenario) fallsTo(left int, w *actor.World, member int, events []actor.
 	return false
 }
 
-// FollowUp returns the event that ends a rollout, a drain or an outage. After an event that has stalled, nothing comes.
+// FollowUp returns the event that ends the one under way. After an event that has stalled, nothing comes.
 func (t *searcher) FollowUp(s state) (actor.Event, bool) {
 	if s.events > t.checker.Depth {
 		return noEvent, false
 	}
 	switch s.during.Verb {
-	case actor.Rollout:
+	case actor.Rollout, actor.Apply:
 		return noEvent, t.holdsForAll(s, hasRolledOut)
 	case actor.Drain:
 		return actor.Event{Verb: actor.Recover}, t.holdsForAll(s, isDrained)
-	case actor.Retire:
+	case actor.Retire, actor.Upgrade:
 		return noEvent, t.holdsForAll(s, isDrained)
-	case actor.Outage:
+	case actor.Outage, actor.Replace:
 		return actor.Event{Verb: actor.Recover}, true
 	}
 	return actor.Event{Verb: actor.SlowPods}, !s.hasSlowPods && !t.podSpeedIsIrrelevant()

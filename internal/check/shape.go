@@ -58,8 +58,11 @@ func (c *Checker) On(shape Shape, workloads []*inventory.Deployed) *Checker {
 	return &on
 }
 
-// Domains returns how many zones the nodes are in, or can come in.
+// Domains returns how many zones the nodes are in, or can come in. Without zones to lose, it is the number of nodes.
 func (c *Checker) Domains() int {
+	if c.LacksZones() {
+		return c.nodes.Len()
+	}
 	if !c.HasNodes() || c.Pools.HasNodePools() {
 		return madeUpZones
 	}

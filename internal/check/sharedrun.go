@@ -21,14 +21,18 @@ type ZoneLoss struct {
 	WithoutRoom int
 }
 
-// ShareNodes plays all workloads together on nodes that were given, which shows where room runs out: once as they
-// are deployed, and once for the loss of each zone. A failure that it sees goes into the outcomes of judged.
+// ShareNodes plays all workloads together on nodes that were given, which shows where room runs out: as they are
+// deployed, through the events of the judged workloads, and through the loss of each zone. A failure that it sees goes
+// into the outcomes of judged.
 func (c *Checker) ShareNodes(ctx context.Context, workloads []*inventory.Deployed, judged []Judged) []ZoneLoss {
 	const mostPlayed = 12
 	if c.nodes == nil {
 		return nil
 	}
 	zones := slices.Sorted(slices.Values(c.nodes.Topology(c.DomainKey).Values))
+	if c.LacksZones() {
+		zones = nil
+	}
 	runs := make([]*sharedRun, min(len(zones), mostPlayed)+1)
 	InParallel(len(runs), nil, func(i int) {
 		runs[i] = c.deployTogether(ctx, workloads)
@@ -36,6 +40,9 @@ func (c *Checker) ShareNodes(ctx context.Context, workloads []*inventory.Deploye
 			runs[i].lose(ctx, zones[i-1])
 		}
 		runs[i].noteShortages()
+		if i == 0 {
+			runs[i].playEvents(ctx, judged)
+		}
 		runs[i].world, runs[i].scenario = nil, nil // a large cluster's take much memory
 	})
 	var losses []ZoneLoss
@@ -117,17 +124,27 @@ func (p *sharedRun) noteShortages() {
 	if len(p.events) > 0 {
 		broken = recoversCheck
 	}
-	for member, w := range p.members {
-		if _, refusals := p.world.Refusals(member); !slices.Contains(refusals, scheduler.Full) {
+	for member := range p.members {
+		p.loss.WithoutRoom += p.noteShortagesOf(goal{broken, member})
+	}
+}
+
+// noteShortagesOf records a failure of each goal that is broken while full nodes leave a pod of its member Pending. It
+// returns how many such pods there are.
+func (p *sharedRun) noteShortagesOf(goals ...goal) (pending int) {
+	for _, g := range goals {
+		_, refusals := p.world.Refusals(g.member)
+		if !slices.Contains(refusals, scheduler.Full) || g.holds(p.world.Status(g.member)) {
 			continue
 		}
-		o := p.failure(goal{broken, member}, 0)
-		p.loss.WithoutRoom += o.Failure.Status.Pending
-		for _, rescuer := range p.world.Gaps(member, actor.PendingPods) {
+		w, o := p.members[g.member], p.failure(g, 0)
+		pending += o.Failure.Status.Pending
+		for _, rescuer := range p.world.Gaps(g.member, actor.PendingPods) {
 			o.DependsOn = append(o.DependsOn, rescuer.What)
 		}
 		p.failures[w] = append(p.failures[w], o)
 	}
+	return pending
 }
 
 // failure returns the result of a goal that the world breaks as it is now. left is as in a [Witness].
@@ -142,11 +159,17 @@ func (p *sharedRun) failure(g goal, left int) Result {
 	return Result{Check: g.Name, Failure: f}
 }
 
-// enterInto puts the failures of this run in the place of the passes of a workload.
+// enterInto puts the failures of this run in the place of a workload's passes, and of its milder failures.
 func (p *sharedRun) enterInto(w Judged) {
 	for _, seen := range p.failures[w.Source] {
-		if o := w.Outcome(seen.Check); o != nil && o.Severity() == "" {
+		o := w.Outcome(seen.Check)
+		if o == nil {
+			continue
+		}
+		isWorse := o.Verdict() == Fails && seen.Verdict() == Fails && seen.Failure.outweighs(o.Failure.rating)
+		if o.Severity() == "" || isWorse {
 			*o = seen
+			w.restUpgradeOnDrains()
 		}
 	}
 }

@@ -31,7 +31,7 @@ func stallTrouble(w *inventory.Deployed, f *Failure) words.Trouble {
 	case f.Mitigation == TooFewReplicas:
 		return words.NoSpareReplica
 	case f.Cause.Kind == actor.NoNodeFits:
-		return words.NoNode
+		return pendingTrouble(f.Cause, words.NoNode)
 	case f.Cause.Kind == actor.BudgetHoldsPods && (!actor.Scales(w.Kind) || f.Cause.Unscalable != ""):
 		return words.BudgetHoldsJob
 	case f.Cause.Kind == actor.BudgetHoldsPods && f.Cause.Unready > 0 && len(f.Cause.Budgets) == 1:
@@ -54,4 +54,21 @@ func (f *Failure) unlessOnOneClaim(cure string) string {
 		return "its ReadWriteOnce claim allows no pod on a second node"
 	}
 	return cure
+}
+
+// pendingTrouble names what keeps pods Pending, if that is the lack of room or a volume. Where a constraint has a part
+// in it, or no pod is Pending, it returns the other trouble.
+func pendingTrouble(cause actor.Cause, otherwise words.Trouble) words.Trouble {
+	met := func(refusal scheduler.Refusal) bool { return slices.Contains(cause.Refusals, refusal) }
+	switch {
+	case met(scheduler.Skewed):
+		return otherwise
+	case met(scheduler.Full):
+		return words.NoRoom
+	case met(scheduler.AntiAffinityUnmet), met(scheduler.ExistingAntiAffinity), met(scheduler.MissingLabel):
+		return otherwise
+	case met(scheduler.VolumeElsewhere), met(scheduler.VolumeInOtherZone):
+		return words.HeldByVolume
+	}
+	return otherwise
 }

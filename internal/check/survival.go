@@ -71,16 +71,22 @@ func dipReason(event string, f *Failure, cure string) string {
 	return reason + ": " + cure
 }
 
-// survivalTrouble returns the trouble that comes before a check's own: too few replicas, or pods without a node.
+// survivalTrouble returns the trouble that comes before a check's own: pods that are not ready or have no node, or too
+// few replicas.
 func survivalTrouble(w *inventory.Deployed, f *Failure, own words.Trouble) words.Trouble {
 	least, _ := w.Counts()
+	isShortAlready := f.Before < min(f.Needed, f.Replicas)
 	switch {
-	case least == 1 && f.Replicas <= 1 && (f.Before > 0 || f.Mitigation == TooFewReplicas):
+	case f.Status.Unready > 0 && (isShortAlready || f.Mitigation != TooFewReplicas):
+		return words.UnreadyPods
+	case isShortAlready:
+		return pendingTrouble(f.Cause, words.NoNode)
+	case least == 1 && f.Replicas <= 1:
 		return words.OneReplica
 	case f.Mitigation == TooFewReplicas:
 		return words.NoSpareReplica
-	case f.Cause.Kind == actor.NoNodeFits, f.Before < f.Needed:
-		return words.NoNode
+	case f.Cause.Kind == actor.NoNodeFits:
+		return pendingTrouble(f.Cause, words.NoNode)
 	}
 	return own
 }

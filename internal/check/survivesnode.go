@@ -32,7 +32,6 @@ var survivesNodeCheck = &Property{
 		}
 		return r
 	},
-	smallestCluster: func(Basis) Needs { return Needs{Nodes: 2} },
 
 	addDetails: func(f *Failure, s *scenario, w *actor.World, member int) {
 		f.Ready = s.readyOn(w, member, model.EachNode)

@@ -1,6 +1,8 @@
 package check
 
 import (
+	"fmt"
+
 	appsv1 "k8s.io/api/apps/v1"
 
 	"github.com/topospread/topospread/internal/model/actor"
@@ -32,8 +34,19 @@ var survivesRolloutCheck = &Property{
 	},
 	dependsOn: []actor.Aspect{actor.Rollouts},
 
+	addDetails: func(f *Failure, s *scenario, w *actor.World, member int) {
+		all, _ := s.countPods(w, member)
+		ready, replicas := w.Ready(member)
+		stated, resets := s.members[member].AppliedReplicas()
+		if resets && all-ready+w.FewestInRollout(member, replicas, ready) >= f.Needed {
+			f.ResetsReplicasTo = &stated
+		}
+	},
 	reason: func(f *Failure) string { return dipReason("the rollout", f, rolloutCure(f)) },
 	trouble: func(w *inventory.Deployed, f *Failure) words.Trouble {
+		if f.ResetsReplicasTo != nil {
+			return words.ReplicasReset
+		}
 		if f.Mitigation == Recreate {
 			return words.Recreate
 		}
@@ -47,6 +60,10 @@ func recreates(w *inventory.Deployed) bool {
 }
 
 func rolloutCure(f *Failure) string {
+	if f.ResetsReplicasTo != nil {
+		return fmt.Sprintf("each apply sets replicas: %d until the autoscaler's next pass; remove replicas from the manifest",
+			*f.ResetsReplicasTo)
+	}
 	switch f.Mitigation {
 	case Recreate:
 		return "Recreate stops all the old pods first; " +
@@ -62,7 +79,25 @@ func rolloutCure(f *Failure) string {
 func (s *scenario) survivorsOfRollout(w *actor.World, member int) int {
 	all, _ := s.countPods(w, member)
 	ready, replicas := w.Ready(member)
-	return all - ready + w.FewestInRollout(member, replicas, ready)
+	return all - ready + s.fewestInRollout(member, replicas, ready)
+}
+
+// fewestInRollout returns how many of a member's ready pods a rollout keeps. If the manifest resets the replicas, the
+// strategy works on those: replicas: 1 with maxUnavailable: 1 keeps none, however many the autoscaler had asked for.
+func (s *scenario) fewestInRollout(member, replicas, ready int) int {
+	if stated, resets := s.members[member].AppliedReplicas(); resets {
+		replicas, ready = stated, min(ready, stated)
+	}
+	return s.start.FewestInRollout(member, replicas, ready)
+}
+
+// rollsOutBesideUnreadyPods reports whether a member is a Parallel StatefulSet that cannot spare two pods. Its rollout
+// deletes the highest pod without a look at the others, and asks no PodDisruptionBudget.
+func (s *scenario) rollsOutBesideUnreadyPods(member int) bool {
+	set, isSet := s.members[member].Typed.(*appsv1.StatefulSet)
+	least, _ := s.members[member].Counts()
+	return isSet && set.Spec.PodManagementPolicy == appsv1.ParallelPodManagement && s.start.UpdatesAll(member) &&
+		least-2 < s.demands[member].Of(least)
 }
 
 // survivesRollout proves that enough pods stay ready if no new pod ever becomes so. With 4 replicas and maxUnavailable:
@@ -73,6 +108,6 @@ func (p *prover) survivesRollout(member int) bool {
 		if m != member {
 			return ready
 		}
-		return func(replicas int) int { return p.start.FewestInRollout(m, replicas, ready(replicas)) }
+		return func(replicas int) int { return p.fewestInRollout(m, replicas, ready(replicas)) }
 	})
 }

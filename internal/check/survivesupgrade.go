@@ -17,7 +17,8 @@ var survivesUpgradeCheck = &Property{
 	Name:     SurvivesUpgrade,
 	Severity: diag.Error,
 	Summary:  "A node upgrade can take the workload down",
-	Doc: "While the nodes are drained in turn, too many pods are evicted before their replacements are ready. " +
+	Doc: "While the nodes are drained in turn, too many pods are evicted before their replacements are ready, " +
+		"or a PodDisruptionBudget blocks a drain, which is then forced. " +
 		"It is a warning for one replica, and where there is no PodDisruptionBudget at all.",
 
 	moment:    atEveryStep,
@@ -39,13 +40,52 @@ var survivesUpgradeCheck = &Property{
 			f.Budget = budgets[0].Name
 		}
 	},
-	reason: func(f *Failure) string { return dipReason("draining the nodes in turn", f, upgradeCure(f)) },
+	reason: func(f *Failure) string {
+		if f.IsOfBlockedDrain {
+			return withCause("a drain does not finish, so an upgrade fails or deletes the pods by force", f.Cause)
+		}
+		return dipReason("draining the nodes in turn", f, upgradeCure(f))
+	},
 	trouble: func(w *inventory.Deployed, f *Failure) words.Trouble {
+		if f.IsOfBlockedDrain {
+			return stallTrouble(w, f)
+		}
 		if f.Budget == "" {
 			return survivalTrouble(w, f, words.NoBudget)
 		}
 		return survivalTrouble(w, f, words.LooseBudget)
 	},
+}
+
+// restUpgradeOnDrains makes a pass of [SurvivesUpgrade] no better than the result of [Drains]. A PodDisruptionBudget
+// protects the pods only while the drains finish, since a cloud forces a drain that is blocked.
+func (w *Judged) restUpgradeOnDrains() {
+	upgrade, drains := w.Outcome(SurvivesUpgrade), w.Outcome(Drains)
+	if upgrade == nil || drains == nil || !w.hasBudget || upgrade.Verdict() == Unknown {
+		return
+	}
+	switch drains.Verdict() {
+	case Unknown:
+		if upgrade.Failure == nil {
+			upgrade.DependsOn = drains.DependsOn
+		}
+	case Likely:
+		upgrade.Basis = min(upgrade.Basis, drains.Basis)
+		upgrade.TakesOthersToStay = upgrade.TakesOthersToStay || drains.TakesOthersToStay
+	case Fails:
+		if drains.Failure.Status.Unevicted == 0 || drains.Failure.Mitigation == DoNotDisrupt {
+			return // it is not the budget that holds up the drain
+		}
+		blocked := *drains.Failure
+		blocked.IsOfBlockedDrain = true
+		if _, most := w.Source.Counts(); most <= w.Demand.Of(most) {
+			blocked.Grade = FailsEveryTime // as it does without the budget
+		}
+		if upgrade.Failure == nil || blocked.outweighs(upgrade.Failure.rating) {
+			upgrade.Failure = &blocked
+		}
+	case Guaranteed:
+	}
 }
 
 func upgradeCure(f *Failure) string {

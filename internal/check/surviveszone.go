@@ -17,7 +17,7 @@ var survivesZoneCheck = &Property{
 
 	moment:    atRest,
 	event:     actor.Outage,
-	appliesTo: func(s *scenario, w *inventory.Deployed) bool { return hasReplicas(s, w) && len(s.zones()) > 0 },
+	appliesTo: func(s *scenario, w *inventory.Deployed) bool { return hasReplicas(s, w) && s.hasZones() },
 	survivors: func(s *scenario, w *actor.World, member int) int { return s.survivorsOfLoss(w, member, s.zoneKey) },
 	lostKey:   func(s *scenario) string { return s.zoneKey },
 	prove: func(p *prover, member int) bool {
@@ -29,12 +29,6 @@ var survivesZoneCheck = &Property{
 			return zoneWithoutNode
 		}
 		return r
-	},
-	smallestCluster: func(basis Basis) Needs {
-		if basis == Sample { // the pass was seen on three zones, and a failure on two could go unseen
-			return Needs{Nodes: madeUpZones, Zones: madeUpZones}
-		}
-		return Needs{Nodes: 2, Zones: 2}
 	},
 
 	addDetails: func(f *Failure, s *scenario, w *actor.World, member int) {

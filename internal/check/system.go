@@ -8,19 +8,19 @@ import (
 // A state is a world, with what the checks need to know of its history.
 type state struct {
 	world *actor.World
-	// during is the rollout, drain, retirement or outage whose end is yet to be judged, if any.
+	// during is the event whose end is yet to be judged, or that has yet to be undone, if any.
 	during actor.Event
 	// events counts the everyday events so far.
 	events int
-	// isRare says that there has been a scale-down, a loss or the deletion of a node.
+	// isRare says that there has been an event that leaves a rare history.
 	isRare      bool
 	hasSlowPods bool
 }
 
 type visit = explore.Visit[state, actor.Event]
 
-// noEvent stands for no event being under way. As a follow-up, it only marks that a rollout or a retirement has
-// finished.
+// noEvent stands for no event being under way. As a follow-up, it only marks that a rollout, an upgrade or a
+// retirement has finished.
 var noEvent actor.Event
 
 // A system is the model as package explore sees it.
@@ -44,13 +44,14 @@ func (sys system) Settle(s state, by explore.Chooser) state {
 }
 
 func (sys system) Begin(s state, e actor.Event, by explore.Chooser) state {
-	s.isRare = s.isRare || s.during.Verb == actor.Outage || e.Verb == actor.Retire || sys.scalesDown(s.world, e)
+	// The checks about an outage are judged while it lasts, so it makes the history rare only once it is over.
+	s.isRare = s.isRare || s.during.Verb == actor.Outage || e.Verb != actor.Outage && sys.leavesRareHistory(s.world, e)
 	s.hasSlowPods = s.hasSlowPods || e.Verb == actor.SlowPods
 	s.during = noEvent
 	switch e.Verb {
 	case noEvent.Verb:
 		return s
-	case actor.Rollout, actor.Drain, actor.Outage, actor.Retire:
+	case actor.Rollout, actor.Apply, actor.Drain, actor.Upgrade, actor.Outage, actor.Retire, actor.Replace:
 		s.during = e
 		s.events++
 	case actor.Scale, actor.DeletePods:

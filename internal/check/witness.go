@@ -58,7 +58,8 @@ func (s *scenario) frequency(ctx context.Context, g goal, witness Witness, repla
 		t.purpose = findBrokenGoals
 		if t.Look(at) && g.moment == inTheEnd {
 			for _, e := range t.everydayEvents(at.State, t.nodesWithPods(at.State.world), allHistories) {
-				if e.Verb == witness.Events[len(before)].Verb && len(t.open) > 0 && ctx.Err() == nil {
+				last := witness.Events[len(before)]
+				if e.Verb == last.Verb && e.AtOnce == last.AtOnce && len(t.open) > 0 && ctx.Err() == nil {
 					t.Look(explore.Play(t.system, at, &e, by))
 				}
 			}

@@ -15,6 +15,9 @@ type Choice struct {
 	Keys func() []string
 	// Harmful, if set, returns the option that is likeliest to lead to a failure.
 	Harmful func() int
+	// Shortcut, if HasShortcut is set, is an option after which all can happen that the others lead to.
+	Shortcut    int
+	HasShortcut bool
 }
 
 // A Chooser settles every choice of a run.
@@ -37,6 +40,7 @@ type Path []int
 // A Seeded chooser follows a path as far as that goes, and then takes one of the usual options at random.
 type Seeded struct {
 	path   Path
+	source *rand.PCG
 	random *rand.Rand
 	// Taken grows with each choice if Records is set.
 	Taken   Path
@@ -48,7 +52,15 @@ type Seeded struct {
 
 // NewSeeded returns a chooser. The path may be empty.
 func NewSeeded(seed uint64, path Path) *Seeded {
-	return &Seeded{path: path, random: rand.New(rand.NewPCG(seed, 0))}
+	source := rand.NewPCG(seed, 0)
+	return &Seeded{path: path, source: source, random: rand.New(source)}
+}
+
+// Fork returns a chooser that goes on as this one would, apart from it.
+func (s *Seeded) Fork() *Seeded {
+	fork, source := *s, *s.source
+	fork.source, fork.random, fork.Taken = &source, rand.New(&source), slices.Clone(s.Taken)
+	return &fork
 }
 
 func (s *Seeded) choose(c Choice) (option int) {
@@ -94,6 +106,9 @@ func (e *every) choose(c Choice) int {
 }
 
 func (e *every) distinct(c Choice) point {
+	if c.HasShortcut {
+		return point{c.Shortcut}
+	}
 	var keys []string
 	if c.Keys != nil && !e.ignoresKeys {
 		keys = c.Keys()

@@ -57,6 +57,11 @@ func (c *Claim) IsExclusive() bool { return c.IsForOneNode || c.IsForOnePod }
 // IsProvisioned reports whether the claim gets a new volume, whatever others take.
 func (c *Claim) IsProvisioned() bool { return c.volume == nil && c.provisioner != nil }
 
+// FollowsPodToItsZone reports whether the claim gets a new volume in the zone of its first pod, whichever that is.
+func (c *Claim) FollowsPodToItsZone() bool {
+	return c.IsProvisioned() && !c.IsImmediate && !c.NamesNodes() && c.provisioner.key == corev1.LabelTopologyZone
+}
+
 // Reach encodes how the claim's possible volumes look from a node. Nodes with the same answer are alike to it.
 func (c *Claim) Reach(node *corev1.Node) string {
 	var reach []byte

@@ -25,14 +25,16 @@ const (
 	Down
 	Evicting
 	Removed
-	// Upgraded has had its turn in the upgrade that is under way.
-	Upgraded
+	// Upgrading is drained by the upgrade that is under way.
+	Upgrading
 	// Booting has joined the cluster, and is not Ready yet.
 	Booting
 	// Retiring is drained, and is deleted once it is empty.
 	Retiring
 	// Snug was made no larger than one pod needs, beside those of DaemonSets.
 	Snug
+	// Replaced is Removed until a like node joins in its place.
+	Replaced
 )
 
 // The taints that a status stands for.

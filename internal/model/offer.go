@@ -96,7 +96,7 @@ func (n *Nodes) joining(offer int, status Status) (_ *Nodes, index int) {
 	const allBits = ^Status(0)
 	from := origin{n.Pool(offer), offer, true}
 	for i := n.offers[len(n.offers)-1] + 1; i < n.Len(); i++ {
-		if n.origins[i] == from && n.Is(i, Removed) {
+		if n.origins[i] == from && n.Is(i, Removed) && !n.Is(i, Replaced) {
 			return n.With([]int{i}, status, allBits), i
 		}
 	}

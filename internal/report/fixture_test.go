@@ -133,7 +133,7 @@ func verifyReport() *report.Report {
 		Reason: "it depends on a volume",
 	})
 	add(r, "", "web", fails(verify.Drains, diag.Error, "budget-blocks-drain"), fails(verify.SurvivesZone, diag.Error, "not-spread"))
-	r.Workloads[0].Assumed, r.Workloads[0].Needs = []string{"a volume binds late"}, &verify.Needs{Nodes: 2, Zones: 2}
+	r.Workloads[0].Assumed, r.Workloads[0].Needs = []string{"a volume binds late"}, &verify.Needs{Nodes: 2, Zones: 2, NodesPerZone: 1}
 	r.Workloads[1].Suggestion = suggestion("web")
 	return r
 }

@@ -76,7 +76,12 @@ func demands(b *strings.Builder, r *Report) {
 	}
 	wrap(b, "Must stay ready: ", phrase.Sentence(strings.Join(parts, "; ")))
 	if needs := r.needs(); needs != nil {
-		wrap(b, "Largest need: ", words.Needs(needs.Nodes, needs.Zones)+".")
+		text := words.Needs(needs.Zones, needs.NodesPerZone)
+		withNeeds := slices.DeleteFunc(slices.Clone(r.Workloads), func(w Workload) bool { return w.Needs == nil })
+		if others := len(r.Workloads) - len(withNeeds); others > 0 {
+			text += "; none can be stated for " + phrase.Count(others, "workload")
+		}
+		wrap(b, "Largest need: ", text+".")
 	}
 }
 

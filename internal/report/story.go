@@ -23,7 +23,7 @@ func (t Text) story(b *strings.Builder, o verify.Outcome) {
 	switch {
 	case o.FailedRuns == 0:
 		fmt.Fprintf(b, "  It came in none of %s: it needs rare ties or a delay. To replay it:\n", runs)
-	case o.Check == verify.SurvivesRollout, o.Check == verify.SurvivesUpgrade:
+	case o.Check == verify.SurvivesRollout, o.Check == verify.SurvivesUpgrade && o.Ready == nil: // not a blocked drain
 		fmt.Fprintf(b, "  With slow pods, it could come after %d of %s. To replay it:\n", o.FailedRuns, runs)
 	default:
 		fmt.Fprintf(b, "  It came in %d of %s. To replay it:\n", o.FailedRuns, runs)

@@ -23,7 +23,7 @@ func rowOf(name string, w Workload) row {
 		premises = append(premises, words.Demand(w.MinAvailable)+" must stay ready")
 	}
 	if w.Needs != nil {
-		premises = append(premises, "needs "+words.Needs(w.Needs.Nodes, w.Needs.Zones))
+		premises = append(premises, "needs "+words.Needs(w.Needs.Zones, w.Needs.NodesPerZone))
 	}
 	return row{heading: joinNonEmpty(": ", name, strings.Join(premises, "; ")), outcomes: w.shown()}
 }

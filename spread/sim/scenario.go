@@ -98,7 +98,7 @@ func (s *scenario) limitTo(ids []string) error {
 func (s *scenario) checkSteps() error {
 	for _, step := range s.steps {
 		switch e := step.event; {
-		case e.Verb == "", e.Replicas < 0:
+		case e.Verb == "", e.Replicas < 0, e.AtOnce < 0:
 			return errors.New("a step is malformed; make it with a function such as Scale or ParseStep")
 		case e.Verb == actor.AddNode && len(k8svalidation.IsValidLabelValue(e.Value)) > 0:
 			return fmt.Errorf("step %s: %s", step, validation.NotALabelValue(e.Value))
@@ -134,6 +134,9 @@ func (s *scenario) checkSize() error {
 		for _, step := range s.steps {
 			if step.event.Verb == actor.Scale && step.actsOn(w) {
 				most = max(most, min(step.event.Replicas, math.MaxInt32))
+			}
+			if step.event.Verb == actor.Apply && step.actsOn(w) {
+				most = max(most, w.MostReplicas())
 			}
 		}
 		s.pods += most

@@ -29,10 +29,14 @@ func Scale(replicas int) Step {
 // Rollout gives every Deployment and StatefulSet a new revision, as kubectl rollout restart does.
 func Rollout() Step { return Step{event: actor.Event{Verb: actor.Rollout}} }
 
+// Apply is a [Rollout] by kubectl apply, Helm or a GitOps controller. It also sets the replicas that a manifest states
+// outside the bounds of its autoscaler, which corrects them once nothing else happens.
+func Apply() Step { return Step{event: actor.Event{Verb: actor.Apply}} }
+
 // DeletePods deletes all pods at once. Their controllers replace them.
 func DeletePods() Step { return Step{event: actor.Event{Verb: actor.DeletePods}} }
 
-// For limits a [Scale], [Rollout] or [DeletePods] to the workloads with a name,
+// For limits a [Scale], [Rollout], [Apply] or [DeletePods] to the workloads with a name,
 // or to the one workload that KIND/NAMESPACE/NAME stands for.
 func (s Step) For(workload string) Step {
 	s.target = workload
@@ -46,6 +50,18 @@ func Drain(node string) Step { return Step{event: actor.Event{Verb: actor.Drain,
 // for their replacements, which take time as after [SlowPods].
 func Upgrade() Step { return Step{event: actor.Event{Verb: actor.Upgrade}} }
 
+// UpgradeAtOnce is an [Upgrade] that drains up to so many nodes at a time. With two or more, it deletes the pods in
+// spite of their budgets once all its drains are held up.
+func UpgradeAtOnce(nodes int) Step {
+	if nodes == 1 {
+		return Upgrade()
+	}
+	return Step{event: actor.Event{Verb: actor.Upgrade, AtOnce: nodes}}
+}
+
+// Replace deletes a node and its pods. At the next [Recover], a like node joins in its place.
+func Replace(node string) Step { return Step{event: actor.Event{Verb: actor.Replace, Value: node}} }
+
 // SlowPods makes pods take time in all later steps: one is ready, or gone, only once nothing else can happen.
 // Without it, they are so at once.
 func SlowPods() Step { return Step{event: actor.Event{Verb: actor.SlowPods}} }
@@ -56,7 +72,7 @@ func Outage(key, value string) Step {
 	return Step{event: actor.Event{Verb: actor.Outage, Key: key, Value: value}}
 }
 
-// Recover brings back every node that is unreachable or cordoned.
+// Recover brings back every node that is unreachable, cordoned or being replaced.
 func Recover() Step { return Step{event: actor.Event{Verb: actor.Recover}} }
 
 // Remove deletes the nodes with a label, and their pods. If key is empty, value names a node, or else a zone.
@@ -81,7 +97,9 @@ var usages = map[actor.Verb]string{
 	actor.Drain:      "drain=NODE",
 	actor.Outage:     "outage=ZONE or outage=KEY=VALUE",
 	actor.Recover:    "recover",
-	actor.Upgrade:    "upgrade",
+	actor.Upgrade:    "upgrade, or upgrade=3 for three nodes at once",
+	actor.Apply:      "apply or apply=NAME",
+	actor.Replace:    "replace=NODE",
 	actor.SlowPods:   "slow-pods",
 	actor.Remove:     "remove=NODE, remove=ZONE or remove=KEY=VALUE",
 	actor.Retire:     "retire, retire=NODE, retire=ZONE or retire=KEY=VALUE",
@@ -90,7 +108,7 @@ var usages = map[actor.Verb]string{
 
 // ParseStep reads scale=N, scale=NAME:N, rollout, rollout=NAME, delete-pods, delete-pods=NAME, drain=NODE, outage=ZONE,
 // outage=KEY=VALUE, recover, remove=NODE, remove=ZONE, remove=KEY=VALUE, retire alone or as remove,
-// add-node=ZONE, upgrade or slow-pods.
+// add-node=ZONE, replace=NODE, apply, apply=NAME, upgrade, upgrade=N or slow-pods.
 func ParseStep(text string) (Step, error) {
 	name, argument, _ := strings.Cut(text, "=")
 	verb := actor.Verb(name)
@@ -99,10 +117,16 @@ func ParseStep(text string) (Step, error) {
 	switch {
 	case usages[verb] == "":
 		return Step{}, errors.New("unknown step: " + phrase.NotOneOf(verb, slices.Sorted(maps.Keys(usages))))
-	case verb == actor.Rollout, verb == actor.DeletePods:
+	case verb == actor.Rollout, verb == actor.Apply, verb == actor.DeletePods:
 		return Step{event: actor.Event{Verb: verb}, target: argument}, nil
 	case text == string(actor.Retire):
 		return Retire("", ""), nil
+	case verb == actor.Upgrade && argument != "":
+		nodes, err := strconv.Atoi(argument)
+		if err != nil || nodes < 1 {
+			return Step{}, malformed
+		}
+		return UpgradeAtOnce(nodes), nil
 	case (argument == "") != (verb == actor.Recover || verb == actor.Upgrade || verb == actor.SlowPods):
 		return Step{}, malformed
 	case verb == actor.Scale:

@@ -23,7 +23,7 @@ func namesOf(ids []workload.ID) (names []string) {
 }
 
 func resultOf(c *check.Checker, judged []check.Judged, losses []check.ZoneLoss) Result {
-	r := Result{Workloads: []Workload{}, Findings: []Finding{}, Premises: premisesOf(c)}
+	r := Result{Workloads: []Workload{}, Findings: []Finding{}, Premises: premisesOf(c, judged)}
 	for _, w := range c.Inventory.Workloads {
 		for _, fault := range c.Faults(w) {
 			r.Findings = append(r.Findings, findingOn(w, fault))
@@ -69,7 +69,7 @@ func workloadOf(w check.Judged) Workload {
 	out := Workload{
 		Kind: w.Source.KindName, Namespace: w.Source.Namespace(), Name: w.Source.Meta.GetName(),
 		Index: w.Source.Index, Replicas: w.Source.Replicas, Checks: outcomesOf(w),
-		MadeUpCluster: describeMadeUp(w.MadeUp), Needs: (*Needs)(w.Needs), Assumed: assumptionsOn(w),
+		MadeUpCluster: describeMadeUp(w), Needs: needsOf(w.Needs), Assumed: assumptionsOn(w),
 	}
 	for i, o := range w.Outcomes {
 		if o.Check.IsOfSurvival() {
@@ -80,6 +80,13 @@ func workloadOf(w check.Judged) Workload {
 		}
 	}
 	return out
+}
+
+func needsOf(n *check.Needs) *Needs {
+	if n == nil {
+		return nil
+	}
+	return &Needs{Nodes: max(n.Zones, 1) * n.NodesPerZone, Zones: n.Zones, NodesPerZone: n.NodesPerZone}
 }
 
 func outcomesOf(w check.Judged) []Outcome {

@@ -98,10 +98,11 @@ func TestFailuresThatTakeAHistoryOrASize(t *testing.T) {
 	}
 }
 
-func TestTheVerdictsHoldOnTheLeastClusterAndOnNoSmaller(t *testing.T) {
+func TestTheVerdictsHoldFromTheNeedOnAndOnNoSmallerCluster(t *testing.T) {
+	zonal := fmt.Sprintf(byZone, ", matchLabelKeys: [pod-template-hash]")
 	for pod, want := range map[string]verify.Needs{
-		apart: {Nodes: 4, Zones: 2},
-		fmt.Sprintf(byZone, ", matchLabelKeys: [pod-template-hash]"): {Nodes: 2, Zones: 2},
+		apart + ", " + fmt.Sprintf(byZone, ""): {Nodes: 4, Zones: 2, NodesPerZone: 2},
+		zonal:                                  {Nodes: 4, Zones: 2, NodesPerZone: 2},
 	} {
 		objects := fixture.Objects(t, []byte(deploymentOf("replicas: 3", pod)))
 		holding := func(c sim.Cluster) (checks []verify.Check, needs *verify.Needs) {
@@ -113,15 +114,12 @@ func TestTheVerdictsHoldOnTheLeastClusterAndOnNoSmaller(t *testing.T) {
 			}
 			return checks, result.Needs()
 		}
-		on := func(nodes int) []verify.Check {
-			checks, _ := holding(sim.Cluster{Nodes: sim.Zones(slices.DeleteFunc([]int{nodes - nodes/2, nodes / 2}, func(n int) bool { return n == 0 })...)})
-			return checks
-		}
 		checks, needs := holding(sim.Cluster{})
-		lacks := func(held []verify.Check) bool {
-			return slices.ContainsFunc(checks, func(check verify.Check) bool { return !slices.Contains(held, check) })
+		holdOn := func(zones ...int) bool {
+			held, _ := holding(sim.Cluster{Nodes: sim.Zones(zones...)})
+			return !slices.ContainsFunc(checks, func(check verify.Check) bool { return !slices.Contains(held, check) })
 		}
-		if *needs != want || lacks(on(needs.Nodes)) || !lacks(on(needs.Nodes-1)) {
+		if needs == nil || *needs != want || !holdOn(2, 2) || !holdOn(7, 2, 3) || holdOn(2, 1) {
 			t.Errorf("%s needs %+v for %v", pod, needs, checks)
 		}
 	}

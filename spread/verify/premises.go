@@ -6,22 +6,24 @@ import (
 	"strings"
 
 	"github.com/topospread/topospread/internal/check"
-	"github.com/topospread/topospread/internal/model"
 	"github.com/topospread/topospread/internal/model/actor"
 	"github.com/topospread/topospread/internal/model/inventory"
 	"github.com/topospread/topospread/internal/text/phrase"
 )
 
-// describeMadeUp describes a made-up cluster, and is empty for none.
-func describeMadeUp(layout *model.Layout) string {
-	if layout == nil {
+// describeMadeUp describes the made-up cluster of a workload, and is empty for none.
+func describeMadeUp(w check.Judged) string {
+	switch {
+	case w.MadeUp == nil:
 		return ""
+	case w.IsOnControlPlane:
+		return "three control-plane nodes, one in each of three zones, with room enough"
 	}
-	text := fmt.Sprintf("three zones of %d nodes, with room enough", layout.Zones[0])
-	if len(layout.Labels) > 0 {
-		text += " and " + phrase.And(layout.Labels)
+	text := fmt.Sprintf("three zones of %d nodes, with room enough", w.MadeUp.Zones[0])
+	if len(w.MadeUp.Labels) > 0 {
+		text += " and " + phrase.And(w.MadeUp.Labels)
 	}
-	return text + ", and three control-plane nodes"
+	return text
 }
 
 // assumptionsOn says what was taken for granted about a workload, for want of an object in the input.
@@ -34,6 +36,10 @@ func assumptionsOn(w check.Judged) (assumed []string) {
 	}
 	if w.Source.Index < 0 && w.Outcome(check.SurvivesRollout) != nil {
 		assumed = append(assumed, "a workload that is known only from its pods has its kind's default strategy")
+	}
+	if o := w.Outcome(check.SurvivesRollout); o != nil && o.Severity() == "" && w.RollsOutBesideUnreadyPods {
+		assumed = append(assumed, "no rollout begins while a pod is still starting, as after a drain; with "+
+			"podManagementPolicy: Parallel it would take a second pod, and no PodDisruptionBudget is asked")
 	}
 	for _, what := range w.Unmodeled {
 		assumed = append(assumed, "no harm comes of what is not modeled: "+what)
@@ -70,18 +76,30 @@ func remediesFor(c *check.Checker, w check.Judged) (remedies []string) {
 }
 
 // premisesOf says what all the verdicts of a checker rest on.
-func premisesOf(c *check.Checker) []string {
+func premisesOf(c *check.Checker, judged []check.Judged) []string {
+	survivesUpgrade := func(w check.Judged) bool {
+		o := w.Outcome(check.SurvivesUpgrade)
+		return o != nil && o.Severity() == ""
+	}
 	premises := []string{"events come one at a time, so a loss is judged while no rollout or drain is under way"}
+	if slices.ContainsFunc(judged, survivesUpgrade) {
+		premises = append(premises, "an upgrade evicts pods, and so asks their PodDisruptionBudgets; "+
+			"to delete a node pool does not")
+	}
 	premises = append(premises, onNodes(c)...)
-	if !c.HasNodes() && !c.IsAutoscaled() {
+	if slices.ContainsFunc(judged, func(w check.Judged) bool { return w.Needs != nil }) {
 		premises = append(premises,
-			"a need is the least cluster for the passing checks other than recovers, if no node is full")
+			"a need is a minimum for the passing checks other than recovers, if no node is full")
 	}
 	if c.Depth != check.NoLimit {
 		premises = append(premises, "failures were sought in at most "+phrase.Count(c.Depth, "everyday event"))
 	}
 	if c.LacksZones() && !slices.Contains(c.Disable, check.SurvivesZone) {
-		premises = append(premises, "no node has the label "+c.DomainKey+", so survives-zone is left out")
+		why := "no node has the label " + c.DomainKey
+		if c.HasLabel(c.DomainKey) {
+			why = "the cluster has one zone"
+		}
+		premises = append(premises, why+", so survives-zone is left out")
 	}
 	return premises
 }
@@ -98,7 +116,7 @@ func onNodes(c *check.Checker) (premises []string) {
 	case c.CopiesNodes():
 		premises = append(premises, "any autoscaled node may be deleted, and as many new ones come as pods wait for")
 	case c.Inventory.Census.HasClusterAutoscaler, !c.IsAutoscaled():
-		premises = append(premises, "the nodes stay; if an autoscaler adds and deletes them, give --autoscaled")
+		premises = append(premises, "a node that goes is replaced; if an autoscaler adds and deletes nodes, give --autoscaled")
 	}
 	return premises
 }

@@ -22,7 +22,7 @@ const (
 	// SurvivesRollout holds if enough pods are ready at every moment of a rollout, even if no new pod ever is.
 	SurvivesRollout Check = "survives-rollout"
 	// SurvivesUpgrade holds if enough pods are ready at every moment while the nodes are drained one after another,
-	// each drain waiting only for its evictions.
+	// each drain waiting only for its evictions, and if no PodDisruptionBudget blocks a drain.
 	SurvivesUpgrade Check = "survives-upgrade"
 	// SurvivesNode and SurvivesZone hold if, at the moment that any one node or zone fails, enough ready pods are left.
 	SurvivesNode Check = "survives-node"
@@ -63,25 +63,29 @@ type Result struct {
 	Premises []string `json:"premises"`
 }
 
-// Needs returns the least cluster that meets the needs of every workload, or nil if none states any.
+// Needs returns the least cluster that meets the needs of every workload that states any, or nil if none does.
 func (r Result) Needs() *Needs {
-	var largest Needs
+	var largest check.Needs
 	for _, w := range r.Workloads {
 		if w.Needs != nil {
-			largest = Needs{max(largest.Nodes, w.Needs.Nodes), max(largest.Zones, w.Needs.Zones)}
+			largest.Zones = max(largest.Zones, w.Needs.Zones)
+			largest.NodesPerZone = max(largest.NodesPerZone, w.Needs.NodesPerZone)
 		}
 	}
-	if largest.Nodes == 0 {
+	if largest.NodesPerZone == 0 {
 		return nil
 	}
-	return &largest
+	return needsOf(&largest)
 }
 
-// Needs is a cluster of so many workers, shared out evenly among so many zones.
+// Needs stands for every cluster with at least so many zones, and at least so many workers in each, with or without
+// control-plane nodes.
 type Needs struct {
+	// Nodes is the number of workers in the smallest such cluster.
 	Nodes int `json:"nodes"`
 	// Zones is 0 if the nodes need no label for one.
-	Zones int `json:"zones"`
+	Zones        int `json:"zones"`
+	NodesPerZone int `json:"nodesPerZone"`
 }
 
 // OK reports whether no finding is an error. That is also so if there was no workload to judge.
@@ -127,8 +131,8 @@ type Workload struct {
 	// Group names the workloads whose ready pods count together toward that, this one included, as
 	// Kind/namespace/name. It is empty for a workload that is judged alone.
 	Group []string `json:"group,omitempty"`
-	// Needs is the least cluster on which the checks that hold, other than [Recovers], still do.
-	// Its nodes have room enough. It is nil if the nodes were given, a verdict is unknown, or [Schedules] fails.
+	// Needs says on which clusters the checks that hold, other than [Recovers], are guaranteed, if no node is full.
+	// It is nil where that cannot be shown, as for a [Likely] verdict that rests on scores, and if the nodes were given.
 	Needs *Needs `json:"needs,omitempty"`
 	// MadeUpCluster describes the nodes that were made up for it, if any were. The wording is not stable.
 	MadeUpCluster string `json:"madeUpCluster,omitempty"`
@@ -176,9 +180,9 @@ type Outcome struct {
 
 // A Grade says how bad an outcome is. From the best to the worst, it is "proved" (or, in the same place,
 // "proved-given-room": as long as other workloads leave room on the nodes),
-// "holds-as-scored" (the verdict
-// [Likely]), "fails-rarely" (only after a scale-down, an earlier loss or a deleted node), "fails-ordinarily" or
-// "fails-every-time" (one replica, Recreate, no PodDisruptionBudget). An [Unknown] outcome is "not-judged".
+// "holds-as-scored" (the verdict [Likely]), "fails-rarely" (only after a scale-down, an earlier loss, a replaced node
+// or several nodes drained at once), "fails-ordinarily" or "fails-every-time" (one replica, Recreate, no
+// PodDisruptionBudget). An [Unknown] outcome is "not-judged".
 type Grade string
 
 // Phrase returns the grade in words that fit after the name of a check, such as "fails every time".

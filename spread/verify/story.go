@@ -18,9 +18,12 @@ import (
 func storyOf(w *inventory.Deployed, f *check.Failure) []string {
 	story := []string{opening(w, f)}
 	for i, e := range f.Events {
-		if e.Verb == actor.Recover && i > 0 && f.Events[i-1].Verb == actor.Outage {
+		switch recovers := e.Verb == actor.Recover && i > 0; {
+		case recovers && f.Events[i-1].Verb == actor.Outage:
 			story = append(story, "It comes back.")
-		} else {
+		case recovers && f.Events[i-1].Verb == actor.Replace:
+			story = append(story, "A like node joins in its place.")
+		default:
 			story = append(story, words.Event(e, f.NameIn(e)))
 		}
 	}
@@ -58,7 +61,6 @@ func replayOf(f *check.Failure, madeUp *model.Layout) []string {
 	}
 	if madeUp != nil {
 		add("--zones", joinNumbers(madeUp.Zones))
-		add("--control-plane", strconv.Itoa(madeUp.ControlPlane))
 		add("--node-label", madeUp.Labels...)
 		add("--node-size", madeUp.Sizes...)
 	}

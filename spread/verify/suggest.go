@@ -130,7 +130,7 @@ func suggestionOf(w *inventory.Deployed, found advise.Suggestion) Suggestion {
 		Kind: w.KindName, Namespace: w.Namespace(), Name: w.Meta.GetName(), Index: w.Index,
 		Builder: spread.From(w.Constraints()...), Changed: found.IsChanged, Changes: found.Changes,
 		Before: outcomesOf(found.Before), After: outcomesOf(found.After),
-		MadeUpCluster: describeMadeUp(found.After.MadeUp), Price: found.Price, Obstacle: found.Obstacle,
+		MadeUpCluster: describeMadeUp(found.After), Price: found.Price, Obstacle: found.Obstacle,
 		TradeOff: found.TradeOff, HeldBack: found.HeldBack.ID, Budget: found.Budget,
 	}
 	if s.Changed {

@@ -1,8 +1,9 @@
 // Package verify says whether workloads stay up, after any history of everyday events.
 //
 // A workload is deployed, or starts where its pods run. Then come everyday events, any number and in any order:
-// scaling to any count that its autoscaler allows, a rollout, the deletion of all its pods, a drain, and the loss of
-// a node or a zone that then returns. Where nodes are autoscaled, they also come and go.
+// scaling to any count that its autoscaler allows, a rollout, the deletion of all its pods, a drain, a node upgrade,
+// the replacement of a node, and the loss of a node or a zone that then returns.
+// Where nodes are autoscaled, they also come and go.
 // Each [Check] must hold however ties and races fall.
 // The model is that of package sim, so every failure comes with a simulation that replays it.
 //

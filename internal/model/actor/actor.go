@@ -24,6 +24,8 @@ type actorEntry struct {
 	isImmediate bool
 	// isLate says that the actor usually waits until the others are done with all workloads, and then goes in order.
 	isLate bool
+	// isLast says that the actor moves only when no other can.
+	isLast bool
 }
 
 // actors lists the actors in the order in which they usually act. Any other order takes a delay somewhere, and is a
@@ -31,16 +33,19 @@ type actorEntry struct {
 var actors = []actorEntry{
 	{Actor: replicaSet{}, isImmediate: true},
 	{Actor: provisioner{}, isImmediate: true},
+	{Actor: upgradeCordon{}, isImmediate: true},
 	{Actor: eviction{}},
 	{Actor: scheduling{}},
 	{Actor: rollout{}},
 	{Actor: kubeletStop{}, isLate: true},
-	{Actor: upgrade{}, isLate: true},
+	{Actor: upgradeUncordon{}, isLate: true},
 	{Actor: retirement{}, isLate: true},
 	{Actor: deployer{}, isLate: true},
 	{Actor: kubeletStart{}, isLate: true},
 	{Actor: autoscaler{}, isLate: true},
 	{Actor: nodeLifecycle{}},
+	{Actor: upgradeEnd{}, isLate: true, isLast: true},
+	{Actor: horizontalAutoscaler{}, isLate: true, isLast: true},
 }
 
 // A move is one thing that could happen next.
@@ -60,14 +65,22 @@ func (w *World) Step(by explore.Chooser) bool {
 	}
 	slices.SortStableFunc(moves, func(a, b move) int { return cmp.Compare(a.actor, b.actor) })
 	first := actors[moves[0].actor]
-	if first.isImmediate {
+	if first.isImmediate || first.isLast {
 		moves = moves[:1]
+	}
+	for actors[moves[len(moves)-1].actor].isLast && len(moves) > 1 {
+		moves = moves[:len(moves)-1]
 	}
 	usual := 1
 	for !first.isLate && usual < len(moves) && moves[usual].actor == moves[0].actor {
 		usual++
 	}
-	next := moves[explore.Choose(by, explore.Choice{Options: len(moves), Usual: usual})]
+	choice := explore.Choice{Options: len(moves), Usual: usual}
+	choice.Shortcut, choice.HasShortcut = promptKubeletMove(w, moves)
+	if w.event.upgrade.atOnce > 1 {
+		choice.Harmful = harmfulMoveInUpgrade(moves)
+	}
+	next := moves[explore.Choose(by, choice)]
 	o := w.owners[next.owner]
 	actors[next.actor].move(w, o, next.number, by)
 	w.reconcileAfter(o)

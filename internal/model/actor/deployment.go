@@ -157,7 +157,7 @@ func nextRevisionToShrink(w *World, o *owner) (revision, size int) {
 func (w *World) FewestInRollout(index, replicas, ready int) int {
 	o := w.owners[index]
 	if o.set != nil {
-		if !o.updates(int32(replicas - 1)) {
+		if replicas == 0 || !o.updates(int32(replicas-1)) {
 			return ready
 		}
 		batch := maxUnavailable(w, o, replicas)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -23,6 +24,8 @@ type Event struct {
 	// [Retire] without either is about all autoscaled nodes.
 	Key, Value string
 	Replicas   int
+	// AtOnce is how many nodes an [Upgrade] may drain at a time, if that is more than one.
+	AtOnce int `json:",omitzero"`
 	// Workload, if set, limits the event to one workload.
 	Workload workload.ID `json:",omitzero"`
 }
@@ -34,11 +37,13 @@ type Verb string
 const (
 	Scale      Verb = "scale"
 	Rollout    Verb = "rollout"
+	Apply      Verb = "apply"
 	DeletePods Verb = "delete-pods"
 	Drain      Verb = "drain"
 	Outage     Verb = "outage"
 	Recover    Verb = "recover"
 	Remove     Verb = "remove"
+	Replace    Verb = "replace"
 	Retire     Verb = "retire"
 	AddNode    Verb = "add-node"
 	Upgrade    Verb = "upgrade"
@@ -59,6 +64,8 @@ func (e Event) StringFor(workloadName string) string {
 	switch {
 	case e.Verb == Scale:
 		argument = strings.TrimPrefix(fmt.Sprint(workloadName, ":", e.Replicas), ":")
+	case e.AtOnce > 1:
+		argument = strconv.Itoa(e.AtOnce)
 	case e.Key != "" && (e.Key != corev1.LabelTopologyZone || e.Verb == Remove || e.Verb == Retire):
 		return string(e.Verb) + "=" + e.Key + "=" + e.Value
 	case argument == "":
@@ -69,12 +76,15 @@ func (e Event) StringFor(workloadName string) string {
 
 // IsForWorkloads reports whether the event is about workloads rather than nodes.
 func (e Event) IsForWorkloads() bool {
-	return e.Verb == Scale || e.Verb == Rollout || e.Verb == DeletePods
+	return e.Verb == Scale || e.IsRollout() || e.Verb == DeletePods
 }
+
+// IsRollout reports whether the event starts a new revision. An [Apply] also sets the replicas that the manifest states.
+func (e Event) IsRollout() bool { return e.Verb == Rollout || e.Verb == Apply }
 
 // ActsOn reports whether the event is for a workload.
 func (e Event) ActsOn(w *inventory.Deployed) bool {
-	applies := e.Verb == Scale && Scales(w.Kind) || e.Verb == Rollout && Rolls(w.Kind) || e.Verb == DeletePods
+	applies := e.Verb == Scale && Scales(w.Kind) || e.IsRollout() && Rolls(w.Kind) || e.Verb == DeletePods
 	if e.IsForOneWorkload() {
 		return applies && e.Workload == w.ID()
 	}
@@ -87,7 +97,7 @@ func (e Event) IsForOneWorkload() bool { return e.Workload != workload.ID{} }
 // Begin lets an event happen to a world that is at rest. The steps that follow are its consequences.
 func (w *World) Begin(e Event, by explore.Chooser) error {
 	var nodes []int
-	if e.Verb == Drain || e.Verb == Outage || e.Verb == Remove || e.Verb == Retire {
+	if e.Verb == Drain || e.Verb == Outage || e.Verb == Remove || e.Verb == Replace || e.Verb == Retire {
 		var err error
 		nodes, err = nodesOf(w, e)
 		if err != nil {
@@ -104,11 +114,14 @@ func (w *World) Begin(e Event, by explore.Chooser) error {
 	w.hasSlowPods = w.hasSlowPods || e.Verb == SlowPods
 	w.event = currentEvent{
 		podsAreSlow: w.hasSlowPods || e.Verb == Upgrade,
-		isUpgrading: e.Verb == Upgrade,
 		isRetiring:  e.Verb == Retire || w.event.isRetiring && len(w.nodesWith(model.Retiring)) > 0,
 	}
 	switch e.Verb {
-	case SlowPods, Upgrade:
+	case SlowPods:
+	case Upgrade:
+		w.event.upgrade = upgrade{atOnce: max(e.AtOnce, 1), isChoosing: true}
+	case Replace:
+		replaceNodes(w, nodes)
 	case Drain:
 		drainNodes(w, nodes, 0)
 	case Retire:
@@ -144,8 +157,11 @@ func changeWorkloads(w *World, e Event) {
 		case !e.ActsOn(o.Deployed):
 		case e.Verb == Scale:
 			s.replicas = e.Replicas
-		case e.Verb == Rollout:
+		case e.IsRollout():
 			s.revision++
+			if stated, isOutOfBounds := o.AppliedReplicas(); e.Verb == Apply && isOutOfBounds {
+				s.replicas, s.isOutOfBounds = stated, true
+			}
 		default:
 			if o.set != nil {
 				s.pending = nil // they are made anew, in order
@@ -173,7 +189,7 @@ func nodesOf(w *World, e Event) (hit []int, err error) {
 	key := cmp.Or(e.Key, corev1.LabelTopologyZone)
 	what := "the label " + phrase.Quote(e.Key+"="+e.Value)
 	switch {
-	case e.Verb == Drain:
+	case e.Verb == Drain, e.Verb == Replace:
 		key = model.EachNode
 		what = "the name " + phrase.Quote(e.Value)
 	case e.Key == "":

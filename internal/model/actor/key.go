@@ -136,12 +136,13 @@ func (w *World) ExactKey() []byte {
 }
 
 func appendOwners(w *World, key []byte) []byte {
-	key = appendFlags(key, w.hasSlowPods, w.event.podsAreSlow, w.event.isUpgrading)
+	key = appendFlags(key, w.hasSlowPods, w.event.podsAreSlow, w.event.upgrade.isChoosing, w.event.upgrade.isOver)
+	key = binary.AppendUvarint(key, uint64(w.event.upgrade.atOnce))
 	key = appendTexts(key, string(w.event.nodeSize))
 	for owner, s := range w.states {
 		// Below a partition the first revision is made anew, so it matters whether that is still the latest.
 		isPartitioned := w.owners[owner].set != nil && w.owners[owner].partition() > 0 && s.revision > 0
-		key = appendFlags(key, s.isDeployed, isPartitioned)
+		key = appendFlags(key, s.isDeployed, s.isOutOfBounds, isPartitioned)
 		key = binary.AppendUvarint(key, uint64(s.replicas))
 		key = binary.AppendUvarint(key, uint64(s.surplus))
 		queues := make([][2]uint64, len(s.pending))

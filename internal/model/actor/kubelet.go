@@ -5,6 +5,7 @@ import (
 
 	"github.com/topospread/topospread/internal/explore"
 	"github.com/topospread/topospread/internal/model"
+	"github.com/topospread/topospread/internal/model/scheduler"
 )
 
 // A kubelet takes any time to make a pod ready, and to confirm that one is gone. The two are apart because a pod
@@ -89,4 +90,26 @@ func attachVolumes(w *World, o *owner) {
 			w.State.SetPhase(o.index, i, phaseOf(w, pod))
 		}
 	}
+}
+
+// promptKubeletMove returns the index of a kubelet's move that a search of an upgrade can make at once. A slow pod only
+// delays the controllers, and every delay is searched anyway. The exception is [World.StartOrderMatters].
+func promptKubeletMove(w *World, moves []move) (index int, ok bool) {
+	if w.hasSlowPods || !w.event.podsAreSlow {
+		return 0, false
+	}
+	index = slices.IndexFunc(moves, func(m move) bool {
+		actor := actors[m.actor].Actor
+		return actor == kubeletStop{} || actor == kubeletStart{} && !w.StartOrderMatters(m.owner)
+	})
+	return index, index >= 0
+}
+
+// StartOrderMatters reports whether the workload at an index is an OrderedReady StatefulSet with volumes and a hard
+// constraint. While one of its pods is slow to start, the later ones are not made, and their zones look empty.
+func (w *World) StartOrderMatters(index int) bool {
+	o := w.owners[index]
+	isHard := func(c scheduler.Constraint) bool { return c.IsHard() }
+	return o.set != nil && o.isOrdered() && o.template(0, 0).ClaimsOf != nil &&
+		slices.ContainsFunc(w.Constraints(index), isHard)
 }

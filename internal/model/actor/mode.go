@@ -9,7 +9,18 @@ type Mode struct {
 	// HarmfulNodeSize is the size that a chooser which seeks harm gives to Karpenter's nodes. Roomy nodes, the default,
 	// gather the pods. Snug nodes make the pods depend on further nodes.
 	HarmfulNodeSize NodeSize
+	HarmfulUpgrade  HarmfulUpgrade
 }
+
+// A HarmfulUpgrade is the order in which a chooser that seeks harm drains several nodes at once.
+type HarmfulUpgrade uint8
+
+const (
+	// ClosesZones drains the smallest zones, which gathers the pods in the others, and is then called off.
+	ClosesZones HarmfulUpgrade = iota
+	// SparesLastNodes drains all nodes but one in each zone in turn, which gathers the zone's pods on that one.
+	SparesLastNodes
+)
 
 // Scheduling says which nodes a pod may get.
 type Scheduling uint8

@@ -112,10 +112,15 @@ func taintDownNodes(w *World, justFailed []int, by explore.Chooser) {
 	}
 }
 
-// recoverNodes brings back every node that is down or cordoned. Its kubelet confirms the deletions, and starts the
-// other pods.
+// recoverNodes brings back every node that is down, cordoned or being replaced. Its kubelet confirms the deletions, and
+// starts the other pods.
 func recoverNodes(w *World) {
-	const trouble = model.Cordoned | model.Drained | model.Down | model.Evicting | model.Upgraded | model.Retiring
+	const trouble = model.Cordoned | model.Drained | model.Down | model.Evicting | model.Upgrading | model.Retiring
+	for node := range w.State.Nodes.Len() {
+		if w.State.Nodes.Is(node, model.Replaced) {
+			w.State.Nodes = w.State.Nodes.With([]int{node}, 0, model.Removed|model.Replaced)
+		}
+	}
 	w.State.Nodes = w.State.Nodes.With(slices.Concat(w.nodesWith(trouble), w.State.Nodes.Offers()), 0, trouble)
 	for _, o := range w.owners {
 		w.unmark(o, model.ToEvict|model.ToExpire)
@@ -136,9 +141,20 @@ func removeNodes(w *World, nodes []int, by explore.Chooser) {
 	taintDownNodes(w, nil, by) // a zone may no longer be partly disrupted
 }
 
-// deleteNodes deletes nodes, and their pods by force, as pkg/controller/podgc/gc_controller.go does.
+// replaceNodes deletes nodes until the next recovery, as a node group of a fixed size does with one that has died. The
+// node that joins then is like the old one in all that the model knows, its name and its local volumes too.
+func replaceNodes(w *World, nodes []int) {
+	w.State.Nodes = w.State.Nodes.With(nodes, model.Removed|model.Replaced, ^model.Status(0))
+	collectOrphanedPods(w)
+}
+
 func deleteNodes(w *World, nodes []int) {
 	w.State.RemoveNodes(nodes)
+	collectOrphanedPods(w)
+}
+
+// collectOrphanedPods deletes by force the pods whose node is gone, as pkg/controller/podgc/gc_controller.go does.
+func collectOrphanedPods(w *World) {
 	for _, o := range w.owners {
 		for i, pod := range slices.Backward(w.State.Pods(o.index)) {
 			if !w.State.Nodes.Is(int(pod.Node), model.Removed) {

@@ -89,7 +89,7 @@ func (w *World) OffersFor(index int) []int {
 
 // CanHappen reports whether the node that an event names is there, in a world where nodes come and go.
 func (w *World) CanHappen(e Event) bool {
-	namesNode := e.Verb == Drain || e.Verb == Retire && e.Value != "" ||
+	namesNode := e.Verb == Drain || e.Verb == Replace || e.Verb == Retire && e.Value != "" ||
 		e.Verb == Outage && e.Key == corev1.LabelHostname
 	_, isThere := w.State.Nodes.Find(e.Value)
 	return isThere || !namesNode

@@ -104,6 +104,16 @@ func (w *World) Constraints(index int) []scheduler.Constraint {
 	return w.scheduler.Constraints(w.Template(index))
 }
 
+// Ranking compares the scores of some nodes for the pods of the workload at an index, in a world without other
+// workloads. It is nil if counts of pods do not tell enough.
+func (w *World) Ranking(index int, nodes []int) *scheduler.Ranking {
+	empty := model.NewState(w.State.Nodes, 0)
+	for node := range w.Occupied {
+		empty.Usage(node).Add(&w.Occupied[node], 1)
+	}
+	return w.scheduler.NewRanking(empty, w.Template(index), nodes, w.owners[index].Peak())
+}
+
 // Spreads measures the skew of each constraint of the workload at an index. A DaemonSet has none.
 func (w *World) Spreads(index int) []scheduler.Spread {
 	if w.owners[index].Kind == workload.DaemonSet {

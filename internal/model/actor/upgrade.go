@@ -1,60 +1,204 @@
 package actor
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/topospread/topospread/internal/explore"
-	"github.com/topospread/topospread/internal/kube/workload"
 	"github.com/topospread/topospread/internal/model"
+	"github.com/topospread/topospread/internal/model/scheduler"
 )
 
-// An upgrade drains the nodes one after another, in any order, and gives each back as soon as its pods are gone.
-// It does not wait for their replacements. A node with no pod to evict is left for last, where it changes nothing.
-type upgrade struct{}
+// An upgrade drains the nodes in any order, one or several at a time, and gives each back as soon as its pods are
+// gone. It does not wait for their replacements. It usually takes each node once. But it may be called off or begun
+// again at any point, so what can happen next does not depend on which nodes have had their turn.
+//
+// Three actors play it: upgradeCordon takes nodes, upgradeUncordon gives them back, and upgradeEnd has the last word.
+type upgrade struct {
+	// atOnce is how many nodes it may drain at a time. It is 0 if no upgrade is under way.
+	atOnce int
+	// isChoosing says that it is taking its next nodes, and isOver that it will take no more.
+	isChoosing, isOver bool
+	// taken lists the nodes that have had their turn. Forks share the list, so it is never changed in place.
+	taken []int
+}
 
-// moves lists the drain of the next node, under the first owner only, once the pods have left the last one.
-func (upgrade) moves(w *World, o *owner, numbers []int) []int {
-	if !w.event.isUpgrading || o.index > 0 {
+// MostDrainedAtOnce returns how many of a cluster's nodes an upgrade may drain at a time: a third, and at least two.
+func MostDrainedAtOnce(nodes int) int { return max(nodes/3, 2) }
+
+// fewAtOnce is the most nodes that an upgrade chooses one by one.
+const fewAtOnce = 8
+
+type upgradeCordon struct{}
+
+func (upgradeCordon) moves(w *World, o *owner, numbers []int) []int {
+	if !w.event.upgrade.isChoosing || o.index > 0 {
 		return numbers
-	}
-	isLeaving := func(pod model.Pod) bool {
-		isOnDrained := w.State.Nodes.Is(int(pod.Node), model.Upgraded) && w.State.Nodes.Is(int(pod.Node), model.Drained)
-		return isOnDrained && (pod.Mark&model.ToEvict != 0 || pod.Phase == model.Terminating)
-	}
-	for owner := range w.owners {
-		if slices.ContainsFunc(w.State.Pods(owner), isLeaving) {
-			return numbers
-		}
 	}
 	return append(numbers, 0)
 }
 
-func (upgrade) move(w *World, _ *owner, _ int, by explore.Chooser) {
-	nodes := w.State.Nodes
-	done := w.nodesWith(model.Upgraded)
-	var waiting []int
-	for _, o := range w.owners {
-		for _, pod := range w.State.Pods(o.index) {
-			if o.Kind != workload.DaemonSet && !nodes.Is(int(pod.Node), model.Upgraded|model.Cordoned|model.Down) {
-				waiting = append(waiting, int(pod.Node))
+func (upgradeCordon) reads() []Fact { return []Fact{StatusFact} }
+
+// move drains one more node, or stops choosing. A large upgrade takes the chosen node and those after it in one move.
+func (upgradeCordon) move(w *World, _ *owner, _ int, by explore.Chooser) {
+	u := &w.event.upgrade
+	due, others := nodesToUpgrade(w)
+	const noNode = -1
+	options := slices.Concat(due, []int{noNode}, others)
+	choice := explore.Choice{Options: len(options), Usual: max(len(due), 1), Keys: func() []string {
+		return slices.Insert(w.NodeKeys(slices.Concat(due, others)), len(due), "")
+	}}
+	if u.atOnce > 1 {
+		choice.Harmful = func() int { return harmfulNodeToUpgrade(w, due) }
+	}
+	chosen := explore.Choose(by, choice)
+	draining := len(w.nodesWith(model.Upgrading))
+	if options[chosen] == noNode {
+		u.isChoosing, u.isOver = false, draining == 0
+		return
+	}
+	batch := options[chosen : chosen+1]
+	if u.atOnce > fewAtOnce && chosen < len(due) {
+		w.hasSkippedChoices = true
+		batch = slices.Concat(due[chosen:], due[:chosen])[:min(u.atOnce-draining, len(due))]
+	}
+	drainNodes(w, batch, model.Upgrading)
+	u.taken = slices.Concat(u.taken, batch)
+	u.isChoosing = draining+len(batch) < u.atOnce
+}
+
+// harmfulNodeToUpgrade returns an index into the nodes that are due, or their number to take none.
+func harmfulNodeToUpgrade(w *World, due []int) int {
+	if w.Mode.HarmfulUpgrade == ClosesZones && isFirstBatch(w) {
+		return 0
+	}
+	draining := w.nodesWith(model.Upgrading)
+	for i := 0; w.Mode.HarmfulUpgrade == SparesLastNodes && i+1 < len(due); i++ {
+		zone := w.zoneOf(due[i])
+		if zone == w.zoneOf(due[i+1]) && (len(draining) == 0 || zone == w.zoneOf(draining[0])) {
+			return i
+		}
+	}
+	return len(due)
+}
+
+// nodesToUpgrade returns the nodes that an upgrade could drain now. Those that are due have not had their turn, and
+// come zone by zone, the smallest zone first. None is due once all the pods are on nodes that have had theirs.
+func nodesToUpgrade(w *World) (due, others []int) {
+	nodes, hasPods := w.State.Nodes, nodesInUse(w)
+	isTaken, zoneSizes := make([]bool, nodes.Len()), map[int32]int{}
+	for _, node := range w.event.upgrade.taken {
+		isTaken[node] = true
+	}
+	takesEmptyNodes := emptyNodesMatter(w)
+	for _, node := range nodes.InZoneOrder() {
+		zoneSizes[w.zoneOf(node)]++
+		switch {
+		case nodes.Is(node, model.Cordoned|model.Down|model.Booting), !hasPods[node] && !takesEmptyNodes:
+		case isTaken[node]:
+			others = append(others, node)
+		default:
+			due = append(due, node)
+		}
+	}
+	if !slices.ContainsFunc(due, func(node int) bool { return hasPods[node] }) && !isFirstBatch(w) {
+		return nil, append(others, due...)
+	}
+	slices.SortFunc(due, func(a, b int) int {
+		return cmp.Or(cmp.Compare(zoneSizes[w.zoneOf(a)], zoneSizes[w.zoneOf(b)]), w.byPlace(a, b))
+	})
+	return due, others
+}
+
+func isFirstBatch(w *World) bool { return len(w.event.upgrade.taken) < w.event.upgrade.atOnce }
+
+// emptyNodesMatter reports whether to cordon a node without pods can change where pods go. If a pod may go to any node
+// that passes the filters, a cordon only takes options away, unless a hard constraint then leaves the node uncounted.
+func emptyNodesMatter(w *World) bool {
+	if w.Mode.Scheduling == BestScore {
+		return w.event.upgrade.atOnce > 1
+	}
+	return slices.ContainsFunc(w.owners, func(o *owner) bool {
+		return slices.ContainsFunc(w.Constraints(o.index), func(c scheduler.Constraint) bool {
+			return c.IsHard() && model.HonorsTaints(&c.TopologySpreadConstraint)
+		})
+	})
+}
+
+type upgradeUncordon struct{}
+
+// moves has one move, under the first owner, once the pods have left a node. Where scores count, the scheduler is
+// taken to be quicker than the upgrade.
+func (upgradeUncordon) moves(w *World, o *owner, numbers []int) []int {
+	if w.event.upgrade.atOnce == 0 || o.index > 0 || len(emptiedNodes(w)) == 0 {
+		return numbers
+	}
+	canSchedule := func(other *owner) bool { return len(scheduling{}.moves(w, other, nil)) > 0 }
+	if w.Mode.Scheduling == BestScore && slices.ContainsFunc(w.owners, canSchedule) {
+		return numbers
+	}
+	return append(numbers, 0)
+}
+
+func (upgradeUncordon) reads() []Fact { return []Fact{StatusFact} }
+
+func (upgradeUncordon) move(w *World, _ *owner, _ int, _ explore.Chooser) {
+	w.State.Nodes = w.State.Nodes.With(emptiedNodes(w), 0, model.Upgrading|model.Cordoned|model.Drained)
+	w.event.upgrade.isChoosing = true
+}
+
+// harmfulMoveInUpgrade gives no node back while anything else can happen, so that the pods have the fewest nodes.
+func harmfulMoveInUpgrade(moves []move) func() int {
+	return func() int {
+		return max(slices.IndexFunc(moves, func(m move) bool { return actors[m.actor].Actor != upgradeUncordon{} }), 0)
+	}
+}
+
+// emptiedNodes returns the nodes that the upgrade is draining, and whose pods have left.
+func emptiedNodes(w *World) []int {
+	nodes := w.nodesWith(model.Upgrading)
+	for owner := range w.owners {
+		for _, pod := range w.State.Pods(owner) {
+			if pod.Mark&model.ToEvict != 0 || pod.Phase == model.Terminating {
+				nodes = slices.DeleteFunc(nodes, func(node int) bool { return node == int(pod.Node) })
 			}
 		}
 	}
-	if len(waiting) == 0 {
-		w.State.Nodes = nodes.With(done, 0, model.Upgraded|model.Cordoned|model.Drained)
-		w.event.isUpgrading = false
-		return
-	}
-	slices.Sort(waiting)
-	waiting = slices.Compact(waiting)
-	keys := func() []string { return w.NodeKeys(waiting) }
-	next := waiting[explore.Choose(by, explore.Choice{Options: len(waiting), Keys: keys})]
-	drained := slices.DeleteFunc(done, func(node int) bool { return !nodes.Is(node, model.Drained) })
-	w.State.Nodes = nodes.With(drained, 0, model.Cordoned|model.Drained)
-	drainNodes(w, []int{next}, model.Upgraded)
+	return nodes
 }
 
-func (upgrade) reads() []Fact { return []Fact{StatusFact} }
+// upgradeEnd ends an upgrade that has taken its last node. Where PodDisruptionBudgets hold up several drains at once,
+// it deletes the pods in spite of them, as a cloud does after its deadline. A single drain that is held up stays so,
+// since that is a failure to be seen.
+type upgradeEnd struct{}
+
+func (upgradeEnd) moves(w *World, o *owner, numbers []int) []int {
+	u := w.event.upgrade
+	if u.isOver && o.index == 0 || u.atOnce > 1 && w.countPods(o, w.isHeldByUpgrade) > 0 {
+		return append(numbers, 0)
+	}
+	return numbers
+}
+
+func (upgradeEnd) reads() []Fact { return []Fact{StatusFact} }
+
+func (upgradeEnd) move(w *World, o *owner, _ int, _ explore.Chooser) {
+	if w.event.upgrade.isOver {
+		w.event.upgrade, w.event.podsAreSlow = upgrade{}, w.hasSlowPods
+		return
+	}
+	pods := w.State.Pods(o.index)
+	for i, pod := range pods {
+		if w.isHeldByUpgrade(pod) {
+			pods[i].Mark |= model.ToExpire
+		}
+	}
+}
+
+func (w *World) isHeldByUpgrade(pod model.Pod) bool {
+	return pod.Mark == model.ToEvict && w.State.Nodes.Is(int(pod.Node), model.Upgrading)
+}
 
 func (w *World) nodesWith(bits model.Status) (nodes []int) {
 	for _, node := range w.State.Nodes.InZoneOrder() {

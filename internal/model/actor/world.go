@@ -34,7 +34,7 @@ type World struct {
 type currentEvent struct {
 	// podsAreSlow says that pods take time to start and to stop.
 	podsAreSlow bool
-	isUpgrading bool
+	upgrade     upgrade
 	// isRetiring says that some drained nodes are still to be deleted.
 	isRetiring bool
 	// nodeSize is empty until Karpenter has launched a node.
@@ -49,7 +49,9 @@ func (w *World) HasSkippedChoices() bool { return w.hasSkippedChoices }
 type ownerState struct {
 	replicas, revision int
 	isDeployed         bool
-	pending            []pendingGroup
+	// isOutOfBounds says that an [Apply] has set replicas that the autoscaler has yet to correct.
+	isOutOfBounds bool
+	pending       []pendingGroup
 	// surplus is how many of the pods that are marked Tied have still to go.
 	surplus int
 	// ready counts the ready pods as of the last reconciliation, and fewestReady is the least since the event began.

@@ -93,9 +93,25 @@ func (w *Deployed) Counts() (least, most int) {
 	return w.Least, w.Most
 }
 
+// AppliedReplicas returns the replicas that the manifest states, and whether they are outside the bounds of its
+// autoscaler. Each apply of the manifest then sets them, until the autoscaler's next pass.
+func (w *Deployed) AppliedReplicas() (stated int, isOutOfBounds bool) {
+	stated, isStated := w.Workload.Replicas()
+	return stated, isStated && w.Most > 0 && stated != w.Replicas && w.Index >= 0 && !w.IsFromCluster()
+}
+
+// MostReplicas returns the most replicas that it has at any time, also for a moment after an apply.
+func (w *Deployed) MostReplicas() int {
+	_, most := w.Counts()
+	if stated, isOutOfBounds := w.AppliedReplicas(); isOutOfBounds {
+		return max(most, stated)
+	}
+	return most
+}
+
 // Peak returns the most pods that it has at any time, other than those that are Terminating.
 func (w *Deployed) Peak() int {
-	_, most := w.Counts()
+	most := w.MostReplicas()
 	surge, _, _ := w.RollingUpdate(most)
 	return max(most, countLive(w.Running)) + surge
 }

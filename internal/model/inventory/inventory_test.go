@@ -36,7 +36,7 @@ func TestReplicasAndTheirBounds(t *testing.T) {
 		{"not stated", web("", ""), 1, 1, 1, 2},
 		{"stated", web("replicas: 8", ""), 8, 8, 8, 10},
 		{"left to an autoscaler", web("", "") + fixture.Autoscaler("web", 2, 4), 2, 2, 4, 5},
-		{"above the autoscaler's range", web("replicas: 9", "") + fixture.Autoscaler("web", 2, 4), 4, 2, 4, 5},
+		{"above the autoscaler's range", web("replicas: 9", "") + fixture.Autoscaler("web", 2, 4), 4, 2, 4, 12}, // an apply sets 9
 		{"scaled to zero beside an autoscaler", web("replicas: 0, strategy: {type: Recreate}", "") + fixture.Autoscaler("web", 2, 4), 0, 0, 0, 0},
 		{"the autoscaler of a namesake", fixture.Workload("StatefulSet", "web", "", "") + fixture.Autoscaler("web", 2, 4), 1, 1, 1, 1},
 		{"KEDA's default maximum", web("", "") + keda("minReplicaCount: 2"), 2, 2, 100, 125},

@@ -121,13 +121,18 @@ func (s *Scheduler) Feasible(state *model.State, pod Request) []int {
 // SamplesFrom is the number of nodes above which the scheduler scores only some.
 const SamplesFrom = 100
 
+// NodesScored returns how many nodes that pass the filters are enough for the scheduler, in a cluster of so many.
+func NodesScored(nodes int) int {
+	percentageOfNodesToScore := max(5, 50-nodes/125)
+	return max(SamplesFrom, nodes*percentageOfNodesToScore/100)
+}
+
 // Best returns the nodes that score highest, among which the scheduler picks at random. It is empty if no node
 // takes the pod, and valid until the next call. In a large cluster the search begins at *start, and moves that on.
 func (s *Scheduler) Best(state *model.State, pod Request, start *int) []int {
 	f := s.prepared(state, pod)
 	order := candidates(state, pod)
-	percentageOfNodesToScore := max(5, 50-len(order)/125)
-	enough := max(SamplesFrom, len(order)*percentageOfNodesToScore/100)
+	enough := NodesScored(len(order))
 	s.feasible = s.feasible[:0]
 	for tried := 0; tried < len(order) && len(s.feasible) < enough; tried++ {
 		if *start >= len(order) {

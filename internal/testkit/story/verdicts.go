@@ -138,6 +138,8 @@ func Shows(check verify.Check, p sim.Placement, needed int) bool {
 		return isIncomplete || p.Outdated > 0
 	case verify.Drains:
 		return p.Undrained > 0
+	case verify.SurvivesUpgrade:
+		return p.FewestReady < needed || p.Undrained > 0
 	default:
 		return p.FewestReady < needed
 	}

@@ -19,10 +19,10 @@ func Demand(text string) string {
 	return phrase.Count(pods, "pod")
 }
 
-// Needs describes a cluster by its workers.
-func Needs(nodes, zones int) string {
+// Needs describes the clusters with at least so many zones, and so many workers in each.
+func Needs(zones, nodesPerZone int) string {
 	if zones == 0 {
-		return phrase.Count(nodes, "node")
+		return phrase.Count(nodesPerZone, "node")
 	}
-	return phrase.Count(nodes, "node") + " in " + phrase.Count(zones, "zone")
+	return phrase.Count(zones, "zone") + " with " + phrase.Count(nodesPerZone, "node") + " in each"
 }

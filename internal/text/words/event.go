@@ -18,6 +18,10 @@ func Event(e actor.Event, workloadName string) string {
 		return fmt.Sprintf("%s is scaled to %d.", who, e.Replicas)
 	case actor.Rollout:
 		return who + " rolls out a new revision."
+	case actor.Apply:
+		return who + " is applied with a new revision, which also sets the replicas that its manifest states."
+	case actor.Replace:
+		return "Node " + e.Value + " is deleted, to be replaced."
 	case actor.DeletePods:
 		return who + " has all its pods deleted at once."
 	case actor.Drain:
@@ -32,6 +36,9 @@ func Event(e actor.Event, workloadName string) string {
 	case actor.SlowPods:
 		return "Pods take a while to start and to stop."
 	case actor.Upgrade:
+		if e.AtOnce > 1 {
+			return fmt.Sprintf("An upgrade drains up to %d nodes at once, and gives them back.", e.AtOnce)
+		}
 		return "The nodes are drained one after another, and new pods take a while to be ready."
 	default:
 		return phrase.Sentence(Place(e) + " fails")

@@ -56,8 +56,20 @@ var (
 		"budget-holds-job", "a budget blocks drains, since it takes in pods that nothing replaces",
 		"keep the pods of Jobs, and bare Pods, out of its selector", false,
 	}
-	NotSpread   = Trouble{"not-spread", "too many pods can be on one node or in one zone", askSuggest, false}
-	NoNode      = Trouble{"no-node", "pods can stay Pending", askSuggest, false}
+	NotSpread    = Trouble{"not-spread", "too many pods can be on one node or in one zone", askSuggest, false}
+	NoNode       = Trouble{"no-node", "pods can stay Pending", askSuggest, false}
+	NoRoom       = Trouble{"no-room", "the nodes have no room for a pod", "add nodes, or lower the pods' requests", false}
+	HeldByVolume = Trouble{
+		"held-by-volume", "a volume holds a pod to nodes that cannot take it",
+		"use a StorageClass whose volumes reach other zones, or replicate the data in a StatefulSet", false,
+	}
+	UnreadyPods = Trouble{
+		"unready-pods", "pods are not ready in the cluster", "repair them; kubectl describe pod says why", false,
+	}
+	ReplicasReset = Trouble{
+		"replicas-reset", "each apply resets replicas below the autoscaler's minimum",
+		"remove replicas from the manifest", false,
+	}
 	NotReplaced = Trouble{
 		"not-replaced", "lost pods are not replaced while their node or zone is down", askSuggest, false,
 	}
@@ -75,9 +87,10 @@ var (
 
 // Troubles lists them all.
 var Troubles = []Trouble{
-	WebhookDeadlock, BudgetBlocksDrain, BudgetHoldsJob, BudgetHoldsUnready, NoNode, RolloutAwaitsClaim, Stuck, NotSpread,
-	LooseStrategy, LooseBudget, NoBudget, DoNotDisrupt, Recreate,
-	OneReplica, OneReplicaOnClaim, NoSpareReplica, NotReplaced, CannotBeJudged,
+	WebhookDeadlock,
+	BudgetBlocksDrain, BudgetHoldsJob, BudgetHoldsUnready, UnreadyPods, NoRoom, NoNode, RolloutAwaitsClaim, Stuck,
+	ReplicasReset, NotSpread, LooseStrategy, LooseBudget, NoBudget, DoNotDisrupt, Recreate,
+	HeldByVolume, OneReplica, OneReplicaOnClaim, NoSpareReplica, NotReplaced, CannotBeJudged,
 }
 
 // Unknown is the ID of the trouble of a check that cannot be judged.

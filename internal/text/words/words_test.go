@@ -75,8 +75,8 @@ func TestSentences(t *testing.T) {
 		"a majority of the pods":       words.Demand("majority"),
 		"50% of the pods":              words.Demand("50%"),
 		"2 pods":                       words.Demand("2"),
-		"1 node":                       words.Needs(1, 0),
-		"4 nodes in 2 zones":           words.Needs(4, 2),
+		"1 node":                       words.Needs(0, 1),
+		"2 zones with 4 nodes in each": words.Needs(2, 4),
 	} {
 		if got != want {
 			t.Errorf("got %q, want %q", got, want)
