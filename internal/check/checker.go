@@ -245,6 +245,7 @@ func (c *Checker) judge(ctx context.Context, workloads []*inventory.Deployed, ea
 	}
 	for i := range judged {
 		w := &judged[i]
+		w.acceptsBlockedDrains = !c.asksFor(Drains, w.Source)
 		w.restUpgradeOnDrains()
 		w.Outcomes = slices.DeleteFunc(w.Outcomes, func(o Result) bool { return !c.asksFor(o.Check, w.Source) })
 	}

@@ -103,7 +103,7 @@ func TestFailuresThatTakeAnUpgradeAReplacementAnApplyOrNeighbours(t *testing.T) 
 		},
 		"a blocked drain is forced although drains is ignored": {
 			nil, strings.Replace(deployment("", ""), "name: web", "name: web, annotations: {topospread/ignore: drains}", 1) + budgetOf("minAvailable: 1"),
-			SurvivesUpgrade, FailsEveryTime, diag.Error, words.BudgetBlocksDrain, "drain=a1",
+			SurvivesUpgrade, FailsEveryTime, diag.Warning, words.BudgetBlocksDrain, "drain=a1",
 		},
 		"a scale-down from equally full nodes": {
 			model.Zones(8, 8, 8), deployment("", preset) + fixture.Autoscaler("web", 3, 20),

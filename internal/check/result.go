@@ -207,6 +207,8 @@ type Judged struct {
 	// isEvictable says that the workload's pods always find a node while any one is cordoned.
 	isEvictable bool
 	hasBudget   bool
+	// acceptsBlockedDrains says that the check drains is turned off for it.
+	acceptsBlockedDrains bool
 }
 
 // Outcome returns the result of a check, or nil if the check was not made.

@@ -78,6 +78,9 @@ func (w *Judged) restUpgradeOnDrains() {
 		}
 		blocked := *drains.Failure
 		blocked.IsOfBlockedDrain = true
+		if w.acceptsBlockedDrains {
+			blocked.Severity = diag.Warning
+		}
 		if _, most := w.Source.Counts(); most <= w.Demand.Of(most) {
 			blocked.Grade = FailsEveryTime // as it does without the budget
 		}

@@ -170,7 +170,7 @@ func TestWhatNoVerdictTellsOfIsListedAndFailsNothing(t *testing.T) {
 		{"nothing", nil, nil},
 		{"a new image", files{"web.yaml": strings.Replace(web, "web:1", "web:2", 1), "cart.yaml": strings.Replace(unknown, "cart:1", "cart:2", 1)}, nil},
 		{"a comment and a move", files{"release.yaml": "", "moved.yaml": "# why\n" + release}, nil},
-		{"an annotation", files{"web.yaml": annotated("topospread/ignore: 'drains,recovers'", blocked("web"))}, []string{"check-accepted web.yaml web: by its annotation"}},
+		{"an annotation", files{"web.yaml": annotated("topospread/ignore: 'drains,survives-upgrade,recovers'", blocked("web"))}, []string{"check-accepted web.yaml web: by its annotation"}},
 		{"an annotation on a new workload", files{"db.yaml": annotated("topospread/ignore: drains", blocked("db"))}, []string{"check-accepted db.yaml db: is not held to drains"}},
 		{"a label", files{"web.yaml": withMetadata("labels: {tier: batch}", web)}, []string{"check-accepted web.yaml web: an entry of the project file"}},
 		{"a new workload that the project file knows", files{"db.yaml": withMetadata("labels: {tier: batch}", blocked("db"))}, nil},

@@ -116,7 +116,7 @@ func TestEveryFailureReplays(t *testing.T) {
 }
 
 func TestALargeSearchIsSampledAndSaysSo(t *testing.T) {
-	objects := []runtime.Object{web(60, spread.Across(spread.Zone).WithWhenUnsatisfiable(spread.ScheduleAnyway))}
+	objects := []runtime.Object{web(60, spread.Across(spread.Hostname).WithWhenUnsatisfiable(spread.ScheduleAnyway))}
 	first := fixture.Must(verify.Run(sim.Cluster{}, objects, verify.Options{}))(t)
 	if o, _ := first.Workloads[0].Outcome(verify.SurvivesZone); o.Verdict != verify.Likely || o.Exhaustive {
 		t.Errorf("got %+v", o)
