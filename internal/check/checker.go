@@ -42,6 +42,8 @@ type Options struct {
 	KubeVersion string
 	// WantsDetail also counts how often each failure comes, and finds the least cluster for a made-up one.
 	WantsDetail bool
+	// WantsScenes also records where the pods are at each step of a failure.
+	WantsScenes bool `fingerprint:"-"`
 	// Cache, if set, is shared with other checkers.
 	Cache *Cache `fingerprint:"-"`
 	// Progress, if set, is called now and then with the share of the work that is done.

@@ -93,6 +93,9 @@ func (s *scenario) explain(g goal, witness Witness) (*Failure, []actor.Gap) {
 	}
 	w := s.replay(events, explore.NewSeeded(0, witness.Choices))
 	s.describe(f, g, w)
+	if s.checker.WantsScenes {
+		f.Scenes = s.scenesOf(g, witness)
+	}
 	return f, w.Gaps(g.member, actor.PendingPods)
 }
 

@@ -154,6 +154,8 @@ type Failure struct {
 	Cause  actor.Cause
 	// Ready counts the workload's ready pods in each domain.
 	Ready map[string]int
+	// Scenes has one after the deployment and one for each event, given [Options.WantsScenes].
+	Scenes []Scene
 	// Before of Replicas pods were ready, and Needed had to stay so, for a check of survival.
 	Before, Replicas, Needed int
 	// Budget names the PodDisruptionBudget that let too many pods go.

@@ -43,7 +43,7 @@ func (c *Checker) ShareNodes(ctx context.Context, workloads []*inventory.Deploye
 		if i == 0 {
 			runs[i].playEvents(ctx, judged)
 		}
-		runs[i].world, runs[i].scenario = nil, nil // a large cluster's take much memory
+		runs[i].world, runs[i].deployed, runs[i].scenario = nil, nil, nil // a large cluster's take much memory
 	})
 	var losses []ZoneLoss
 	for i, run := range runs {
@@ -62,6 +62,8 @@ type sharedRun struct {
 	*scenario
 	world *actor.World
 	by    *explore.Seeded
+	// deployed is the world before any event. It is kept only for scenes.
+	deployed *actor.World
 	// events are those after the deployment.
 	events   []actor.Event
 	ids      []workload.ID
@@ -82,6 +84,9 @@ func (c *Checker) deployTogether(ctx context.Context, workloads []*inventory.Dep
 		ids: inventory.IDs(workloads), failures: map[*inventory.Deployed][]Result{},
 	}
 	p.settle(ctx)
+	if c.WantsScenes {
+		p.deployed = p.world.Fork()
+	}
 	return p
 }
 
@@ -156,6 +161,9 @@ func (p *sharedRun) failure(g goal, left int) Result {
 	}
 	f.rating = g.rate(violation{scenario: p.scenario, world: p.world, member: g.member, left: left})
 	p.describe(f, g, p.world)
+	if p.checker.WantsScenes {
+		f.Scenes = p.scenes(g)
+	}
 	return Result{Check: g.Name, Failure: f}
 }
 

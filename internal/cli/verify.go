@@ -23,6 +23,7 @@ nodes, each workload gets a made-up cluster of three zones.`,
 		Example: `  topospread verify .
   topospread verify --build --min-available majority .
   topospread verify --build --base origin/main -o markdown .
+  topospread verify -o html . > report.html
   topospread verify --nodes nodes.yaml manifests/
   topospread verify --live --context prod`,
 	}
@@ -45,6 +46,7 @@ nodes, each workload gets a made-up cluster of three zones.`,
 		}
 		o.Input, o.Filter = a.inputOf(&input, paths), filter.parsed(cmd)
 		o.ReplayFlags, o.WithCures = replayFlags(cmd), report.FormatNamed(format).ShowsCures || summary != ""
+		o.Model.Scenes = report.FormatNamed(format).DrawsStories
 		var r *report.Report
 		if o.Base == "" {
 			r, err = run.Verify(cmd.Context(), a.reader, o.VerifyOptions)

@@ -12,6 +12,8 @@ type Format struct {
 	Name string
 	// ShowsCures says that verify must also work out the suggestions, which takes time.
 	ShowsCures bool
+	// DrawsStories says that verify must also record where the pods are at each step of a failure.
+	DrawsStories bool
 
 	printers printers
 }
@@ -33,6 +35,7 @@ var formats = []Format{
 	{Name: "markdown", ShowsCures: true, printers: printers{
 		Verify: verdictsAsMarkdown, Suggest: suggestionsAsMarkdown,
 	}},
+	{Name: "html", ShowsCures: true, DrawsStories: true, printers: printers{Verify: verdictsAsHTML}},
 }
 
 // FormatNames returns the names of the formats that a command offers, the default first.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -20,6 +21,9 @@ import (
 
 var update = flag.Bool("update", false, "rewrite the expected output in testdata")
 
+// styleAndScript matches the parts of a page that are the same for every report.
+var styleAndScript = regexp.MustCompile(`(?s)<style>.*</svg>\n<header>|<script>.*</script>|sha256-[^"]*`)
+
 // Each report is printed in every format of its command, so a new format is tested as soon as it is in the table.
 func TestEveryFormat(t *testing.T) {
 	for name, r := range map[string]*report.Report{
@@ -29,6 +33,7 @@ func TestEveryFormat(t *testing.T) {
 			var all txtar.Archive
 			for _, format := range report.FormatNames(r.Command) {
 				stdout, stderr := printed(t, r, format, false)
+				stdout = styleAndScript.ReplaceAllString(stdout, "...")
 				all.Files = append(all.Files, txtar.File{Name: format, Data: []byte(stdout)})
 				if format == "text" {
 					all.Files = append(all.Files, txtar.File{Name: "stderr of text", Data: []byte(stderr)})

@@ -27,35 +27,49 @@ func (t Text) premises(b *strings.Builder, r *Report) {
 	t.zoneLosses(b, r.Scopes)
 }
 
-// assumptions says what was made up or assumed, and for which workloads unless it was for all.
-func (t Text) assumptions(b *strings.Builder, workloads []Workload) {
-	type assumption struct{ lead, text string }
-	var order []assumption
-	names := map[assumption][]string{}
+// An assumption is something that was made up or assumed, with the names of the workloads that it was for.
+type assumption struct {
+	lead, text string
+	names      []string
+}
+
+func assumptionsOf(workloads []Workload) (all []assumption) {
+	indexes := map[string]int{}
 	for _, w := range workloads {
-		add := func(a assumption) {
-			if names[a] == nil {
-				order = append(order, a)
+		add := func(lead, text string) {
+			if _, isKnown := indexes[lead+text]; !isKnown {
+				indexes[lead+text], all = len(all), append(all, assumption{lead: lead, text: text})
 			}
-			names[a] = append(names[a], w.Name)
+			a := &all[indexes[lead+text]]
+			a.names = append(a.names, w.Name)
 		}
 		if w.MadeUpCluster != "" {
-			add(assumption{"Made-up cluster: ", w.MadeUpCluster})
+			add("Made-up cluster: ", w.MadeUpCluster)
 		}
 		for _, assumed := range w.Assumed {
-			add(assumption{"Assumed: ", assumed})
+			add("Assumed: ", assumed)
 		}
 	}
-	shown := atMost(order, t.limit(maxAssumptions))
+	return all
+}
+
+// textOf names the workloads of an assumption, unless it is for all of so many.
+func (t Text) textOf(a assumption, workloads int) string {
+	if len(a.names) < workloads {
+		return a.text + " (" + t.some(a.names, 2) + ")."
+	}
+	return a.text + "."
+}
+
+// assumptions says what was made up or assumed.
+func (t Text) assumptions(b *strings.Builder, workloads []Workload) {
+	all := assumptionsOf(workloads)
+	shown := atMost(all, t.limit(maxAssumptions))
 	for _, a := range shown {
-		text := a.text
-		if len(names[a]) < len(workloads) {
-			text += " (" + t.some(names[a], 2) + ")"
-		}
-		wrap(b, a.lead, text+".")
+		wrap(b, a.lead, t.textOf(a, len(workloads)))
 	}
-	if len(shown) < len(order) {
-		fmt.Fprintf(b, "and %s, which --verbose lists\n", phrase.Count(len(order)-len(shown), "more assumption"))
+	if len(shown) < len(all) {
+		fmt.Fprintf(b, "and %s, which --verbose lists\n", phrase.Count(len(all)-len(shown), "more assumption"))
 	}
 }
 

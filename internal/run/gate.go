@@ -122,7 +122,9 @@ func (j *judge) judgeOf(ctx context.Context, revision *base.Revision) (*judge, e
 			return !slices.ContainsFunc(j.scopes, func(now *scope) bool { return now.Cluster == cluster })
 		})
 	}
-	return &judge{workspace: w, scopes: scopes, model: j.model, findings: j.findings, demands: demands}, nil
+	model := j.model
+	model.Scenes = false // no story of the base is told
+	return &judge{workspace: w, scopes: scopes, model: model, findings: j.findings, demands: demands}, nil
 }
 
 // buildRevision finds the input's paths in another revision, and builds them as today's request says.

@@ -167,6 +167,9 @@ type Outcome struct {
 	// Steps lead from the deployment to the failure, as [sim.ParseStep] reads them. Story tells them in sentences.
 	Steps []string `json:"steps"`
 	Story []string `json:"story,omitempty"`
+	// Scenes has one for each sentence of the Story, given [Options.Scenes]. The last is the moment that the check
+	// breaks. There are none for a failure that has no Replay.
+	Scenes []Scene `json:"-"`
 	// Ready counts the ready pods in each domain at the moment that it breaks. For a loss, that is just before.
 	Ready map[string]int `json:"ready,omitempty"`
 	// Of so many Runs of those steps with ordinary timing and random ties, FailedRuns broke the check.

@@ -59,6 +59,8 @@ type Options struct {
 	Budgets bool
 	// Only, if set, limits [Suggest] to some workloads, given as Kind/namespace/name, and those that they are tied to.
 	Only []string
+	// Scenes lets [Run] fill in [Outcome.Scenes], from which a failure can be drawn.
+	Scenes bool
 	// Cache, if set, spares a later call the search for workloads that are like those of an earlier one.
 	Cache *Cache
 	// Progress, if set, is called now and then with the share of the work that is done.
@@ -82,7 +84,7 @@ func RunContext(ctx context.Context, c sim.Cluster, objects []runtime.Object, op
 	if err != nil {
 		return Result{}, err
 	}
-	checker.WantsDetail = true
+	checker.WantsDetail, checker.WantsScenes = true, opts.Scenes
 	judged, losses, err := checker.Run(ctx)
 	if err != nil {
 		return Result{}, err
