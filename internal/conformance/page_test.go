@@ -130,7 +130,7 @@ func storyOpensByKeyboard(t *testing.T, b *browser) {
 		}
 		b.do(chromedp.KeyEvent(kb.Enter))
 		story := strings.Join(b.visible(openStory), "")
-		if !strings.Contains(story, "takes every ready pod") || strings.Contains(story, "survives-zone of web") != hasScript {
+		if !strings.Contains(story, "takes every ready pod") || strings.Contains(story, "survives-zone · web") != hasScript {
 			t.Errorf("with script %t, the story reads:\n%s", hasScript, story)
 		}
 		if lost := evaluate[int](b, "document.querySelectorAll(`:popover-open .zone.down use[href='#lost']`).length"); lost != 3 {

@@ -123,7 +123,7 @@ func suggestion(name string) *report.Suggestion {
 }
 
 func verifyReport() *report.Report {
-	loss := verify.ZoneLoss{Zone: "zone-a", LostPods: 3, DownWorkloads: []string{"Deployment/web"}, WithoutRoom: 1}
+	loss := verify.ZoneLoss{Zone: "zone-a", LostPods: 3, DownWorkloads: []string{"Deployment/default/web"}, WithoutRoom: 1}
 	r := &report.Report{
 		Command: report.Verify, Account: account, Premises: []string{"pods become ready"},
 		Scopes: []report.ScopeResult{{ZoneLosses: []verify.ZoneLoss{loss}}},

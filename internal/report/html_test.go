@@ -78,8 +78,8 @@ func TestALossImpairsWhatDependsOnItInTheSameCluster(t *testing.T) {
 	}
 	page, _ := printed(t, r, "html", false)
 	expectText(t, sectionOf(page, "losses"),
-		"Any one zone is lost 1 down 2 impaired by that 3 up Deployment/db in cluster eu impairs api, web",
-		"Zone zone-a is lost It takes 3 pods. 1 down 2 impaired by that Deployment/db impairs api, web",
+		"Any one zone is lost 1 down 2 impaired by that 3 up db in eu impairs api, web",
+		"Zone zone-a is lost It takes 3 pods. 1 down 2 impaired by that db impairs api, web",
 		"Zone zone-b is lost It takes 2 pods. The other zones lack room for 1 pod. 3 up")
 	expectText(t, sectionOf(page, "clusters"),
 		"a lost zone 2 of 3 3 of 3", "differ eu us db Deployment FAILS survives zone ✓ survives zone", "!api")

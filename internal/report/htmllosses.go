@@ -102,7 +102,7 @@ func lossesInHTML(r *Report) (all []htmlLosses) {
 		check verify.Check
 		title string
 	}{{verify.SurvivesZone, "Any one zone is lost"}, {verify.SurvivesUpgrade, "The nodes are upgraded"}} {
-		loss := lossInHTML(r.Workloads, dependents, r.nameOf, func(w Workload) fate { return fateIn(w, event.check) })
+		loss := lossInHTML(r.Workloads, dependents, r.briefNameOf, func(w Workload) fate { return fateIn(w, event.check) })
 		if loss.Title = event.title; loss.Total() > 0 {
 			worstCase.Pictures = append(worstCase.Pictures, loss)
 		}
@@ -124,13 +124,12 @@ func zoneLossesInHTML(r *Report, scope ScopeResult, dependents dependents) htmlL
 	losses := htmlLosses{Caption: joinNonEmpty(" of ", "In one simulation of all workloads on the nodes", scope.describe())}
 	losses.Caption += ". The scheduler may place the pods otherwise."
 	workloads := slices.DeleteFunc(slices.Clone(r.Workloads), func(w Workload) bool { return w.ID.Scope() != scope.Scope })
-	nameOf := func(id ID) string { return shortName(id.Kind, id.Namespace, id.Name) }
 	for _, zone := range scope.ZoneLosses {
 		isDown := map[ID]bool{}
 		for _, name := range zone.DownWorkloads {
 			isDown[scope.idOf(name)] = true
 		}
-		loss := lossInHTML(workloads, dependents, nameOf, func(w Workload) fate {
+		loss := lossInHTML(workloads, dependents, nameWithoutKind, func(w Workload) fate {
 			atWorst := fateIn(w, verify.SurvivesZone)
 			switch {
 			case atWorst == notKnown:

@@ -42,7 +42,9 @@ type htmlStep struct {
 type htmlZone struct {
 	Name   string
 	IsDown bool
-	Nodes  []htmlNode
+	// Trouble counts the nodes that are down or drained in a zone that is up, as in "1 drained".
+	Trouble string
+	Nodes   []htmlNode
 }
 
 type htmlNode struct {
@@ -116,6 +118,9 @@ func (s *htmlStep) draw(scene verify.Scene) {
 				counts = append(counts, fmt.Sprint(pods.Count, " ", pods.Word, " on ", drawn.Name))
 			}
 		}
+		if !zone.IsDown {
+			zone.Trouble = troubleOf(zone.Nodes)
+		}
 		s.Zones = append(s.Zones, zone)
 		descriptions = append(descriptions, zone.Name+": "+cmp.Or(strings.Join(counts, ", "), "no pod"))
 	}
@@ -124,6 +129,16 @@ func (s *htmlStep) draw(scene verify.Scene) {
 		descriptions = append(descriptions, strconv.Itoa(scene.Pending)+" Pending")
 	}
 	s.Description = strings.Join(descriptions, "; ")
+}
+
+func troubleOf(nodes []htmlNode) string {
+	var counts []string
+	for _, alike := range groupBy(nodes, func(node htmlNode) string { return node.State }) {
+		if state := alike[0].State; state != "" {
+			counts = append(counts, fmt.Sprint(len(alike), " ", state))
+		}
+	}
+	return strings.Join(counts, ", ")
 }
 
 func nodeInHTML(node verify.SceneNode) htmlNode {

@@ -146,6 +146,14 @@ func nameWithoutKind(id ID) string {
 	return phrase.Printable(strings.TrimPrefix(shortName(id.Kind, id.Namespace, id.Name), id.Kind+"/"))
 }
 
+// briefNameOf adds the scope if the report has several, as in "shop/web in eu".
+func (r *Report) briefNameOf(id ID) string {
+	if len(r.Scopes) > 1 {
+		return nameWithoutKind(id) + " in " + id.Scope().name()
+	}
+	return nameWithoutKind(id)
+}
+
 // name returns that of the cluster or the build. The scope of all other files has none of its own.
 func (s Scope) name() string {
 	if s == (Scope{}) {

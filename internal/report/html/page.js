@@ -9,7 +9,7 @@ table?.addEventListener("click", (event) => {
   const story = event.target.popoverTargetElement;
   if (story) {
     const names = event.target.closest("tr").querySelectorAll("th > b, th > i");
-    story.querySelector(".about span").textContent = " of " + Array.from(names, (name) => name.textContent).join(" in ");
+    story.querySelector(".about span").textContent = " · " + Array.from(names, (name) => name.textContent).join(" in ");
   }
 });
 
