@@ -48,12 +48,21 @@ type Output struct {
 	Templates map[[2]string]map[string]string
 	// Secrets are the values that it took from a Secret or from --set, which no error may quote.
 	Secrets []string
+	// UnknownVariables are the names of those that it has left as placeholders, since their values cannot be read.
+	UnknownVariables []string
+	// DefinedAPIs are those of the CRDs that it installs apart from its Text, as a chart does with its folder crds.
+	// MissedAPIs are those that its chart has asked for, and that the cluster was not known to have.
+	DefinedAPIs, MissedAPIs []string
 }
 
-// Unseen is the error for a source that cannot be known offline. It is no fault.
-type Unseen string
-
-func (u Unseen) Error() string { return string(u) }
+// InputsOf returns the files and folders of the checkout that a renderer will read, as far as that shows without
+// running anything.
+func InputsOf(r Renderer, files *Files) []string {
+	if reader, canTell := r.(interface{ Inputs(*Files) []string }); canTell {
+		return reader.Inputs(files)
+	}
+	return nil
+}
 
 // A Build is one run of a renderer.
 type Build struct {
@@ -68,6 +77,9 @@ type Build struct {
 	Cluster string
 	// IsElsewhere says that a release has named that cluster.
 	IsElsewhere bool
+	// IsBootstrap says that it has only served to find the Flux Kustomization that applies the same folder.
+	// The build of that Kustomization takes its place, and a chain leaves it out.
+	IsBootstrap bool
 
 	parse   sync.Once
 	objects []Resource
@@ -80,7 +92,9 @@ func (b *Build) Chain() (chain []*Build) {
 		if b.Declared == nil {
 			break
 		}
-		b = b.Declared.Build
+		if b = b.Declared.Build; b != nil && b.IsBootstrap {
+			break
+		}
 	}
 	return chain
 }
@@ -103,11 +117,6 @@ func (b *Build) AllUnknowns() (unknowns []workload.Unknown) {
 		unknowns = append(unknowns, link.Unknowns...)
 	}
 	return unknowns
-}
-
-// DefineVariable is the remedy for a placeholder such as ${REPLICAS}.
-func DefineVariable(placeholder string) string {
-	return "fill in " + placeholder + " first, or add the ConfigMap that defines it to the input"
 }
 
 // Revisions returns those of the build, and of each that has led to it.

@@ -35,14 +35,18 @@ func (b *Build) WithoutSecrets(err error) error {
 	for _, link := range b.Chain() {
 		secrets = append(secrets, link.Secrets...)
 	}
-	text := without(phrase.WithoutPasswords(err.Error()), secrets)
+	clean := func(text string) string { return without(phrase.WithoutPasswords(text), secrets) }
+	var unseen Unseen
+	var unreachable Unreachable
 	switch {
-	case text == err.Error():
+	case clean(err.Error()) == err.Error():
 		return err
-	case errors.As(err, new(Unseen)):
-		return Unseen(text)
+	case errors.As(err, &unseen):
+		return Unseen{Reason: clean(unseen.Reason), Remedy: clean(unseen.Remedy)}
+	case errors.As(err, &unreachable):
+		return Unreachable{Source: clean(unreachable.Source), Complaint: clean(unreachable.Complaint)}
 	}
-	return errors.New(text)
+	return errors.New(clean(err.Error()))
 }
 
 // without puts dots in place of each line of some secrets, in whatever case a template has put it.

@@ -23,6 +23,8 @@ type Session struct {
 	// KubeVersion may be "" for the newest. APIs are the group/version/Kind that the cluster is known to have.
 	KubeVersion string
 	APIs        []string
+	// Given is what the user has told of the cluster.
+	Given Given
 	// Repeat makes programs run again although their input is the same, to tell what differs from run to run.
 	Repeat int
 	*Programs
@@ -88,6 +90,11 @@ func (c Call) inUsersNames(text string) string {
 func (p *Programs) Fetch(ctx context.Context, folder, program string, args ...string) error {
 	_, err := p.start(ctx, sandbox.Download, sandbox.Command{Program: program, Args: args, Folder: folder})
 	return err
+}
+
+// Ask is [Programs.Fetch] for a program whose output is wanted.
+func (p *Programs) Ask(ctx context.Context, folder, program string, args ...string) ([]byte, error) {
+	return p.start(ctx, sandbox.Download, sandbox.Command{Program: program, Args: args, Folder: folder})
 }
 
 // start runs a command in one of the ways of package sandbox, and puts its complaint on one line.

@@ -80,7 +80,7 @@ func (s Sources) Repository(url string) (string, error) {
 	if folder := s.Folder(url); folder != "" {
 		return folder, nil
 	}
-	return "", Unseen("the repository " + Shown(url) + " is not at hand")
+	return "", Unseen{Reason: "the repository " + Shown(url) + " is not at hand", Remedy: MapSource(url)}
 }
 
 // Inside returns a path of a repository. As Flux and Argo CD demand, it must be there and not lead out of that.

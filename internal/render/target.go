@@ -7,8 +7,14 @@ import (
 	"github.com/topospread/topospread/internal/manifest"
 )
 
-// A Lookup finds an object that another refers to.
-type Lookup func(kind, namespace, name string) (Resource, bool)
+// A Lookup finds the objects that a release refers to, among those of its cluster.
+type Lookup interface {
+	// Find returns the object with a name. An empty namespace, on either side, matches any.
+	Find(kind, namespace, name string) (Resource, bool)
+	// All returns the objects of a kind that have a mark anywhere in them, such as the key of a label:
+	// those of the nearest files, then those that are built, and last those of the project file.
+	All(kind, mark string) []Resource
+}
 
 // A Target is a renderer that an object asks for.
 type Target struct {
@@ -23,8 +29,8 @@ type Root struct {
 	// Pieces are the other files and folders that go into it, and so are no roots themselves.
 	// AlsoDeployed are those of them that are likely to be deployed on their own as well.
 	Pieces, AlsoDeployed []string
-	// MayHoldReleases says that the pieces are plain manifests, in which releases can be seen before it is built.
-	MayHoldReleases bool
+	// Manifests are the pieces that hold whole objects, in which releases can be seen before it is built.
+	Manifests []string
 	// IsOnlyIncluded says that it deploys nothing by itself, as a library chart or a kustomize Component.
 	IsOnlyIncluded bool
 }

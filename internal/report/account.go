@@ -43,6 +43,47 @@ type Omission struct {
 	Object string `json:"object,omitempty"`
 	// Detail says which part of the object is meant, if not all of it.
 	Detail string `json:"detail,omitempty"`
+	// Remedy, if set, is the flag or the lines of the project file with which it can be judged.
+	Remedy string `json:"remedy,omitempty"`
+}
+
+func (o Omission) String() string {
+	return joinNonEmpty(": ", placeOf(o.File, o.Line, ""), o.Object, o.Detail)
+}
+
+// lines names the first few omissions, and with verbose all. Those that have a remedy are never cut short: each remedy
+// is one line, however many it settles.
+func (o Omissions) lines(verbose bool) (lines []string) {
+	var plain []string
+	var remedies []Omission
+	settled := map[Omission][]Omission{}
+	for _, item := range o.Items {
+		key := Omission{Detail: item.Detail, Remedy: item.Remedy}
+		switch {
+		case item.Remedy == "":
+			plain = append(plain, item.String())
+			continue
+		case settled[key] == nil:
+			remedies = append(remedies, key)
+		}
+		settled[key] = append(settled[key], item)
+	}
+	for _, key := range remedies {
+		items := settled[key]
+		first := items[0]
+		if len(items) > 1 {
+			first.Object = fmt.Sprintf("%s and %d more", first.Object, len(items)-1)
+		}
+		lines = append(lines, first.String()+"; "+key.Remedy)
+		for i := 1; verbose && i < len(items); i++ {
+			lines = append(lines, "  "+Omission{File: items[i].File, Line: items[i].Line, Object: items[i].Object}.String())
+		}
+	}
+	if verbose || len(plain) <= maxPlaces {
+		return append(lines, plain...)
+	}
+	lines = append(lines, plain[:maxPlaces]...)
+	return append(lines, fmt.Sprintf("and %d more, which --verbose lists", len(plain)-maxPlaces))
 }
 
 func (o Omissions) mayHidePods() bool { return o.Next != "" }
@@ -66,16 +107,8 @@ func (a Account) Text(verb string, verbose bool) string {
 		if !verbose && !group.mayHidePods() {
 			continue
 		}
-		named := group.Items
-		if !verbose {
-			named = atMost(named, maxPlaces)
-		}
-		for _, o := range named {
-			line := joinNonEmpty(": ", placeOf(o.File, o.Line, ""), o.Object, o.Detail)
+		for _, line := range group.lines(verbose) {
 			b.WriteString("  " + phrase.Printable(line) + "\n")
-		}
-		if len(named) < group.Count {
-			fmt.Fprintf(&b, "  and %d more, which --verbose lists\n", group.Count-len(named))
 		}
 	}
 	if a.Unbuilt != "" {

@@ -37,6 +37,7 @@ type Progress struct {
 	isTerminal bool
 	doing      string
 	last       time.Time
+	share      float64
 	isShown    bool
 }
 
@@ -45,14 +46,15 @@ func NewProgress(w io.Writer, isTerminal bool, doing string) *Progress {
 	return &Progress{w: w, isTerminal: isTerminal, doing: doing, last: time.Now()}
 }
 
-// Show takes the share of the work that is done.
+// Show takes the share of the work that is done. It never shows less than it has before.
 func (p *Progress) Show(share float64) {
+	p.share = max(p.share, share)
 	interval, end := 5*time.Second, "\n"
 	if p.isTerminal {
 		interval, end = time.Second/2, "\r"
 	}
 	if time.Since(p.last) > interval {
-		_, _ = fmt.Fprintf(p.w, "%s: %3.0f%%%s", p.doing, 100*share, end)
+		_, _ = fmt.Fprintf(p.w, "%s: %3.0f%%%s", p.doing, 100*p.share, end)
 		p.last = time.Now()
 		p.isShown = true
 	}

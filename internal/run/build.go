@@ -42,6 +42,14 @@ func (w *workspace) buildRequest() (request config.Request, err error) {
 		return request, err
 	}
 	plan := &request.Plan
+	plan.Given = w.project.Given
+	if w.IsLive {
+		served, err := w.Kubectl.APIVersions()
+		if err != nil {
+			return request, err
+		}
+		plan.Given = plan.Given.With(render.Given{APIs: served})
+	}
 	plan.IsExcluded = w.excluded.ExcludesFile
 	plan.KubeVersion, plan.Namespace = w.Facts.KubeVersion, w.Facts.Namespace
 	for _, set := range w.Set {

@@ -57,7 +57,7 @@ func AccountOf(reader *source.Reader) report.Account {
 	for _, cause := range source.Causes {
 		group := report.Omissions{Cause: cause.ID, Description: cause.Many, Next: cause.Next}
 		for _, o := range read.Of(cause) {
-			item := report.Omission{File: o.File, Line: o.Line, Object: o.Object, Detail: o.Detail}
+			item := report.Omission{File: o.File, Line: o.Line, Object: o.Object, Detail: o.Detail, Remedy: o.Remedy}
 			group.Items = append(group.Items, item)
 		}
 		group.Count = len(group.Items)

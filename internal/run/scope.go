@@ -58,6 +58,12 @@ func (w *workspace) readPart(part config.Part) (scopes []*scope, err error) {
 		return nil, err
 	}
 
+	given, err := source.RelatedAmong(w.project.Given.With(facts.Given).Objects)
+	if err != nil {
+		return nil, err
+	}
+	shared.surroundings = slices.Concat(shared.surroundings, given)
+
 	bundles := w.readBundles(part)
 	bundlesWith := map[workload.ID]int{}
 	for _, b := range bundles {

@@ -33,6 +33,8 @@ type Omission struct {
 	Object string `json:"object,omitempty"`
 	// Detail says which part of the object is meant, if not all of it.
 	Detail string `json:"detail,omitempty"`
+	// Remedy, if set, says how to have this one judged. Omissions with the same Detail and Remedy are told together.
+	Remedy string `json:"remedy,omitempty"`
 
 	// Build is set for a build that has no output.
 	Build *render.Build `json:"-"`
@@ -77,9 +79,28 @@ var (
 	BuildFailed = &Cause{
 		"build-failed", "build that failed", "builds that failed", "repair it, or leave it out with --exclude",
 	}
+	Unreachable = &Cause{
+		"unreachable-source", "build whose source cannot be downloaded", "builds whose sources cannot be downloaded",
+		"see to the network or the login, or map each source to a folder",
+	}
 	Unseen = &Cause{
 		"unseen-source", "release whose source is not at hand", "releases whose sources are not at hand",
-		"--source URL=DIR maps a repository to a folder, and verify --live judges the pods in the cluster",
+		"settle each as follows, or judge its pods with verify --live",
+	}
+	Interrupted = &Cause{
+		"interrupted", "build that was interrupted", "builds that were interrupted", "run the command again",
+	}
+	ChartDefaults = &Cause{
+		"chart-defaults", "chart that is not deployed with its default values",
+		"charts that are not deployed with their default values", "judge what is deployed, as follows",
+	}
+	UnusedValues = &Cause{
+		"unused-values", "values file beside a chart that was judged by its defaults",
+		"values files beside charts that were judged by their defaults", "name the values that are deployed",
+	}
+	Skipped = &Cause{
+		"skipped", "workload that Argo CD or Flux is told to skip", "workloads that Argo CD or Flux is told to skip",
+		"if something else applies it, name its file without --build",
 	}
 	Unlisted = &Cause{
 		"unlisted", "budget or autoscaler that the build of its folder leaves out",
@@ -139,7 +160,8 @@ var (
 
 // Causes lists them all, the most pressing first.
 var Causes = []*Cause{
-	Unreadable, BuildFailed, Forbidden, Unseen, TemplateWithConstraints, Template, Kustomization, Patch, Placeholders,
+	Interrupted, Unreachable, Unreadable, BuildFailed, Forbidden, Unseen, ChartDefaults, UnusedValues, Skipped,
+	TemplateWithConstraints, Template, Kustomization, Patch, Placeholders,
 	Unlisted, Release, ObjectTemplate, OperatorResource, ApplicationPart, Variant, TerraformResource, NotEditable,
 	DaemonSet,
 	Hook, Unlabelled, LinkedFolder, Excluded, Transient, OtherFile,

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"slices"
 
 	"github.com/topospread/topospread/internal/manifest"
@@ -53,7 +54,31 @@ func (r *Reader) Build(ctx context.Context, plan Plan, inputs []Input) (outputs,
 		left[i].followed = slices.Concat(in.followed, followed[in.Name])
 	}
 	r.markUnlisted(builds, left)
-	return outputs, left
+	return outputs, r.passOverUnusedValues(builds, left)
+}
+
+// valuesFileName matches the path of a values file from its chart's folder, such as values-prod.yaml or values/eu.yaml.
+var valuesFileName = regexp.MustCompile(`^(values[-_./][^/]+|[^/]+[-_.]values)\.ya?ml$`)
+
+// passOverUnusedValues takes out of some inputs the values files beside the charts that were built with their defaults.
+// Such a file is a sign that the chart is deployed in another form.
+func (r *Reader) passOverUnusedValues(builds []*render.Build, inputs []Input) []Input {
+	for _, b := range builds {
+		if b.Err != nil || !follow.HasOnlyDefaults(b) {
+			continue
+		}
+		inputs = slices.DeleteFunc(inputs, func(in Input) bool {
+			inChart, _ := filepath.Rel(b.Root, in.Name) // if there is no such path, nothing matches
+			if !in.Walked || !valuesFileName.MatchString(filepath.ToSlash(inChart)) {
+				return false
+			}
+			r.Account.Omissions = append(r.Account.Omissions, Omission{
+				Cause: UnusedValues, File: in.Name, Remedy: "give --values " + in.Name + " " + b.Root,
+			})
+			return true
+		})
+	}
+	return inputs
 }
 
 // Without returns the inputs that are none of some pieces.
@@ -104,13 +129,16 @@ func (r *Reader) patchesAround(names []string) follow.Pieces {
 
 // enter records an object in the account, unless it is a release that has been built.
 func (d *Document) enter(o Item) {
-	if follow.IsRelease(render.Resource{Site: o.Site}) {
-		if d.Input.Build != nil || slices.Contains(d.Input.followed, o.String()) {
-			return
-		}
-		if d.Input.IsFile() && !d.Input.isPatch {
-			d.Account.Releases++
-		}
+	release := render.Resource{Site: o.Site}
+	switch {
+	case !follow.IsRelease(release):
+	case d.Input.Build != nil, slices.Contains(d.Input.followed, o.String()):
+		return
+	case d.Input.isPatch, follow.IsPartOfRelease(release):
+		d.Account.PassOver(Patch, o.Site)
+		return
+	case d.Input.IsFile():
+		d.Account.Releases++
 	}
 	d.Account.enter(o)
 }
@@ -124,12 +152,32 @@ func (a *Account) passOverBuild(b *render.Build) error {
 		omission.File, omission.Line = file, at.Line
 		place = fmt.Sprintf("%s:%d: ", file, at.Line)
 	}
-	err := fmt.Errorf("%scannot build %s: %w", place, b, b.Err)
+	var (
+		err         error
+		unseen      render.Unseen
+		unreachable render.Unreachable
+		otherwise   follow.DeployedOtherwise
+	)
 	switch {
-	case errors.As(b.Err, new(render.Unseen)):
-		omission.Cause, omission.Detail, err = Unseen, b.Err.Error(), nil
+	case errors.As(b.Err, &unseen):
+		omission.Cause, omission.Detail, omission.Remedy = Unseen, unseen.Reason, unseen.Remedy
+	case errors.As(b.Err, &otherwise):
+		omission.Cause, omission.Detail, omission.Remedy = ChartDefaults, otherwise.Reason, otherwise.Remedy
+	case errors.As(b.Err, &unreachable):
+		omission.Cause, omission.Remedy = Unreachable, unreachable.Remedy()
+		omission.Detail = "cannot download from " + unreachable.Source + " (" + unreachable.Complaint + ")"
+		// The complaints about one source differ in such things as a port. The first stands for all.
+		earlier := a.Of(Unreachable)
+		if i := slices.IndexFunc(earlier, func(o Omission) bool { return o.Remedy == omission.Remedy }); i >= 0 {
+			omission.Detail = earlier[i].Detail
+		}
+		if len(earlier) == 0 {
+			err = errors.New("not every source could be downloaded")
+		}
 	case errors.Is(b.Err, follow.ErrExcluded):
-		omission.Cause, err = Excluded, nil
+		omission.Cause = Excluded
+	default:
+		err = fmt.Errorf("%scannot build %s: %w", place, b, b.Err)
 	}
 	a.Omissions = append(a.Omissions, omission)
 	return err

@@ -156,3 +156,9 @@ func (s *Server) get(groups ...[]string) Input {
 	}
 	return Input{Name: kubectlOutput, open: func() (io.ReadCloser, error) { return s.list(resources, "", retry) }}
 }
+
+// APIVersions returns those that the cluster serves, which charts ask for.
+func (l Live) APIVersions() ([]string, error) {
+	out, err := l.ask("api-versions")
+	return append([]string{}, strings.Fields(out)...), err
+}

@@ -15,7 +15,7 @@ var (
 	releaseKinds = map[string][]string{
 		"helm.toolkit.fluxcd.io": {"HelmRelease"}, "helm.fluxcd.io": {"HelmRelease"}, "helm.cattle.io": {"HelmChart"},
 		"helm.crossplane.io": {"Release"}, "argoproj.io": {"Application", "ApplicationSet"},
-		"kustomize.toolkit.fluxcd.io": {"Kustomization"},
+		"kustomize.toolkit.fluxcd.io": {"Kustomization"}, "fluxcd.controlplane.io": {"ResourceSet"},
 	}
 	// podKinds make pods even with an empty spec.
 	podKinds = []string{

@@ -103,7 +103,7 @@ func standIn(placeholder string) string {
 }
 
 // addPlaceholders records those of an object, and returns them as its unknowns.
-func (p *Placed) addPlaceholders(o Item, found placeholders) (unknowns []workload.Unknown) {
+func (p *Placed) addPlaceholders(o Item, found placeholders, b *render.Build) (unknowns []workload.Unknown) {
 	for _, one := range found {
 		if p.StandIns == nil {
 			p.StandIns = map[string]string{}
@@ -113,7 +113,7 @@ func (p *Placed) addPlaceholders(o Item, found placeholders) (unknowns []workloa
 			continue
 		}
 		p.Notes = append(p.Notes, o.Diagnostic(diag.Note, rule.Placeholder, one.path, false, phrase.NotChecked(one.text)))
-		u := workload.Unknown{What: "the value of " + one.text, Bearing: one.bearing, Remedy: render.DefineVariable(one.text)}
+		u := workload.Unknown{What: "the value of " + one.text, Bearing: one.bearing, Remedy: b.DefineVariable(one.text)}
 		if one.bearing == workload.AsLabel && found.selectsOthers(one, o) {
 			u.Bearing = workload.Always
 		}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/topospread/topospread/internal/kube/workload"
 	"github.com/topospread/topospread/internal/manifest/decode"
+	"github.com/topospread/topospread/internal/render"
 	"github.com/topospread/topospread/spread/diag"
 )
 
@@ -30,7 +31,7 @@ func (d *Document) Read() (p Placed) {
 		object, faults := d.decode(o)
 		p.Faults = append(p.Faults, faults...)
 		if object.Typed != nil && len(faults) == 0 {
-			object.Unknowns = slices.Concat(object.Unknowns, p.addPlaceholders(o, found))
+			object.Unknowns = slices.Concat(object.Unknowns, p.addPlaceholders(o, found, d.Input.Build))
 			p.Objects = append(p.Objects, object)
 		}
 	}
@@ -46,6 +47,8 @@ func (d *Document) causeToPassOver(o Item) *Cause {
 		return Variant
 	case d.isUnlisted(o):
 		return Unlisted
+	case d.isSkipped(o):
+		return Skipped
 	case o.Workload == nil:
 		return nil
 	case o.IsPatch, !o.IsWhole() && o.Node.At(o.Workload.PodLabels()) == nil && o.Workload.Group == "apps":
@@ -130,4 +133,16 @@ func (d *Document) Related() (objects []runtime.Object) {
 		}
 	}
 	return objects
+}
+
+// RelatedAmong decodes those objects of the project file that bear on where pods go, such as a StorageClass.
+func RelatedAmong(given []render.Resource) (objects []runtime.Object, _ error) {
+	var faults diag.List
+	for _, o := range given {
+		obj, own := related(Item{Site: o.Site})
+		if faults = append(faults, own...); obj != nil {
+			objects = append(objects, obj)
+		}
+	}
+	return objects, faults.Err()
 }

@@ -43,15 +43,20 @@ func isGuard(o manifest.Object) bool {
 	return slices.Contains([]string{"PodDisruptionBudget", "HorizontalPodAutoscaler", "ScaledObject"}, o.Kind)
 }
 
-// isUnlisted also knows the annotations with which Argo CD and Flux skip an object of a build.
 func (d *Document) isUnlisted(o Item) bool {
-	if !isGuard(o.Object) {
+	return isGuard(o.Object) && (d.isSkipped(o) || slices.Contains(d.Input.unlisted, o.String()))
+}
+
+// isSkipped reports whether an annotation tells Argo CD or Flux not to apply a built workload, budget or autoscaler.
+func (d *Document) isSkipped(o Item) bool {
+	if d.Input.Build == nil || o.Workload == nil && !isGuard(o.Object) {
 		return false
 	}
-	annotations := o.Node.Get("metadata", "annotations")
-	isSkipped := annotations.Get("argocd.argoproj.io/hook").Scalar() == "Skip" ||
-		strings.EqualFold(annotations.Get("kustomize.toolkit.fluxcd.io/ssa").Scalar(), "Ignore")
-	return isSkipped && d.Input.Build != nil || slices.Contains(d.Input.unlisted, o.String())
+	has := func(key, value string) bool {
+		return strings.EqualFold(o.Node.Get("metadata", "annotations", key).Scalar(), value)
+	}
+	return has("argocd.argoproj.io/hook", "Skip") ||
+		has("kustomize.toolkit.fluxcd.io/ssa", "Ignore") || has("kustomize.toolkit.fluxcd.io/reconcile", "disabled")
 }
 
 // mayServe reports whether a budget or an autoscaler is for a workload, or lies beside a release.

@@ -3,6 +3,7 @@ package argocd
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/topospread/topospread/internal/kube/fieldpath"
 	"github.com/topospread/topospread/internal/manifest"
@@ -10,38 +11,55 @@ import (
 	"github.com/topospread/topospread/internal/render/sandbox"
 )
 
-// An applicationSet renders Applications.
+// An applicationSet renders the Applications that one generator of an ApplicationSet makes.
 type applicationSet struct {
 	render.Resource
-	// generator is the index of the one whose parameters it takes.
-	generator int
+	generatorIndex int
+	clusters       []cluster
 }
 
-// ApplicationSet returns a renderer for each of its generators.
-func ApplicationSet(set render.Resource, _ *render.Session, _ render.Lookup) (targets []render.Target, isWaiting bool) {
-	for i := range set.Node.Get("spec", "generators").Elements() {
-		targets = append(targets, render.Target{Renderer: applicationSet{set, i}})
+// HasGenerators reports whether an ApplicationSet has both generators and a template. One that does not is a patch.
+func HasGenerators(set render.Resource) bool {
+	return len(set.Node.Get("spec", "generators").Elements()) > 0 && set.Node.Get("spec", "template") != nil
+}
+
+// ApplicationSet returns a renderer for each generator of an ApplicationSet.
+// isWaiting says that one lists clusters, whose Secrets a later build may have.
+func ApplicationSet(
+	set render.Resource, _ *render.Session, lookup render.Lookup,
+) (targets []render.Target, isWaiting bool) {
+	generators := set.Node.Get("spec", "generators")
+	for i := range generators.Elements() {
+		targets = append(targets, render.Target{Renderer: applicationSet{set, i, clustersIn(lookup)}})
 	}
-	return targets, false
+	return targets, listsClusters(generators)
+}
+
+func listsClusters(generators *manifest.Node) bool {
+	return slices.ContainsFunc(generators.Elements(), func(entry *manifest.Node) bool {
+		return entry.Get("clusters") != nil ||
+			listsClusters(entry.Get("matrix", "generators")) || listsClusters(entry.Get("merge", "generators"))
+	})
 }
 
 func (a applicationSet) String() string {
 	name := "the ApplicationSet " + a.Name()
 	if len(a.Node.Get("spec", "generators").Items) > 1 {
-		return fmt.Sprintf("generator %d of %s", a.generator+1, name)
+		return fmt.Sprintf("generator %d of %s", a.generatorIndex+1, name)
 	}
 	return name
 }
 
+// Render follows GenerateApplications in applicationset/controllers/template/template.go.
 func (a applicationSet) Render(ctx context.Context, s *render.Session) (out render.Output, err error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, sandbox.TimeLimit,
 		fmt.Errorf("its templates take longer than the limit of %s", sandbox.TimeLimit))
 	defer cancel()
 	spec := a.Node.Get("spec")
-	g := &generator{session: s, language: languageOf(ctx, spec)}
-	entry := spec.Get("generators").Items[a.generator]
-	all, err := g.generate(entry)
-	out.Pieces = g.pieces
+	g := &generator{session: s, language: languageOf(ctx, spec), clusters: a.clusters}
+	entry := spec.Get("generators").Items[a.generatorIndex]
+	rows, err := g.generate(entry, nil)
+	out.Pieces = g.filesRead
 	if err != nil {
 		return out, err
 	}
@@ -49,8 +67,8 @@ func (a applicationSet) Render(ctx context.Context, s *render.Session) (out rend
 	for _, f := range entry.Entries() {
 		template = template.Merged(withoutBlanks(f.Value.Get("template")))
 	}
-	for _, parameters := range all {
-		app, err := g.language.application(template, spec.Get("templatePatch").Scalar(), parameters)
+	for _, row := range rows {
+		app, err := g.language.application(template, spec.Get("templatePatch").Scalar(), row)
 		if err != nil {
 			return out, err
 		}

@@ -4,27 +4,25 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path"
-	"path/filepath"
 	"slices"
-	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/topospread/topospread/internal/kube/workload"
 	"github.com/topospread/topospread/internal/manifest"
 	"github.com/topospread/topospread/internal/manifest/decode"
 	"github.com/topospread/topospread/internal/render"
-	"github.com/topospread/topospread/internal/render/evaluate"
+	"github.com/topospread/topospread/internal/text/phrase"
 )
 
-// A generator makes the parameters of an ApplicationSet's template, each set as a map.
+// A generator makes the parameters of an ApplicationSet's template: one row, which is a map, for each Application.
+// Each kind follows the file of its name in Argo CD's applicationset/generators.
 type generator struct {
 	session  *render.Session
 	language language
-	// pieces are the files that it has read.
-	pieces []string
+	clusters []cluster
+	// filesRead are those that have given parameters.
+	filesRead []string
 }
 
 // maxApplications bounds what one generator makes. A hundred applications on each of a hundred clusters fit.
@@ -32,147 +30,173 @@ const maxApplications = 10_000
 
 var errTooMany = fmt.Errorf("a generator makes more than the limit of %d Applications", maxApplications)
 
-func (g *generator) generate(entry *manifest.Node) (all []*manifest.Node, err error) {
+// giveApplications is the remedy for an ApplicationSet that cannot be expanded offline.
+const giveApplications = "add to the input the file that `kubectl get applications -A -o yaml` prints"
+
+// generate returns the rows of an entry of generators. outer is the row that the first generator of a matrix has given,
+// which the second may use, and nil outside a matrix.
+func (g *generator) generate(entry, outer *manifest.Node) (rows []*manifest.Node, err error) {
 	if err := context.Cause(g.language.ctx); err != nil {
 		return nil, err
 	}
-	switch kind := entry.Without("selector"); {
-	case kind.Get("list") != nil:
-		all, err = listed(kind.Get("list"))
-	case kind.Get("git") != nil:
-		all, err = g.git(kind.Get("git"))
-	case kind.Get("matrix") != nil:
-		all, err = g.matrix(kind.Get("matrix", "generators").Elements())
-	case len(kind.Fields) == 0:
+	kinds := entry.Without("selector").Entries()
+	if len(kinds) == 0 {
 		return nil, errors.New("a generator is empty")
-	default:
-		return nil, render.Unseen("its generator is of the kind " + kind.Fields[0].Key.Text +
-			", which is not known offline")
 	}
-	if len(all) > maxApplications {
+	switch kind, spec := kinds[0].Key.Text, kinds[0].Value; kind {
+	case "matrix":
+		rows, err = g.matrix(spec.Get("generators").Elements(), outer)
+	case "merge":
+		rows, err = g.merge(spec, outer)
+	default:
+		rows, err = g.generatePlain(kind, spec, outer)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if len(rows) > maxApplications {
 		return nil, errTooMany
 	}
-	var selector metav1.LabelSelector
-	if entry.Get("selector") != nil && len(decode.Into(entry.Get("selector"), &selector)) > 0 {
-		return nil, errors.New("the selector of a generator is malformed")
+	written, err := g.fillFrom(outer, entry.Get("selector"))
+	if err != nil {
+		return nil, err
 	}
-	return slices.DeleteFunc(all, func(parameters *manifest.Node) bool {
-		return !workload.Meets(flatten(parameters), workload.Requirements(&selector)...)
+	selector, err := selectorOf(written)
+	return slices.DeleteFunc(rows, func(row *manifest.Node) bool {
+		return !workload.Meets(flatten(row), workload.Requirements(selector)...)
 	}), err
 }
 
-func listed(list *manifest.Node) ([]*manifest.Node, error) {
-	more := manifest.Parse("", []byte(list.Get("elementsYaml").Scalar()))[0]
+func (g *generator) fillFrom(outer, written *manifest.Node) (*manifest.Node, error) {
+	if outer == nil {
+		return written, nil
+	}
+	return g.language.fill(written, outer)
+}
+
+func selectorOf(written *manifest.Node) (*metav1.LabelSelector, error) {
+	selector := &metav1.LabelSelector{}
+	if !written.IsUnset() && len(decode.Into(written, selector)) > 0 {
+		return selector, errors.New("the selector of a generator is malformed")
+	}
+	return selector, nil
+}
+
+// generatePlain is for a generator that holds no others.
+func (g *generator) generatePlain(kind string, written, outer *manifest.Node) (rows []*manifest.Node, _ error) {
+	spec, err := g.fillFrom(outer, written.Without("values", "template"))
+	if err != nil {
+		return nil, err
+	}
+	switch kind {
+	case "list":
+		rows, err = listedRows(spec)
+	case "git":
+		rows, err = g.gitRows(spec)
+	case "clusters":
+		rows, err = clusterRows(spec, g.clusters)
+	default:
+		err = render.Unseen{
+			Reason: "the generator " + kind + " asks a service, which is not known offline",
+			Remedy: giveApplications,
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	for i, row := range rows {
+		if values := written.Get("values"); len(values.Entries()) > 0 {
+			filled, err := g.language.fill(values, row.Merged(outer))
+			if err != nil {
+				return nil, err
+			}
+			row = row.With("values", filled)
+		}
+		rows[i] = g.language.row(row)
+	}
+	if spec.Get("flatList").IsTrue() {
+		rows = []*manifest.Node{manifest.NewMap("clusters", manifest.NewList(rows...))}
+	}
+	return rows, nil
+}
+
+func listedRows(spec *manifest.Node) ([]*manifest.Node, error) {
+	more := manifest.Parse("", []byte(spec.Get("elementsYaml").Scalar()))[0]
 	if more.Err != nil {
 		return nil, more.Err
 	}
-	return slices.Concat(list.Get("elements").Elements(), more.Root.Elements()), nil
+	return slices.Concat(spec.Get("elements").Elements(), more.Root.Elements()), nil
 }
 
-// matrix lets the second generator use the parameters of the first, which also win.
-func (g *generator) matrix(pair []*manifest.Node) (all []*manifest.Node, _ error) {
+// matrix combines each row of the first generator with each of the second. Where the two differ, the first wins.
+func (g *generator) matrix(pair []*manifest.Node, outer *manifest.Node) (rows []*manifest.Node, _ error) {
 	if len(pair) != 2 {
 		return nil, errors.New("a matrix takes exactly two generators")
 	}
-	firsts, err := g.generate(pair[0])
+	firsts, err := g.generate(pair[0], outer)
 	if err != nil {
 		return nil, err
 	}
 	for _, first := range firsts {
-		entry, err := g.language.fill(pair[1], first)
+		seconds, err := g.generate(pair[1], first.Merged(outer))
 		if err != nil {
 			return nil, err
 		}
-		seconds, err := g.generate(entry)
-		if err != nil {
-			return nil, err
-		}
-		if len(all)+len(seconds) > maxApplications {
+		if len(rows)+len(seconds) > maxApplications {
 			return nil, errTooMany
 		}
 		for _, second := range seconds {
-			all = append(all, second.Merged(first))
+			if key := conflictBetween(first, second); key != "" && !g.language.isGo {
+				return nil, fmt.Errorf("both generators of a matrix set %s, which Argo CD allows only with goTemplate",
+					phrase.Quote(key))
+			}
+			rows = append(rows, second.Merged(first))
 		}
 	}
-	return all, nil
+	return rows, nil
 }
 
-func (g *generator) git(spec *manifest.Node) (all []*manifest.Node, _ error) {
-	repository, err := g.session.Sources.Repository(spec.Get("repoURL").Scalar())
-	if err != nil {
-		return nil, err
-	}
-	var folders []string
-	prefix := spec.Get("pathParamPrefix").Scalar()
-	names, err := g.session.Files.List(repository)
-	if err != nil {
-		return nil, err
-	}
-	for _, name := range names {
-		relative, _ := filepath.Rel(repository, name) // the one is under the other
-		relative = filepath.ToSlash(relative)
-		for folder := path.Dir(relative); folder != "." && !strings.HasPrefix(folder, "."); folder = path.Dir(folder) {
-			folders = append(folders, folder)
-		}
-		if !isSelected(spec.Get("files"), relative, true) {
-			continue
-		}
-		g.pieces = append(g.pieces, name)
-		if _, err := g.session.Files.Read(name); err != nil {
-			return nil, err
-		}
-		content := g.session.Files.First(name).Node
-		for _, one := range slices.Concat(content.Elements(), []*manifest.Node{content}) {
-			if !one.Is(manifest.List) {
-				all = append(all,
-					one.Only().Merged(one).Merged(pathParameters(prefix, path.Dir(relative), path.Base(relative))))
-			}
+// conflictBetween returns a key for which two rows have different values, or "".
+func conflictBetween(first, second *manifest.Node) string {
+	for _, f := range first.Entries() {
+		if other := second.Get(f.Key.Text); other != nil && !manifest.Equal(other, f.Value) {
+			return f.Key.Text
 		}
 	}
-	for _, folder := range slices.Compact(slices.Sorted(slices.Values(folders))) {
-		if isSelected(spec.Get("directories"), folder, false) {
-			all = append(all, pathParameters(prefix, folder, ""))
-		}
+	return ""
+}
+
+// merge takes the rows of the first generator. A row of a later one overrides the row that has the same mergeKeys,
+// and is dropped if there is none.
+func (g *generator) merge(spec, outer *manifest.Node) (rows []*manifest.Node, _ error) {
+	entries, mergeKeys := spec.Get("generators").Elements(), render.Scalars(spec.Get("mergeKeys"))
+	if len(entries) < 2 || len(mergeKeys) == 0 {
+		return nil, errors.New("a merge takes mergeKeys and at least two generators")
 	}
-	for i := 0; i < len(all) && spec.Get("values") != nil; i++ {
-		values, err := g.language.fill(spec.Get("values"), all[i])
+	identityOf := func(row *manifest.Node) (identity string) {
+		for _, key := range mergeKeys {
+			identity += string(manifest.NewList(row.Only(key)).AppendJSON(nil))
+		}
+		return identity
+	}
+	for i, entry := range entries {
+		generated, err := g.generate(entry, outer)
 		if err != nil {
 			return nil, err
 		}
-		all[i] = all[i].With("values", values)
-	}
-	return all, nil
-}
-
-// isSelected reports whether one of some entries has a pattern for a path, and none that excludes has.
-// By default Argo CD finds files with git ls-files, where a star matches a slash too.
-func isSelected(entries *manifest.Node, name string, isFile bool) (isIncluded bool) {
-	for _, entry := range entries.Elements() {
-		pattern := entry.Get("path").Scalar()
-		if matches, _ := doublestar.Match(pattern, name); matches || isFile && matchesGreedily(pattern, name) {
-			if entry.Get("exclude").IsTrue() {
-				return false
+		byIdentity := map[string]*manifest.Node{}
+		for _, row := range generated {
+			if byIdentity[identityOf(row)] != nil {
+				return nil, errors.New("a generator of a merge gives the same " + phrase.And(mergeKeys) + " twice")
 			}
-			isIncluded = true
+			byIdentity[identityOf(row)] = row
+		}
+		for j, row := range rows {
+			rows[j] = row.Merged(byIdentity[identityOf(row)])
+		}
+		if i == 0 {
+			rows = generated
 		}
 	}
-	return isIncluded
-}
-
-func pathParameters(prefix, folder, file string) *manifest.Node {
-	text := manifest.NewString
-	own := manifest.NewMap("basename", text(path.Base(folder))).With("basenameNormalized",
-		text(evaluate.Normalize(path.Base(folder))))
-	if file != "" {
-		own = own.With("filename", text(file)).With("filenameNormalized", text(evaluate.Normalize(file)))
-	}
-	segments := manifest.NewList()
-	for segment := range strings.SplitSeq(folder, "/") {
-		segments.Items = append(segments.Items, text(segment))
-	}
-	parameters := manifest.NewMap("path", own.With("path", text(folder)).With("segments", segments))
-	if prefix != "" {
-		return manifest.NewMap(prefix, parameters)
-	}
-	return parameters
+	return rows, nil
 }

@@ -3,7 +3,9 @@ package argocd
 import (
 	"context"
 	"fmt"
+	"maps"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -13,6 +15,7 @@ import (
 )
 
 // A language is that of an ApplicationSet's template: Go's, or the older one that only replaces names.
+// It follows Argo CD's applicationset/utils/utils.go.
 type language struct {
 	ctx     context.Context
 	isGo    bool
@@ -31,6 +34,20 @@ func languageOf(ctx context.Context, spec *manifest.Node) language {
 	return l
 }
 
+// row returns a generator's parameters as the language has them. In the older one they are flat, so that a list's
+// "values.size" is the same parameter as another generator's {values: {size}}.
+func (l language) row(parameters *manifest.Node) *manifest.Node {
+	if l.isGo {
+		return parameters
+	}
+	flat, row := flatten(parameters), &manifest.Node{Kind: manifest.Map}
+	for _, name := range slices.Sorted(maps.Keys(flat)) {
+		row.Fields = append(row.Fields, manifest.Field{Key: manifest.NewString(name), Value: manifest.NewString(flat[name])})
+	}
+	return row
+}
+
+// application fills in the template and the templatePatch, and merges the two.
 func (l language) application(written *manifest.Node, patch string, parameters *manifest.Node) (*manifest.Node, error) {
 	app, err := l.fill(written, parameters)
 	if err != nil || patch == "" {
@@ -83,7 +100,7 @@ func (l language) fillWithin(size *int, n, parameters *manifest.Node) (filled *m
 
 var errTooMuchText = fmt.Errorf("its template makes more text than the limit of %d MiB", manifest.MaxObjectSize>>20)
 
-var tag = regexp.MustCompile(`\{\{([^{}]*)\}\}`)
+var replaceable = regexp.MustCompile(`\{\{([^{}]*)\}\}`)
 
 func (l language) text(text string, parameters *manifest.Node) (string, error) {
 	if err := context.Cause(l.ctx); err != nil {
@@ -92,12 +109,15 @@ func (l language) text(text string, parameters *manifest.Node) (string, error) {
 	if l.isGo {
 		filled, err := evaluate.GoTemplate(l.ctx, text, l.options, parameters)
 		if err != nil && strings.Contains(err.Error(), "not defined") {
-			return "", render.Unseen("its template calls a function that is not known here (" + err.Error() + ")")
+			return "", render.Unseen{
+				Reason: "its template calls a function that is not known here (" + err.Error() + ")",
+				Remedy: giveApplications,
+			}
 		}
 		return filled, err
 	}
 	values, size := flatten(parameters), 0
-	filled := tag.ReplaceAllStringFunc(text, func(written string) string {
+	filled := replaceable.ReplaceAllStringFunc(text, func(written string) string {
 		value, isKnown := values[strings.TrimSpace(strings.Trim(written, "{}"))]
 		size += len(value)
 		if !isKnown || size > manifest.MaxObjectSize {

@@ -5,12 +5,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 	"sync"
 	"text/template"
-
-	sprig "github.com/go-task/slim-sprig/v3"
 
 	"github.com/topospread/topospread/internal/manifest"
 )
@@ -49,20 +46,7 @@ func (g *goTemplate) fill(text string) answer {
 	return answer{Text: out.String()}
 }
 
-// withFunctions returns an empty template that has the functions of Argo CD's applicationset/utils/utils.go.
-// Like that, it leaves out those that read the environment or the network.
-var withFunctions = sync.OnceValue(func() *template.Template {
-	functions := sprig.HermeticTxtFuncMap()
-	functions["normalize"] = Normalize
-	return template.New("").Funcs(functions)
-})
-
-var notInAName = regexp.MustCompile(`[^a-z0-9.-]`)
-
-// Normalize makes a text fit for the name of an object, as Argo CD's function of that name does.
-func Normalize(name string) string {
-	return strings.Trim(notInAName.ReplaceAllString(strings.ToLower(name), "-"), "-.")
-}
+var withFunctions = sync.OnceValue(func() *template.Template { return template.New("").Funcs(argoFunctions()) })
 
 // cappedText refuses more than any object could hold.
 type cappedText struct{ strings.Builder }

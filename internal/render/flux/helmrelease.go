@@ -25,9 +25,12 @@ type helmRelease struct {
 	name, revision string
 	// unknowns are the ConfigMaps and Secrets whose values are missing.
 	unknowns []workload.Unknown
+	// unknownKeys are those of them that give a single value, for which a placeholder of the same name stands.
+	unknownKeys []string
 }
 
-// HelmRelease returns the renderer for one. isWaiting says that it refers to something that was not found.
+// HelmRelease returns the renderer for a HelmRelease.
+// isWaiting says that it refers to something that was not found.
 func HelmRelease(o render.Resource, s *render.Session, lookup render.Lookup) (_ []render.Target, isWaiting bool) {
 	r := &resolver{Resource: o, session: s, lookup: lookup}
 	h := &helmRelease{name: r.describe(), Release: &helm.Release{
@@ -42,6 +45,7 @@ func HelmRelease(o render.Resource, s *render.Session, lookup render.Lookup) (_ 
 	return r.targets(h, err)
 }
 
+// releaseName follows GetReleaseName in helm-controller's API, and ShortenName in its internal/release/name.go.
 func releaseName(o render.Resource) string {
 	const longest, hashed = 53, 12
 	name := o.Name()
@@ -57,59 +61,82 @@ func releaseName(o render.Resource) string {
 
 func (r *resolver) addChart(h *helmRelease) error {
 	reference := r.Node.Get("spec", "chartRef")
-	if reference == nil {
-		return r.addTemplatedChart(h, r.Node.Get("spec", "chart", "spec"), r.Namespace())
-	}
-	if reference.Get("kind").Scalar() == "ExternalArtifact" {
-		folder, err := r.artifact(reference, r.Namespace())
-		h.Chart.Folder = folder
-		return err
+	switch {
+	case reference == nil:
+		return r.addHelmChart(h, r.Node.Get("spec", "chart", "spec"), r.Namespace())
+	case reference.Get("kind").Scalar() == "ExternalArtifact":
+		return r.addChartFolder(h, reference, r.Namespace(), ".")
 	}
 	source, err := r.find(reference, r.Namespace())
 	if err != nil {
 		return err
 	}
 	if source.Kind == "HelmChart" {
-		return r.addTemplatedChart(h, source.Node.Get("spec"), source.Namespace())
+		return r.addHelmChart(h, source.Node.Get("spec"), source.Namespace())
 	}
-	repository, name := path.Split(source.Text("spec", "url"))
+	url, ref := source.Text("spec", "url"), source.Part("spec.ref")
+	repository, name := path.Split(url)
 	h.Chart = helm.Chart{
 		Repository: repository, Name: name, IsPlainHTTP: source.Node.Get("spec", "insecure").IsTrue(),
-		Version: cmp.Or(source.Text("spec", "ref", "semver"), source.Text("spec", "ref", "tag")),
+		Reference: &helm.Reference{
+			Digest: ref.Text("digest"), Range: ref.Text("semver"), Filter: ref.Text("semverFilter"), Tag: ref.Text("tag"),
+		},
 	}
-	if digest := source.Text("spec", "ref", "digest"); digest != "" && h.Chart.Version == "" {
-		h.Chart.Name += "@" + digest
-	}
-	return nil
+	return r.requireKnownChart(h.Chart, render.Scalars(ref.Node)...)
 }
 
-// addTemplatedChart takes the spec of a HelmChart.
-func (r *resolver) addTemplatedChart(h *helmRelease, spec *manifest.Node, namespace string) error {
+// requireKnownChart lets the version of a chart be unknown if the user has mapped the chart to a folder.
+func (r *resolver) requireKnownChart(chart helm.Chart, version ...string) error {
+	if r.session.Sources.Mapping(strings.TrimRight(chart.Repository, "/")+"/"+chart.Name) != "" {
+		return nil
+	}
+	return r.requireKnown(append(version, chart.Repository, chart.Name)...)
+}
+
+// addHelmChart takes the spec of a HelmChart. Its valuesFiles stand in place of the chart's values.yaml.
+func (r *resolver) addHelmChart(h *helmRelease, spec *manifest.Node, namespace string) error {
 	name, reference := spec.Get("chart").Scalar(), spec.Get("sourceRef")
+	valuesFiles, mayLack := render.Scalars(spec.Get("valuesFiles")), spec.Get("ignoreMissingValuesFiles").IsTrue()
 	if reference.Get("kind").Scalar() == "HelmRepository" {
 		source, err := r.find(reference, namespace)
 		h.Chart = helm.Chart{
 			Repository: source.Text("spec", "url"), Name: name, Version: spec.Get("version").Scalar(),
 			IsPlainHTTP: source.Node.Get("spec", "insecure").IsTrue(),
 		}
-		for _, file := range spec.Get("valuesFiles").Elements() {
-			h.ChartValues, h.ReplacesDefaults = append(h.ChartValues, filepath.FromSlash(file.Scalar())), true
+		h.ReplacesDefaults, h.MayLackChartValues = len(valuesFiles) > 0, mayLack
+		for _, file := range valuesFiles {
+			h.ChartValues = append(h.ChartValues, filepath.FromSlash(file))
 		}
+		return cmp.Or(err, r.requireKnownChart(h.Chart, h.Chart.Version))
+	}
+	if err := r.addChartFolder(h, reference, namespace, name); err != nil {
 		return err
 	}
-	repository, err := r.repository(reference, namespace, name)
-	if err != nil {
-		return err
+	for _, file := range valuesFiles {
+		found, err := r.locate(reference, namespace, file)
+		if err == nil {
+			h.ReplacesDefaults, err = true, r.addValuesFile(h, found.path)
+		}
+		if files.IsOutside(err) || err != nil && !mayLack {
+			return err
+		}
 	}
-	h.Chart.Folder, err = r.session.Files.Inside(repository, name)
-	for _, file := range spec.Get("valuesFiles").Elements() {
-		name, missing := r.session.Files.Inside(repository, file.Scalar())
-		if files.IsOutside(missing) || missing != nil && !spec.Get("ignoreMissingValuesFiles").IsTrue() {
-			return missing
-		}
-		if text, unread := r.session.Files.Read(name); unread == nil {
-			h.Values, h.ReplacesDefaults = append(h.Values, helm.ValuesOf(name, text)), true
-		}
+	return nil
+}
+
+func (r *resolver) addChartFolder(h *helmRelease, reference *manifest.Node, namespace, path string) error {
+	folder, err := r.locate(reference, namespace, path)
+	h.Chart.Folder, h.Omits = folder.path, folder.ignored.ExcludesAsFlux
+	for _, name := range folder.mergedValues {
+		err = cmp.Or(err, r.addValuesFile(h, name))
+	}
+	return err
+}
+
+func (r *resolver) addValuesFile(h *helmRelease, name string) error {
+	text, err := r.session.Files.Read(name)
+	if err == nil {
+		h.Values = append(h.Values, helm.ValuesOf(name, text))
 	}
 	return err
 }
@@ -127,10 +154,11 @@ const postRenderersPath fieldpath.Path = "spec.postRenderers"
 
 func (h *helmRelease) Render(ctx context.Context, s *render.Session) (render.Output, error) {
 	out, err := h.Release.Render(ctx, s)
-	out.Unknowns, out.Revision = h.unknowns, h.revision
-	if err == nil {
-		out.Unknowns = slices.Concat(h.unknowns, unknownsIn(ctx, s, h.Release, out.Text))
+	out.Revision, out.UnknownVariables = h.revision, h.unknownKeys
+	if err != nil {
+		return out, h.explain(ctx, s, err)
 	}
+	out.Unknowns = slices.Concat(h.unknowns, h.unknownsIn(ctx, s, out.Text), out.Unknowns)
 	for _, kustomization := range h.postRenderers() {
 		if err == nil && strings.TrimSpace(string(out.Text)) != "" {
 			out.Text, err = kustomize.Transform(ctx, s, out.Text, kustomization.Node)
@@ -139,7 +167,7 @@ func (h *helmRelease) Render(ctx context.Context, s *render.Session) (render.Out
 	return out, err
 }
 
-// patchesOn returns those that may have changed an object, the last first.
+// patchesOn returns the patches of the postRenderers that may have changed an object, the last first.
 func (h *helmRelease) patchesOn(built render.Resource) (patches []kustomize.Patch) {
 	for _, kustomization := range slices.Backward(h.postRenderers()) {
 		patches = append(patches, kustomize.PatchesOf(kustomization, nil)...)
@@ -152,7 +180,7 @@ func (h *helmRelease) Locate(built render.Resource) manifest.Locator {
 	return kustomize.Locator(built.Object, patches, h.Release.Locate(built))
 }
 
-// Slots ends with a new postRenderer, which serves for a chart that has no value for it.
+// Slots ends with a new postRenderer, which serves where the chart has no value that sets the path.
 func (h *helmRelease) Slots(built render.Resource, at fieldpath.Path) (slots []render.Slot) {
 	for _, p := range h.patchesOn(built) {
 		if own, isSet, _ := p.PathOf(at); isSet {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/topospread/topospread/internal/manifest/files"
 	"github.com/topospread/topospread/internal/manifest/ignore"
@@ -21,19 +20,17 @@ type kustomization struct {
 	variables *variables
 }
 
-// Kustomization returns the renderer for one. isWaiting says that it refers to something that was not found.
+// Kustomization returns the renderer for a Kustomization.
+// isWaiting says that it refers to something that was not found.
 func Kustomization(o render.Resource, s *render.Session, lookup render.Lookup) (_ []render.Target, isWaiting bool) {
 	r := &resolver{Resource: o, session: s, lookup: lookup}
 	return r.targets(r.kustomization())
 }
 
+// kustomization follows the Generator in fluxcd/pkg's kustomize/kustomize_generator.go.
 func (r *resolver) kustomization() (*kustomization, error) {
-	spec, path := r.Node.Get("spec"), r.Text("spec", "path")
-	repository, err := r.repository(spec.Get("sourceRef"), r.Namespace(), path)
-	if err != nil {
-		return nil, err
-	}
-	folder, err := r.session.Files.Inside(repository, path)
+	spec := r.Node.Get("spec")
+	folder, err := r.locate(spec.Get("sourceRef"), r.Namespace(), r.Text("spec", "path"))
 	if err != nil {
 		return nil, err
 	}
@@ -42,53 +39,73 @@ func (r *resolver) kustomization() (*kustomization, error) {
 		edits = edits.With("namespace", namespace)
 	}
 	if spec.Get("ignoreMissingComponents").IsTrue() {
-		edits = kustomize.WithoutMissingComponents(r.session.Files, edits, folder)
+		edits = kustomize.WithoutMissingComponents(r.session.Files, edits, folder.path)
 	}
 	k := &kustomization{name: r.describe(), revision: r.revision, Overlay: &kustomize.Overlay{
-		Folder: folder, Edits: edits, Patcher: r.Part("spec"), Repository: repository,
-		Resources: func() ([]string, error) {
-			return resourcesIn(r.session.Files, folder, r.ignoredIn(repository, folder))
-		},
+		Folder: folder.path, Edits: edits, Patcher: r.Part("spec"), Repository: folder.repository, Mounts: folder.mounts,
+		Resources: func() ([]string, error) { return folder.resources(r.session.Files) },
 	}}
 	k.variables, err = r.variables()
 	return k, err
 }
 
-// ignoredIn returns the patterns of the files in a folder that Flux leaves out of a repository's artifact.
-func (r *resolver) ignoredIn(repository, folder string) (patterns ignore.Patterns) {
+// resources lists what Flux builds of a folder that has no kustomization, with the repositories that are included in it.
+func (l location) resources(f *render.Files) ([]string, error) {
+	resources, err := resourcesIn(f, l.path, l.ignoredFiles(f))
+	for _, mount := range l.mounts {
+		switch {
+		case err != nil, !files.Within(mount.At, l.path):
+		case mount.Err != nil:
+			err = mount.Err
+		case kustomize.In(f, mount.Folder) != nil:
+			resources = append(resources, mount.Folder)
+		default:
+			var included []string
+			included, err = resourcesIn(f, mount.Folder, nil)
+			resources = append(resources, included...)
+		}
+	}
+	return resources, err
+}
+
+// ignoredFiles returns the patterns of the files that Flux leaves out of the artifact. The defaults are those of
+// fluxcd/pkg's sourceignore/sourceignore.go that can match a YAML file.
+func (l location) ignoredFiles(f *render.Files) ignore.Patterns {
 	const fileName = ".sourceignore"
+	const defaults = ".github/\n.circleci/\n.travis.yml\n.gitlab-ci.yml\nappveyor.yml\n.drone.yml\ncloudbuild.yaml\n" +
+		"codeship-services.yml\ncodeship-steps.yml\n.goreleaser.yml\n.sops.yaml\n.flux.yaml"
+	patterns := ignore.ParseFile(defaults, l.repository)
 	var names []string
-	for _, above := range slices.Backward(r.session.Files.Upward(folder)[1:]) {
-		if files.Within(above, repository) {
+	for _, above := range slices.Backward(f.Upward(l.path)[1:]) {
+		if files.Within(above, l.repository) {
 			names = append(names, filepath.Join(above, fileName))
 		}
 	}
-	below, _ := r.session.Files.List(folder) // the build reports what cannot be listed
+	below, _ := f.List(l.path) // the build reports what cannot be listed
 	for _, name := range append(names, below...) {
 		if filepath.Base(name) == fileName {
-			text, _ := r.session.Files.Read(name) // most are not there
+			text, _ := f.Read(name) // most are not there
 			patterns = append(patterns, ignore.ParseFile(string(text), filepath.Dir(name))...)
 		}
 	}
-	return append(patterns, ignore.ParseFile(r.ignored, repository)...)
+	return append(patterns, l.ignored...)
 }
 
 // resourcesIn lists the manifests of a folder without a kustomization. A folder below that has one stands for itself.
 func resourcesIn(files *render.Files, top string, ignored ignore.Patterns) (resources []string, err error) {
 	names, err := files.List(top)
 	for _, name := range names {
-		relative, _ := filepath.Rel(top, name) // the one is under the other
 		resource := name
 		for folder := filepath.Dir(name); folder != filepath.Clean(top); folder = filepath.Dir(folder) {
 			if kustomize.In(files, folder) != nil {
 				resource = folder
 			}
 		}
-		isHidden := strings.Contains(string(filepath.Separator)+relative, string(filepath.Separator)+".")
-		if isHidden || ignored.ExcludesAsFlux(name) {
+		if ignored.ExcludesAsFlux(name) {
 			continue
 		}
-		if (resource != name || isManifest(files, name) || files.Check(name) != nil) && !slices.Contains(resources, resource) {
+		isRefused := files.Check(name) != nil // it stays in, so that the build reports it
+		if (resource != name || isManifest(files, name) || isRefused) && !slices.Contains(resources, resource) {
 			resources = append(resources, resource)
 		}
 	}
@@ -124,8 +141,8 @@ func (k *kustomization) Render(ctx context.Context, s *render.Session) (render.O
 // Pieces returns the files that a Kustomization builds, as far as that shows without running anything.
 func Pieces(o render.Resource, s *render.Session, lookup render.Lookup) []string {
 	k, _ := (&resolver{Resource: o, session: s, lookup: lookup}).kustomization() // its variables do not matter
-	if k == nil || k.Prepare(s.Files) != nil {
+	if k == nil {
 		return nil
 	}
-	return k.Pieces()
+	return k.Inputs(s.Files)
 }

@@ -1,37 +1,44 @@
-// Package flux renders what Flux's Kustomizations and HelmReleases deploy.
+// Package flux renders what Flux's Kustomizations and HelmReleases deploy. It follows kustomize-controller 1.9,
+// helm-controller 1.6 and source-controller 1.9, whose files the comments name.
 package flux
 
 import (
 	"cmp"
-	"encoding/base64"
-	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/topospread/topospread/internal/manifest"
+	"github.com/topospread/topospread/internal/manifest/ignore"
 	"github.com/topospread/topospread/internal/render"
+	"github.com/topospread/topospread/internal/render/kustomize"
 )
 
-// The API groups of Flux's releases.
+// The API groups of Flux's releases, and that of its operator.
 const (
 	KustomizeGroup = "kustomize.toolkit.fluxcd.io"
 	HelmGroup      = "helm.toolkit.fluxcd.io"
+	OperatorGroup  = "fluxcd.controlplane.io"
 )
 
-// IsKustomization reports whether an object is Flux's of that kind.
+// IsKustomization reports whether an object is a Kustomization of Flux.
 func IsKustomization(o render.Resource) bool {
 	return o.Kind == "Kustomization" && o.Group() == KustomizeGroup
 }
 
-// IsHelmRelease reports whether an object is Flux's of that kind.
-func IsHelmRelease(o render.Resource) bool {
-	return o.Kind == "HelmRelease" && o.Group() == HelmGroup
+// IsHelmRelease reports whether an object is a HelmRelease of Flux.
+func IsHelmRelease(o render.Resource) bool { return o.Kind == "HelmRelease" && o.Group() == HelmGroup }
+
+// HasSource reports whether a Kustomization or a HelmRelease says what to deploy. One that does not is a patch.
+func HasSource(o render.Resource) bool {
+	spec := o.Node.Get("spec")
+	return cmp.Or(spec.Get("sourceRef"), spec.Get("chartRef"), spec.Get("chart", "spec", "sourceRef")) != nil
 }
 
-// bootstrap is the name of the source that Flux installs itself from.
-const bootstrap = "flux-system"
+// bootstrapSource is the name of the source that Flux installs itself from.
+const bootstrapSource = "flux-system"
 
-// A resolver follows the references of one object.
+// A resolver follows the references of one release.
 type resolver struct {
 	render.Resource
 	session *render.Session
@@ -40,8 +47,6 @@ type resolver struct {
 	isWaiting bool
 	// revision is that of its source of files, as in [render.Output].
 	revision string
-	// ignored is that source's own patterns.
-	ignored string
 }
 
 func (r *resolver) describe() string {
@@ -53,122 +58,124 @@ func (r *resolver) targets(renderer render.Renderer, err error) (_ []render.Targ
 	if err != nil {
 		renderer = render.Failed{Name: r.describe(), Err: err}
 	}
-	return []render.Target{{Renderer: renderer, Cluster: r.Text("spec", "kubeConfig", "secretRef", "name")}}, r.isWaiting
+	cluster := cmp.Or(r.Text("spec", "kubeConfig", "secretRef", "name"), r.Text("spec", "kubeConfig", "configMapRef", "name"))
+	return []render.Target{{Renderer: renderer, Cluster: cluster}}, r.isWaiting
 }
 
 // find takes a reference with a kind and a name, and perhaps a namespace other than that of its holder.
 func (r *resolver) find(reference *manifest.Node, namespace string) (render.Resource, error) {
 	kind, name := reference.Get("kind").Scalar(), reference.Get("name").Scalar()
-	found, isFound := r.lookup(kind, cmp.Or(reference.Get("namespace").Scalar(), namespace), name)
-	if !isFound {
-		r.isWaiting = true
-		return found, render.Unseen("the " + kind + " " + name + " is not in the input")
+	found, isFound := r.lookup.Find(kind, cmp.Or(reference.Get("namespace").Scalar(), namespace), name)
+	if isFound {
+		return found, nil
 	}
-	return found, nil
+	r.isWaiting = true
+	return found, render.Unseen{
+		Reason: "the " + kind + " " + name + " is not in the input",
+		Remedy: render.AddObject(kind, "name: "+name, "spec: {url: URL}"),
+	}
 }
 
-// repository returns the folder of a source of files. path is one that it must have.
-func (r *resolver) repository(reference *manifest.Node, namespace, path string) (string, error) {
-	if reference.Get("kind").Scalar() == "ExternalArtifact" {
-		return r.artifact(reference, namespace)
+// requireKnown returns an error if some texts, which say what to render, have a variable in them.
+func (r *resolver) requireKnown(texts ...string) error {
+	i := slices.IndexFunc(texts, func(text string) bool { return strings.Contains(text, "${") })
+	if i < 0 {
+		return nil
 	}
+	text := render.Shown(texts[i])
+	return render.Unseen{Reason: "the value of " + text + " is not known", Remedy: r.Build.DefineVariable(text)}
+}
+
+// A location is where a path in the artifact of a source is on disk.
+type location struct {
+	path string
+	// repository is the folder that stands for the source, and mounts are the other sources that it includes.
+	repository string
+	mounts     kustomize.Mounts
+	// ignored matches the files that the source leaves out of its artifact, apart from those of .sourceignore.
+	ignored ignore.Patterns
+	// mergedValues are the files that an ArtifactGenerator merges into the values.yaml at the path.
+	mergedValues []string
+}
+
+// locate finds a path in the GitRepository, OCIRepository, Bucket or ExternalArtifact that a reference names.
+func (r *resolver) locate(reference *manifest.Node, namespace, path string) (location, error) {
+	if err := r.requireKnown(path); err != nil {
+		return location{}, err
+	}
+	if reference.Get("kind").Scalar() == "ExternalArtifact" {
+		return r.locateInArtifact(reference, namespace, path)
+	}
+	source, repository, err := r.repository(reference, namespace, path)
+	if err != nil {
+		return location{}, err
+	}
+	r.revision = revisionOf(source)
+	found := location{
+		repository: repository, mounts: r.includesOf(source, repository),
+		ignored: ignore.ParseFile(source.Text("spec", "ignore"), repository),
+	}
+	written := filepath.Join(repository, filepath.FromSlash(path))
+	if found.path, err = found.mounts.Resolve(written); err != nil || found.path != written {
+		return found, err
+	}
+	found.path, err = r.session.Files.Inside(repository, path)
+	return found, err
+}
+
+// repository returns a source with the folder that stands for it. path is one that the folder should have.
+func (r *resolver) repository(reference *manifest.Node, namespace, path string) (render.Resource, string, error) {
 	wasWaiting := r.isWaiting
 	source, err := r.find(reference, namespace)
-	for _, key := range []string{"branch", "tag", "semver", "name", "commit", "digest"} { // the last one wins
-		r.revision = cmp.Or(source.Text("spec", "ref", key), r.revision)
+	url := source.Text("spec", "url")
+	if source.Kind == "Bucket" {
+		url = source.Text("spec", "endpoint") + "/" + source.Text("spec", "bucketName")
 	}
-	r.revision, r.ignored = render.Pinned(r.revision), source.Text("spec", "ignore")
-	if folder := r.session.Sources.Folder(source.Text("spec", "url")); err == nil && folder != "" {
-		return folder, nil
-	}
-	switch {
-	case reference.Get("name").Scalar() == bootstrap:
+	if reference.Get("name").Scalar() == bootstrapSource && (err != nil || r.session.Sources.Folder(url) == "") {
 		r.isWaiting = wasWaiting
-		return r.checkout(path), nil
-	case err != nil:
-		return "", err
-	case source.Kind == "Bucket":
-		return r.session.Sources.Repository(source.Text("spec", "endpoint") + "/" + source.Text("spec", "bucketName"))
+		return source, r.ownRepository(path), nil
 	}
-	return r.session.Sources.Repository(source.Text("spec", "url"))
+	if err != nil {
+		return source, "", err
+	}
+	folder, err := r.session.Sources.Repository(url)
+	return source, folder, err
 }
 
-// checkout is, outside git, the nearest folder above the object that has a path.
-func (r *resolver) checkout(path string) string {
-	if r.session.Sources.Checkout != "" {
-		return r.session.Sources.Checkout
-	}
-	for _, folder := range r.session.Files.Upward(r.File) {
-		if r.session.Files.IsFolder(filepath.Join(folder, filepath.FromSlash(path))) {
+// ownRepository returns the folder that Flux has been installed from. That is the top of the checkout, unless only a
+// folder on the way to the release has the path: an OCI artifact is often made of one folder of a repository.
+func (r *resolver) ownRepository(path string) string {
+	checkout, files := r.session.Sources.Checkout, r.session.Files
+	file, _ := r.Place("", false)
+	for _, folder := range slices.Concat([]string{checkout}, files.Upward(file), files.Upward(r.File)) {
+		if _, err := files.Stat(filepath.Join(folder, filepath.FromSlash(path))); folder != "" && err == nil {
 			return folder
 		}
 	}
-	return "."
+	return cmp.Or(checkout, ".")
 }
 
-// artifact knows one that an ArtifactGenerator copies from one folder of a repository.
-func (r *resolver) artifact(reference *manifest.Node, namespace string) (string, error) {
-	generator, err := r.find(reference, namespace)
-	if err != nil {
-		return "", err
-	}
-	unseen := render.Unseen("the ExternalArtifact " + reference.Get("name").Scalar() + " is made of several folders")
-	var top string
-	for _, artifact := range generator.Node.Get("spec", "artifacts").Elements() {
-		if !manifest.Equal(artifact.Get("name"), reference.Get("name")) {
-			continue
-		}
-		for _, entry := range artifact.Get("copy").Elements() {
-			from := strings.TrimSuffix(entry.Get("from").Scalar(), "**")
-			own, isAlike := strings.CutSuffix(from, strings.TrimPrefix(entry.Get("to").Scalar(), "@artifact"))
-			if !isAlike || cmp.Or(top, own) != own {
-				return "", unseen
-			}
-			top = own
+// revisionOf returns the one that a source is pinned to, or "".
+func revisionOf(source render.Resource) string {
+	for _, key := range []string{"digest", "commit", "name", "semver", "tag", "branch"} { // in Flux's precedence
+		if revision := source.Text("spec", "ref", key); revision != "" {
+			return render.Pinned(revision)
 		}
 	}
-	alias, path, _ := strings.Cut(strings.TrimPrefix(top, "@"), "/")
-	for _, source := range generator.Node.Get("spec", "sources").Elements() {
-		if source.Get("alias").Scalar() == alias && source.Get("kind").Scalar() != "ExternalArtifact" {
-			folder, err := r.repository(source, generator.Namespace(), path)
-			return filepath.Join(folder, filepath.FromSlash(path)), err
-		}
-	}
-	return "", unseen
+	return ""
 }
 
-// ArtifactsOf returns the names of the ExternalArtifacts that an object makes.
-func ArtifactsOf(o render.Resource) (names []string) {
-	for _, artifact := range o.Node.Get("spec", "artifacts").Elements() {
-		if o.Kind == "ArtifactGenerator" {
-			names = append(names, artifact.Get("name").Scalar())
+// includesOf returns the other repositories whose files a GitRepository adds to its own.
+func (r *resolver) includesOf(source render.Resource, repository string) (mounts kustomize.Mounts) {
+	for _, include := range source.Node.Get("spec", "include").Elements() {
+		reference := include.Get("repository").With("kind", manifest.NewString("GitRepository"))
+		to := cmp.Or(include.Get("toPath").Scalar(), reference.Get("name").Scalar())
+		mount := kustomize.Mount{At: filepath.Join(repository, filepath.FromSlash(to))}
+		_, mount.Folder, mount.Err = r.repository(reference, source.Namespace(), "")
+		if mount.Err == nil {
+			mount.Folder, mount.Err = r.session.Files.Inside(mount.Folder, include.Get("fromPath").Scalar())
 		}
+		mounts = append(mounts, mount)
 	}
-	return names
-}
-
-// A datum is a value of a ConfigMap or a Secret.
-type datum struct {
-	text                  string
-	isEncrypted, isSecret bool
-}
-
-func dataOf(holder render.Resource) (map[string]datum, error) {
-	data := map[string]datum{}
-	for _, key := range []string{"data", "stringData"} {
-		for _, f := range holder.Node.Get(key).Entries() {
-			d := datum{text: f.Value.Scalar(), isEncrypted: strings.HasPrefix(f.Value.Scalar(), "ENC[")}
-			if holder.Kind == "Secret" && key == "data" && !d.isEncrypted {
-				decoded, err := base64.StdEncoding.DecodeString(d.text)
-				if err != nil {
-					return nil, fmt.Errorf("the key %s of the Secret %s is not in base64", f.Key.Text, holder.Name())
-				}
-				// A generator may have taken a file that is encrypted as a whole.
-				d = datum{text: string(decoded), isEncrypted: strings.Contains(string(decoded), "ENC[AES256_GCM,")}
-			}
-			d.isSecret = holder.Kind == "Secret"
-			data[f.Key.Text] = d
-		}
-	}
-	return data, nil
+	return mounts
 }

@@ -3,6 +3,7 @@ package flux
 import (
 	"bytes"
 	"context"
+	"errors"
 	"maps"
 	"regexp"
 	"slices"
@@ -10,9 +11,10 @@ import (
 
 	"github.com/topospread/topospread/internal/kube/workload"
 	"github.com/topospread/topospread/internal/manifest"
-	"github.com/topospread/topospread/internal/manifest/decode"
 	"github.com/topospread/topospread/internal/render"
 	"github.com/topospread/topospread/internal/render/helm"
+	"github.com/topospread/topospread/internal/render/sandbox"
+	"github.com/topospread/topospread/internal/text/phrase"
 )
 
 // unknownValue matches a variable that has no value, and a value that SOPS has encrypted.
@@ -31,13 +33,13 @@ const otherValue = "7"
 //	pw: JHtQV30=       pw: Nw==       It is changed on the way, to a field that does not bear on placement.
 //	replicas: 0        replicas: 7    It is changed on the way to one that does, and so it matters.
 //	replicas: 3        replicas: 3    It shows nowhere. A condition may compare it with any word, and so it matters.
-func unknownsIn(ctx context.Context, s *render.Session, release *helm.Release, first []byte) []workload.Unknown {
-	names := unknownValuesOf(release)
+func (h *helmRelease) unknownsIn(ctx context.Context, s *render.Session, first []byte) []workload.Unknown {
+	names := unknownValuesOf(h.Release)
 	if len(names) == 0 {
 		return nil
 	}
 	try := func(values ...string) effect {
-		second, err := withOtherValues(release, values).Render(ctx, s)
+		second, err := withOtherValues(h.Release, values).Render(ctx, s)
 		if err != nil {
 			return onPlacement
 		}
@@ -55,7 +57,7 @@ func unknownsIn(ctx context.Context, s *render.Session, release *helm.Release, f
 		if try(value) == harmless {
 			continue
 		}
-		u := workload.Unknown{What: "the value of " + value, Remedy: render.DefineVariable(value)}
+		u := workload.Unknown{What: "the value of " + value, Remedy: h.defineVariables(value)}
 		if strings.HasPrefix(value, "ENC[") {
 			u = workload.Unknown{What: "the encrypted value " + names[value], Remedy: "leave that value unencrypted"}
 		}
@@ -64,7 +66,39 @@ func unknownsIn(ctx context.Context, s *render.Session, release *helm.Release, f
 	return unknowns
 }
 
-// unknownValuesOf returns the text of each, with the key that holds it.
+// defineVariables is the remedy for the placeholders in a text.
+func (h *helmRelease) defineVariables(text string) string {
+	asBuild := &render.Build{Declared: h.Declaration, Output: render.Output{UnknownVariables: h.unknownKeys}}
+	return asBuild.DefineVariable(text)
+}
+
+// explain returns an Unseen for a chart that may have failed only for want of some values, and else the same error.
+func (h *helmRelease) explain(ctx context.Context, s *render.Session, err error) error {
+	failure := new(sandbox.Failure)
+	if !errors.As(err, &failure) {
+		return err
+	}
+	if len(h.unknowns) > 0 {
+		reason := "its chart fails without " + h.unknowns[0].What + " (" + failure.Stderr + ")"
+		return render.Unseen{Reason: reason, Remedy: h.unknowns[0].Remedy}
+	}
+	values := slices.Sorted(maps.Keys(unknownValuesOf(h.Release)))
+	variables := slices.DeleteFunc(slices.Clone(values), func(value string) bool { return value[0] != '$' })
+	if len(variables) == 0 {
+		return err
+	}
+	other := withOtherValues(h.Release, values)
+	other.SkipsSchema = other.SkipsSchema && strings.Contains(failure.Stderr, "${") // else the schema has another reason
+	if _, again := other.Render(ctx, s); again != nil {
+		return err
+	}
+	return render.Unseen{
+		Reason: "its chart fails without the value of " + phrase.Or(variables) + " (" + failure.Stderr + ")",
+		Remedy: h.defineVariables(strings.Join(variables, " ")),
+	}
+}
+
+// unknownValuesOf maps the text of each unknown value of a release to the key that holds it.
 func unknownValuesOf(release *helm.Release) map[string]string {
 	keys := map[string]string{}
 	var visit func(key string, n *manifest.Node)
@@ -125,7 +159,7 @@ func effectBetween(first, second []byte) effect {
 	}
 	found := none
 	for i, o := range before {
-		isJudged := decode.WorkloadKind(o.Object) != nil || slices.Contains(decode.RelatedKinds(), o.Kind)
+		isJudged := o.BearsOnPlacement()
 		for _, path := range manifest.Differences(o.Node, after[i].Node, "") {
 			isPassedOn := strings.Contains(o.Node.At(path).Scalar(), "${")
 			if isJudged && !isPassedOn && workload.HoldsBearingField(path) {

@@ -16,7 +16,8 @@ import (
 	"github.com/topospread/topospread/internal/text/phrase"
 )
 
-// A merger follows Flux as it merges a release's values. Each reference comes in turn, and the inline values win.
+// A merger merges the values of a HelmRelease: each entry of valuesFrom in turn, and then the inline values, which win.
+// It follows ChartValuesFromReferences in fluxcd/pkg's chartutil/values.go.
 type merger struct {
 	*resolver
 	release *helmRelease
@@ -43,7 +44,7 @@ func (m *merger) addReferred(reference *manifest.Node) error {
 	key, target := cmp.Or(reference.Get("valuesKey").Scalar(), "values.yaml"), reference.Get("targetPath").Scalar()
 	what := "the " + reference.Get("kind").Scalar() + " " + reference.Get("name").Scalar()
 	holder, missing := m.find(reference, m.Namespace())
-	data, err := dataOf(holder)
+	data, err := holder.Data()
 	value, hasKey := data[key]
 	switch {
 	case err != nil:
@@ -52,28 +53,42 @@ func (m *merger) addReferred(reference *manifest.Node) error {
 		return nil
 	case missing == nil && !hasKey:
 		return fmt.Errorf("%s has no key %s", what, phrase.Quote(key))
-	case (missing != nil || value.isEncrypted) && target == "":
+	case (missing != nil || value.IsEncrypted) && target == "":
 		m.release.unknowns = append(m.release.unknowns, workload.Unknown{
-			What: "the values in " + what, Remedy: "add " + what + " to the input, with the values that are no secret",
+			What: "the values in " + what, Remedy: giveValues(reference, key),
 		})
 		return nil
-	case missing != nil, value.isEncrypted:
-		value.text = "${" + key + "}"
+	case missing != nil, value.IsEncrypted:
+		given, isGiven := m.session.Given.Variables[key]
+		if value.Text = given; !isGiven {
+			value.Text = "${" + key + "}"
+			m.release.unknownKeys = append(m.release.unknownKeys, key)
+		}
 	}
 	values := helm.Values{IsSecret: holder.Kind == "Secret"}
 	switch {
-	case target == "" && manifest.Parse("", []byte(value.text))[0].Err != nil: // helm would quote it
+	case target == "" && manifest.Parse("", []byte(value.Text))[0].Err != nil: // helm would quote it
 		return fmt.Errorf("the key %s of %s is not valid YAML", phrase.Quote(key), what)
 	case target == "":
-		values.Resource, values.Text = writtenValues(m.session.Files, holder, key, value.text), []byte(value.text)
+		values.Resource, values.Text = writtenValues(m.session.Files, holder, key, value.Text), []byte(value.Text)
 	case reference.Get("literal").IsTrue():
-		values.Resource = m.set(stepsOf(target), manifest.NewString(value.text))
+		values.Resource = m.set(stepsOf(target), manifest.NewString(value.Text))
 	default:
-		values.Resource = m.set(stepsOf(target), typed(value.text))
+		values.Resource = m.set(stepsOf(target), typed(value.Text))
 	}
 	m.merged = m.merged.Merged(values.Node)
 	m.release.Values = append(m.release.Values, values)
 	return nil
+}
+
+// giveValues is the remedy for the values under a key of a ConfigMap or a Secret that cannot be read.
+func giveValues(reference *manifest.Node, key string) string {
+	kind, field := reference.Get("kind").Scalar(), "data"
+	if kind == "Secret" {
+		field = "stringData"
+	}
+	return "with those of its values that bear on placement, " +
+		render.AddObject(kind, "name: "+reference.Get("name").Scalar(), field+": {"+key+`: "{}"}`)
 }
 
 // set returns the values that a targetPath gives. Flux first merges the inline values into the result, which shares
@@ -99,7 +114,8 @@ func (m *merger) set(steps []fieldpath.Step, value *manifest.Node) render.Resour
 	return values
 }
 
-// writtenValues returns them as the file that a generator has read, if there is one.
+// writtenValues returns the values under a key as a person would edit them: in the file that a configMapGenerator has
+// read, or else in the ConfigMap.
 func writtenValues(files *render.Files, holder render.Resource, key, text string) render.Resource {
 	if holder.Build != nil {
 		for _, piece := range holder.Build.Pieces {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 
 	"github.com/fluxcd/pkg/envsubst"
@@ -15,43 +16,51 @@ import (
 )
 
 // variables are those of a Kustomization's postBuild. One whose value cannot be known stays a placeholder.
+// They follow fluxcd/pkg's kustomize/kustomize_varsub.go.
 type variables struct {
-	values map[string]datum
-	// isOpen says that a source is missing, which could define any other.
-	isOpen bool
+	values map[string]render.Datum
+	// lacksSource says that a ConfigMap or a Secret of substituteFrom is missing, which could define any other variable.
+	lacksSource bool
+	// given has the user's values for those that cannot be known.
+	given map[string]string
 }
 
-// variables returns nil if there are none, and Flux then leaves even the defaults as they are written.
+// variables returns nil if there are none. Flux then leaves even the defaults as they are written, unless its
+// substituteStrategy is Always.
 func (r *resolver) variables() (*variables, error) {
-	v := &variables{values: map[string]datum{}}
+	v := &variables{values: map[string]render.Datum{}, given: r.session.Given.Variables}
 	for _, reference := range r.Node.Get("spec", "postBuild", "substituteFrom").Elements() {
 		holder, err := r.find(reference, r.Namespace())
 		if err != nil {
 			// Even an optional one is likelier to be made elsewhere than to be absent.
-			v.isOpen = true
+			v.lacksSource = true
 			continue
 		}
-		data, err := dataOf(holder)
+		data, err := holder.Data()
 		if err != nil {
 			return nil, err
 		}
 		maps.Copy(v.values, data)
 	}
 	for _, f := range r.Node.Get("spec", "postBuild", "substitute").Entries() {
-		v.values[f.Key.Text] = datum{text: f.Value.Scalar()}
+		v.values[f.Key.Text] = render.Datum{Text: f.Value.Scalar()}
 	}
-	if len(v.values) == 0 && !v.isOpen {
+	if len(v.values) == 0 && !v.lacksSource && r.Text("spec", "postBuild", "substituteStrategy") != "Always" {
 		return nil, nil
 	}
 	return v, nil
 }
 
-func (v *variables) valueOf(name string) (string, bool) {
+// valueOf returns a placeholder for a variable that is not known. One that nothing defines is empty.
+func (v *variables) valueOf(name string) (text string, isKnown bool) {
 	value, isSet := v.values[name]
-	if value.isEncrypted || !isSet && v.isOpen {
-		return "${" + name + "}", true
+	if isReadable := !value.IsEncrypted && (isSet || !v.lacksSource); isReadable {
+		return strings.ReplaceAll(value.Text, "\n", ""), true
 	}
-	return strings.ReplaceAll(value.text, "\n", ""), true
+	if given, isGiven := v.given[name]; isGiven {
+		return given, true
+	}
+	return "${" + name + "}", false
 }
 
 // substitute fills in the text and the templates of an output.
@@ -67,7 +76,13 @@ func (v *variables) substitute(out *render.Output) error {
 			out.Text = append(out.Text, doc.Text...)
 			continue
 		}
-		substituted, err := envsubst.Eval(string(doc.Text), v.valueOf)
+		substituted, err := envsubst.Eval(string(doc.Text), func(name string) (string, bool) {
+			text, isKnown := v.valueOf(name)
+			if !isKnown && !slices.Contains(out.UnknownVariables, name) {
+				out.UnknownVariables = append(out.UnknownVariables, name)
+			}
+			return text, true
+		})
 		if err != nil {
 			return fmt.Errorf("cannot substitute the variables of %s %s: %w",
 				doc.Root.Get("kind").Scalar(), metadata.Get("name").Scalar(), err)
@@ -80,7 +95,7 @@ func (v *variables) substitute(out *render.Output) error {
 	return nil
 }
 
-// templatesOf compares a workload with what it was made from.
+// templatesOf maps the name and the pod labels of a workload to how they were written, where that is with a variable.
 func templatesOf(written *manifest.Node, made manifest.Object) map[string]string {
 	kind, templates := decode.WorkloadKind(made), map[string]string{}
 	if kind == nil {
@@ -102,8 +117,8 @@ func templatesOf(written *manifest.Node, made manifest.Object) map[string]string
 func (v *variables) secrets() []string {
 	var secrets []string
 	for _, value := range v.values {
-		if value.isSecret && !value.isEncrypted {
-			secrets = append(secrets, strings.ReplaceAll(value.text, "\n", ""))
+		if value.IsSecret && !value.IsEncrypted {
+			secrets = append(secrets, strings.ReplaceAll(value.Text, "\n", ""))
 		}
 	}
 	return secrets

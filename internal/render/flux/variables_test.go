@@ -13,7 +13,7 @@ import (
 func FuzzSubstitute(f *testing.F) {
 	f.Add("a: ${KNOWN}\nb: ${SEALED:=1}\n---\nc: $${KNOWN/x/y}", "list[1].a\\.b")
 	f.Fuzz(func(t *testing.T, text, path string) {
-		v := &variables{values: map[string]datum{"KNOWN": {text: "x"}, "SEALED": {isEncrypted: true}}}
+		v := &variables{values: map[string]render.Datum{"KNOWN": {Text: "x"}, "SEALED": {IsEncrypted: true}}}
 		_ = v.substitute(&render.Output{Text: []byte(text)}) // it may refuse, but not crash
 		out := render.Output{Text: []byte("a: ${SEALED:=1}")}
 		if err := v.substitute(&out); err != nil || !strings.Contains(string(out.Text), "${SEALED}") {

@@ -14,37 +14,59 @@ import (
 	"github.com/topospread/topospread/internal/render/flux"
 )
 
-// An index finds the sources, ConfigMaps and Secrets that releases refer to.
+// An index finds the sources, ConfigMaps and Secrets that releases refer to, and the APIs that each cluster has.
 type index struct {
 	files *render.Files
-	// built has the objects of the builds so far.
-	built map[key][]render.Resource
-	// apis has for each cluster the custom kinds that are deployed to it.
+	names []string
+	// built has the objects of the builds so far, and builtByKind has them by their cluster and kind.
+	built       map[objectKey][]render.Resource
+	builtByKind map[objectKey][]render.Resource
+	// apis maps a cluster to the set of custom APIs that it is known to have.
 	apis map[string]map[string]bool
-	// written has those of the files, by kind and name. It is read when it is first needed.
-	written func() map[key][]render.Resource
+	// written returns the objects of the files. It reads them when they are first needed, as marked does.
+	written func() map[objectKey][]render.Resource
+	marked  render.Memo[string, []render.Resource]
 }
 
+// An objectKey finds the objects of one kind and name. Its scope is empty for those of the files.
+type objectKey struct{ scope, kind, name string }
+
+// scopeOf keeps clusters apart, and outside any cluster the roots, which may be alternatives of each other.
+func scopeOf(cluster, root string) string { return cmp.Or(cluster, "\n"+root) }
+
 func newIndex(files *render.Files, names []string) *index {
-	return &index{
-		files: files,
-		built: map[key][]render.Resource{},
-		apis:  map[string]map[string]bool{},
-		written: sync.OnceValue(func() map[key][]render.Resource {
-			written := map[key][]render.Resource{}
-			for _, name := range names {
-				for _, o := range objectsIf(files, name, mayHoldReferred) {
-					for _, k := range keysOf(o, "") {
-						written[k] = append(written[k], o)
-					}
-				}
+	x := &index{
+		files: files, names: names, apis: map[string]map[string]bool{},
+		built: map[objectKey][]render.Resource{}, builtByKind: map[objectKey][]render.Resource{},
+	}
+	x.written = sync.OnceValue(func() map[objectKey][]render.Resource {
+		written := map[objectKey][]render.Resource{}
+		for _, name := range names {
+			for _, o := range objectsIf(files, name, hasAny("fluxcd.", "ConfigMap", "Secret")) {
+				enter(written, "", o)
 			}
-			return written
-		}),
+		}
+		return written
+	})
+	return x
+}
+
+// enter adds an object to a map under its own name, and under the names of the sources that it makes.
+func enter(objects map[objectKey][]render.Resource, scope string, o render.Resource) {
+	add := func(kind, name string, found render.Resource) {
+		key := objectKey{scope, kind, name}
+		objects[key] = append(objects[key], found)
+	}
+	add(o.Kind, o.Name(), o)
+	for _, name := range flux.ArtifactsOf(o) {
+		add("ExternalArtifact", name, o)
+	}
+	if source, _, isInstance := flux.Synced(o); isInstance {
+		add(source.Kind, source.Name(), source)
 	}
 }
 
-// objectsIf returns those of a file whose text passes a quick test.
+// objectsIf returns the objects of a file if its text passes a quick test, which saves parsing most files.
 func objectsIf(files *render.Files, name string, isWorthParsing func(text []byte) bool) []render.Resource {
 	text, _ := files.Read(name) // it is read again for its own sake, with the error
 	isUTF16 := bytes.IndexByte(text, 0) >= 0
@@ -54,68 +76,115 @@ func objectsIf(files *render.Files, name string, isWorthParsing func(text []byte
 	return nil
 }
 
-// mayHoldReferred reports whether a text may have an object that a release refers to.
-func mayHoldReferred(text []byte) bool {
-	has := func(word string) bool { return bytes.Contains(text, []byte(word)) }
-	return has("fluxcd.io/") || has("ConfigMap") || has("Secret")
-}
-
-func isWorthIndexing(text []byte) bool {
-	return mayHoldRelease(text) || bytes.Contains(text, []byte("fluxcd.io/"))
-}
-
-// A key finds the objects of one kind and name. scope is empty for those of the files.
-type key struct{ scope, kind, name string }
-
-func keysOf(o render.Resource, scope string) []key {
-	keys := []key{{scope, o.Kind, o.Name()}}
-	for _, name := range flux.ArtifactsOf(o) {
-		keys = append(keys, key{scope, "ExternalArtifact", name})
+func hasAny(words ...string) func(text []byte) bool {
+	return func(text []byte) bool {
+		return slices.ContainsFunc(words, func(word string) bool { return bytes.Contains(text, []byte(word)) })
 	}
-	return keys
 }
 
-// scopeOf keeps apart the roots that may be alternatives of each other.
-func scopeOf(cluster, root string) string { return cmp.Or(cluster, "\n"+root) }
+// isWorthIndexing reports whether a build's output may have a release, or something that a release needs.
+func isWorthIndexing(text []byte) bool {
+	return mayHoldRelease(text) ||
+		hasAny("fluxcd.", "CustomResourceDefinition", "argocd-cm", "argocd.argoproj.io/secret-type")(text)
+}
 
 func (x *index) add(b *render.Build, o render.Resource) {
-	for _, k := range keysOf(o, scopeOf(b.Cluster, b.Root)) {
-		x.built[k] = append(x.built[k], o)
+	enter(x.built, scopeOf(b.Cluster, b.Root), o)
+	ofKind := objectKey{scope: b.Cluster, kind: o.Kind}
+	x.builtByKind[ofKind] = append(x.builtByKind[ofKind], o)
+	x.addAPIs(b.Cluster, o.DefinedAPIs()...)
+	if b.Cluster != "" && strings.Contains(o.Group(), ".") { // the cluster must serve what is deployed to it
+		x.addAPIs(b.Cluster, o.APIVersion, o.APIVersion+"/"+o.Kind)
 	}
-	if x.apis[b.Cluster] == nil {
-		x.apis[b.Cluster] = map[string]bool{}
+}
+
+func (x *index) addAPIs(cluster string, apis ...string) {
+	if x.apis[cluster] == nil {
+		x.apis[cluster] = map[string]bool{}
 	}
-	if b.Cluster != "" && strings.Contains(o.Group(), ".") && !strings.ContainsAny(o.APIVersion+o.Kind, `," `) {
-		x.apis[b.Cluster][o.APIVersion], x.apis[b.Cluster][o.APIVersion+"/"+o.Kind] = true, true
+	for _, api := range apis {
+		x.apis[cluster][api] = true
 	}
 }
 
 func (x *index) apisIn(cluster string) []string { return slices.Sorted(maps.Keys(x.apis[cluster])) }
 
-// lookup searches what has been built for a task's cluster. With triesFiles it then takes the nearest of the files.
-func (x *index) lookup(t task, triesFiles bool) render.Lookup {
-	return func(kind, namespace, name string) (found render.Resource, isFound bool) {
-		isWanted := func(o render.Resource) bool {
-			return o.Namespace() == namespace || o.Namespace() == "" || namespace == ""
+// inFilesWith returns the objects of the files whose text has a mark.
+func (x *index) inFilesWith(mark string) []render.Resource {
+	found, _ := x.marked.Do(mark, func() (found []render.Resource, _ error) {
+		for _, name := range x.names {
+			found = append(found, objectsIf(x.files, name, hasAny(mark))...)
 		}
-		for _, o := range slices.Backward(x.built[key{scopeOf(t.cluster, t.root), kind, name}]) {
-			if isWanted(o) {
-				return o, true
-			}
-		}
-		if !triesFiles {
-			return found, false
-		}
-		for _, folder := range x.files.Upward(t.root) {
-			for _, o := range x.written()[key{"", kind, name}] {
-				if isWanted(o) && files.Within(filepath.Dir(o.File), folder) {
-					return o, true
-				}
-			}
-			if t.cluster != "" && (kind == "ConfigMap" || kind == "Secret") {
-				break // one elsewhere is another cluster's
-			}
-		}
-		return found, false
+		return found, nil
+	})
+	return found
+}
+
+// A lookup is the index as one release sees it.
+type lookup struct {
+	*index
+	release pending
+	given   []render.Resource
+	// triesFiles lets Find take an object from the files if no build of the release's cluster has it.
+	triesFiles bool
+}
+
+// Find lets an object of the project file fill in, or stand for, the one that is found.
+func (l lookup) Find(kind, namespace, name string) (render.Resource, bool) {
+	isWanted := func(o render.Resource) bool {
+		return o.Namespace() == namespace || o.Namespace() == "" || namespace == ""
 	}
+	found, isFound := l.findInInput(kind, name, isWanted)
+	for _, o := range l.given {
+		if o.Kind == kind && o.Name() == name && isWanted(o) {
+			o.Node = found.Node.Merged(o.Node)
+			found, isFound = o, true
+		}
+	}
+	return found, isFound
+}
+
+func (l lookup) findInInput(kind, name string, isWanted func(render.Resource) bool) (render.Resource, bool) {
+	for _, o := range slices.Backward(l.built[objectKey{scopeOf(l.release.cluster, l.release.root), kind, name}]) {
+		if isWanted(o) {
+			return o, true
+		}
+	}
+	if !l.triesFiles {
+		return render.Resource{}, false
+	}
+	folders := l.files.Upward(l.release.root)
+	if l.release.cluster != "" && (kind == "ConfigMap" || kind == "Secret") {
+		folders = folders[:1] // one elsewhere is another cluster's
+	}
+	if nearest := nearestOf(l.written()[objectKey{"", kind, name}], folders, isWanted); len(nearest) > 0 {
+		return nearest[0], true
+	}
+	return render.Resource{}, false
+}
+
+func (l lookup) All(kind, mark string) []render.Resource {
+	isWanted := func(o render.Resource) bool {
+		return o.Kind == kind && bytes.Contains(o.Node.AppendJSON(nil), []byte(mark))
+	}
+	var written []render.Resource
+	if candidates := l.inFilesWith(mark); len(candidates) > 0 {
+		written = nearestOf(candidates, l.files.Upward(l.release.root), isWanted)
+	}
+	others := slices.Concat(l.builtByKind[objectKey{scope: l.release.cluster, kind: kind}], l.given)
+	return append(written, slices.DeleteFunc(others, func(o render.Resource) bool {
+		return len(o.Doc.Text) > 0 && !bytes.Contains(o.Doc.Text, []byte(mark)) || !isWanted(o)
+	})...)
+}
+
+// nearestOf returns the wanted objects under the first of some folders that has any.
+func nearestOf(objects []render.Resource, folders []string, isWanted func(render.Resource) bool) []render.Resource {
+	objects = slices.DeleteFunc(slices.Clone(objects), func(o render.Resource) bool { return !isWanted(o) })
+	for _, folder := range folders {
+		isElsewhere := func(o render.Resource) bool { return !files.Within(filepath.Dir(o.File), folder) }
+		if within := slices.DeleteFunc(slices.Clone(objects), isElsewhere); len(within) > 0 {
+			return within
+		}
+	}
+	return nil
 }

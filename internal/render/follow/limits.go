@@ -23,8 +23,8 @@ var (
 		maxOutputSize>>30)
 )
 
-// followed is a release in a cluster.
-type followed struct {
+// A releaseKey stands for a release in a cluster.
+type releaseKey struct {
 	scope  string
 	digest [sha256.Size]byte
 }
@@ -33,9 +33,9 @@ type followed struct {
 // object. It is false for a release that leads back to itself, which is reported as a cycle.
 func (f *follower) isRepeat(b *render.Build, o render.Resource) bool {
 	text := o.Node.With("metadata", o.Node.Get("metadata").Only("name", "namespace")).AppendJSON(nil)
-	key := followed{scopeOf(b.Cluster, b.Root), sha256.Sum256(text)}
-	isRepeat := f.followed[key]
-	f.followed[key] = true
+	key := releaseKey{scopeOf(b.Cluster, b.Root), sha256.Sum256(text)}
+	isRepeat := f.seen[key]
+	f.seen[key] = true
 	return isRepeat && !slices.ContainsFunc(b.Chain(), func(link *render.Build) bool {
 		return link.Declared != nil && render.Same(link.Declared.Object, o.Object)
 	})

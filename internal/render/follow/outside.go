@@ -13,8 +13,8 @@ import (
 	"github.com/topospread/topospread/internal/render/helm"
 )
 
-// Outside is what some releases of a repository read: those that a run has not rendered, because they are not among its
-// input or cannot be known. No rendering shows what an edit to such a file does to them.
+// Outside knows the files that are read by releases which a run has not rendered, because those are not among its input
+// or cannot be known offline. No rendering can show what an edit to such a file does to them.
 type Outside struct {
 	files *render.Files
 	top   string
@@ -33,7 +33,7 @@ func OutsideOf(files *render.Files, top string, named []string, builds []*render
 			unbuilt.Add(b.Pieces...)
 		}
 		if b.Err != nil && b.Declared != nil {
-			o.add(b.Declared.Node.Get("spec"), "")
+			o.add(b.Declared.Node.Get("spec"))
 		}
 	}
 	names, _ := files.List(top) // what cannot be listed is not read by a release either
@@ -42,33 +42,50 @@ func OutsideOf(files *render.Files, top string, named []string, builds []*render
 		isFollowed := (o.named.Has(name) || used.Has(name)) && !unbuilt.Has(name)
 		if isYAML && !isFollowed && !isTooLarge(files, name) {
 			for _, release := range releasesIn(files, name) {
-				o.add(release.Node.Get("spec"), "")
+				o.add(release.Node.Get("spec"))
 			}
 		}
 	}
 	return o
 }
 
-// add finds the paths in a part of a release. folder is that of the source which the part belongs to.
-func (o *Outside) add(part *manifest.Node, folder string) {
-	if own := part.Get("path").Scalar() + part.Get("chart").Scalar(); own != "" {
-		folder = own
+func (o *Outside) add(spec *manifest.Node) {
+	paths := pathsOf(spec)
+	for _, folder := range paths.folders {
 		o.folders = append(o.folders, patternOf(folder))
 	}
-	for _, file := range part.Get("valuesFiles").Elements() {
-		o.values = append(o.values, patternOf(file.Scalar()))
+	for _, file := range paths.values {
+		o.values = append(o.values, patternOf(file))
 	}
-	for _, file := range part.Get("valueFiles").Elements() {
-		name := path.Join(folder, file.Scalar())
-		if first, rest, _ := strings.Cut(file.Scalar(), "/"); first == "" || strings.HasPrefix(first, "$") {
+}
+
+// releasePaths are the folders and the values files that a release names, from the top of its repository.
+// They may have variables in them.
+type releasePaths struct{ folders, values []string }
+
+func pathsOf(spec *manifest.Node) (paths releasePaths) {
+	paths.add(spec, "")
+	return paths
+}
+
+// add finds the paths in a part of a release. folder is that of the source which the part belongs to.
+func (p *releasePaths) add(part *manifest.Node, folder string) {
+	if own := part.Get("path").Scalar() + part.Get("chart").Scalar(); own != "" {
+		folder = own
+		p.folders = append(p.folders, folder)
+	}
+	p.values = append(p.values, render.Scalars(part.Get("valuesFiles"))...)
+	for _, file := range render.Scalars(part.Get("valueFiles")) {
+		name := path.Join(folder, file)
+		if first, rest, _ := strings.Cut(file, "/"); first == "" || strings.HasPrefix(first, "$") {
 			name = rest
 		}
-		o.values = append(o.values, patternOf(name))
+		p.values = append(p.values, name)
 	}
 	for _, f := range part.Without("values", "valuesObject", "patches", "postRenderers", "generators").Entries() {
-		o.add(f.Value, folder)
+		p.add(f.Value, folder)
 		for _, item := range f.Value.Elements() {
-			o.add(item, folder)
+			p.add(item, folder)
 		}
 	}
 }

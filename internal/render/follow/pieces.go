@@ -10,7 +10,7 @@ import (
 // Pieces are files and folders that go into builds.
 type Pieces map[string]bool
 
-// PiecesOf returns those of some builds.
+// PiecesOf returns the pieces of some builds.
 func PiecesOf(builds []*render.Build) Pieces {
 	pieces := Pieces{}
 	for _, b := range builds {
@@ -19,7 +19,7 @@ func PiecesOf(builds []*render.Build) Pieces {
 	return pieces
 }
 
-// Add passes over "".
+// Add adds the paths that are not empty.
 func (p Pieces) Add(paths ...string) {
 	for _, path := range paths {
 		if path != "" {
@@ -28,7 +28,7 @@ func (p Pieces) Add(paths ...string) {
 	}
 }
 
-// Has reports whether a file is one, or lies in one.
+// Has reports whether a file is one of the pieces, or lies in one.
 func (p Pieces) Has(name string) bool {
 	return len(p) > 0 && slices.ContainsFunc(files.Ancestors(name), func(path string) bool { return p[path] })
 }

@@ -21,9 +21,14 @@ type Request struct {
 	Values     []ValuesFile
 	Parameters []helm.Parameter
 	Namespace  string
+	// Given holds for every cluster, and GivenByCluster adds to it for those that the builds name.
+	Given          render.Given
+	GivenByCluster map[string]render.Given
+	// Cluster, if set, is the only one whose builds are wanted, with those whose names go on after a slash.
+	Cluster string
 	// IsExcluded, if set, says that the releases in a file are not to be followed.
 	IsExcluded func(file string) bool
-	// Progress is called now and then with the share of the known builds that is done.
+	// Progress is called after each build with the share of the work that is done, which only grows.
 	Progress func(share float64)
 }
 
@@ -36,7 +41,7 @@ type Declared struct {
 	Values, Set        []string
 }
 
-// Pieces returns the files and folders that go into it.
+// Pieces returns the files and folders that go into the build.
 func (d Declared) Pieces(files *render.Files) Pieces {
 	pieces := Pieces{}
 	if k := kustomize.In(files, d.Folder); !d.IsChart && k != nil {
@@ -57,24 +62,21 @@ type ValuesFile struct {
 }
 
 // Builds renders what a request leads to. What a release uses is not rendered alone as well.
+// Once the context has ended, the builds that are left fail with its cause.
 func Builds(ctx context.Context, s *render.Session, request Request) []*render.Build {
-	f := &follower{Request: request, session: s, followed: map[followed]bool{}}
 	names := slices.DeleteFunc(slices.Clone(request.Files), func(name string) bool { return isTooLarge(s.Files, name) })
-	f.index = newIndex(s.Files, names)
+	f := &follower{Request: request, session: s, index: newIndex(s.Files, names), seen: map[releaseKey]bool{}}
+	f.roots = RootsAmong(s.Files, names)
+	f.dropOtherRoots()
 	var declared []*render.Build
 	for _, d := range request.Declared {
 		declared = append(declared, f.buildOf(d))
 	}
 	f.run(ctx, declared)
-	// What deploys goes first, so that less is rendered in vain.
-	roots := RootsAmong(s.Files, names)
-	for _, releasesOnly := range []bool{true, false} {
-		for next := f.nextRoots(&roots, releasesOnly); len(next) > 0 && ctx.Err() == nil; {
-			f.start(ctx, next)
-			next = f.nextRoots(&roots, releasesOnly)
-		}
-	}
-	return withoutUsedRoots(f.builds, len(declared))
+	kept := len(f.builds)
+	f.startRoots(ctx)
+	f.renderAgainWithLaterAPIs(ctx)
+	return f.withoutUndeployedDefaults(withoutUsedRoots(f.builds, kept), kept)
 }
 
 func isTooLarge(f *render.Files, name string) bool {

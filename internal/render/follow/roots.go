@@ -22,7 +22,7 @@ type Root struct {
 	releases []render.Resource
 }
 
-// RootsAmong finds them in some files, without running anything.
+// RootsAmong finds the roots in some files, without running anything.
 func RootsAmong(files *render.Files, names []string) (roots []Root) {
 	included, alsoDeployed := Pieces{}, Pieces{}
 	for _, name := range names {
@@ -30,11 +30,10 @@ func RootsAmong(files *render.Files, names []string) (roots []Root) {
 		included.Add(folder.Pieces...)
 		alsoDeployed.Add(folder.AlsoDeployed...)
 		root := Root{File: name, Renderer: folder.Renderer}
-		switch {
-		case !isFolder:
-			root.releases = releasesIn(files, name)
-		case folder.MayHoldReleases:
-			root.releases = releasesIn(files, folder.Pieces...)
+		if isFolder {
+			root.releases = releasesIn(files, folder.Manifests...)
+		} else {
+			root.releases = slices.DeleteFunc(releasesIn(files, name), IsPartOfRelease)
 		}
 		if isFolder && !folder.IsOnlyIncluded || !isFolder && len(root.releases) > 0 {
 			roots = append(roots, root)
@@ -53,51 +52,73 @@ func FolderRootsAmong(files *render.Files, names []string) []Root {
 
 func releasesIn(files *render.Files, names ...string) (releases []render.Resource) {
 	for _, name := range names {
-		for _, o := range objectsIf(files, name, mayHoldRelease) {
-			if IsRelease(o) && o.Node.Get("spec") != nil {
-				releases = append(releases, o)
-			}
-		}
+		releases = append(releases, releasesAmong(objectsIf(files, name, mayHoldRelease), true)...)
 	}
 	return releases
 }
 
-// nextRoots removes from the roots, and returns, those that are due: no build has used them, and no other root is
-// likely to. With releasesOnly, a root without releases is not due yet.
-func (f *follower) nextRoots(roots *[]Root, releasesOnly bool) (next []Root) {
-	used := PiecesOf(f.builds)
-	*roots = slices.DeleteFunc(*roots, func(r Root) bool { return used.Has(r.File) })
-	isDue := func(r Root) bool { return !releasesOnly || len(r.releases) > 0 }
-	reachedBy := map[string][]string{}
-	for _, r := range *roots {
-		for _, piece := range f.likelyPieces(r) {
-			reachedBy[files.Absolute(piece)] = append(reachedBy[files.Absolute(piece)], r.File)
+// startRoots builds the roots that no build has used. Those that may deploy other roots go first, so that a root is
+// seldom built alone and then found to be part of another.
+func (f *follower) startRoots(ctx context.Context) {
+	deploysFolders := func(o render.Resource) bool { return !toolOf(o).comesLast }
+	for _, isDue := range []func(Root) bool{
+		func(r Root) bool { return slices.ContainsFunc(r.releases, deploysFolders) },
+		func(r Root) bool { return len(r.releases) > 0 },
+		func(Root) bool { return true },
+	} {
+		for next := f.takeRoots(isDue); len(next) > 0; next = f.takeRoots(isDue) {
+			f.start(ctx, next)
 		}
 	}
-	isReached := func(r Root) bool {
-		return slices.ContainsFunc(files.Ancestors(r.File), func(path string) bool {
-			return slices.ContainsFunc(reachedBy[path], func(other string) bool { return other != r.File })
-		})
+}
+
+// takeRoots removes from the roots, and returns, those that are due and that no other root is likely to apply.
+func (f *follower) takeRoots(isDue func(Root) bool) (next []Root) {
+	used := PiecesOf(f.builds)
+	f.roots = slices.DeleteFunc(f.roots, func(r Root) bool { return used.Has(r.File) })
+	first := slices.IndexFunc(f.roots, isDue)
+	if first < 0 {
+		return nil
 	}
-	first := slices.IndexFunc(*roots, isDue)
-	next = slices.DeleteFunc(slices.Clone(*roots), func(r Root) bool { return !isDue(r) || isReached(r) })
-	if len(next) == 0 && first >= 0 { // they reach each other
-		next = []Root{(*roots)[first]}
+	isApplied := f.appliedByOthers(f.roots)
+	next = slices.DeleteFunc(slices.Clone(f.roots), func(r Root) bool { return !isDue(r) || isApplied(r) })
+	if len(next) == 0 { // they apply each other
+		next = []Root{f.roots[first]}
 	}
-	*roots = slices.DeleteFunc(*roots, func(r Root) bool {
+	f.roots = slices.DeleteFunc(f.roots, func(r Root) bool {
 		return slices.ContainsFunc(next, func(taken Root) bool { return taken.File == r.File })
 	})
 	return next
 }
 
-// likelyPieces returns what the objects of a root deploy, as far as that shows before anything is rendered.
-func (f *follower) likelyPieces(r Root) (pieces []string) {
-	for _, o := range r.releases {
-		if piecesOf := toolOf(o).pieces; piecesOf != nil {
-			lookup := f.index.lookup(task{Resource: o, root: r.File}, true)
-			pieces = append(pieces, piecesOf(o, f.session, lookup)...)
+// appliedByOthers returns a test for whether a release of another root deploys a root, as far as that shows before
+// anything is rendered.
+func (f *follower) appliedByOthers(roots []Root) func(Root) bool {
+	appliedBy := map[string][]string{}
+	for _, r := range roots {
+		for _, piece := range f.likelyPieces(r) {
+			appliedBy[piece] = append(appliedBy[piece], r.File)
 		}
 	}
+	return func(r Root) bool {
+		return slices.ContainsFunc(files.Ancestors(r.File), func(path string) bool {
+			return slices.ContainsFunc(appliedBy[path], func(other string) bool { return other != r.File })
+		})
+	}
+}
+
+// likelyPieces returns the absolute paths of what the releases of a root deploy.
+func (f *follower) likelyPieces(r Root) []string {
+	pieces, _ := f.piecesByRoot.Do(r.File, func() (pieces []string, _ error) {
+		for _, o := range r.releases {
+			if piecesOf := toolOf(o).pieces; piecesOf != nil {
+				for _, piece := range piecesOf(o, f.session, f.lookupFor(pending{Resource: o, root: r.File}, true)) {
+					pieces = append(pieces, files.Absolute(piece))
+				}
+			}
+		}
+		return pieces, nil
+	})
 	return pieces
 }
 
@@ -106,41 +127,23 @@ func (f *follower) start(ctx context.Context, roots []Root) {
 	for _, r := range roots {
 		cluster := f.clusterOf(r)
 		if r.Renderer != nil && cluster == "" {
+			f.allowAsFlux(r)
 			wave = append(wave, f.standingAlone(filepath.Dir(r.File), r.Renderer))
 			continue
 		}
+		// A Kustomization that applies its own file brings the other releases of the root with it.
+		appliesItself := func(o render.Resource) bool { return f.applies(pending{Resource: o, root: r.File}, o.File) }
 		for _, o := range r.releases {
 			switch {
-			case r.Renderer != nil && !f.managesItself(r, o):
+			case r.Renderer != nil && !appliesItself(o):
 			case flux.IsKustomization(o):
-				f.waiting = append(f.waiting, task{o, r.File, cluster})
+				f.waiting = append(f.waiting, pending{o, r.File, cluster})
 			default:
-				f.waiting = append(f.waiting, task{o, r.File, ""})
+				f.waiting = append(f.waiting, pending{o, r.File, ""})
 			}
 		}
 	}
 	f.run(ctx, wave)
-}
-
-// clusterOf names the cluster of a root that is Flux's own, or a file with Kustomizations: by the folder that
-// Flux applies. It is "" for any other.
-func (f *follower) clusterOf(r Root) string {
-	for _, o := range r.releases {
-		if f.managesItself(r, o) {
-			return filepath.ToSlash(filepath.Clean(o.Text("spec", "path")))
-		}
-	}
-	if r.Renderer == nil && slices.ContainsFunc(r.releases, flux.IsKustomization) {
-		return filepath.ToSlash(filepath.Dir(r.File))
-	}
-	return ""
-}
-
-// managesItself reports whether an object is a Kustomization that applies the file that it is in.
-func (f *follower) managesItself(r Root, o render.Resource) bool {
-	own := Pieces{}
-	own.Add(f.likelyPieces(Root{File: r.File, releases: []render.Resource{o}})...)
-	return flux.IsKustomization(o) && own.Has(o.File)
 }
 
 // withoutUsedRoots drops each chart or kustomization that was built alone, if a release of another root has turned out

@@ -24,6 +24,8 @@ type tool struct {
 	// targets returns a renderer for each thing that the release deploys.
 	// isWaiting says that it refers to an object that was not found, and that a later build may have.
 	targets func(render.Resource, *render.Session, render.Lookup) (_ []render.Target, isWaiting bool)
+	// isWhole tells a release from a patch to one.
+	isWhole func(render.Resource) bool
 	// pieces, if set, returns the files that the release deploys, as far as that shows before anything is rendered.
 	pieces func(render.Resource, *render.Session, render.Lookup) []string
 	// comesLast says that it is built after the other releases, so that it knows all that its cluster has.
@@ -37,10 +39,16 @@ type tool struct {
 var tools = []tool{
 	{rootAt: helm.RootAt},
 	{rootAt: kustomize.RootAt},
-	{group: flux.KustomizeGroup, kind: "Kustomization", targets: flux.Kustomization, pieces: flux.Pieces},
-	{group: flux.HelmGroup, kind: "HelmRelease", targets: flux.HelmRelease, comesLast: true},
-	{group: argocd.Group, kind: "Application", targets: argocd.Application, pieces: argocd.Folders},
-	{group: argocd.Group, kind: "ApplicationSet", targets: argocd.ApplicationSet},
+	{
+		group: flux.KustomizeGroup, kind: "Kustomization",
+		targets: flux.Kustomization, isWhole: flux.HasSource, pieces: flux.Pieces,
+	},
+	{group: flux.HelmGroup, kind: "HelmRelease", targets: flux.HelmRelease, isWhole: flux.HasSource, comesLast: true},
+	{
+		group: argocd.Group, kind: "Application",
+		targets: argocd.Application, isWhole: argocd.HasSource, pieces: argocd.Folders,
+	},
+	{group: argocd.Group, kind: "ApplicationSet", targets: argocd.ApplicationSet, isWhole: argocd.HasGenerators},
 	{expand: vela.Expand},
 }
 
@@ -57,10 +65,27 @@ func toolOf(o render.Resource) *tool {
 // IsRelease reports whether an object asks for something to be built, and is followed.
 func IsRelease(o render.Resource) bool { return toolOf(o) != nil }
 
+// IsPartOfRelease reports whether an object has the kind of a release, but does not say what to deploy, as a patch.
+func IsPartOfRelease(o render.Resource) bool { return IsRelease(o) && !toolOf(o).isWhole(o) }
+
+// releasesAmong returns the releases among some objects. A FluxInstance stands for its Kustomization only at the start
+// of a chain: one that a release deploys has that release's own chain for its Kustomization.
+func releasesAmong(objects []render.Resource, startChains bool) (releases []render.Resource) {
+	for _, o := range objects {
+		if _, kustomization, isInstance := flux.Synced(o); isInstance && startChains {
+			releases = append(releases, kustomization)
+		} else if IsRelease(o) {
+			releases = append(releases, o)
+		}
+	}
+	return releases
+}
+
 // mayHoldRelease saves parsing the text of most files and builds.
 func mayHoldRelease(text []byte) bool {
-	return slices.ContainsFunc(tools, func(t tool) bool {
-		return t.targets != nil && bytes.Contains(text, []byte(t.group+"/"))
+	has := func(word string) bool { return bytes.Contains(text, []byte(word)) }
+	return has(flux.OperatorGroup+"/v") || slices.ContainsFunc(tools, func(t tool) bool {
+		return t.targets != nil && has(t.group+"/v") && has(t.kind)
 	})
 }
 

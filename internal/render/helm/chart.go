@@ -26,6 +26,8 @@ type Chart struct {
 	Repository, Name, Version string
 	// IsPlainHTTP says that a registry has no TLS.
 	IsPlainHTTP bool
+	// Reference, if set, chooses among the artifacts in a registry in place of Version.
+	Reference *Reference
 }
 
 // IsChart reports whether a folder is one. That is also so if its Chart.yaml is a link that will be refused.
@@ -107,8 +109,14 @@ func (c Chart) find(ctx context.Context, s *render.Session) (render.Folder, erro
 		if whole := filepath.Dir(mapped); s.Files.First(filepath.Join(whole, ChartFile)).Text("name") == c.Name {
 			return render.Folder{Files: s.Files, Path: whole}, nil
 		}
+		if s.Sources.Mapping(c.url()) != "" { // whoever maps a source does not expect it to be downloaded
+			return render.Folder{}, render.Unreachable{
+				Source: render.Shown(c.url()), Complaint: "it is mapped to " + mapped + ", which is no chart",
+			}
+		}
 	}
-	return s.Download(c.url()+"@"+c.Version, func() (string, error) { return c.pull(ctx, s) })
+	address := fmt.Sprint(c.url(), "@", c.Version, c.Reference)
+	return s.Download(address, func() (string, error) { return c.pull(ctx, s) })
 }
 
 // maxCharts bounds a chart with its dependencies at all depths. The largest umbrella charts have a few dozen.

@@ -55,7 +55,7 @@ func (r *Release) Locate(built render.Resource) manifest.Locator {
 // One that SOPS has encrypted is among them only as the last resort, so that the user hears why it is not edited.
 func (r *Release) layers() (layers []render.Resource) {
 	for i, values := range slices.Backward(r.Values) {
-		if !values.IsSecret && (!values.Doc.IsEncrypted() || len(layers) == 0 && i == 0) {
+		if !values.IsSecret && !values.IsPublished && (!values.Doc.IsEncrypted() || len(layers) == 0 && i == 0) {
 			layers = append(layers, values.Resource)
 		}
 	}

@@ -3,11 +3,13 @@ package helm
 import (
 	"context"
 	"crypto/sha256"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/version"
@@ -22,6 +24,13 @@ func (c Chart) pull(ctx context.Context, s *render.Session) (string, error) {
 		return "", fmt.Errorf("the chart repository %s is on this machine, and may lie outside the checkout; "+
 			"give --source %[1]s=DIR", c.Repository)
 	}
+	if c.Reference != nil {
+		resolved, err := c.resolve(ctx)
+		if err != nil {
+			return "", c.unreachable(ctx, err)
+		}
+		c = resolved
+	}
 	cache, err := os.UserCacheDir()
 	if err != nil {
 		return "", fmt.Errorf("there is no folder to keep %s in: %w", c.Name, err)
@@ -30,8 +39,8 @@ func (c Chart) pull(ctx context.Context, s *render.Session) (string, error) {
 	entryOf := func(version string) cacheEntry {
 		return cacheEntry(filepath.Join(cache, fmt.Sprintf("%.16x", sha256.Sum256([]byte(c.url()+"@"+version)))))
 	}
-	_, notExact := version.ParseSemantic(c.Version)
-	if entry := entryOf(c.Version); notExact == nil && entry.isWhole() {
+	isPinned := isExactVersion(c.Version) || strings.Contains(c.Name, "@sha256:")
+	if entry := entryOf(c.Version); isPinned && entry.isWhole() {
 		return entry.chart(), nil
 	}
 	if err := os.MkdirAll(cache, 0o700); err != nil {
@@ -42,18 +51,79 @@ func (c Chart) pull(ctx context.Context, s *render.Session) (string, error) {
 		return "", err
 	}
 	defer func() { _ = os.RemoveAll(temporary) }() // it is of no harm if it stays
-	if err := s.Fetch(ctx, temporary, "helm", c.pullArguments()...); err != nil {
-		return "", fmt.Errorf("%w; if you have the chart, give --source %s=DIR", err, render.Shown(c.url()))
+	if err := c.download(ctx, s, temporary); err != nil {
+		return "", c.unreachable(ctx, err)
 	}
 	pulledVersion, err := cacheEntry(temporary).seal()
 	if err != nil {
 		return "", err
 	}
 	entry := entryOf(c.Version)
-	if notExact != nil {
+	if !isPinned {
 		entry = entryOf(pulledVersion)
 	}
 	return entry.chart(), entry.fillFrom(temporary)
+}
+
+func isExactVersion(text string) bool {
+	_, err := version.ParseSemantic(text)
+	return err == nil
+}
+
+// download unpacks the chart in a folder.
+//
+// helm pull --repo=URL ignores the login that helm repo add has stored. So if that is refused, the chart is pulled as
+// NAME/CHART, with a fresh index in a cache of its own, which leaves the user's as it is.
+func (c Chart) download(ctx context.Context, s *render.Session, folder string) error {
+	err := s.Fetch(ctx, folder, "helm", c.pullArguments()...)
+	if err == nil || !strings.HasPrefix(c.Repository, "http") || noConnection.MatchString(err.Error()) {
+		return err
+	}
+	name := c.addedName(ctx, s, folder)
+	if name == "" {
+		return err
+	}
+	indexes, err := s.TemporaryFolder()
+	if err != nil {
+		return err
+	}
+	ownCache := "--repository-cache=" + indexes
+	if err := s.Fetch(ctx, folder, "helm", "repo", "update", ownCache, "--", name); err != nil {
+		return err
+	}
+	c.Repository = "@" + name
+	return s.Fetch(ctx, folder, "helm", slices.Insert(c.pullArguments(), 1, ownCache)...)
+}
+
+// addedName returns the name under which the user has added the chart's repository to helm, or "".
+func (c Chart) addedName(ctx context.Context, s *render.Session, folder string) string {
+	listed, _ := s.Ask(ctx, folder, "helm", "repo", "list", "--output=json") // it fails if there are none
+	var added []struct{ Name, URL string }
+	_ = json.Unmarshal(listed, &added) // what cannot be read has no name to offer
+	for _, repository := range added {
+		if strings.TrimRight(repository.URL, "/") == strings.TrimRight(c.Repository, "/") {
+			return repository.Name
+		}
+	}
+	return ""
+}
+
+// These match the complaints that hold for every chart of a repository.
+var (
+	noConnection = regexp.MustCompile(`dial (tcp|udp)|proxyconnect|x509:|TLS handshake`)
+	noIndex      = regexp.MustCompile(`cannot be reached|index\.yaml`)
+)
+
+// unreachable blames the whole repository if that has not answered, and else the one chart.
+func (c Chart) unreachable(ctx context.Context, err error) error {
+	if ctx.Err() != nil {
+		return err
+	}
+	source, _, _ := strings.Cut(render.Shown(c.url()), "@")
+	if noConnection.MatchString(err.Error()) || noIndex.MatchString(err.Error()) {
+		source = render.Shown(strings.TrimRight(c.Repository, "/"))
+	}
+	return render.Unreachable{Source: source, Complaint: err.Error()}
 }
 
 // localScheme matches the URLs for which a downloader plugin would read this machine's files, such as git+file://.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -25,8 +26,13 @@ type Release struct {
 	Parameters []Parameter
 	// Spare, if set, is where values that win could be added, should the last ones serve other releases too.
 	Spare *render.Resource
-	// ChartValues are files in the chart, which come before all others.
-	ChartValues []string
+	// ChartValues are files in the chart, which come before all others. With MayLackChartValues, any may be missing.
+	ChartValues        []string
+	MayLackChartValues bool
+	// Omits, if set, tells the files of the chart's folder that are not part of it.
+	Omits func(name string) bool
+	// OnceFound, if set, is called when the chart is at hand, and may set the values that lie in it.
+	OnceFound func(r *Release, chart render.Folder) error
 	// Fallback are values that count only where the chart's own have none.
 	Fallback []Values
 	// ReplacesDefaults leaves out the chart's values.yaml.
@@ -52,6 +58,8 @@ type Values struct {
 	// Text is what helm is given. It defaults to the object.
 	Text     []byte
 	IsSecret bool
+	// IsPublished says that they are a file of a published chart, which is not the user's to edit.
+	IsPublished bool
 }
 
 // ValuesOf returns the layer that is a file's text.
@@ -87,15 +95,30 @@ func NameFor(path string) string {
 // chartInTree is the chart's folder among the files that helm sees.
 const chartInTree = "chart"
 
-// Render runs helm template.
-func (r *Release) Render(ctx context.Context, s *render.Session) (out render.Output, err error) {
-	out.Namespace, out.Secrets = r.Namespace, r.secrets()
+// Inputs returns the files and folders of the checkout that the release is known to read.
+func (r *Release) Inputs(*render.Files) []string {
+	if r.Chart.Folder == "" {
+		return r.valuesFiles()
+	}
+	return slices.Concat(Parts(r.Chart.Folder), r.valuesFiles())
+}
+
+func (r *Release) valuesFiles() (names []string) {
 	for _, values := range r.Values {
-		if values.IsEditable() && values.File != "" {
-			out.Pieces = append(out.Pieces, values.File)
+		if values.IsEditable() && !values.IsPublished && values.File != "" {
+			names = append(names, values.File)
 		}
 	}
+	return names
+}
+
+// Render runs helm template.
+func (r *Release) Render(ctx context.Context, s *render.Session) (out render.Output, err error) {
+	out.Namespace, out.Secrets, out.Pieces = r.Namespace, r.secrets(), r.valuesFiles()
 	chart, err := r.Chart.find(ctx, s)
+	if err == nil && r.OnceFound != nil {
+		err = r.OnceFound(r, chart)
+	}
 	if err != nil {
 		return out, err
 	}
@@ -110,19 +133,27 @@ func (r *Release) Render(ctx context.Context, s *render.Session) (out render.Out
 	if err != nil {
 		return out, err
 	}
+	maps.DeleteFunc(assembled.tree, func(name string, _ []byte) bool {
+		return r.Omits != nil && r.Omits(filepath.Join(chart.Path, strings.TrimPrefix(name, chartInTree)))
+	})
 	call, err := r.call(s, assembled.tree)
 	if err != nil {
 		return out, err
 	}
 	out.Text, err = s.Run(ctx, call)
 	r.text = out.Text
-	return out, err
+	out.DefinedAPIs, out.MissedAPIs = apisDefinedBy(call.Tree), r.missedAPIs(s, call.Tree)
+	if err != nil {
+		return out, r.explain(ctx, s, call, out.MissedAPIs, err)
+	}
+	out.Unknowns = unknownAPIs(ctx, s, call, out)
+	return out, nil
 }
 
 // call joins each text of the checkout to its flag, or puts it after "--", so that helm takes none for a flag.
 func (r *Release) call(s *render.Session, tree render.Tree) (render.Call, error) {
 	call := render.Call{Program: "helm", Tree: tree, Names: map[string]string{}}
-	call.Args = slices.Concat([]string{"template"}, r.clusterFlags(s), r.Flags)
+	call.Args = slices.Concat([]string{"template"}, r.clusterFlags(s, tree), r.Flags)
 	isValidated, err := canValidate(tree)
 	if err != nil {
 		return call, err
@@ -133,16 +164,22 @@ func (r *Release) call(s *render.Session, tree render.Tree) (render.Call, error)
 	if err := r.addValues(&call); err != nil {
 		return call, err
 	}
-	call.Args = append(call.Args, "--", cmp.Or(r.Name, NameFor(r.folders[0].Path)), "./"+chartInTree)
+	call.Args = append(call.Args, "--", r.releaseName(), "./"+chartInTree)
 	return call, nil
 }
 
-func (r *Release) clusterFlags(s *render.Session) []string {
-	return []string{
+func (r *Release) releaseName() string { return cmp.Or(r.Name, NameFor(r.folders[0].Path)) }
+
+func (r *Release) clusterFlags(s *render.Session, chart render.Tree) []string {
+	flags := []string{
 		"--namespace=" + cmp.Or(r.Namespace, "default"),
 		"--kube-version=" + cmp.Or(r.KubeVersion, s.KubeVersion, validation.Newest.String()),
-		"--api-versions=" + strings.Join(slices.Concat(builtInAPIs(), s.APIs, r.APIs), ","),
 	}
+	const mostInOneFlag = 500 // Linux takes no argument of more than 128 KiB
+	for apis := range slices.Chunk(r.knownAPIs(s, chart), mostInOneFlag) {
+		flags = append(flags, "--api-versions="+strings.Join(apis, ","))
+	}
+	return flags
 }
 
 // addValues adds the flags for the values and the parameters to a call, with the files that those name.
@@ -153,6 +190,9 @@ func (r *Release) addValues(call *render.Call) error {
 		layers = append(layers, ofChart("values.yaml"))
 	}
 	for _, name := range r.ChartValues {
+		if _, isThere := call.Tree[filepath.Join(chartInTree, name)]; !isThere && !r.MayLackChartValues {
+			return fmt.Errorf("the chart has no values file %s", phrase.Quote(name))
+		}
 		layers = append(layers, ofChart(name))
 	}
 	if r.ReplacesDefaults {
@@ -178,28 +218,4 @@ func (r *Release) addValues(call *render.Call) error {
 		call.Args = append(call.Args, cmp.Or(p.Flag, "--set")+"="+p.Argument)
 	}
 	return nil
-}
-
-// builtInAPIs are the kinds that charts ask for. helm install knows those of the cluster, and helm template none.
-func builtInAPIs() (apis []string) {
-	for _, group := range [][]string{
-		{"v1", "Pod", "Service", "ConfigMap", "Secret", "ServiceAccount", "PersistentVolumeClaim"},
-		{"apps/v1", "Deployment", "StatefulSet", "DaemonSet", "ReplicaSet"},
-		{"autoscaling/v1", "HorizontalPodAutoscaler"},
-		{"autoscaling/v2", "HorizontalPodAutoscaler"},
-		{"batch/v1", "Job", "CronJob"},
-		{"policy/v1", "PodDisruptionBudget"},
-		{"networking.k8s.io/v1", "Ingress", "IngressClass", "NetworkPolicy"},
-		{"rbac.authorization.k8s.io/v1", "Role", "RoleBinding", "ClusterRole", "ClusterRoleBinding"},
-		{"scheduling.k8s.io/v1", "PriorityClass"},
-		{"storage.k8s.io/v1", "StorageClass", "CSIDriver"},
-		{"apiextensions.k8s.io/v1", "CustomResourceDefinition"},
-		{"apiregistration.k8s.io/v1", "APIService"},
-		{"admissionregistration.k8s.io/v1", "MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"},
-	} {
-		for _, kind := range group[1:] {
-			apis = append(apis, group[0]+"/"+kind)
-		}
-	}
-	return apis
 }

@@ -28,7 +28,9 @@ type copier struct {
 	ctx     context.Context
 	session *render.Session
 	// repository, if set, is a folder anywhere in which files may be loaded, as Flux allows.
-	repository string
+	repository       string
+	restrictorRemedy string
+	mounts           Mounts
 
 	tree render.Tree
 	// layers has the folder in the tree for each kustomization's own.
@@ -153,21 +155,33 @@ func (l *layer) addPath(r role, written string) (string, error) {
 // locate returns the file or the folder that a path leads to. It downloads what is remote.
 func (l *layer) locate(r role, written string) (render.Folder, error) {
 	found := render.Folder{Files: l.files, Path: l.path(written)}
+	isUnrestricted := l.repository != "" && l.files == l.session.Files
+	if isUnrestricted {
+		var err error
+		if found.Path, err = l.mounts.Resolve(found.Path); err != nil {
+			return found, err
+		}
+	}
 	_, err := l.files.Stat(found.Path)
 	isFile := l.files.Has(found.Path)
-	isFluxs := l.repository != "" && l.files == l.session.Files
 	switch {
 	case err != nil && !isFile && isRemote(written):
 		return download(l.ctx, l.session, r, written)
 	case err != nil && !isFile:
 		return found, err
-	case isFluxs && !files.Within(l.files.Identity(found.Path), l.files.Identity(l.repository)):
+	case isUnrestricted && !l.isInRepository(found.Path):
 		return found, errors.New("that lies outside its repository")
 	case isFile && l.repository == "" && !files.Within(found.Path, l.Folder):
-		return found, errors.New("it loads a file outside its folder, which kustomize refuses and Flux allows; " +
-			"add the Flux Kustomization that deploys it to the input, or pipe in your own build")
+		const eitherTool = "if Flux or Argo CD deploys it, add the Kustomization or the Application to the input"
+		return found, errors.New("it loads a file outside its folder, which kustomize refuses by default; " +
+			cmp.Or(l.restrictorRemedy, eitherTool))
 	}
 	return found, nil
+}
+
+func (l *layer) isInRepository(path string) bool {
+	holds := func(folder string) bool { return files.Within(l.files.Identity(path), l.files.Identity(folder)) }
+	return holds(l.repository) || slices.ContainsFunc(l.mounts, func(m Mount) bool { return m.Err == nil && holds(m.Folder) })
 }
 
 // addFile keeps the file's own name, which a generator takes for the key.
@@ -211,7 +225,9 @@ func (l *layer) addPlugins(written string) (string, error) {
 		for plugin := range doc.Objects() {
 			switch {
 			case plugin.APIVersion != "builtin":
-				return "", render.Unseen("the plugin " + plugin.Kind + " is a program, and is not run")
+				return "", render.Unseen{
+					Reason: "the plugin " + plugin.Kind + " is a program, and is not run", Remedy: render.RenderItYourself,
+				}
 			case plugin.Kind == chartGenerator:
 				err = errors.Join(err, l.addChart(chart{plugin.Node, plugin.Node.Get("chartHome").Scalar()}))
 			default:

@@ -26,6 +26,10 @@ type Overlay struct {
 	Resources func() ([]string, error)
 	// Repository, if set, is a folder anywhere in which files may be loaded.
 	Repository string
+	// RestrictorRemedy, if set, says how to have files loaded from outside a kustomization's own folder.
+	RestrictorRemedy string
+	// Mounts are the other repositories that appear in that one.
+	Mounts Mounts
 
 	// Render sets these. originals has the real path for each in the tree that kustomize has run on.
 	top       *File
@@ -50,6 +54,7 @@ func (o *Overlay) Render(ctx context.Context, s *render.Session) (out render.Out
 	asked.Node = asked.Node.With("buildMetadata",
 		manifest.NewList(manifest.NewString("originAnnotations"), manifest.NewString("transformerAnnotations")))
 	c := newCopier(ctx, s, o.Repository)
+	c.restrictorRemedy, c.mounts = o.RestrictorRemedy, o.Mounts
 	o.topInTree, err = c.add(&asked)
 	o.originals, out.Pieces = c.originals, slices.Concat(out.Pieces, c.pieces)
 	if err == nil {
@@ -128,8 +133,19 @@ func WithoutMissingComponents(f *render.Files, edits *manifest.Node, folder stri
 	return edits.With("components", manifest.NewList(present...))
 }
 
-// Pieces returns those that [Overlay.Prepare] has found.
-func (o *Overlay) Pieces() []string { return o.outline.Pieces }
+// LacksKustomization reports whether a path, as a folder's kustomization would name it, is local and has none.
+func LacksKustomization(f *render.Files, folder, written string) bool {
+	path := filepath.Join(folder, filepath.FromSlash(written))
+	return !isRemote(written) && f.Check(path) == nil && In(f, path) == nil
+}
+
+// Inputs returns the files that the overlay loads.
+func (o *Overlay) Inputs(files *render.Files) []string {
+	if o.Prepare(files) != nil {
+		return nil
+	}
+	return o.outline.Pieces
+}
 
 // Transform applies the patches and images of a kustomization to some objects. Its patches can name no file.
 func Transform(ctx context.Context, s *render.Session, objects []byte, fields *manifest.Node) ([]byte, error) {

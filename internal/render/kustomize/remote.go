@@ -33,6 +33,11 @@ func download(ctx context.Context, s *render.Session, r role, written string) (r
 		inside, err := s.Files.Inside(mapped, base.path)
 		return render.Folder{Files: s.Files, Path: inside}, err
 	}
+	address, _, _ := strings.Cut(written, "?")
+	if mapped := s.Sources.Mapping(address); mapped != "" { // a folder stands for a part of a web site
+		_, err := s.Files.Stat(mapped)
+		return render.Folder{Files: s.Files, Path: mapped}, err
+	}
 	if strings.HasPrefix(strings.ToLower(base.repository), "file:") {
 		return render.Folder{}, fmt.Errorf("that repository is on this machine, and may lie outside the checkout; "+
 			"give --source %s=DIR", base.repository)
@@ -41,18 +46,25 @@ func download(ctx context.Context, s *render.Session, r role, written string) (r
 	if strings.HasPrefix(written, "http") && !base.isSurelyGit {
 		file, err := downloadFile(ctx, s, written)
 		if r != asResource && r != asPlugin || isManifestName(base.path) || err == nil && hasObjects(file) {
-			return file, err
+			return file, unreachable(ctx, address[:strings.LastIndex(address, "/")], err)
 		}
 	}
 	clone, err := s.Download(base.repository+"?ref="+base.ref, func() (string, error) { return base.clone(ctx, s) })
 	if err != nil {
-		return clone, fmt.Errorf("%w; if you have the repository, give --source %s=DIR",
-			err, render.Shown(base.repository))
+		return clone, unreachable(ctx, base.repository, err)
 	}
 	if clone.Path, err = clone.Files.Inside(clone.Path, base.path); err != nil {
 		return clone, fmt.Errorf("the repository has no %s", base.path)
 	}
 	return clone, nil
+}
+
+// unreachable returns the error for a download from a source, or nil if it has succeeded.
+func unreachable(ctx context.Context, source string, err error) error {
+	if err == nil || ctx.Err() != nil {
+		return err
+	}
+	return render.Unreachable{Source: render.Shown(source), Complaint: err.Error()}
 }
 
 func isManifestName(name string) bool {

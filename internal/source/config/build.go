@@ -7,7 +7,9 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 
+	"github.com/topospread/topospread/internal/render"
 	"github.com/topospread/topospread/internal/render/follow"
 	"github.com/topospread/topospread/internal/source"
 )
@@ -24,6 +26,16 @@ func (request Request) build(
 	plan := request.Plan
 	plan.Declared, plan.Files = declared, source.FileNames(part.Inputs)
 	plan.KubeVersion = cmp.Or(plan.KubeVersion, part.KubeVersion)
+	plan.Given, plan.GivenByCluster = plan.Given.With(part.Given), map[string]render.Given{}
+	prefix := strings.TrimPrefix(part.Name+"/", "/")
+	for name, facts := range request.described {
+		if own, isInPart := strings.CutPrefix(name, prefix); isInPart {
+			plan.GivenByCluster[own] = facts.Given
+		}
+	}
+	if own, isInPart := strings.CutPrefix(request.Cluster, prefix); isInPart {
+		plan.Cluster = own
+	}
 	outputs, left := r.Build(ctx, plan, part.Inputs)
 
 	byCluster := map[string][]source.Input{}
@@ -45,7 +57,8 @@ func (request Request) build(
 		return isOfCluster
 	})
 	for _, name := range slices.Sorted(maps.Keys(byCluster)) {
-		parts = append(parts, Part{path.Join(part.Name, name), byCluster[name], part.Facts})
+		whole := path.Join(part.Name, name)
+		parts = append(parts, Part{whole, byCluster[name], request.described[whole].Or(part.Facts)})
 	}
 	return append(parts, Part{part.Name, left, part.Facts})
 }

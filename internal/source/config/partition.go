@@ -29,6 +29,9 @@ type Request struct {
 	Build bool
 	// Plan has what all builds share.
 	Plan source.Plan
+
+	// described has the facts of the clusters that only builds can find, by their names.
+	described map[string]Facts
 }
 
 // Query returns the query for some paths, with the project's excludes before others.
@@ -44,6 +47,13 @@ func (p Project) Partition(
 	topologies := topologiesOf(r, inputs)
 	cluster, topology := topologies.choose(request.Cluster)
 	request.Cluster = cluster
+	request.described = map[string]Facts{}
+	p.Clusters = slices.DeleteFunc(slices.Clone(p.Clusters), func(c Cluster) bool {
+		if c.isFoundByBuilds() {
+			request.described[c.Name] = c.Facts
+		}
+		return c.isFoundByBuilds()
+	})
 	parts := p.byCluster(ctx, r, inputs, request)
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)

@@ -14,6 +14,7 @@ import (
 	"github.com/topospread/topospread/internal/manifest"
 	"github.com/topospread/topospread/internal/manifest/files"
 	"github.com/topospread/topospread/internal/manifest/ignore"
+	"github.com/topospread/topospread/internal/render"
 	"github.com/topospread/topospread/internal/render/follow"
 	"github.com/topospread/topospread/internal/render/helm"
 	"github.com/topospread/topospread/internal/text/phrase"
@@ -42,6 +43,8 @@ type Project struct {
 	// Sources has the folder that stands for each URL.
 	Sources   map[string]string
 	Workloads []Demand
+	// Given holds for every cluster.
+	Given render.Given
 }
 
 // A Cluster is a part of the project that is judged apart from the rest.
@@ -51,6 +54,9 @@ type Cluster struct {
 	Builds []follow.Declared
 	Facts
 }
+
+// isFoundByBuilds reports whether the entry only describes a cluster that releases deploy to, such as clusters/prod.
+func (c Cluster) isFoundByBuilds() bool { return len(c.Paths)+len(c.Builds) == 0 }
 
 // Facts are what is known of a cluster. Nodes and Defaults name files.
 type Facts struct {
@@ -64,6 +70,8 @@ type Facts struct {
 	Autoscaled   bool
 	// Namespace, if set, is that of the objects that name none.
 	Namespace string
+	// Given is what only the cluster has.
+	Given render.Given
 }
 
 // Or returns the facts, with those of other where they have none.
@@ -72,6 +80,7 @@ func (f Facts) Or(other Facts) Facts {
 		f.Nodes, f.Zones = other.Nodes, other.Zones
 	}
 	f.Autoscaled = f.Autoscaled || other.Autoscaled
+	f.Given = other.Given.With(f.Given)
 	f.Defaults = cmp.Or(f.Defaults, other.Defaults)
 	f.KubeVersion = cmp.Or(f.KubeVersion, other.KubeVersion)
 	return f
@@ -160,8 +169,9 @@ func LoadVersion(checkout *files.Checkout, name, version string, vocabulary Voca
 		return Project{}, err
 	}
 	r := projectReader{opened, filepath.Dir(name), vocabulary, checkout, own, version != name}
-	r.onlyKeys("", "version", "exclude", "disable", "failOn", "requireKeys", "baseline", "clusters", "sources",
-		"workloads")
+	r.onlyKeys("", append([]string{
+		"version", "exclude", "disable", "failOn", "requireKeys", "baseline", "clusters", "sources", "workloads",
+	}, givenKeys...)...)
 	p := Project{
 		File:        name,
 		Exclude:     each(r.reader, "exclude", r.pattern),
@@ -172,6 +182,7 @@ func LoadVersion(checkout *files.Checkout, name, version string, vocabulary Voca
 		Clusters:    each(r.reader, "clusters", r.cluster),
 		Workloads:   each(r.reader, "workloads", r.demand),
 		Sources:     map[string]string{},
+		Given:       r.given(""),
 	}
 	for _, f := range r.at("sources", manifest.Map).Entries() {
 		p.Sources[f.Key.Text] = r.existingPath(fieldpath.Path("sources").Child(f.Key.Text))
@@ -255,7 +266,9 @@ func (r projectReader) rules(list fieldpath.Path, known []string) []string {
 }
 
 func (r projectReader) cluster(at fieldpath.Path) Cluster {
-	r.onlyKeys(at, "name", "paths", "builds", "nodes", "zones", "autoscaled", "defaults", "kubeVersion")
+	r.onlyKeys(at, append([]string{
+		"name", "paths", "builds", "nodes", "zones", "autoscaled", "defaults", "kubeVersion",
+	}, givenKeys...)...)
 	c := Cluster{
 		Name:   r.text(at.Child("name")),
 		Paths:  each(r.reader, at.Child("paths"), r.existingPath),
@@ -266,6 +279,7 @@ func (r projectReader) cluster(at fieldpath.Path) Cluster {
 			Autoscaled:  r.at(at.Child("autoscaled"), manifest.Bool).IsTrue(),
 			Defaults:    r.existingPath(at.Child("defaults")),
 			KubeVersion: r.text(at.Child("kubeVersion")),
+			Given:       r.given(at),
 		},
 	}
 	nameReleases(c.Builds)
@@ -275,7 +289,8 @@ func (r projectReader) cluster(at fieldpath.Path) Cluster {
 	if c.Nodes != "" && c.Zones != nil {
 		r.fail(at.Child("zones"), true, "a cluster has either nodes or zones; keep one")
 	}
-	if len(c.Paths)+len(c.Builds) == 0 && len(r.faults) == 0 {
+	describesBuiltOne := c.Name != "" && len(r.site.Node.At(at).Only(givenKeys...).Fields) > 0
+	if c.isFoundByBuilds() && !describesBuiltOne && len(r.faults) == 0 {
 		r.fail(at, false, "nothing is deployed to this cluster; give it paths or builds")
 	}
 	return c
