@@ -81,7 +81,7 @@ func TestAProgramRunsOnceForTheSameInput(t *testing.T) {
 func TestAnErrorLosesTheSecretsOfItsWholeChain(t *testing.T) {
 	above := &render.Build{Output: render.Output{Secrets: []string{"first line\nsecond line", "12"}}}
 	b := &render.Build{Declared: &render.Resource{Build: above}}
-	err := b.WithoutSecrets(render.Unseen("line 12: SECOND LINE at https://me:pw@example.com"))
+	err := b.WithoutSecrets(render.Unseen{Reason: "line 12: SECOND LINE at https://me:pw@example.com"})
 	if err.Error() != "line 12: ... at https://example.com" || !errors.As(err, new(render.Unseen)) {
 		t.Errorf("got the %T %q", err, err)
 	}

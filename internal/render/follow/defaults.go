@@ -84,11 +84,8 @@ func (f *follower) mentionsByOtherTools(builds []*render.Build) (mentions []ment
 	used := PiecesOf(builds)
 	for _, name := range f.index.names {
 		text, _ := f.session.Files.Read(name) // it is read again for its own sake, with the error
-		if !hasAny("chart")(text) || used.Has(name) && !hasAny("ResourceSet")(text) || isWorkflow(name) {
+		if !hasAny("chart")(text) || f.isAccountedFor(name, used) && !hasAny("ResourceSet")(text) {
 			continue
-		}
-		if len(releasesIn(f.session.Files, name)) > 0 && !hasAny("ResourceSet")(text) {
-			continue // its releases have been followed, or have failed
 		}
 		for _, match := range chartKey.FindAllSubmatch(text, -1) {
 			if written := string(match[1]); strings.Trim(wildcard.ReplaceAllString(written, ""), "-_") != "" {
@@ -101,9 +98,13 @@ func (f *follower) mentionsByOtherTools(builds []*render.Build) (mentions []ment
 	return mentions
 }
 
-// isWorkflow reports whether a file is one of GitHub's, which name a chart in order to lint or publish it.
-func isWorkflow(name string) bool {
-	return strings.Contains("/"+filepath.ToSlash(name), "/.github/")
+// isAccountedFor reports whether a file is not another tool's way to deploy: it is part of a build, has releases that
+// are followed, is a project file, or is a workflow of GitHub, which names a chart in order to lint or publish it.
+func (f *follower) isAccountedFor(name string, used Pieces) bool {
+	top := f.session.Files.First(name)
+	isProjectFile := top.Text("version") == "1" && top.Node.Get("clusters") != nil
+	return used.Has(name) || len(releasesIn(f.session.Files, name)) > 0 || isProjectFile ||
+		strings.Contains("/"+filepath.ToSlash(name), "/.github/")
 }
 
 // meanings returns a pattern for each folder that a path in a file may start at: the file's own, and those above it.

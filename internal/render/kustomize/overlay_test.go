@@ -68,7 +68,7 @@ func TestWhatAKustomizationMayName(t *testing.T) {
 		"helmGlobals: {chartHome: ../../outside}\nhelmCharts: [{name: app}]": outside,
 		"transformers: ['{apiVersion: builtin, kind: PatchTransformer, path: ../../outside/file.yaml}']": outside,
 		"generators: ['{apiVersion: example.com/v1, kind: Script}']":                                     "the plugin Script is a program, and is not run",
-		"resources: [../base/web.yaml]":                                                                  "outside its folder, which kustomize refuses and Flux allows",
+		"resources: [../base/web.yaml]":                                                                  "outside its folder, which kustomize refuses by default",
 		"resources: [charts]":                                                                            "that folder has no kustomization.yaml",
 		"resources: [missing.yaml]":                                                                      `prod/kustomization.yaml names "missing.yaml"`,
 		"patches: [{path: ../base}]":                                                                     "that is a folder, and not a file",
