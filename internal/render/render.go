@@ -18,7 +18,8 @@ import (
 type Renderer interface {
 	// String names the source, as in "the chart web".
 	fmt.Stringer
-	// Render fills in the pieces of its output even if it fails.
+	// Render fills in the pieces of its output even if it fails. It may then also give a part of its Text, which is
+	// not judged, but in which releases are followed.
 	Render(ctx context.Context, s *Session) (Output, error)
 	// Locate finds the values of a built object where a person would edit them.
 	Locate(built Resource) manifest.Locator

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -23,6 +24,19 @@ type Unreachable struct {
 	Source string
 	// Complaint is what the program or the server has said.
 	Complaint string
+}
+
+// noConnection matches Go's account of a failure to connect, and captures its last words.
+var noConnection = regexp.MustCompile(`(?s)\bdial (?:tcp|udp)\b.*: ([^:]+)$`)
+
+// NewUnreachable returns the error for a download from a source. Of a failure to connect it keeps only the cause, such
+// as "no such host".
+func NewUnreachable(source string, err error) Unreachable {
+	u := Unreachable{Source: Shown(source), Complaint: err.Error()}
+	if match := noConnection.FindStringSubmatch(u.Complaint); match != nil {
+		u.Complaint = match[1]
+	}
+	return u
 }
 
 func (u Unreachable) Error() string { return u.Complaint + "; " + u.Remedy() }

@@ -167,13 +167,11 @@ func (a *Account) passOverBuild(b *render.Build) error {
 		omission.Cause, omission.Remedy = Unreachable, unreachable.Remedy()
 		omission.Detail = "cannot download from " + unreachable.Source + " (" + unreachable.Complaint + ")"
 		// The complaints about one source differ in such things as a port. The first stands for all.
-		earlier := a.Of(Unreachable)
-		if i := slices.IndexFunc(earlier, func(o Omission) bool { return o.Remedy == omission.Remedy }); i >= 0 {
-			omission.Detail = earlier[i].Detail
+		isSameSource := func(o Omission) bool { return o.Cause == Unreachable && o.Remedy == omission.Remedy }
+		if i := slices.IndexFunc(a.Omissions, isSameSource); i >= 0 {
+			omission.Detail = a.Omissions[i].Detail
 		}
-		if len(earlier) == 0 {
-			err = errors.New("not every source could be downloaded")
-		}
+		err = errors.New("not every source could be downloaded")
 	case errors.Is(b.Err, follow.ErrExcluded):
 		omission.Cause = Excluded
 	default:

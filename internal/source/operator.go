@@ -36,7 +36,7 @@ func unknownPods(o Item) *Cause {
 	isCustom := strings.Contains(group, ".") && !strings.HasSuffix(group, ".k8s.io")
 	countsMachines := strings.HasSuffix(group, "cluster.x-k8s.io") || group == pool.Group
 	switch {
-	case o.Workload != nil, !isCustom, countsMachines, decode.DescribesOthers(o.Object):
+	case o.Workload != nil, !isCustom, countsMachines, decode.DescribesOthers(o.Object), o.Kind == "ScaledObject":
 		return nil
 	case slices.Contains(releaseKinds[group], o.Kind):
 		return Release

@@ -41,7 +41,7 @@ func HelmRelease(o render.Resource, s *render.Session, lookup render.Lookup) (_ 
 	if err == nil {
 		err = r.addValues(h)
 	}
-	h.revision = r.revision
+	h.Release, h.revision = withGivenValues(h.Release, s.Given.Variables), r.revision
 	return r.targets(h, err)
 }
 

@@ -2,6 +2,7 @@ package flux
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"path/filepath"
 	"slices"
@@ -131,9 +132,9 @@ func (k *kustomization) String() string { return k.name }
 func (k *kustomization) Render(ctx context.Context, s *render.Session) (render.Output, error) {
 	out, err := k.Overlay.Render(ctx, s)
 	out.Revision = k.revision
-	if err == nil && k.variables != nil {
-		out.Secrets = k.variables.secrets()
-		err = k.variables.substitute(&out)
+	if len(out.Text) > 0 && k.variables != nil {
+		out.Secrets = slices.Concat(out.Secrets, k.variables.secrets())
+		err = cmp.Or(err, k.variables.substitute(&out))
 	}
 	return out, err
 }

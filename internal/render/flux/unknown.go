@@ -59,7 +59,8 @@ func (h *helmRelease) unknownsIn(ctx context.Context, s *render.Session, first [
 		}
 		u := workload.Unknown{What: "the value of " + value, Remedy: h.defineVariables(value)}
 		if strings.HasPrefix(value, "ENC[") {
-			u = workload.Unknown{What: "the encrypted value " + names[value], Remedy: "leave that value unencrypted"}
+			u.What = "the encrypted value " + names[value]
+			u.Remedy = render.AddToProjectFile("variables", "{"+names[value]+": VALUE}")
 		}
 		unknowns = append(unknowns, u)
 	}
@@ -119,11 +120,33 @@ func unknownValuesOf(release *helm.Release) map[string]string {
 	return keys
 }
 
+// withOtherValues returns a release that has [otherValue] in place of some unknown ones.
 func withOtherValues(release *helm.Release, unknown []string) *helm.Release {
 	var pairs []string
 	for _, value := range unknown {
 		pairs = append(pairs, value, otherValue)
 	}
+	other := withReplacements(release, pairs)
+	other.SkipsSchema = true // a pattern may refuse what no user has written
+	return other
+}
+
+// withGivenValues returns a release that has the user's variables in place of the encrypted values of the same names.
+func withGivenValues(release *helm.Release, variables map[string]string) *helm.Release {
+	var pairs []string
+	for value, key := range unknownValuesOf(release) {
+		if given, isGiven := variables[key]; isGiven && strings.HasPrefix(value, "ENC[") {
+			pairs = append(pairs, value, given)
+		}
+	}
+	if pairs == nil {
+		return release
+	}
+	return withReplacements(release, pairs)
+}
+
+// withReplacements takes pairs of an old and a new text.
+func withReplacements(release *helm.Release, pairs []string) *helm.Release {
 	replacer := strings.NewReplacer(pairs...)
 	other := *release
 	other.Values = slices.Clone(release.Values)
@@ -136,9 +159,9 @@ func withOtherValues(release *helm.Release, unknown []string) *helm.Release {
 		for _, text := range render.Scalars(node) {
 			replacements[text] = replacer.Replace(text)
 		}
+		other.Values[i].Node = values.Node.WithStrings(replacements)
 		other.Values[i].Text = node.WithStrings(replacements).YAML()
 	}
-	other.SkipsSchema = true // a pattern may refuse what no user has written
 	return &other
 }
 

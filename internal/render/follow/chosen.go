@@ -45,23 +45,34 @@ func (f *follower) dropOtherRoots() {
 }
 
 // renderIfNeeded renders a build of another cluster only if that may have releases, which can name the chosen cluster.
-// If it then fails, the chosen cluster may lack something, and so the failure is reported there.
 func (f *follower) renderIfNeeded(ctx context.Context, b *render.Build, s *render.Session) {
-	mayDeployReleases := !f.isChosen(b.Cluster) && f.mayDeployReleases(b)
-	if !f.isChosen(b.Cluster) && !mayDeployReleases && !f.namesChosen(b) {
+	if !f.isChosen(b.Cluster) && !f.mayDeployReleases(b) && !f.namesChosen(b) {
 		b.Err, b.Pieces = errOtherCluster, render.InputsOf(b.Renderer, s.Files)
 		return
 	}
 	b.Output, b.Err = f.renderWithinLimits(ctx, b, s)
-	switch {
-	case b.Err != nil:
-		b.Text, b.Err = nil, b.WithoutSecrets(b.Err)
-		if mayDeployReleases {
-			b.Cluster, b.IsElsewhere = f.Cluster, true
-		}
-	case isWorthIndexing(b.Text):
+	b.Err = b.WithoutSecrets(b.Err)
+	if b.Err != nil && !errors.As(b.Err, new(render.Unreachable)) {
+		b.Text = nil
+	}
+	if isWorthIndexing(b.Text) {
 		b.Objects() // parsed here, on all cores
 	}
+}
+
+// asReported returns a failed build without the part of its output that it may have. If it is for another cluster, but
+// may have releases, then the chosen cluster may lack something, and so the failure is reported there.
+func (f *follower) asReported(b *render.Build) *render.Build {
+	if b.Err == nil {
+		return b
+	}
+	failed := anew(b)
+	failed.Output, failed.Err = b.Output, b.Err
+	failed.Text = nil
+	if !f.isChosen(b.Cluster) && !errors.Is(b.Err, ErrExcluded) && f.mayDeployReleases(b) {
+		failed.Cluster, failed.IsElsewhere = f.Cluster, true
+	}
+	return failed
 }
 
 func (f *follower) mayDeployReleases(b *render.Build) bool {

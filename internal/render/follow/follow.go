@@ -55,8 +55,8 @@ func (f *follower) run(ctx context.Context, wave []*render.Build) {
 		letLastSourceWin(wave)
 		for _, b := range wave {
 			if !f.takeAsBootstrap(b) {
-				f.builds = append(f.builds, b)
 				f.takeUp(b)
+				f.builds = append(f.builds, f.asReported(b))
 			}
 		}
 		wave = f.withinCount(f.nextWave())
@@ -219,21 +219,27 @@ func (f *follower) renderAgainWithLaterAPIs(ctx context.Context) {
 		}
 	}
 	var wave []*render.Build
+	var places []int
 	for i, b := range f.builds {
 		if slices.ContainsFunc(b.MissedAPIs, func(api string) bool { return f.index.apis[b.Cluster][api] }) {
-			f.builds[i] = &render.Build{
-				Renderer: b.Renderer, Declared: b.Declared, Root: b.Root, Cluster: b.Cluster, IsElsewhere: b.IsElsewhere,
-			}
-			wave = append(wave, f.builds[i])
+			wave, places = append(wave, anew(b)), append(places, i)
 		}
 	}
 	if len(wave) == 0 {
 		return
 	}
 	f.render(ctx, wave)
-	letLastSourceWin(f.builds)
-	for _, b := range wave {
+	for i, b := range wave {
 		f.takeUp(b)
+		f.builds[places[i]] = f.asReported(b)
 	}
+	letLastSourceWin(f.builds)
 	f.run(ctx, nil)
+}
+
+// anew returns a build as it was before it was rendered.
+func anew(b *render.Build) *render.Build {
+	return &render.Build{
+		Renderer: b.Renderer, Declared: b.Declared, Root: b.Root, Cluster: b.Cluster, IsElsewhere: b.IsElsewhere,
+	}
 }

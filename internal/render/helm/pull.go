@@ -123,7 +123,7 @@ func (c Chart) unreachable(ctx context.Context, err error) error {
 	if noConnection.MatchString(err.Error()) || noIndex.MatchString(err.Error()) {
 		source = render.Shown(strings.TrimRight(c.Repository, "/"))
 	}
-	return render.Unreachable{Source: source, Complaint: err.Error()}
+	return render.NewUnreachable(source, err)
 }
 
 // localScheme matches the URLs for which a downloader plugin would read this machine's files, such as git+file://.

@@ -39,6 +39,8 @@ type copier struct {
 	originals map[string]string
 	// pieces are those of the charts that were rendered.
 	pieces []string
+	// lacking is the error of the first resource that could not be downloaded. The tree is made without those.
+	lacking error
 }
 
 func newCopier(ctx context.Context, s *render.Session, repository string) *copier {
@@ -103,8 +105,12 @@ func (l *layer) fail(what string, err error) {
 	}
 	l.err = err
 	if !errors.As(err, new(*layerError)) {
-		l.err = &layerError{fmt.Errorf("%s names %s: %w", cmp.Or(l.shownAs, l.File.File), what, err)}
+		l.err = l.named(what, err)
 	}
+}
+
+func (l *layer) named(what string, err error) error {
+	return &layerError{fmt.Errorf("%s names %s: %w", cmp.Or(l.shownAs, l.File.File), what, err)}
 }
 
 // A layerError has named its kustomization, so that those which include that need not.
@@ -125,6 +131,10 @@ func (l *layer) replace(r role, written string) (replacement string) {
 		replacement, err = l.addPath(r, written)
 	}
 	firstLine, _, _ := strings.Cut(render.Shown(written), "\n")
+	if r == asResource && errors.As(err, new(render.Unreachable)) && !errors.As(err, new(*layerError)) {
+		l.lacking = cmp.Or(l.lacking, l.named(phrase.Quote(firstLine), err))
+		return ""
+	}
 	l.fail(phrase.Quote(firstLine), err)
 	return replacement
 }

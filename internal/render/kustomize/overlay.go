@@ -41,6 +41,7 @@ type Overlay struct {
 func (o *Overlay) String() string { return "the kustomization " + o.Folder }
 
 // Render runs kustomize on a copy of the pieces, so that it can be edited and asked where each object came from.
+// If a remote resource cannot be downloaded, it fails, but its Text has what can be built without that.
 func (o *Overlay) Render(ctx context.Context, s *render.Session) (out render.Output, err error) {
 	if err := o.Prepare(s.Files); err != nil {
 		return out, err
@@ -60,6 +61,7 @@ func (o *Overlay) Render(ctx context.Context, s *render.Session) (out render.Out
 	if err == nil {
 		out.Text, err = c.run(o.topInTree)
 	}
+	err = cmp.Or(c.lacking, err)
 	if err != nil {
 		out.Secrets = o.secrets()
 	}

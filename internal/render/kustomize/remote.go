@@ -64,7 +64,7 @@ func unreachable(ctx context.Context, source string, err error) error {
 	if err == nil || ctx.Err() != nil {
 		return err
 	}
-	return render.Unreachable{Source: render.Shown(source), Complaint: err.Error()}
+	return render.NewUnreachable(source, err)
 }
 
 func isManifestName(name string) bool {
