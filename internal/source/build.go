@@ -52,6 +52,7 @@ func (r *Reader) Build(ctx context.Context, plan Plan, inputs []Input) (outputs,
 	left = Without(inputs, follow.PiecesOf(builds))
 	for i, in := range left {
 		left[i].followed = slices.Concat(in.followed, followed[in.Name])
+		left[i].isLeftByBuilds = true
 	}
 	r.markUnlisted(builds, left)
 	return outputs, r.passOverUnusedValues(builds, left)
@@ -134,10 +135,10 @@ func (d *Document) enter(o Item) {
 	case !follow.IsRelease(release):
 	case d.Input.Build != nil, slices.Contains(d.Input.followed, o.String()):
 		return
-	case d.Input.isPatch, follow.IsPartOfRelease(release):
+	case d.Input.isLeftByBuilds && follow.IsPartOfRelease(release):
 		d.Account.PassOver(Patch, o.Site)
 		return
-	case d.Input.IsFile():
+	case d.Input.IsFile() && !d.Input.isPatch && !d.Input.isLeftByBuilds:
 		d.Account.Releases++
 	}
 	d.Account.enter(o)

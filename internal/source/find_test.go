@@ -52,7 +52,7 @@ func read(t *testing.T, archive string) (source.Placed, *source.Account) {
 func TestWhatCouldHavePodsAndIsNotJudgedIsInTheAccount(t *testing.T) {
 	for text, cause := range map[string]*source.Cause{
 		"apiVersion: apps/v1\nkind: Deployment\nspec:\n{{- include \"spec\" . }}\n":                         source.Template,
-		"{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: a}, spec: {chartRef: {name: a}}}":                   source.Release,
+		"{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: a}}":                   source.Release,
 		"{apiVersion: example.com/v1, kind: Database, metadata: {name: a}, spec: {replicas: 3, image: db}}": source.OperatorResource,
 		"{apiVersion: apps/v1, kind: Deployment, metadata: {name: a}, spec: {replicas: 3}}":                 source.Patch,
 	} {

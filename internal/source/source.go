@@ -38,6 +38,8 @@ type Input struct {
 	isDraft bool
 	// topology, if set, is the only cluster of a KubeVela dry run whose objects count.
 	topology string
+	// isLeftByBuilds says that builds have run, and that none of them has used it.
+	isLeftByBuilds bool
 	// followed names its objects whose releases have been built.
 	followed []string
 	// unlisted names its objects that no build deploys, although one has its folder.
