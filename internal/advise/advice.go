@@ -77,6 +77,13 @@ func (a Advice) String() string {
 	return strings.Join(parts, ", and ")
 }
 
+// ChangesBudget reports whether it changes a PodDisruptionBudget that exists.
+func (a Advice) ChangesBudget() bool {
+	return slices.ContainsFunc(a.Changes, func(c Change) bool {
+		return c.Kind == NarrowBudget || c.Kind == OneAtATimeBudget || c.Kind == EvictUnready
+	})
+}
+
 // isPartOf reports whether another advice makes all the changes of this one.
 func (a Advice) isPartOf(whole Advice) bool {
 	return !slices.ContainsFunc(a.Changes, func(own Change) bool { return !slices.ContainsFunc(whole.Changes, own.is) })

@@ -62,6 +62,9 @@ type adviser struct {
 func Suggest(ctx context.Context, c *check.Checker, opts Options) (map[*inventory.Deployed]Suggestion, error) {
 	a := &adviser{Checker: c, ctx: ctx, clusters: opts.Clusters}
 	groups := a.groups()
+	if !a.HasNodes() { // each group then has a made-up cluster to itself
+		groups = slices.DeleteFunc(groups, func(g group) bool { return !g.isWanted(opts.Only) })
+	}
 	optimizers := make([]*optimizer, len(groups))
 	check.InParallel(len(groups), c.Progress, func(i int) {
 		optimizers[i] = a.newOptimizer(groups[i])

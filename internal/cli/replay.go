@@ -10,15 +10,26 @@ import (
 	"github.com/topospread/topospread/internal/render"
 )
 
+// inputFlags are those that say what is read, and on which cluster it is judged.
+var inputFlags = []string{
+	"config", "exclude", "allow", "build", "values", "set", "source",
+	"nodes", "zones", "control-plane", "node-label", "node-size", "autoscaled", "defaults", "kube-version",
+	"live", "context", "kubeconfig", "namespace",
+}
+
 // replayFlags returns the flags that give simulate the same input and cluster.
-func replayFlags(cmd *cobra.Command) (args []string) {
-	shared := []string{
-		"config", "exclude", "allow", "build", "values", "set", "source",
-		"nodes", "zones", "control-plane", "node-label", "node-size", "autoscaled", "defaults", "kube-version",
-		"live", "context", "kubeconfig", "namespace",
-	}
+func replayFlags(cmd *cobra.Command) []string { return givenFlags(cmd, inputFlags) }
+
+// suggestFlags returns the flags that give suggest the same input, cluster and demands.
+func suggestFlags(cmd *cobra.Command) []string {
+	demands := []string{"cluster", "depth", "min-available", "domain-key", "disable", "budgets", "assume-zones"}
+	return givenFlags(cmd, slices.Concat(inputFlags, demands))
+}
+
+// givenFlags spells those of some flags that the call has.
+func givenFlags(cmd *cobra.Command, names []string) (args []string) {
 	cmd.Flags().Visit(func(f *pflag.Flag) {
-		if !slices.Contains(shared, f.Name) {
+		if !slices.Contains(names, f.Name) {
 			return
 		}
 		if f.Value.Type() == "bool" && f.Value.String() == "true" {
@@ -29,7 +40,7 @@ func replayFlags(cmd *cobra.Command) (args []string) {
 		if list, isList := f.Value.(pflag.SliceValue); isList {
 			values = list.GetSlice()
 		}
-		if f.Name == "zones" {
+		if f.Name == "zones" || f.Name == "disable" {
 			values = []string{strings.Join(values, ",")}
 		}
 		for _, value := range values {

@@ -28,7 +28,7 @@ func withThreeCauses(workloads int) string {
 
 func TestTheReportTellsEachCauseOnceAndCutsNoError(t *testing.T) {
 	out := run(withThreeCauses(150), "verify", "--fail-on", "never").ok(t)
-	if strings.Count(out, "\n") >= 60 || strings.Count(out, "Cure: ") != 3 {
+	if strings.Count(out, "\n") >= 60 || strings.Count(out, "Cure: ") != 2 || !strings.Contains(out, "service-0, service-3, service-6 and 47 more") {
 		t.Errorf("%d lines:\n%s", strings.Count(out, "\n"), out)
 	}
 	verbose := run(withThreeCauses(150), "verify", "--fail-on", "never", "--verbose").ok(t)
@@ -43,14 +43,45 @@ func TestTheReportTellsEachCauseOnceAndCutsNoError(t *testing.T) {
 	}
 }
 
+func TestALargeRepositoryFitsOnAScreenWithTheExposedServiceFirst(t *testing.T) {
+	var text strings.Builder
+	for i := range 150 {
+		text.WriteString(fixture.Workload("Deployment", fmt.Sprint("tool-", i), "replicas: 1", ""))
+	}
+	for i := range 12 { // a constraint on nodes alone lets all the pods into one zone
+		name := fmt.Sprint("api-", i)
+		text.WriteString(fixture.Workload("Deployment", name, "replicas: 3", fixture.Spread(name, "kubernetes.io/hostname", "DoNotSchedule", "")))
+		text.WriteString(fixture.BudgetOn(name, name, "maxUnavailable: 1"))
+	}
+	text.WriteString(fixture.Workload("Deployment", "storefront", "replicas: 3", "containers: [{name: main, readinessProbe: {}}]"))
+	text.WriteString(fixture.Object("v1", "Service", "storefront", "spec: {type: LoadBalancer, selector: {app: storefront}}"))
+	t.Chdir(filepath.Dir(tempFile(t, "all.yaml", []byte(text.String()))))
+
+	result := run("", "verify", ".")
+	lines := strings.Split(strings.TrimSpace(result.stdout+result.stderr), "\n")
+	all := strings.Join(lines, "\n")
+	if len(lines) > 45 || lines[2] != "warning: a node upgrade can take down storefront (public)" {
+		t.Errorf("want at most 45 lines, and storefront first, got %d:\n%s", len(lines), all)
+	}
+	if strings.Count(all, "To write it:") != 2 || !strings.Contains(all, "one command cures up to 13 workloads") {
+		t.Fatalf("want two changes, and one command for both:\n%s", all)
+	}
+
+	command := strings.Fields(strings.ReplaceAll(all[strings.LastIndex(all, "topospread suggest"):], "\\", ""))
+	run("", command[1:]...).ok(t)
+	if after := run("", "verify", ".").ok(t); !strings.HasPrefix(after, "Of 163 workloads, 13 stay up") || strings.Contains(after, "Cure:") {
+		t.Errorf("after %s:\n%s", command, after)
+	}
+}
+
 func TestMarkdownFitsInAComment(t *testing.T) {
 	var text strings.Builder
 	for i := range 300 { // each has a cause of its own
-		own := fmt.Sprintf(`spec: {topologySpreadConstraints: [{maxSkew: 1, topologyKey: example.com/k%d, whenUnsatisfiable: DoNotSchedule}], containers`, i)
+		own := fmt.Sprintf(`spec: {topologySpreadConstraints: [{maxSkew: 1, topologyKey: topology.infrastructure.platform.example.com/a-long-name-for-the-power-domain-of-a-rack-%d, whenUnsatisfiable: DoNotSchedule}], containers`, i)
 		text.WriteString(strings.Replace(fmt.Sprintf(budgeted, fmt.Sprint("web", i), 2, "1"), "spec: {containers", own, 1))
 	}
 	for _, command := range []string{"verify", "suggest"} {
-		out := run(text.String()+withThreeCauses(3), command, "--fail-on", "never", "-o", "markdown").ok(t)
+		out := run(text.String()+withThreeCauses(3), command, "--fail-on", "never", "--verbose", "-o", "markdown").ok(t)
 		isCut := strings.Contains(out, "did not fit here")
 		if len(out) > report.MaxComment || command == "verify" && (!isCut || !strings.Contains(out, "### Error: a budget blocks drains")) {
 			t.Errorf("%s gives %d bytes:\n%.2000s", command, len(out), out)

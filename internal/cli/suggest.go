@@ -45,7 +45,7 @@ replicas or a strategy can cure is given as advice, and never written.`,
 		if err := parseDepth(cmd, &o.Model); err != nil {
 			return err
 		}
-		o.Input, o.Filter = a.inputOf(&input, paths), filter.parsed(cmd)
+		o.Input, o.Filter, o.Flags = a.inputOf(&input, paths), filter.parsed(cmd), suggestFlags(cmd)
 		r, err := run.Suggest(cmd.Context(), a.reader, o)
 		if err != nil {
 			return err

@@ -47,6 +47,7 @@ nodes, each workload gets a made-up cluster of three zones.`,
 		o.Input, o.Filter = a.inputOf(&input, paths), filter.parsed(cmd)
 		o.ReplayFlags, o.WithCures = replayFlags(cmd), report.FormatNamed(format).ShowsCures || summary != ""
 		o.Model.Scenes = report.FormatNamed(format).DrawsStories
+		o.SuggestFlags = suggestFlags(cmd)
 		var r *report.Report
 		if o.Base == "" {
 			r, err = run.Verify(cmd.Context(), a.reader, o.VerifyOptions)

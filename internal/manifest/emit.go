@@ -48,6 +48,14 @@ type blockWriter struct {
 	literals   bool // whether text of several lines may be a | block
 }
 
+// OneLine writes n in YAML's flow style, as in "{matchLabels: {app: web}}". It returns "null" for nil.
+func (n *Node) OneLine() string {
+	if n == nil {
+		return "null"
+	}
+	return flowStyle{space: " "}.value(n, "")
+}
+
 func (n *Node) isLeaf() bool { return len(n.Entries())+len(n.Elements()) == 0 }
 
 // collection writes the lines of a map or list. With inline, the first one is indented already.

@@ -3,15 +3,10 @@ package report
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
-	"github.com/aymanbagabas/go-udiff"
-
-	"github.com/topospread/topospread/internal/kube/workload"
 	"github.com/topospread/topospread/internal/manifest"
 	"github.com/topospread/topospread/internal/text/phrase"
-	"github.com/topospread/topospread/spread"
 	"github.com/topospread/topospread/spread/diag"
 	"github.com/topospread/topospread/spread/verify"
 )
@@ -31,35 +26,76 @@ func verdictsAsMarkdown(p Printer, r *Report) error {
 	}
 	t := p.codeText(r)
 	var page page
-	causes := r.causes()
-	page.section("## Do the pods stay up?", survivalGrid(r.Workloads), labelled("Not judged", r.notJudged()),
-		labelled("First", firstToFix(causes)))
+	plan := r.plan()
+	page.section("## Do the pods stay up?", totalsOf(r.Workloads).sentence())
 	page.section(t.diagnosticsBlock(r.findingsBesideVerdicts()))
-	page.section(verdictGrid(r))
-	for _, c := range causes {
-		t.causeSection(&page, r, c)
+	t.actionSections(&page, r, plan.actions)
+	page.section(lineOfSingles(plan.singles, code, maxNames))
+	t.unknownSections(&page, plan)
+	if r.Account.mayHidePods() {
+		page.section("**Passed over:**", block("text", r.Account.Text("verified", false)))
 	}
+	page.section(folded("The verdicts", verdictGrid(r)))
 	var premises strings.Builder
 	t.premises(&premises, r)
-	premises.WriteString(r.Account.Text("verified", false))
-	page.section(folded("What this rests on", block("text", strings.TrimSpace(premises.String()))))
+	page.section(folded("What this rests on", block("text", premises.String())))
+	page.section(t.callBlock(r.oneCommand(plan.actions)))
 	return p.answer(page.end())
 }
 
-func (t Text) causeSection(page *page, r *Report, c cause) {
-	var story strings.Builder
-	if c.example.Verdict == verify.Unknown {
-		wrap(&story, "", phrase.Sentence(c.example.Reason))
-	} else {
-		t.story(&story, c.example)
+func (t Text) actionSections(page *page, r *Report, actions []Action) {
+	for _, a := range actions {
+		var story strings.Builder
+		t.story(&story, a.Example)
+		if len(a.Example.Story) == 0 {
+			story.Reset()
+		}
+		first, cure := a.Workloads[0], r.CureOf(a)
+		where := placeOf(cure.At.File, cure.At.Line, cure.At.Origin)
+		if where != "" {
+			where = "At " + code(where)
+		}
+		if where != "" && len(a.Workloads) > 1 {
+			whom := code(first.Name)
+			if a.At.File != "" {
+				whom = fmt.Sprint("all ", len(a.Workloads))
+			}
+			where += ", for " + whom
+		}
+		page.section(
+			fmt.Sprintf("### %s: %s", strings.TrimSuffix(phrase.Sentence(string(a.Severity)), "."), a.Title),
+			prose(asSentence(a.Sentence)),
+			codes(r.namesOf(a.Workloads), max(maxNames, min(len(a.errors), maxPerSection))),
+			folded("How it comes about", block("text", story.String())),
+			labelled("Cure", prose(cure.Words)),
+			prefixed("", where, "."),
+			diffBlock(cure.Lines),
+			prose(asSentence(cure.Condition)),
+			t.callBlock("To write it:", cure.Command),
+		)
 	}
-	page.section(
-		fmt.Sprintf("### %s: %s", strings.TrimSuffix(phrase.Sentence(string(c.severity)), "."), c.Title),
-		codes(r.namesOf(c.workloads), maxPerSection),
-		folded("How it comes about", joinNonEmpty("\n\n", placeLine(c.workloads[0]), block("text", story.String()))),
-		labelled("Cure", c.Cure),
-		cureOf(c),
-	)
+}
+
+func (t Text) unknownSections(page *page, p plan) {
+	for _, line := range t.linesOfUnknowns(p.unknowns, t.limit(maxPerSection)) {
+		page.section("**Not judged:** " + prose(line))
+	}
+}
+
+// callBlock returns a lead and a command of topospread. It returns "" for no arguments.
+func (t Text) callBlock(lead string, args []string) string {
+	if len(args) == 0 {
+		return ""
+	}
+	return lead + "\n\n" + block("sh", strings.TrimSpace(t.call("", args)))
+}
+
+func diffBlock(lines []string) string {
+	var b strings.Builder
+	for _, line := range lines {
+		b.WriteString(phrase.Printable(line) + "\n")
+	}
+	return block("diff", b.String())
 }
 
 func placeLine(w Workload) string {
@@ -75,18 +111,6 @@ func labelled(label, text string) string {
 		return ""
 	}
 	return "**" + label + ":** " + text + "."
-}
-
-func survivalGrid(workloads []Workload) string {
-	rows := [][]string{{"Through", "Guaranteed", "Likely", "Fails", "Unknown"}}
-	for _, s := range survivals(workloads) {
-		cells := []string{s.event}
-		for _, verdict := range []verify.Verdict{verify.Guaranteed, verify.Likely, verify.Fails, verify.Unknown} {
-			cells = append(cells, strconv.Itoa(s.verdicts[verdict]))
-		}
-		rows = append(rows, cells)
-	}
-	return grid(rows)
 }
 
 func (t Text) diagnosticsBlock(list diag.List) string {
@@ -105,7 +129,7 @@ func rowOfVerdicts(label string, outcomes []verify.Outcome) []string {
 	cells := []string{label}
 	for _, check := range verify.Checks() {
 		o := outcomeOf(check, outcomes)
-		word := strings.Replace(verdictWord(o), "*", ", not proved", 1)
+		word := verdictWord(o)
 		if o.Severity == diag.Error || o.Severity == diag.Warning {
 			word = "**" + word + "**"
 		}
@@ -147,66 +171,24 @@ func differencesBlock(differences []Difference) string {
 	return block("diff", b.String())
 }
 
-// cureOf shows what the suggestion for the first workload does about a cause. It returns "" if that does nothing.
-func cureOf(c cause) string {
-	s, check := c.workloads[0].Suggestion, c.example.Check
-	if s == nil {
-		return ""
-	}
-	holdsIn := func(after []verify.Outcome) bool { return outcomeOf(check, after).Severity == "" }
-	lead := "For " + code(s.Name)
-	switch {
-	case holdsIn(s.After) && check == verify.SurvivesUpgrade && s.Budget != nil:
-		return lead + ":\n\n" + budgetDiff(s)
-	case holdsIn(s.After) && s.Changed:
-		return lead + ":\n\n" + constraintsDiff(s, s.Builder)
-	case len(s.Alternatives) > 0 && s.Alternatives[0].NeedsCluster && holdsIn(s.Alternatives[0].After):
-		return lead + ", on nodes with room in three zones:\n\n" + constraintsDiff(s, s.Alternatives[0].Builder)
-	}
-	for _, advice := range s.Advice {
-		if slices.Contains(advice.Cures, check) && !c.IsPlain {
-			var b strings.Builder
-			wrap(&b, "", phrase.Sentence(joinNonEmpty(". But ", advice.Change, advice.Price)))
-			return lead + ":\n\n" + block("text", b.String())
-		}
-	}
-	return ""
-}
-
-// constraintsDiff returns a block with the diff from the written constraints to others.
-func constraintsDiff(s *Suggestion, to spread.Builder) string {
-	const contextLines = 1000 // the whole list
-	before := ""
-	if len(s.Written) > 0 {
-		before = string(manifest.NewMap(workload.ConstraintsField, nodeOf(s.Written, s.Placeholders)).YAML())
-	}
-	after := string(manifest.NewMap(workload.ConstraintsField, s.ConstraintsToWrite(to)).YAML())
-	diff, _ := udiff.ToUnified("", "", before, udiff.Lines(before, after), contextLines) // the edits are of that text
-	_, lines, _ := strings.Cut(diff, " @@\n")
-	return block("diff", lines)
-}
-
-func budgetDiff(s *Suggestion) string { return block("diff", prefixedYAML("+", s.BudgetToWrite())) }
-
 // suggestionsAsMarkdown prints suggest's answer as a comment on a pull request, or as a job summary.
 func suggestionsAsMarkdown(p Printer, r *Report) error {
 	t := p.codeText(r)
 	var page page
-	groups, fine := t.groupSuggestions(r.Workloads)
-	after := slices.Clone(r.Workloads)
-	for i, w := range after {
-		after[i].Checks = w.Suggestion.After
-	}
-	page.section("## What keeps the pods up",
-		fmt.Sprintf("Of %s, %d need nothing. With the changes below:", phrase.Count(len(after), "workload"), fine),
-		survivalGrid(after), block("text", t.heldBackLines(r.Workloads)), t.diagnosticsBlock(r.Faults))
+	sorted := t.sortSuggestions(r.Workloads)
+	groups := sorted.groups
+	page.section("## What keeps the pods up", sorted.sentence(), t.diagnosticsBlock(r.Faults))
 	for _, group := range groups {
 		t.suggestionSection(&page, group)
 	}
+	page.section(lineOfSingles(sorted.singles, code, maxNames))
+	t.unknownSections(&page, sorted.plan)
+	page.section(block("text", t.heldBackLines(r.Workloads)))
 	var premises strings.Builder
-	t.assumptions(&premises, r.Workloads)
+	t.madeUpAndAssumed(&premises, r.Workloads)
 	premises.WriteString(r.Account.Text("verified", false))
 	page.section(folded("What this rests on", block("text", premises.String())))
+	page.section(t.callBlock(r.callToWrite()))
 	return p.answer(page.end())
 }
 
@@ -217,16 +199,16 @@ func (t Text) suggestionSection(page *page, group []Workload) {
 	}
 	s := group[0].Suggestion
 	rows := [][]string{headOfVerdicts(), rowOfVerdicts("before", s.Before), rowOfVerdicts("after", s.After)}
-	diffs := []string{budgetDiff(s)}
+	diffs := []string{diffBlock(budgetLines(s))}
 	if s.Changed {
-		diffs = append(diffs, constraintsDiff(s, s.Builder))
+		diffs = append(diffs, diffBlock(constraintLines(s, s.Builder)))
 	}
 	for _, other := range s.Alternatives {
 		rows = append(rows, rowOfVerdicts(strings.ToLower(titleOf(other)), other.After))
-		diffs = append(diffs, labelled(titleOf(other), other.Why), constraintsDiff(s, other.Builder))
+		diffs = append(diffs, labelled(titleOf(other), other.Why), diffBlock(constraintLines(s, other.Builder)))
 	}
 	var details strings.Builder
-	t.suggestion(&details, group)
+	t.priceAndAdvice(&details, s)
 	page.section("### "+codes(names, maxPlaces), placeLine(group[0]), grid(rows), joinNonEmpty("\n\n", diffs...),
 		folded("Price and advice", block("text", details.String())))
 }

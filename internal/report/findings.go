@@ -74,11 +74,12 @@ func (r *Report) withoutHiddenNotes(list diag.List) diag.List {
 	})
 }
 
-// findingsBesideVerdicts returns the findings that the table of verdicts does not tell of, such as an invalid field.
+// findingsBesideVerdicts returns the findings that no verdict and no action tells of, such as an invalid field.
 func (r *Report) findingsBesideVerdicts() diag.List {
 	checks := verify.Checks()
 	return slices.DeleteFunc(r.merge(r.Findings), func(d diag.Diagnostic) bool {
-		return slices.Contains(checks, verify.Check(d.Rule)) || d.Severity == diag.Note && !r.ShowsNotes
+		return slices.Contains(checks, verify.Check(d.Rule)) || isOfServing(d.Rule) ||
+			d.Severity == diag.Note && !r.ShowsNotes
 	})
 }
 

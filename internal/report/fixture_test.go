@@ -125,7 +125,8 @@ func suggestion(name string) *report.Suggestion {
 func verifyReport() *report.Report {
 	loss := verify.ZoneLoss{Zone: "zone-a", LostPods: 3, DownWorkloads: []string{"Deployment/default/web"}, WithoutRoom: 1}
 	r := &report.Report{
-		Command: report.Verify, Account: account, Premises: []string{"pods become ready"},
+		Command: report.Verify, Account: account, Premises: []string{"pods become ready", "events were limited"},
+		Caveats: []string{"events were limited"}, SuggestArgs: []string{"--build", "my apps"},
 		Scopes: []report.ScopeResult{{ZoneLosses: []verify.ZoneLoss{loss}}},
 	}
 	add(r, "", "db", holds(verify.Drains), verify.Outcome{
@@ -165,7 +166,7 @@ func gateReport() *report.Report {
 }
 
 func suggestReport() *report.Report {
-	r := &report.Report{Command: report.Suggest, Account: account}
+	r := &report.Report{Command: report.Suggest, Account: account, SuggestArgs: []string{"--budgets", "."}}
 	add(r, "", "web")
 	add(r, "", "fine")
 	r.Workloads[0].Suggestion = suggestion("web")

@@ -23,7 +23,7 @@ type printers map[Command]func(Printer, *Report) error
 
 // formats lists every format. The first is the default. To add one, write its function and name it here.
 var formats = []Format{
-	{Name: "text", printers: printers{
+	{Name: "text", ShowsCures: true, printers: printers{
 		Lint: findingsAsText, Verify: verdictsAsText, Suggest: suggestionsAsText, Simulate: simulationAsText,
 	}},
 	{Name: "params", printers: printers{Suggest: suggestionsAsParameters}},
@@ -93,7 +93,18 @@ func (p Printer) Print(r *Report, format Format) error {
 		}
 	}
 	p.Stderr.Print(r.Account.Text(pastTense[r.Command], p.Verbose))
+	if format.Name == formats[0].Name && r.Edit == nil {
+		p.Stderr.Print(p.TextFor(p.Stderr).lastLine(r))
+	}
 	return nil
+}
+
+// lastLine returns the command that writes the cures which are shown, or "" if there is none.
+func (t Text) lastLine(r *Report) string {
+	if r.Command == Suggest {
+		return t.call(r.callToWrite())
+	}
+	return t.call(r.oneCommand(r.Actions()))
 }
 
 var pastTense = map[Command]string{Lint: "checked", Verify: "verified", Suggest: "verified", Simulate: "simulated"}
@@ -107,7 +118,7 @@ func (p Printer) printEdit(r *Report) {
 			return !w.Suggestion.IsLeftToUser
 		})
 		if len(leftToUser) > 0 {
-			p.Stderr.Print(text.suggestions(leftToUser))
+			p.Stderr.Print(text.suggestions(groupSuggestions(leftToUser), false))
 		}
 		p.Stderr.Print(text.heldBackLines(r.Workloads))
 	}

@@ -157,7 +157,9 @@ func TestAFindingThatClustersShareComesOnce(t *testing.T) {
 		t.Errorf("want one annotation that names both clusters, got:\n%s", stdout)
 	}
 	stdout, _ = printed(t, r, "text", false)
-	expectText(t, stdout, "Deployment/web in cluster eu and Deployment/web in cluster us", "2 of 2 clusters or builds keep a pod")
+	expectText(t, stdout, "Deployment/web in cluster eu and Deployment/web in cluster us", "can hang on web\n", "!Losing")
+	stdout, _ = printed(t, r, "text", true)
+	expectText(t, stdout, "nodes of cluster eu:\n  Losing zone-a", "nodes of cluster us:\n  Losing zone-a")
 }
 
 func TestNotesAreShownOnRequestButASampleAlways(t *testing.T) {
@@ -187,7 +189,7 @@ func TestManyWorkloadsAreSummedUpButNoErrorIsLeftOut(t *testing.T) {
 		add(r, "", fmt.Sprint("blocked", i), fails(verify.Drains, diag.Error, "budget-blocks-drain"), holds(verify.SurvivesZone))
 	}
 	stdout, _ := printed(t, r, "text", false)
-	expectText(t, stdout, "a lost zone:    10 of 20", "First: a budget blocks drains (10 workloads)", "blocked9", "single7;", "and 2 more", "!single8")
+	expectText(t, stdout, "Of 20 workloads, 10 stay up and 10 run one replica.", "blocked9", "single2 and 7 more", "!single3")
 	stdout, _ = printed(t, r, "text", true)
 	expectText(t, stdout, "single9", "Deployment/blocked9: 1 pod must stay ready")
 
@@ -195,7 +197,7 @@ func TestManyWorkloadsAreSummedUpButNoErrorIsLeftOut(t *testing.T) {
 	for _, id := range r.Examples() {
 		examples = append(examples, id.Name)
 	}
-	if want := []string{"blocked0", "single0"}; !slices.Equal(examples, want) {
+	if want := []string{"blocked0"}; !slices.Equal(examples, want) {
 		t.Errorf("the examples are %q, want %q", examples, want)
 	}
 }

@@ -51,10 +51,7 @@ func (r *Report) against(quote func(string) string) string {
 
 // premisesOfChange says what the failures that are shown rest on.
 func (t Text) premisesOfChange(b *strings.Builder, r *Report) {
-	t.premises(b, &Report{
-		Premises:  r.Premises,
-		Workloads: slices.DeleteFunc(slices.Clone(r.Workloads), func(w Workload) bool { return len(w.Reported) == 0 }),
-	})
+	t.premises(b, &Report{Premises: r.Premises, Caveats: r.Caveats, Workloads: r.withReportedChecks()})
 }
 
 func gateAsText(p Printer, r *Report) error {
@@ -66,11 +63,15 @@ func gateAsText(p Printer, r *Report) error {
 		t.accepted(&b, r, "review: ")
 	}
 	t.changes(&b, r)
-	t.causes(&b, r, r.causes())
+	plan := r.plan()
+	t.actions(&b, r, plan.actions)
 	if t.verbose {
 		t.verdictTable(&b, r)
 	}
-	t.premisesOfChange(&b, r)
+	var rest strings.Builder
+	t.unknowns(&rest, plan)
+	t.premisesOfChange(&rest, r)
+	paragraph(&b, rest.String())
 	return p.answer(b.String() + t.Diagnostics(r.findingsBesideVerdicts()))
 }
 
@@ -92,9 +93,9 @@ func gateAsMarkdown(p Printer, r *Report) error {
 		page.section("### Worse: "+code(r.nameOf(worse[0].ID)), "- "+strings.Join(describeChanges(worse), "\n- "),
 			differencesBlock(worse[0].Differences))
 	}
-	for _, c := range r.causes() {
-		t.causeSection(&page, r, c)
-	}
+	plan := r.plan()
+	t.actionSections(&page, r, plan.actions)
+	t.unknownSections(&page, plan)
 	var lines []string
 	for _, better := range atMost(changes.better, maxPerSection) {
 		lines = append(lines, "- "+code(r.nameOf(better[0].ID))+": "+strings.Join(describeChanges(better), "; "))
@@ -109,6 +110,7 @@ func gateAsMarkdown(p Printer, r *Report) error {
 	}
 	t.premisesOfChange(&premises, r)
 	page.section(folded("What this rests on", block("text", strings.TrimSpace(premises.String()))))
+	page.section(t.callBlock(r.oneCommand(plan.actions)))
 	return p.answer(page.end())
 }
 

@@ -1,7 +1,9 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/topospread/topospread/internal/text/phrase"
@@ -15,7 +17,10 @@ type htmlAnswer struct {
 	Shares         []htmlShare
 	Actions        []htmlAction
 	SingleReplicas string
-	NotJudged      []htmlOmission
+	// LastLine says how many workloads the LastCommand cures.
+	LastLine, LastCommand string
+	NotJudged             []htmlOmission
+	IsOnMadeUpNodes       bool
 }
 
 type htmlShare struct {
@@ -29,11 +34,10 @@ type htmlAction struct {
 	// Sentence says what goes down and when, and Cause why.
 	Sentence, Cause string
 	Workloads       htmlList
-	Place           string
 
-	Cure    string
-	Change  []diffLine
-	Command string
+	// Place is where the Change goes, and Condition what it needs or costs.
+	Cure, Place, Condition, Command string
+	Change                          []diffLine
 
 	// Story is that of the workload Example, which is empty if the action has only one.
 	Story   htmlStory
@@ -58,32 +62,79 @@ func (l diffLine) IsAdded() bool { return strings.HasPrefix(l.Text, "+") }
 func (l diffLine) IsRemoved() bool { return strings.HasPrefix(l.Text, "-") }
 
 func (t Text) answerInHTML(r *Report) htmlAnswer {
-	answer := htmlAnswer{Sentence: phrase.Sentence(phrase.Count(len(r.Workloads), "workload") + ": " + tally(r.oncePerCause(), r.ShowsNotes))}
+	plan, totals := r.plan(), totalsOf(r.Workloads)
+	answer := htmlAnswer{
+		Sentence:        cmp.Or(totals.sentence(), "No workload was judged."),
+		SingleReplicas:  lineOfSingles(plan.singles, phrase.Printable, t.limit(maxNames)),
+		IsOnMadeUpNodes: slices.ContainsFunc(r.Workloads, func(w Workload) bool { return w.MadeUpCluster != "" }),
+	}
 	if r.Base != "" {
 		answer.Sentence = r.against(phrase.Printable) + r.summaryOfChange() + "."
+	} else if len(r.Workloads) > few {
+		answer.Shares = sharesOf(totals)
 	}
-	for i, c := range r.causes() {
-		action := htmlAction{
-			Number: i + 1, Severity: c.severity, Sentence: phrase.Sentence(c.Title), Cure: phrase.Sentence(c.Cure),
-			Workloads: listInHTML(r.namesOf(c.workloads), maxNames), Story: t.storyInHTML(c.example),
-			IsOpen: i == 0,
-		}
-		if len(c.workloads) == 1 {
-			action.Place = c.workloads[0].place()
-		} else {
-			action.Example = r.nameOf(c.workloads[0].ID)
-		}
-		for _, line := range linesOf(cureOf(c)) {
-			if strings.ContainsAny(line[:1], "+- ") {
-				action.Change = append(action.Change, diffLine{line})
-			}
-		}
-		for _, w := range c.workloads {
-			action.ids = append(action.ids, w.ID)
-		}
-		answer.Actions = append(answer.Actions, action)
+	for i, a := range plan.actions {
+		answer.Actions = append(answer.Actions, t.actionInHTML(r, a, i+1))
 	}
-	for _, group := range r.Account.NotJudged {
+	lastLine, command := r.oneCommand(plan.actions)
+	answer.LastLine, answer.LastCommand = lastLine, t.callInHTML(command)
+	for _, line := range t.linesOfUnknowns(plan.unknowns, t.limit(maxPerSection)) {
+		answer.NotJudged = append(answer.NotJudged, htmlOmission{Sentence: line})
+	}
+	answer.NotJudged = append(answer.NotJudged, t.omissionsInHTML(r.Account)...)
+	return answer
+}
+
+func sharesOf(t totals) []htmlShare {
+	return slices.DeleteFunc([]htmlShare{
+		{"up", "up", t.stayUp},
+		{"down", "can go down", t.canGoDown},
+		{"single", "one replica", t.oneReplica},
+		{"unknown", "not known", t.notKnown},
+		{"unchecked", "no check", t.unchecked},
+	}, func(share htmlShare) bool { return share.Count == 0 })
+}
+
+func (t Text) actionInHTML(r *Report, a Action, number int) htmlAction {
+	const mostNames, mostStories = 5, 20
+	cure := r.CureOf(a)
+	action := htmlAction{
+		Number: number, Severity: a.Severity, Sentence: phrase.Sentence(a.Sentence), Cause: a.Title,
+		Cure: cure.Words + ".", Place: placeOf(cure.At.File, cure.At.Line, cure.At.Origin),
+		Condition: asSentence(cure.Condition), Command: t.callInHTML(cure.Command),
+		// A story fills the room beside the lines of a change.
+		IsOpen: number == 1 && !a.IsPlain || len(cure.Lines) > 0 && len(a.Example.Story) <= few,
+	}
+	for _, line := range cure.Lines {
+		action.Change = append(action.Change, diffLine{line[:1] + " " + line[1:]})
+	}
+	var names []string
+	for _, w := range a.Workloads {
+		names, action.ids = append(names, r.briefNameOf(w.ID)), append(action.ids, w.ID)
+	}
+	action.Workloads = listInHTML(names, t.limit(mostNames))
+	if number <= t.limit(mostStories) {
+		action.Story = t.storyInHTML(a.Example)
+	}
+	if len(names) > 1 {
+		action.Example = names[0]
+	}
+	switch {
+	case action.Place == "", len(names) == 1:
+	case a.At.File != "":
+		action.Place += fmt.Sprint(", for all ", len(names))
+	default:
+		action.Place += ", for " + names[0]
+	}
+	return action
+}
+
+// callInHTML returns a command of topospread that can be pasted into a shell, or "" for no arguments.
+func (t Text) callInHTML(args []string) string { return strings.TrimSpace(t.call("", args)) }
+
+// omissionsInHTML leaves out what cannot hold pods.
+func (t Text) omissionsInHTML(a Account) (omissions []htmlOmission) {
+	for _, group := range a.NotJudged {
 		if !group.mayHidePods() {
 			continue
 		}
@@ -92,7 +143,10 @@ func (t Text) answerInHTML(r *Report) htmlAnswer {
 			places = append(places, joinNonEmpty(": ", placeOf(o.File, o.Line, ""), o.Object, o.Detail))
 		}
 		sentence := fmt.Sprintf("%d %s; %s.", group.Count, group.Description, group.Next)
-		answer.NotJudged = append(answer.NotJudged, htmlOmission{sentence, listInHTML(places, t.limit(maxPlaces))})
+		omissions = append(omissions, htmlOmission{sentence, listInHTML(places, t.limit(maxPlaces))})
 	}
-	return answer
+	if a.Unbuilt != "" {
+		omissions = append(omissions, htmlOmission{Sentence: "--build would add what comes of " + a.Unbuilt + "."})
+	}
+	return omissions
 }

@@ -44,15 +44,7 @@ func clustersInHTML(r *Report) *htmlClusters {
 	for i, scope := range r.Scopes {
 		clusters.Names, columns[scope.Scope] = append(clusters.Names, scope.name()), i
 	}
-	for _, event := range []struct {
-		check verify.Check
-		name  string
-	}{
-		{verify.SurvivesRollout, "a rollout"},
-		{verify.SurvivesUpgrade, "a node upgrade"},
-		{verify.SurvivesNode, "a lost node"},
-		{verify.SurvivesZone, "a lost zone"},
-	} {
+	for _, event := range survivalEvents {
 		counts := make([]fates, len(r.Scopes))
 		for _, w := range r.Workloads {
 			counts[columns[w.ID.Scope()]].add(fateIn(w, event.check))

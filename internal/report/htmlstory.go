@@ -83,8 +83,8 @@ func (t Text) storyInHTML(o verify.Outcome) htmlStory {
 		}
 		story.Steps = append(story.Steps, step)
 	}
-	if t.verbose && len(o.Replay) > 0 {
-		story.Replay = strings.TrimSpace(shellCall(append(strings.Fields(t.program), o.Replay...)))
+	if t.verbose {
+		story.Replay = t.callInHTML(o.Replay)
 	}
 	return story
 }

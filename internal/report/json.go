@@ -58,10 +58,44 @@ type changeJSON struct {
 	Differences    []Difference   `json:"edits,omitempty"`
 }
 
+type actionJSON struct {
+	Cause     string          `json:"cause"`
+	Severity  diag.Severity   `json:"severity"`
+	Summary   string          `json:"summary"`
+	Cure      string          `json:"cure"`
+	Checks    []verify.Check  `json:"checks"`
+	Workloads []referenceJSON `json:"workloads"`
+	File      string          `json:"file,omitempty"`
+	Line      int             `json:"line,omitempty"`
+}
+
+type referenceJSON struct {
+	Scope
+	Kind      string `json:"kind"`
+	Namespace string `json:"namespace"`
+	Name      string `json:"name"`
+}
+
+func actionsAsJSON(r *Report) []actionJSON {
+	all := []actionJSON{}
+	for _, a := range r.Actions() {
+		out := actionJSON{
+			Cause: a.ID, Severity: a.Severity, Summary: a.Sentence, Cure: a.Cure, Checks: a.Checks,
+			File: a.At.File, Line: a.At.Line,
+		}
+		for _, w := range a.Workloads {
+			out.Workloads = append(out.Workloads, referenceJSON{w.ID.Scope(), w.ID.Kind, w.ID.Namespace, w.ID.Name})
+		}
+		all = append(all, out)
+	}
+	return all
+}
+
 func verdictsAsJSON(p Printer, r *Report) error {
 	out := struct {
 		Accepted    []acceptedJSON `json:"accepted,omitzero"`
 		Workloads   []workloadJSON `json:"workloads"`
+		Actions     []actionJSON   `json:"actions"`
 		Changes     []changeJSON   `json:"changes,omitzero"`
 		OldFailures []string       `json:"failedInBase,omitempty"`
 		ZoneLosses  []zoneLossJSON `json:"zoneLosses,omitempty"`
@@ -70,7 +104,8 @@ func verdictsAsJSON(p Printer, r *Report) error {
 		findingsJSON
 	}{
 		Accepted: r.acceptedAsJSON(), OldFailures: r.OldFailures,
-		Workloads: []workloadJSON{}, Needs: r.needs(), Premises: orEmpty(r.Premises),
+		Workloads: []workloadJSON{}, Actions: actionsAsJSON(r),
+		Needs: r.needs(), Premises: orEmpty(r.Premises),
 		findingsJSON: findingsJSON{r.merge(r.Findings), r.Account},
 	}
 	for _, w := range r.Workloads {

@@ -12,86 +12,128 @@ import (
 	"github.com/topospread/topospread/spread/verify"
 )
 
-// This file sums up verify's verdicts for people. Text and Markdown share it.
+// This file sums up verify's verdicts for people. Text, Markdown and HTML share it.
 
-// A cause is one reason why checks fail, such as a single replica, with all the workloads that have it.
-type cause struct {
-	words.Trouble
-	severity  diag.Severity
-	checks    []verify.Check
-	workloads []Workload
-	// example is a failure of the first workload, whose story stands for all.
-	example verify.Outcome
+// survivalEvents has the checks on staying up, each with the event that it is about.
+var survivalEvents = []struct {
+	check verify.Check
+	name  string
+}{
+	{verify.SurvivesRollout, "a rollout"},
+	{verify.SurvivesUpgrade, "a node upgrade"},
+	{verify.SurvivesNode, "a lost node"},
+	{verify.SurvivesZone, "a lost zone"},
 }
 
-// causes groups the reported failures by their cause, the most pressing first.
-func (r *Report) causes() (causes []cause) {
-	type failure struct {
-		workload *Workload
-		verify.Outcome
-	}
-	var failures []failure
-	for i, w := range r.Workloads {
-		for _, o := range w.reported() {
-			if o.Severity != diag.Note || r.ShowsNotes || r.Base != "" {
-				failures = append(failures, failure{&r.Workloads[i], o})
-			}
-		}
-	}
-	type key struct {
-		cause    string
-		severity diag.Severity
-		// lacking sets the unknown verdicts apart by what they would need to know.
-		lacking string
-	}
-	keyOf := func(f failure) key {
-		if f.Verdict == verify.Unknown {
-			return key{f.Cause, f.Severity, f.Reason}
-		}
-		return key{cause: f.Cause, severity: f.Severity}
-	}
-	for _, alike := range groupBy(failures, keyOf) {
-		first := alike[0]
-		c := cause{Trouble: words.Troubles[rankOf(first.Cause)], severity: first.Severity, example: first.Outcome}
-		if first.Verdict == verify.Unknown && len(first.workload.Remedies) > 0 {
-			c.Cure = strings.Join(first.workload.Remedies, "; ")
-		}
-		for i, f := range alike {
-			if !slices.Contains(c.checks, f.Check) {
-				c.checks = append(c.checks, f.Check)
-			}
-			if i == 0 || alike[i-1].workload != f.workload {
-				c.workloads = append(c.workloads, *f.workload)
-			}
-		}
-		causes = append(causes, c)
-	}
-	slices.SortStableFunc(causes, func(a, b cause) int {
-		return cmp.Or(loudestFirst(a.severity, b.severity), rankOf(a.ID)-rankOf(b.ID))
-	})
-	return causes
+// totals counts each workload once, by whether it stays up through all the events that it was checked for.
+type totals struct {
+	stayUp, canGoDown, oneReplica, notKnown int
+	// notProved are among those that stay up. unchecked have no check on staying up, as a Job or a DaemonSet has none.
+	notProved, unchecked int
 }
 
-// Examples returns the workloads whose failure is told to explain a cause. Only their cures are ever shown.
-func (r *Report) Examples() (ids []ID) {
-	for _, c := range r.causes() {
-		ids = append(ids, c.workloads[0].ID)
+func totalsOf(workloads []Workload) (t totals) {
+	for _, w := range workloads {
+		has := map[verify.Verdict]bool{}
+		for _, event := range survivalEvents {
+			has[outcomeOf(event.check, w.Checks).Verdict] = true
+		}
+		switch {
+		case has[verify.Fails] && w.runsOneReplica():
+			t.oneReplica++
+		case has[verify.Fails]:
+			t.canGoDown++
+		case has[verify.Unknown]:
+			t.notKnown++
+		case has[verify.Likely]:
+			t.stayUp, t.notProved = t.stayUp+1, t.notProved+1
+		case has[verify.Guaranteed]:
+			t.stayUp++
+		default:
+			t.unchecked++
+		}
 	}
-	return ids
+	return t
 }
 
-// rankOf returns the index of a cause in words.Troubles, which lists the most pressing first.
-func rankOf(causeID string) int {
-	return slices.IndexFunc(words.Troubles, func(t words.Trouble) bool { return t.ID == causeID })
+// counted is a part of a sentence that agrees with its number, as in "1 stays up" and "2 stay up".
+type counted struct {
+	count     int
+	one, many string
 }
 
-// firstToFix says what to do before all else. It returns "" if nothing fails.
-func firstToFix(causes []cause) string {
-	if len(causes) == 0 {
+// ofAll returns a sentence such as "Of 3 workloads, 1 stays up and 2 can go down." It leaves out what is 0.
+// For one workload, that is "The workload stays up."
+func ofAll(total int, counts ...counted) string {
+	var parts []string
+	for _, c := range counts {
+		switch {
+		case c.count == 0:
+		case total == 1:
+			return "The workload " + c.one + "."
+		case c.count == 1:
+			parts = append(parts, "1 "+c.one)
+		default:
+			parts = append(parts, fmt.Sprint(c.count, " ", c.many))
+		}
+	}
+	if total == 0 {
 		return ""
 	}
-	c := causes[0]
-	return fmt.Sprintf("%s (%s): %s", c.Title, phrase.Count(len(c.workloads), "workload"), c.Cure)
+	return "Of " + phrase.Count(total, "workload") + ", " + phrase.And(parts) + "."
+}
+
+// sentence opens the answer. It is empty if there is no workload.
+func (t totals) sentence() string {
+	stayUp := counted{t.stayUp, "stays up", "stay up"}
+	switch {
+	case t.notProved == 0:
+	case t.notProved == t.stayUp:
+		stayUp.one, stayUp.many = "is likely to stay up", "are likely to stay up"
+	default:
+		stayUp.many += fmt.Sprintf(" (%d of them not proved)", t.notProved)
+	}
+	return ofAll(t.stayUp+t.canGoDown+t.oneReplica+t.notKnown+t.unchecked, stayUp,
+		counted{t.canGoDown, "can go down", "can go down"},
+		counted{t.oneReplica, "runs one replica", "run one replica"},
+		counted{t.notKnown, "is not known", "are not known"},
+		counted{
+			t.unchecked, "has no check on staying up, like a Job or a DaemonSet",
+			"have no check on staying up, like Jobs and DaemonSets",
+		})
+}
+
+// lineOfSingles returns the sentence for the single replicas that get no action, or "". quote marks a name.
+func lineOfSingles(singles []Workload, quote func(string) string, most int) string {
+	if len(singles) == 0 {
+		return ""
+	}
+	return "One replica, and nothing exposed rests on it: " + phrase.Some(bareNames(singles, quote), most) + "."
+}
+
+func bareNames(workloads []Workload, quote func(string) string) (names []string) {
+	for _, w := range workloads {
+		names = append(names, quote(w.Name))
+	}
+	return names
+}
+
+// linesOfUnknowns returns a sentence for each thing that verdicts depend on, with what would settle it.
+func (t Text) linesOfUnknowns(unknowns [][]failure, most int) (lines []string) {
+	for _, alike := range atMost(unknowns, most) {
+		var workloads []Workload
+		for _, own := range groupBy(alike, func(f failure) *Workload { return f.workload }) {
+			workloads = append(workloads, *own[0].workload)
+		}
+		why := strings.Replace(alike[0].Reason, words.Unjudged, "since that depends on ", 1)
+		remedy := cmp.Or(strings.Join(workloads[0].Remedies, "; "), words.CannotBeJudged.Cure)
+		lines = append(lines, fmt.Sprintf("%s, %s. %s",
+			t.some(bareNames(workloads, phrase.Printable), 2), why, phrase.Sentence(remedy)))
+	}
+	if len(unknowns) > most {
+		lines = append(lines, "others, for "+phrase.Count(len(unknowns)-most, "more cause")+", which --verbose lists.")
+	}
+	return lines
 }
 
 // reported returns the outcomes of the checks in [Workload.Reported].
@@ -130,59 +172,6 @@ func (r *Report) worstFirst() []Workload {
 		more := func(severity diag.Severity) int { return b.countReported(severity) - a.countReported(severity) }
 		return cmp.Or(more(diag.Error), more(diag.Warning), more(diag.Note))
 	})
-}
-
-// A survival counts the verdicts of the workloads on one kind of event.
-type survival struct {
-	event    string
-	verdicts map[verify.Verdict]int
-	total    int
-}
-
-// survivals leaves out an event for which no workload was checked.
-func survivals(workloads []Workload) (all []survival) {
-	events := []struct {
-		check verify.Check
-		name  string
-	}{
-		{verify.SurvivesRollout, "a rollout"},
-		{verify.SurvivesUpgrade, "a node upgrade"},
-		{verify.SurvivesNode, "a lost node"},
-		{verify.SurvivesZone, "a lost zone"},
-	}
-	for _, event := range events {
-		s := survival{event: event.name, verdicts: map[verify.Verdict]int{}}
-		for _, w := range workloads {
-			if o, applies := w.Outcome(event.check); applies {
-				s.verdicts[o.Verdict]++
-				s.total++
-			}
-		}
-		if s.total > 0 {
-			all = append(all, s)
-		}
-	}
-	return all
-}
-
-// notJudged says how much has no verdict. It returns "" if everything has one.
-func (r *Report) notJudged() string {
-	var parts []string
-	unknown := 0
-	for _, w := range r.Workloads {
-		if slices.ContainsFunc(w.Checks, func(o verify.Outcome) bool { return o.Verdict == verify.Unknown }) {
-			unknown++
-		}
-	}
-	if unknown > 0 {
-		parts = append(parts, phrase.Count(unknown, "workload")+", in whole or in part")
-	}
-	for _, group := range r.Account.NotJudged {
-		if group.mayHidePods() {
-			parts = append(parts, fmt.Sprint(group.Count, " ", group.Description))
-		}
-	}
-	return strings.Join(parts, "; ")
 }
 
 // needs returns the smallest cluster that meets the needs of every workload, or nil if none states any.

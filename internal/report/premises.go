@@ -11,12 +11,15 @@ import (
 	"github.com/topospread/topospread/spread/verify"
 )
 
-// premises says what the verdicts rest on.
+// premises says what the verdicts rest on. Without --verbose, it leaves out what holds for every input.
 func (t Text) premises(b *strings.Builder, r *Report) {
 	if len(r.Workloads) == 0 {
 		return
 	}
-	b.WriteString("\n")
+	if !t.verbose {
+		t.caveats(b, r)
+		return
+	}
 	t.assumptions(b, r.Workloads)
 	if len(r.Workloads) > 1 { // a single workload has these in its row
 		demands(b, r)
@@ -24,7 +27,41 @@ func (t Text) premises(b *strings.Builder, r *Report) {
 	for _, premise := range r.Premises {
 		wrap(b, "", phrase.Sentence(premise))
 	}
-	t.zoneLosses(b, r.Scopes)
+	for _, scope := range r.Scopes {
+		if len(scope.ZoneLosses) > 0 {
+			zoneLossesOf(b, scope)
+		}
+	}
+}
+
+// caveats says what was made up, and what was assumed where that could change a verdict.
+func (t Text) caveats(b *strings.Builder, r *Report) {
+	t.madeUpAndAssumed(b, r.Workloads)
+	for _, caveat := range r.Caveats {
+		wrap(b, "", phrase.Sentence(caveat))
+	}
+	for _, scope := range r.Scopes {
+		lacksRoom := func(zone verify.ZoneLoss) bool { return zone.WithoutRoom > 0 }
+		if len(scope.ZoneLosses) > 1 && slices.ContainsFunc(scope.ZoneLosses, lacksRoom) {
+			zoneLossesOf(b, scope)
+		}
+	}
+}
+
+func (t Text) madeUpAndAssumed(b *strings.Builder, workloads []Workload) {
+	if t.verbose {
+		t.assumptions(b, workloads)
+		return
+	}
+	if slices.ContainsFunc(workloads, func(w Workload) bool { return w.MadeUpCluster != "" }) {
+		wrap(b, "", "Judged on made-up nodes in three zones. --live, --nodes, --zones or --autoscaled describes yours.")
+	}
+	// Nothing that is assumed could keep a single replica up.
+	others := slices.DeleteFunc(slices.Clone(workloads), Workload.runsOneReplica)
+	for i := range others {
+		others[i].MadeUpCluster = ""
+	}
+	t.assumptions(b, others)
 }
 
 // An assumption is something that was made up or assumed, with the names of the workloads that it was for.
@@ -99,25 +136,7 @@ func demands(b *strings.Builder, r *Report) {
 	}
 }
 
-// zoneLosses says what the loss of each zone costs. Among several scopes, it only counts those that it does not harm.
-func (t Text) zoneLosses(b *strings.Builder, scopes []ScopeResult) {
-	harms := func(zone verify.ZoneLoss) bool { return len(zone.DownWorkloads)+zone.WithoutRoom > 0 }
-	unharmed := 0
-	for _, scope := range scopes {
-		switch {
-		case len(scope.ZoneLosses) == 0:
-		case len(scopes) == 1, t.verbose, slices.ContainsFunc(scope.ZoneLosses, harms):
-			zoneLossesOf(b, scope)
-		default:
-			unharmed++
-		}
-	}
-	if unharmed > 0 {
-		wrap(b, "", fmt.Sprintf("In one run with all workloads on the nodes, %d of %d clusters or builds keep a pod "+
-			"of every workload when a zone is lost, and have room for the rest.", unharmed, len(scopes)))
-	}
-}
-
+// zoneLossesOf says what the loss of each zone costs.
 func zoneLossesOf(b *strings.Builder, scope ScopeResult) {
 	wrap(b, "", joinNonEmpty(" of ", "In one run with all workloads on the nodes", scope.describe())+":")
 	for _, zone := range scope.ZoneLosses {

@@ -28,6 +28,11 @@ type Report struct {
 	Faults diag.List
 	// Premises say what all the verdicts rest on.
 	Premises []string
+	// Caveats are those of the premises that come of this input or these options, and not of how verify works.
+	Caveats []string
+	// SuggestArgs are the arguments that give suggest the same input, cluster and demands.
+	// There are none if the input is no file.
+	SuggestArgs []string
 
 	// Base names the revision that the gate has compared with, and Changes lists the verdicts that differ from it.
 	Base    string
@@ -110,6 +115,8 @@ type Workload struct {
 	verify.Workload
 	// At is a diagnostic without a message. It says where the workload's constraints are, or would be, written.
 	At diag.Diagnostic
+	// CureAt has, by cause, the place of a cure that is not in the constraints, such as a PodDisruptionBudget.
+	CureAt map[string]diag.Diagnostic
 	// Reported lists the failed and unknown checks to tell the user of. A baseline or the base has accepted the others.
 	Reported []verify.Check
 	// Suggestion is set by suggest. If the format shows cures, verify sets it for the [Report.Examples].

@@ -1,11 +1,11 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/topospread/topospread/internal/kube/workload"
 	"github.com/topospread/topospread/internal/manifest"
 	"github.com/topospread/topospread/internal/text/phrase"
 	"github.com/topospread/topospread/spread"
@@ -38,44 +38,126 @@ func nodeOf[T any](value T, placeholders map[string]string) *manifest.Node {
 
 func suggestionsAsText(p Printer, r *Report) error {
 	t := p.answerText(r)
-	return p.answer(t.suggestions(r.Workloads) + t.heldBackLines(r.Workloads))
+	sorted := t.sortSuggestions(r.Workloads)
+	var b, rest strings.Builder
+	wrap(&b, "", sorted.sentence())
+	paragraph(&b, t.suggestions(sorted.groups, len(r.Workloads) <= few))
+	wrap(&rest, "", lineOfSingles(sorted.singles, phrase.Printable, t.limit(maxPlaces)))
+	t.unknowns(&rest, sorted.plan)
+	rest.WriteString(t.heldBackLines(r.Workloads))
+	t.madeUpAndAssumed(&rest, r.Workloads)
+	paragraph(&b, rest.String())
+	return p.answer(b.String())
 }
 
-// suggestions returns the verdicts before and after, the constraints and their price, for each workload that needs
-// something. Workloads that need the same share one entry.
-func (t Text) suggestions(workloads []Workload) string {
-	var b strings.Builder
-	groups, fine := t.groupSuggestions(workloads)
-	for _, group := range groups {
+// suggestions returns an entry for each group of workloads: the change, what it cures, and its price.
+func (t Text) suggestions(groups [][]Workload, withVerdicts bool) string {
+	entries := make([]string, len(groups))
+	for i, group := range groups {
+		var b strings.Builder
 		t.namesAndPlaces(&b, group)
-		t.suggestion(&b, group)
-		b.WriteString("\n")
+		t.suggestion(&b, group, withVerdicts || t.verbose)
+		entries[i] = b.String()
 	}
-	if fine > 0 {
-		fmt.Fprintf(&b, "Nothing to change: %s.\n", phrase.Count(fine, "workload"))
-	}
-	t.assumptions(&b, workloads)
-	return b.String()
+	return strings.Join(entries, "\n")
 }
 
-// groupSuggestions groups the workloads whose suggestions differ only in names and labels.
-// fine counts the workloads about which there is nothing to say.
-func (t Text) groupSuggestions(workloads []Workload) (groups [][]Workload, fine int) {
-	needy := slices.DeleteFunc(slices.Clone(workloads), func(w Workload) bool {
+// sortedSuggestions is suggest's answer in the parts of verify's.
+type sortedSuggestions struct {
+	// groups has the workloads whose suggestions differ only in names and labels, the most pressing first.
+	groups [][]Workload
+	// plan has no actions, since the groups stand for them.
+	plan
+	// These count each workload once.
+	written, notWritten, oneReplica, notKnown, fine int
+}
+
+func (s *Suggestion) isWritten() bool { return s.Changed || s.Budget != nil }
+
+func (t Text) sortSuggestions(workloads []Workload) (sorted sortedSuggestions) {
+	stakes := stakesOf(workloads)
+	var needy []Workload
+	var unknown []failure
+	for i, w := range workloads {
 		s := w.Suggestion
-		hasChange := s.Changed || s.Budget != nil || len(s.Alternatives) > 0
-		return !hasChange && s.Obstacle == "" && !slices.ContainsFunc(s.After, t.isShownFailure)
+		var left []failure
+		for _, o := range s.After {
+			if f := (failure{workload: &workloads[i], Outcome: o}); o.Verdict == verify.Unknown {
+				unknown = append(unknown, f)
+			} else if t.isShownFailure(o) {
+				left = append(left, f)
+			}
+		}
+		isOnlySingle := w.runsOneReplica() && !slices.ContainsFunc(left, func(f failure) bool { return !f.comesOfOneReplica() })
+		count, isShown := &sorted.fine, true
+		switch {
+		case s.isWritten():
+			count = &sorted.written
+		case isOnlySingle:
+			count, isShown = &sorted.oneReplica, stakes[w.ID] == exposed || len(workloads) <= few || t.verbose
+			if !isShown {
+				sorted.singles = append(sorted.singles, w)
+			}
+		case len(left)+len(s.Alternatives) > 0:
+			count = &sorted.notWritten
+		case len(unknown) > 0 && unknown[len(unknown)-1].workload == &workloads[i]:
+			count, isShown = &sorted.notKnown, false
+		default:
+			isShown = s.Obstacle != ""
+		}
+		*count++
+		if isShown {
+			needy = append(needy, w)
+		}
+	}
+	sorted.unknowns = groupBy(unknown, func(f failure) string { return f.Reason })
+	slices.SortStableFunc(needy, func(a, b Workload) int { return int(stakes[b.ID] - stakes[a.ID]) })
+	sorted.groups = groupSuggestions(needy)
+	slices.SortStableFunc(sorted.groups, func(a, b []Workload) int {
+		return cmp.Or(int(stakes[b[0].ID]-stakes[a[0].ID]), worstOf(a[0].Checks)-worstOf(b[0].Checks), len(b)-len(a))
 	})
-	groups = groupBy(needy, func(w Workload) string {
+	return sorted
+}
+
+// worstOf is lowest for outcomes that have an error, and highest for those that have no failure.
+func worstOf(outcomes []verify.Outcome) int {
+	loudest := []diag.Severity{diag.Error, diag.Warning, diag.Note, ""}
+	return slices.IndexFunc(loudest, func(severity diag.Severity) bool {
+		return severity == "" || slices.ContainsFunc(outcomes, func(o verify.Outcome) bool { return o.Severity == severity })
+	})
+}
+
+func (s sortedSuggestions) sentence() string {
+	return ofAll(s.written+s.notWritten+s.oneReplica+s.notKnown+s.fine,
+		counted{s.written, "gets a change", "get a change"},
+		counted{s.notWritten, "needs a change that is not written", "need a change that is not written"},
+		counted{s.oneReplica, "runs one replica", "run one replica"},
+		counted{s.notKnown, "is not known", "are not known"},
+		counted{s.fine, "needs no change", "need no change"})
+}
+
+// callToWrite returns the sentence that ends suggest's answer and the arguments that follow it, or neither.
+func (r *Report) callToWrite() (sentence string, command []string) {
+	written := slices.DeleteFunc(slices.Clone(r.Workloads), func(w Workload) bool {
+		return !w.Suggestion.isWritten() || r.suggestCall(w) == nil
+	})
+	if len(written) == 0 {
+		return "", nil
+	}
+	return "To write the change for " + phrase.Count(len(written), "workload") + ":", r.suggestCall(written[0])
+}
+
+func groupSuggestions(needy []Workload) [][]Workload {
+	return groupBy(needy, func(w Workload) string {
 		s := w.Suggestion
 		var others []string
 		for _, other := range s.Alternatives {
 			others = append(others, fmt.Sprint(other.Changes, other.Why, verdictWords(other.After)))
 		}
-		return fmt.Sprintln(others, s.Changes, s.Budget != nil, s.Obstacle, s.TradeOff, s.Advice,
+		all := fmt.Sprintln(others, s.Changes, s.Budget != nil, s.Obstacle, s.TradeOff, s.Advice,
 			verdictWords(s.Before), verdictWords(s.After))
+		return strings.ReplaceAll(all, " "+w.Name+" ", " ") // advice names a budget that is called like its workload
 	})
-	return groups, len(workloads) - len(needy)
 }
 
 func (t Text) namesAndPlaces(b *strings.Builder, group []Workload) {
@@ -98,40 +180,73 @@ func (t Text) isShownFailure(o verify.Outcome) bool {
 }
 
 // suggestion writes the suggestion for the first workload of a group, which stands for all.
-func (t Text) suggestion(b *strings.Builder, group []Workload) {
+func (t Text) suggestion(b *strings.Builder, group []Workload, withVerdicts bool) {
 	s := group[0].Suggestion
+	if withVerdicts {
+		t.table(b, rowsOf(s))
+	}
+	change := func(title, what string, after []verify.Outcome, lines []string) {
+		text := what + "."
+		if better := gainsOf(s.Before, after); !withVerdicts && better != "" {
+			text += " " + better
+		}
+		if len(group) > 1 {
+			text += " For " + s.Name + ":"
+		}
+		wrap(b, "  "+title+": ", text)
+		writeLines(b, lines)
+	}
+	isOfUpgrade := func(o verify.Outcome) bool { return o.Check == verify.SurvivesUpgrade && s.Budget != nil }
+	if s.Changed {
+		after := slices.DeleteFunc(slices.Clone(s.After), isOfUpgrade)
+		change("Change", strings.Join(s.Changes, "; "), after, constraintLines(s, s.Builder))
+		wrap(b, "  Price: ", prefixed("", strings.Join(s.Price, "; "), "."))
+	}
+	if s.Budget != nil {
+		after := []verify.Outcome{outcomeOf(verify.SurvivesUpgrade, s.After)}
+		change("Change", "add a PodDisruptionBudget", after, budgetLines(s))
+		wrap(b, "  ", asSentence(s.BudgetAdvice))
+	}
+	for _, other := range s.Alternatives {
+		change(titleOf(other), strings.Join(other.Changes, "; "), other.After, constraintLines(s, other.Builder))
+		wrap(b, "  Price: ", prefixed("", strings.Join(other.Price, "; "), "."))
+		wrap(b, "  ", phrase.Sentence(other.Why))
+	}
+	t.whatIsLeft(b, s)
+}
+
+func rowsOf(s *Suggestion) []row {
 	rows := []row{{label: "  now", outcomes: s.After}}
-	if s.Changed || s.Budget != nil {
+	if s.isWritten() {
 		rows = []row{{label: "  before", outcomes: s.Before}, {label: "  after", outcomes: s.After}}
 	}
 	for _, other := range s.Alternatives {
 		rows = append(rows, row{label: "  " + strings.ToLower(titleOf(other)), outcomes: other.After})
 	}
-	t.table(b, rows)
-	change := func(title string, changes []string, list spread.Builder, price []string) {
-		text := strings.Join(changes, "; ") + "."
-		if len(group) > 1 {
-			text += " For " + s.Name + ":"
-		}
-		wrap(b, "  "+title+": ", text)
-		b.WriteString(prefixedYAML("    ", manifest.NewMap(workload.ConstraintsField, s.ConstraintsToWrite(list))))
-		wrap(b, "  Price: ", strings.Join(price, "; ")+".")
-	}
-	if s.Changed {
-		change("Change", s.Changes, s.Builder, s.Price)
-	} else if len(s.Alternatives) == 0 && s.Budget == nil {
-		b.WriteString("  No constraints were found that give better verdicts.\n")
-	}
-	if s.Budget != nil {
-		b.WriteString("  Add a budget:\n")
-		b.WriteString(prefixedYAML("    ", s.BudgetToWrite()))
-		if s.BudgetAdvice != "" {
-			wrap(b, "  ", phrase.Sentence(s.BudgetAdvice))
+	return rows
+}
+
+// gainsOf returns a sentence on the checks that a change cures or makes sure, or "" if there are none.
+func gainsOf(before, after []verify.Outcome) string {
+	var cured, proved []verify.Check
+	for _, o := range after {
+		switch was := outcomeOf(o.Check, before); {
+		case was.Verdict == verify.Fails && o.Severity == "":
+			cured = append(cured, o.Check)
+		case was.Verdict == verify.Likely && o.Verdict == verify.Guaranteed:
+			proved = append(proved, o.Check)
 		}
 	}
+	gains := joinNonEmpty(", and ", prefixed("cures ", phrase.And(cured), ""), prefixed("guarantees ", phrase.And(proved), ""))
+	return prefixed("That ", gains, ".")
+}
+
+// priceAndAdvice writes all of a suggestion but its verdicts and its lines.
+func (t Text) priceAndAdvice(b *strings.Builder, s *Suggestion) {
+	wrap(b, "  Price: ", prefixed("", strings.Join(s.Price, "; "), "."))
+	wrap(b, "  ", asSentence(s.BudgetAdvice))
 	for _, other := range s.Alternatives {
-		change(titleOf(other), other.Changes, other.Builder, other.Price)
-		wrap(b, "  ", phrase.Sentence(other.Why))
+		wrap(b, "  "+titleOf(other)+", its price: ", prefixed("", strings.Join(other.Price, "; "), "."))
 	}
 	t.whatIsLeft(b, s)
 }
@@ -188,9 +303,7 @@ func (t Text) whatIsLeft(b *strings.Builder, s *Suggestion) {
 			continue
 		}
 		reasons = append(reasons, o.Reason)
-		if o.Verdict == verify.Unknown {
-			wrap(b, "  ", phrase.Sentence(o.Reason))
-		} else {
+		if o.Verdict != verify.Unknown { // those are told once for all workloads
 			wrap(b, "  ", "Nothing was found that cures "+string(o.Check)+": "+o.Reason+".")
 		}
 	}

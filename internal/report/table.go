@@ -17,12 +17,12 @@ type row struct {
 }
 
 // rowOf heads a workload's verdicts with what they rest on.
-func rowOf(name string, w Workload) row {
+func (t Text) rowOf(name string, w Workload) row {
 	var premises []string
 	if w.MinAvailable != "" {
 		premises = append(premises, words.Demand(w.MinAvailable)+" must stay ready")
 	}
-	if w.Needs != nil {
+	if w.Needs != nil && t.verbose {
 		premises = append(premises, "needs "+words.Needs(w.Needs.Zones, w.Needs.NodesPerZone))
 	}
 	return row{heading: joinNonEmpty(": ", name, strings.Join(premises, "; ")), outcomes: w.shown()}
@@ -52,14 +52,12 @@ func (t Text) table(b *strings.Builder, rows []row) {
 	}
 	line("", upper)
 	line("", lower)
-	isSampled := false
 	for _, r := range rows {
 		wrap(b, "", r.heading)
 		var cells []string
 		for _, check := range verify.Checks() {
 			o := outcomeOf(check, r.outcomes)
 			word := verdictWord(o)
-			isSampled = isSampled || strings.HasSuffix(word, "*")
 			padding := strings.Repeat(" ", cell-len(word))
 			if o.Severity != "" {
 				word = t.paint(word, o.Severity)
@@ -67,9 +65,6 @@ func (t Text) table(b *strings.Builder, rows []row) {
 			cells = append(cells, word+padding)
 		}
 		line(r.label, cells)
-	}
-	if isSampled {
-		b.WriteString("* not proved: it held in all that was sampled\n")
 	}
 }
 
@@ -94,7 +89,7 @@ func verdictWord(o verify.Outcome) string {
 	case o.Verdict == "":
 		return "-"
 	case o.Verdict == verify.Likely && !o.Exhaustive:
-		return "likely*"
+		return "sampled"
 	case o.Verdict != verify.Fails:
 		return string(o.Verdict)
 	case o.Severity == diag.Error:

@@ -27,6 +27,8 @@ type SuggestOptions struct {
 	Filter Filter
 	// Model is as in [VerifyOptions].
 	Model verify.Options
+	// Flags are those of the call that bear on what is suggested. They go into the command that writes it.
+	Flags []string
 	// To asks for the suggestions to be written, or to be shown as a diff.
 	To edit.Destination
 }
@@ -49,6 +51,7 @@ func Suggest(ctx context.Context, reader *source.Reader, o SuggestOptions) (*rep
 	}
 
 	r := &report.Report{Command: report.Suggest, ShowsNotes: j.findings.ShowsNotes, Err: w.unread}
+	r.SuggestArgs = w.suggestArgs(o.Flags)
 	var refs []source.Ref
 	err = j.eachScope("searching", func(s *scope, options verify.Options) error {
 		workloads, faults, err := s.suggest(ctx, options)
@@ -101,6 +104,7 @@ func (s *scope) suggest(ctx context.Context, options verify.Options) ([]report.W
 			Workload: verify.Workload{
 				Kind: found.Kind, Namespace: found.Namespace, Name: found.Name, Index: found.Index,
 				Checks: found.Before, MadeUpCluster: found.MadeUpCluster,
+				Exposure: found.Exposure, DependsOn: found.DependsOn,
 			},
 		})
 	}

@@ -24,6 +24,8 @@ type VerifyOptions struct {
 	Model verify.Options
 	// ReplayFlags are the flags that give simulate the same input and cluster. They go into each failure's replay.
 	ReplayFlags []string
+	// SuggestFlags are those that also give suggest the same demands. They go into the commands that write a cure.
+	SuggestFlags []string
 	// WithCures also works out the suggestions for the workloads in [report.Report.Examples].
 	WithCures bool
 }
@@ -113,20 +115,29 @@ func (j *judge) verify(ctx context.Context, doing string) (*report.Report, error
 // addResult enters the model's result in a report, with an ID and a place for each workload and each finding.
 func (s *scope) addResult(r *report.Report, result verify.Result) {
 	r.Scopes = append(r.Scopes, report.ScopeResult{Scope: s.Scope, ZoneLosses: result.ZoneLosses})
+	budgets := s.budgetsByNamespace()
 	for _, w := range result.Workloads {
 		id := s.idAt(w.Index, w.Kind, w.Namespace, w.Name)
-		r.Workloads = append(r.Workloads, report.Workload{ID: id, Workload: w, At: s.placeAt(w.Index, id)})
+		r.Workloads = append(r.Workloads, report.Workload{
+			ID: id, Workload: w, At: s.placeAt(w.Index, id), CureAt: s.placesOfCures(w, budgets),
+		})
 	}
 	r.Findings = append(r.Findings, findingsOf(s.Scope, slices.Concat(s.Faults, s.Notes))...)
 	for _, f := range result.Findings {
 		id := s.idAt(f.Index, f.Kind, f.Namespace, f.Name)
 		r.Findings = append(r.Findings, report.Finding{ID: id, Diagnostic: s.Place(f.Index, f.Diagnostic)})
 	}
-	for _, premise := range result.Premises {
-		if !slices.Contains(r.Premises, premise) {
-			r.Premises = append(r.Premises, premise)
+	r.Premises, r.Caveats = withNew(r.Premises, result.Premises), withNew(r.Caveats, result.Caveats)
+}
+
+// withNew adds to a list the sentences that it lacks.
+func withNew(list, more []string) []string {
+	for _, sentence := range more {
+		if !slices.Contains(list, sentence) {
+			list = append(list, sentence)
 		}
 	}
+	return list
 }
 
 // addUnknownComponent enters a component of a KubeVela Application whose objects cannot be worked out.
@@ -173,6 +184,7 @@ func (j *judge) conclude(ctx context.Context, r *report.Report, o VerifyOptions)
 	for _, w := range r.Workloads {
 		completeReplays(w, slices.Concat(j.Paths, o.ReplayFlags))
 	}
+	r.SuggestArgs = j.suggestArgs(o.SuggestFlags)
 	if o.WithCures {
 		if err := j.addCures(ctx, r); err != nil {
 			return nil, err
@@ -222,31 +234,6 @@ func completeReplays(w report.Workload, args []string) {
 			w.Checks[i].Replay = slices.Concat(o.Replay[:1], args, o.Replay[1:])
 		}
 	}
-}
-
-// addCures gives a suggestion to each workload that the report takes as an example. To search for all would take
-// several times as long as the verdicts did.
-func (j *judge) addCures(ctx context.Context, r *report.Report) error {
-	examples := map[report.Scope][]string{}
-	for _, id := range r.Examples() {
-		examples[id.Scope()] = append(examples[id.Scope()], id.String())
-	}
-	cures := map[report.ID]*report.Suggestion{}
-	err := j.eachScope("searching", func(s *scope, options verify.Options) error {
-		if len(examples[s.Scope]) == 0 {
-			return nil
-		}
-		options.Budgets, options.Only = true, examples[s.Scope]
-		workloads, _, err := s.suggest(ctx, options) // the faults are among the findings already
-		for _, w := range workloads {
-			cures[w.ID] = w.Suggestion
-		}
-		return err
-	})
-	for i, w := range r.Workloads {
-		r.Workloads[i].Suggestion = cures[w.ID]
-	}
-	return err
 }
 
 // failOn returns the least severity of a finding in a workload that fails the run.

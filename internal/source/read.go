@@ -68,7 +68,7 @@ func (d *Document) decode(o Item) (object Object, faults diag.List) {
 		object.Typed, faults = related(o)
 		switch o.Kind {
 		case "PodDisruptionBudget", "HorizontalPodAutoscaler":
-			object.Address = o.Address()
+			object.Address = o.Address("spec.minAvailable", "spec.maxUnavailable")
 		case "Service":
 			object.Address = o.Address("spec.externalTrafficPolicy", "spec.internalTrafficPolicy")
 		case workload.MutatingWebhooksKind, workload.ValidatingWebhooksKind:
@@ -80,7 +80,8 @@ func (d *Document) decode(o Item) (object Object, faults diag.List) {
 	default:
 		d.Account.Workloads++
 		object.Typed, faults = validWorkload(o)
-		object.Address, object.Ref = o.Address(o.Workload.Constraints()), d.RefOf(o)
+		object.Address = o.Address(o.Workload.Constraints(), "kind", "spec.replicas", "spec.strategy")
+		object.Ref = d.RefOf(o)
 		object.Unknowns = slices.Concat(d.Input.Build.AllUnknowns(), object.Unknowns, gatedFields(o))
 	}
 	return object, faults

@@ -23,7 +23,7 @@ func namesOf(ids []workload.ID) (names []string) {
 }
 
 func resultOf(c *check.Checker, judged []check.Judged, losses []check.ZoneLoss) Result {
-	r := Result{Workloads: []Workload{}, Findings: []Finding{}, Premises: premisesOf(c, judged)}
+	r := Result{Workloads: []Workload{}, Findings: []Finding{}, Premises: premisesOf(c, judged), Caveats: caveatsOf(c)}
 	for _, w := range c.Inventory.Workloads {
 		for _, fault := range c.Faults(w) {
 			r.Findings = append(r.Findings, findingOn(w, fault))

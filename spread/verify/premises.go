@@ -91,6 +91,19 @@ func premisesOf(c *check.Checker, judged []check.Judged) []string {
 		premises = append(premises,
 			"a need is a minimum for the passing checks other than recovers, if no node is full")
 	}
+	return append(premises, limitsOf(c)...)
+}
+
+// caveatsOf returns those of the premises that do not hold for every cluster.
+func caveatsOf(c *check.Checker) []string {
+	if c.IsAutoscaled() || c.Inventory.Census.HasClusterAutoscaler {
+		return append(onNodes(c), limitsOf(c)...)
+	}
+	return limitsOf(c)
+}
+
+// limitsOf says what was left out of the checks.
+func limitsOf(c *check.Checker) (premises []string) {
 	if c.Depth != check.NoLimit {
 		premises = append(premises, "failures were sought in at most "+phrase.Count(c.Depth, "everyday event"))
 	}

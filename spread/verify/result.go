@@ -61,6 +61,8 @@ type Result struct {
 	ZoneLosses []ZoneLoss `json:"zoneLosses,omitempty"`
 	// Premises say what all the verdicts rest on. The wording is not stable.
 	Premises []string `json:"premises"`
+	// Caveats are those of the Premises that come of this cluster or these options, and are not true of every run.
+	Caveats []string `json:"-"`
 }
 
 // Needs returns the least cluster that meets the needs of every workload that states any, or nil if none does.

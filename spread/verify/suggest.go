@@ -24,6 +24,9 @@ type Suggestion struct {
 	Name      string `json:"name"`
 	// Index is that of the object that has the pod template, or -1 for a workload that is known only from its pods.
 	Index int `json:"-"`
+	// Exposure and DependsOn are as in a [Workload].
+	Exposure  Exposure `json:"-"`
+	DependsOn []string `json:"-"`
 	// Faults say why Kubernetes would refuse the workload. If there are any, it was not judged, and is not changed.
 	Faults diag.List `json:"faults,omitempty"`
 
@@ -71,6 +74,8 @@ type Advice struct {
 	Cures []Check `json:"cures"`
 	// Price says which other checks get worse. It is empty unless nothing harmless cures the failure.
 	Price string `json:"price,omitempty"`
+	// ChangesBudget says that the change is to a PodDisruptionBudget that exists.
+	ChangesBudget bool `json:"-"`
 }
 
 // Suggest finds for each workload that [Run] would judge the smallest change to its constraints that gives the best
@@ -109,8 +114,10 @@ func SuggestContext(ctx context.Context, c sim.Cluster, objects []runtime.Object
 		}
 		s := suggestionOf(w, found[w])
 		s.Faults = checker.Faults(w)
+		node := graph.Of(w)
+		s.Exposure, s.DependsOn = Exposure(node.Exposure.String()), namesOfNodes(node.DependsOn())
 		if len(s.Faults) == 0 {
-			s.addDeadlocks(graph.Of(w), opts.Disable)
+			s.addDeadlocks(node, opts.Disable)
 		}
 		suggestions = append(suggestions, s)
 	}
@@ -139,6 +146,7 @@ func suggestionOf(w *inventory.Deployed, found advise.Suggestion) Suggestion {
 	for _, advice := range found.Advice {
 		s.Advice = append(s.Advice, Advice{
 			Change: advice.String(), Cures: convert[Check](advice.Cures), Price: advice.PriceInWords(),
+			ChangesBudget: advice.ChangesBudget(),
 		})
 	}
 	for _, other := range found.Alternatives {

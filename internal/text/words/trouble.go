@@ -1,5 +1,11 @@
 package words
 
+import (
+	"slices"
+
+	"github.com/topospread/topospread/internal/text/rule"
+)
+
 // A Trouble is a cause of failures, as many workloads may share it.
 type Trouble struct {
 	// ID is stable. Title says what is wrong, and Cure what to do.
@@ -8,7 +14,8 @@ type Trouble struct {
 	IsPlain bool
 }
 
-const askSuggest = "run topospread suggest for the constraints to write"
+// AskSuggest is the cure of the troubles that other constraints may end.
+const AskSuggest = "run topospread suggest for the constraints to write"
 
 // The troubles. Each check says which of them a failure has.
 var (
@@ -37,7 +44,7 @@ var (
 	}
 	NoBudget = Trouble{
 		"no-budget", "no PodDisruptionBudget, so a node upgrade can evict every pod at once",
-		"add one, as topospread suggest --budgets does", true,
+		"add a PodDisruptionBudget with maxUnavailable: 1", true,
 	}
 	Recreate = Trouble{
 		"recreate", "the strategy Recreate stops all pods in each rollout",
@@ -56,8 +63,8 @@ var (
 		"budget-holds-job", "a budget blocks drains, since it takes in pods that nothing replaces",
 		"keep the pods of Jobs, and bare Pods, out of its selector", false,
 	}
-	NotSpread    = Trouble{"not-spread", "too many pods can be on one node or in one zone", askSuggest, false}
-	NoNode       = Trouble{"no-node", "pods can stay Pending", askSuggest, false}
+	NotSpread    = Trouble{"not-spread", "too many pods can be on one node or in one zone", AskSuggest, false}
+	NoNode       = Trouble{"no-node", "pods can stay Pending", AskSuggest, false}
 	NoRoom       = Trouble{"no-room", "the nodes have no room for a pod", "add nodes, or lower the pods' requests", false}
 	HeldByVolume = Trouble{
 		"held-by-volume", "a volume holds a pod to nodes that cannot take it",
@@ -71,7 +78,7 @@ var (
 		"remove replicas from the manifest", false,
 	}
 	NotReplaced = Trouble{
-		"not-replaced", "lost pods are not replaced while their node or zone is down", askSuggest, false,
+		"not-replaced", "lost pods are not replaced while their node or zone is down", AskSuggest, false,
 	}
 	Stuck = Trouble{
 		"stuck", "pods do not start or do not leave", "run topospread suggest for what to change", false,
@@ -79,6 +86,14 @@ var (
 	WebhookDeadlock = Trouble{
 		"webhook-deadlock", "a webhook that fails closed refuses the pods that serve it",
 		"leave their namespace out of the webhook's namespaceSelector", false,
+	}
+	NoReadinessProbe = Trouble{
+		rule.NoReadinessProbe, "no readinessProbe, so a pod counts as ready as soon as it starts",
+		"give the container that serves a readinessProbe", true,
+	}
+	LocalTraffic = Trouble{
+		rule.LocalTraffic, "the Service has a Local traffic policy, and not every node has a pod",
+		"set the policy to Cluster, or run the pods as a DaemonSet", true,
 	}
 	CannotBeJudged = Trouble{
 		"unknown", "it cannot be judged", "add what it depends on to the input, or verify it with --live", false,
@@ -90,7 +105,8 @@ var Troubles = []Trouble{
 	WebhookDeadlock,
 	BudgetBlocksDrain, BudgetHoldsJob, BudgetHoldsUnready, UnreadyPods, NoRoom, NoNode, RolloutAwaitsClaim, Stuck,
 	ReplicasReset, NotSpread, LooseStrategy, LooseBudget, NoBudget, DoNotDisrupt, Recreate,
-	HeldByVolume, OneReplica, OneReplicaOnClaim, NoSpareReplica, NotReplaced, CannotBeJudged,
+	HeldByVolume, OneReplica, OneReplicaOnClaim, NoSpareReplica, NotReplaced,
+	LocalTraffic, NoReadinessProbe, CannotBeJudged,
 }
 
 // Unknown is the ID of the trouble of a check that cannot be judged.
@@ -98,3 +114,8 @@ var Unknown = CannotBeJudged.ID
 
 // Unjudged starts the reason of a check that is unknown.
 const Unjudged = "it cannot be judged, since it depends on "
+
+// IsInBudget reports whether the cause lies in a PodDisruptionBudget that exists.
+func (t Trouble) IsInBudget() bool {
+	return slices.Contains([]string{BudgetBlocksDrain.ID, BudgetHoldsJob.ID, BudgetHoldsUnready.ID, LooseBudget.ID}, t.ID)
+}

@@ -1,0 +1,163 @@
+package report_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/topospread/topospread/internal/report"
+	"github.com/topospread/topospread/internal/text/words"
+	"github.com/topospread/topospread/spread"
+	"github.com/topospread/topospread/spread/diag"
+	"github.com/topospread/topospread/spread/verify"
+)
+
+var (
+	single    = fails(verify.SurvivesNode, diag.Warning, "one-replica")
+	noBudget  = fails(verify.SurvivesUpgrade, diag.Warning, "no-budget")
+	notSpread = fails(verify.SurvivesZone, diag.Error, "not-spread")
+	blocked   = fails(verify.Drains, diag.Error, "budget-blocks-drain")
+)
+
+// addLast is add for a test that goes on to change the workload.
+func addLast(r *report.Report, name string, outcomes ...verify.Outcome) *report.Workload {
+	add(r, "", name, outcomes...)
+	return &r.Workloads[len(r.Workloads)-1]
+}
+
+func sentencesOf(r *report.Report) (sentences []string) {
+	for _, a := range r.Actions() {
+		sentences = append(sentences, a.Sentence)
+	}
+	return sentences
+}
+
+func TestActionsAreRankedByWhatIsAtStakeThenBySeverityThenByNumber(t *testing.T) {
+	r := &report.Report{Command: report.Verify}
+	addLast(r, "exporter", single)
+	addLast(r, "batch", fails(verify.SurvivesRollout, diag.Warning, "recreate"))
+	addLast(r, "wiki", blocked)
+	addLast(r, "blog", notSpread)
+	addLast(r, "docs", notSpread)
+	addLast(r, "queue", noBudget)
+	addLast(r, "worker").DependsOn = []string{"Deployment/default/queue"}
+	addLast(r, "db", single)
+	addLast(r, "checkout").DependsOn = []string{"Deployment/default/db"}
+	storefront := addLast(r, "storefront")
+	storefront.Exposure, storefront.DependsOn = verify.ExposurePublic, []string{"Deployment/default/checkout"}
+
+	want := []string{
+		"a lost node can take down db, and with it storefront (public) and checkout",
+		"a node upgrade can take down queue, and with it worker",
+		"a lost zone can take down blog and docs",
+		"a node drain, and so an upgrade, can hang on wiki",
+		"a rollout can take down batch",
+	}
+	if diff := cmp.Diff(want, sentencesOf(r)); diff != "" {
+		t.Error(diff)
+	}
+	stdout, _ := printed(t, r, "text", false)
+	expectText(t, stdout, "One replica, and nothing exposed rests on it: exporter.")
+}
+
+func TestPodsDoNotGoDownWithTheWebhookThatAdmittedThem(t *testing.T) {
+	r := &report.Report{Command: report.Verify}
+	addLast(r, "policy", noBudget)
+	web := addLast(r, "web")
+	web.DependsOn, web.AdmittedBy = []string{"Deployment/default/policy"}, []string{"Deployment/default/policy"}
+	if got := sentencesOf(r); strings.Contains(got[0], "with it") {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestOneLineOfATemplateIsOneActionWithItsPlace(t *testing.T) {
+	r := &report.Report{Command: report.Verify}
+	for i := range 14 {
+		addLast(r, fmt.Sprint("app", i), blocked).CureAt = map[string]diag.Diagnostic{
+			blocked.Cause: {File: "chart/pdb.yaml", Line: 7, Origin: fmt.Sprint("the release app", i)},
+		}
+	}
+	addLast(r, "wiki", blocked)
+	addLast(r, "blog", blocked)
+	actions := r.Actions()
+	if len(actions) != 2 || len(actions[0].Workloads) != 14 || actions[1].At.File != "" {
+		t.Fatalf("want the template's 14, and 2 without a common place, got %q", sentencesOf(r))
+	}
+	stdout, _ := printed(t, r, "text", false)
+	expectText(t, stdout, "Where: chart/pdb.yaml:7, for all 14\n", "Where: wiki.yaml:2, for wiki\n")
+	stdout, _ = printed(t, r, "json", false)
+	expectText(t, stdout, "\"file\": \"chart/pdb.yaml\",\n      \"line\": 7")
+}
+
+func TestEachWorkloadCountsOnceAndUnknownIsNotDown(t *testing.T) {
+	r := &report.Report{Command: report.Verify}
+	unknown := verify.Outcome{Check: verify.SurvivesZone, Verdict: verify.Unknown, Severity: diag.Warning, Cause: words.Unknown, Reason: words.Unjudged + "the value of ${N}"}
+	addLast(r, "sure", holds(verify.SurvivesZone))
+	addLast(r, "sampled", verify.Outcome{Check: verify.SurvivesZone, Verdict: verify.Likely})
+	addLast(r, "down", noBudget, unknown).Remedies = []string{"define N"}
+	addLast(r, "single", single)
+	addLast(r, "unknown", holds(verify.SurvivesNode), unknown)
+	addLast(r, "job", holds(verify.Schedules))
+	stdout, _ := printed(t, r, "text", false)
+	expectText(t, strings.Join(strings.Fields(stdout), " "),
+		"Of 6 workloads, 2 stay up (1 of them not proved), 1 can go down, 1 runs one replica, 1 is not known and 1 has no check",
+		"Not judged: down and unknown, since that depends on the value of ${N}. Define N.")
+}
+
+func TestOnlyTheFirstActionsAreSearchedButNoneIsLeftOut(t *testing.T) {
+	r := &report.Report{Command: report.Verify}
+	for _, cause := range []string{"no-budget", "not-spread", "loose-strategy", "loose-budget", "no-node", "stuck", "not-replaced"} {
+		addLast(r, cause, fails(verify.SurvivesNode, diag.Warning, cause))
+	}
+	if examples := r.Examples(); len(examples) != 5 {
+		t.Errorf("the examples are %v, want five", examples)
+	}
+	stdout, _ := printed(t, r, "text", false)
+	if strings.Count(stdout, "\nwarning: ") != 5 || strings.Count(stdout, "\nalso: ") != 2 {
+		t.Errorf("want five actions in full and two in short, got:\n%s", stdout)
+	}
+}
+
+func TestACureShowsOnlyTheFieldsThatChange(t *testing.T) {
+	r := &report.Report{Command: report.Verify, SuggestArgs: []string{"."}}
+	on := func(key string, skew int32, action corev1.UnsatisfiableConstraintAction) corev1.TopologySpreadConstraint {
+		return corev1.TopologySpreadConstraint{TopologyKey: key, MaxSkew: skew, WhenUnsatisfiable: action}
+	}
+	const hard, soft = corev1.DoNotSchedule, corev1.ScheduleAnyway
+	w := addLast(r, "web", notSpread)
+	w.Suggestion = &report.Suggestion{
+		Written: []corev1.TopologySpreadConstraint{on("node", 1, soft), on("zone", 1, soft), on("zone", 3, hard), on("rack", 1, soft)},
+		Suggestion: verify.Suggestion{
+			Changed: true, After: []verify.Outcome{holds(verify.SurvivesZone)},
+			Builder: spread.From(on("node", 1, soft), on("zone", 1, hard), on("zone", 1, soft)),
+		},
+	}
+	cure := r.CureOf(r.Actions()[0])
+	want := []string{
+		" topologySpreadConstraints:",
+		"-  - topologyKey: rack", "-    maxSkew: 1", "-    whenUnsatisfiable: ScheduleAnyway",
+		"   - topologyKey: zone", "-    maxSkew: 3", "+    maxSkew: 1",
+	}
+	if diff := cmp.Diff(want, cure.Lines); diff != "" {
+		t.Error(diff)
+	}
+	if !slices.Equal(cure.Command, []string{"suggest", "-w", "."}) {
+		t.Errorf("the command is %q", cure.Command)
+	}
+	w.At.File = "main.tf"
+	if command := r.CureOf(r.Actions()[0]).Command; command != nil {
+		t.Errorf("suggest edits no Terraform, but the command is %q", command)
+	}
+}
+
+func TestNamesInASentenceStayTextInMarkdown(t *testing.T) {
+	r := &report.Report{Command: report.Verify}
+	addLast(r, "@octocat", noBudget)
+	addLast(r, "www.example.com", noBudget)
+	stdout, _ := printed(t, r, "markdown", false)
+	expectText(t, stdout, "can take down `@octocat` and `www.example.com`.")
+}
