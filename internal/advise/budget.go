@@ -29,6 +29,9 @@ func (opt *optimizer) budgetsOf(w *inventory.Deployed) []*policyv1.PodDisruption
 // budgetFor returns what spread.Budget does, under a name that is free and with the fields that the cluster has.
 func (opt *optimizer) budgetFor(w *inventory.Deployed) *policyv1.PodDisruptionBudget {
 	b := workload.NewBudget(w.Meta.GetNamespace(), w.Meta.GetName(), w.OwnSelector())
+	if w.Adapted != nil { // a Prometheus and an Alertmanager often have one name
+		b.Name = w.Adapted.MadeAs
+	}
 	hasName := func(other *policyv1.PodDisruptionBudget) bool { return other.Name == b.Name }
 	for slices.ContainsFunc(opt.Inventory.Budgets[w.Namespace()], hasName) {
 		b.Name += "-" + strings.ToLower(w.KindName)
@@ -43,6 +46,9 @@ func (opt *optimizer) budgetFor(w *inventory.Deployed) *policyv1.PodDisruptionBu
 func (opt *optimizer) addBudgets() {
 	for member, w := range opt.current {
 		if opt.Inventory.IdleBudgetFor(w) != nil { // that one is to be repaired, and two would block every drain
+			continue
+		}
+		if budgetField(w) != "" {
 			continue
 		}
 		for _, change := range newBudget(opt, member) {
@@ -82,7 +88,7 @@ func (v verdicts) withSharedFailures(others verdicts) verdicts {
 func (opt *optimizer) evictUnready(member int) (_ Advice, helps bool) {
 	w := opt.current[member]
 	budgets := opt.budgetsOf(w)
-	if len(budgets) != 1 || !w.HasUnreadyPods() || !opt.fails(member, check.Drains) ||
+	if len(budgets) != 1 || isOperators(budgets[0]) || !w.HasUnreadyPods() || !opt.fails(member, check.Drains) ||
 		opt.Version < validation.HasUnhealthyPodEviction {
 		return Advice{}, false
 	}
@@ -121,6 +127,9 @@ func otherBudget(opt *optimizer, member int) (changes []Change) {
 	budgets := opt.budgetsOf(w)
 	if len(budgets) == 0 || !opt.fails(member, check.Drains, check.SurvivesUpgrade) {
 		return nil
+	}
+	if slices.ContainsFunc(budgets, isOperators) {
+		return onlyOperatorsBudget(w, budgets)
 	}
 	changed, named := budgets[0].DeepCopy(), "the PodDisruptionBudget "+budgets[0].Name
 	under := slices.SortedFunc(maps.Keys(opt.Inventory.Under(changed).Most), func(a, b workload.ID) int {

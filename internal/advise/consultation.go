@@ -55,7 +55,7 @@ func (c *consultation) isLeft(name check.Name) bool {
 func (c *consultation) tryRemedies(accepts func(Advice) bool) {
 	for _, changesFor := range remedies {
 		var options [][]Change
-		for _, change := range changesFor(c.optimizer, c.member) {
+		for _, change := range c.changesBy(changesFor, c.member) {
 			options = append(options, []Change{change})
 		}
 		if advice, helps := c.mildestCure(options, accepts); helps {
@@ -66,8 +66,8 @@ func (c *consultation) tryRemedies(accepts func(Advice) bool) {
 		if !c.isLeft(check.Drains) && !c.isLeft(check.SurvivesUpgrade) {
 			return
 		}
-		budgets := slices.Concat(newBudget(c.optimizer, c.member), otherBudget(c.optimizer, c.member))
-		if both, helps := c.mildestCure(pairs(changesFor(c.optimizer, c.member), budgets), accepts); helps {
+		budgets := slices.Concat(c.changesBy(newBudget, c.member), c.changesBy(otherBudget, c.member))
+		if both, helps := c.mildestCure(pairs(c.changesBy(changesFor, c.member), budgets), accepts); helps {
 			c.given = append(slices.DeleteFunc(c.given, func(earlier Advice) bool { return earlier.isPartOf(both) }), both)
 		}
 	}

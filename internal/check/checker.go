@@ -158,6 +158,9 @@ func (c *Checker) checkOptions() (err error) {
 // Faults says why a workload cannot be judged.
 func (c *Checker) Faults(w *inventory.Deployed) diag.List {
 	text, isSet := w.Meta.GetAnnotations()[DemandAnnotation]
+	if !isSet && w.Adapted != nil {
+		text, isSet = w.Adapted.MinAvailable, true
+	}
 	_, err := ParseDemand(text)
 	if !isSet || err == nil {
 		return w.Faults

@@ -64,9 +64,9 @@ func (d Demand) Of(replicas int) int {
 }
 
 // demandOn returns the one demand on the members of a group, which is most often a single workload. It is the highest
-// in their annotations, or the checker's, or else the default for what they run and for their budgets.
+// in their annotations, or the checker's, or their adapter's, or else the default for what they run and for their budgets.
 func (c *Checker) demandOn(world *actor.World, group []int) Demand {
-	var stated []Demand
+	var stated, adapted []Demand
 	var inferred Demand
 	replicas := 0
 	for _, member := range group {
@@ -77,16 +77,23 @@ func (c *Checker) demandOn(world *actor.World, group []int) Demand {
 			demand, _ := ParseDemand(text) // it was checked
 			stated = append(stated, demand)
 		}
+		if w.Adapted != nil {
+			demand, _ := ParseDemand(w.Adapted.MinAvailable) // it was checked
+			adapted = append(adapted, demand)
+		}
 		if store := w.QuorumStore(); store != "" || keepsAMajority(w, world.Budgets(member)) {
 			inferred = Demand{IsMajority: true, IsInferred: true, Store: cmp.Or(inferred.Store, store)}
 		}
 	}
+	byPods := func(a, b Demand) int { return cmp.Compare(a.Of(replicas), b.Of(replicas)) }
 	switch {
 	case len(stated) > 0:
-		return slices.MaxFunc(stated, func(a, b Demand) int { return cmp.Compare(a.Of(replicas), b.Of(replicas)) })
+		return slices.MaxFunc(stated, byPods)
 	case c.MinAvailable != "":
 		demand, _ := ParseDemand(c.MinAvailable) // it was checked
 		return demand
+	case len(adapted) > 0:
+		return slices.MaxFunc(adapted, byPods)
 	case inferred.IsInferred && replicas > 1:
 		return inferred
 	}

@@ -25,6 +25,7 @@ var drainsCheck = &Property{
 	holds:         isDrained,
 	prove:         (*prover).drains,
 	rate:          rateStalledDrain,
+	dependsOn:     []actor.Aspect{actor.Switchovers},
 	passDependsOn: []actor.Aspect{actor.BudgetScope, actor.Evictions},
 
 	reason: func(f *Failure) string {

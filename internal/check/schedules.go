@@ -25,6 +25,8 @@ var schedulesCheck = &Property{
 	prove:     (*prover).schedules,
 	rate:      rateByHistory,
 
+	passDependsOn: []actor.Aspect{actor.Replacements},
+
 	reason: func(f *Failure) string {
 		s := f.Status
 		return withCause(fmt.Sprintf("%d of %d pods run", s.Ready, max(s.Replicas, s.Ready+s.Pending)), f.Cause)

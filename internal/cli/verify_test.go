@@ -66,11 +66,12 @@ var beyondVerify = map[string][]string{
 		"matchlabelkeys-without-selector", "mindomains-with-soft", "required-fields-omitted", "selector-invalid-value",
 		"statefulset-without-action",
 	},
-	"it has no workload of a kind that is known":                                     {"default-constraints-invalid-config", "operator-cluster-blocks-drain"},
+	"it has no workload of a kind that is known":                                     {"default-constraints-invalid-config"},
 	"the fault is in how it is applied":                                              {"pod-copy-rejected-after-merge", "same-key-patch-merge"},
 	"only the cloud knows that a zone has no node to give":                           {"node-pool-phantom-zone"},
 	"it takes an upgrade that replaces a node in another zone, which simulate shows": {"surge-node-in-other-zone"},
 	"it takes preemption or a descheduler":                                           {"descheduler-evicts-forever", "soft-does-not-preempt"},
+	"it takes a second drain while the first node stays cordoned":                    {"operator-cluster-blocks-drain"},
 	"it takes a loss during a rollout":                                               {"revision-key-mid-rollout", "statefulset-revision-hash-skew"},
 	"the pods are uneven, and no check asks more of them": {
 		"cross-namespace-not-counted", "default-constraints-skip-jobs", "fault-domain-names-repeat", "max-skew-is-not-a-cap",

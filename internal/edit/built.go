@@ -2,7 +2,6 @@ package edit
 
 import (
 	"context"
-	"iter"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -11,7 +10,6 @@ import (
 
 	"github.com/topospread/topospread/internal/edit/origin"
 	"github.com/topospread/topospread/internal/manifest"
-	"github.com/topospread/topospread/internal/manifest/decode"
 	"github.com/topospread/topospread/internal/manifest/files"
 	"github.com/topospread/topospread/internal/render"
 	"github.com/topospread/topospread/internal/source"
@@ -19,22 +17,6 @@ import (
 
 func withoutBuilt(inputs []source.Input) []source.Input {
 	return slices.DeleteFunc(slices.Clone(inputs), func(in source.Input) bool { return !in.IsFile() && !in.IsPipe })
-}
-
-// builtWorkloads yields those of the inputs that are built, in their order.
-func builtWorkloads(inputs []source.Input) iter.Seq2[source.Ref, render.Resource] {
-	return func(yield func(source.Ref, render.Resource) bool) {
-		for _, in := range inputs {
-			if in.Build == nil {
-				continue
-			}
-			for _, o := range in.Build.Objects() {
-				if decode.WorkloadKind(o.Object) != nil && !yield(source.RefOfBuilt(in.Build, o.Object), o) {
-					return
-				}
-			}
-		}
-	}
 }
 
 // rewriteWithOrigins is rewrite for inputs of which some are built. It delivers the edits of both kinds together.

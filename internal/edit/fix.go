@@ -138,7 +138,7 @@ func (f *Fix) findHarmless(doc *source.Document) []Repairable {
 
 func (f *Fix) plan(original *source.Document) plan {
 	repaired, p := repair(original, f.findHarmless)
-	for _, o := range original.Objects {
+	for _, o := range original.Repairable() {
 		if harm := f.withheld[original.RefOf(o)]; harm != "" {
 			warning := o.Diagnostic(diag.Warning, rule.Edit, o.Workload.Constraints(), true, harm)
 			p.diagnostics = append(p.diagnostics, warning)
@@ -160,14 +160,15 @@ type builtRepair struct {
 // repairsToBuilt repairs a draft of a build's output, to learn what its lists should be.
 func (f *Fix) repairsToBuilt(draft *source.Document) (repairs []builtRepair) {
 	repaired, p := repair(draft, f.findHarmless)
-	for i, o := range draft.Objects {
-		if o.Workload == nil || i >= len(repaired.Objects) {
+	after := repaired.Repairable()
+	for i, o := range draft.Repairable() {
+		if o.Workload == nil || i >= len(after) {
 			continue
 		}
 		path, ref := o.Workload.Constraints(), draft.RefOf(o)
 		site := draft.Input.Build.ObjectOf(draft.Document, o.Object).Site
 		warning := site.Diagnostic(diag.Warning, rule.Edit, path, true, f.withheld[ref])
-		switch list := repaired.Objects[i].Node.At(path); {
+		switch list := after[i].Node.At(path); {
 		case f.withheld[ref] != "":
 			repairs = append(repairs, builtRepair{warning: warning})
 		case !manifest.Equal(list, o.Node.At(path)):

@@ -34,8 +34,13 @@ type Suggest struct {
 func (s *Suggest) Run(ctx context.Context, r *source.Reader, inputs []source.Input, to Destination) (Tally, error) {
 	s.changes = map[source.Ref][]*origin.Change{}
 	var built []*origin.Change
-	for ref := range builtWorkloads(inputs) {
-		built = append(built, s.propose(ref)...)
+	for _, in := range inputs {
+		if in.Build == nil {
+			continue
+		}
+		for _, w := range r.WorkloadsOf(in.Build) {
+			built = append(built, s.propose(w.Ref)...)
+		}
 	}
 	out, err := rewriteWithOrigins(ctx, r, inputs, to, s.plan, built)
 	counted := map[source.Ref]bool{}

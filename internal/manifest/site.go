@@ -15,6 +15,8 @@ type Site struct {
 	Origin string
 	// Locate, if set, gives places for an object that is not plain text of the file, and so cannot be edited.
 	Locate Locator
+	// WrittenPath, if set, turns a path in the object into the one that a diagnostic shows: that in what is written.
+	WrittenPath func(fieldpath.Path) fieldpath.Path
 	// Unknown lists the values that stand in for expressions of another language.
 	Unknown []fieldpath.Path
 }
@@ -44,14 +46,15 @@ func (s Site) Diagnostic(
 type Address struct {
 	Object, Origin string
 	locate         Locator
+	writtenPath    func(fieldpath.Path) fieldpath.Path
 }
 
 // WholeAddress knows every place, and so keeps the whole object.
-func (s Site) WholeAddress() Address { return Address{s.String(), s.Origin, s.Place} }
+func (s Site) WholeAddress() Address { return Address{s.String(), s.Origin, s.Place, s.WrittenPath} }
 
 // Address keeps the places on the way to the given paths, which are of plain words, and under them.
 func (s Site) Address(paths ...fieldpath.Path) Address {
-	address := Address{strings.Clone(s.String()), s.Origin, s.Locate}
+	address := Address{strings.Clone(s.String()), s.Origin, s.Locate, s.WrittenPath}
 	if s.Locate != nil {
 		return address
 	}
@@ -70,6 +73,9 @@ func (a Address) Diagnostic(
 	severity diag.Severity, ruleID string, path fieldpath.Path, atKey bool, message string,
 ) diag.Diagnostic {
 	file, at := a.locate(path, atKey)
+	if a.writtenPath != nil {
+		path = a.writtenPath(path)
+	}
 	return diag.Diagnostic{
 		Rule: ruleID, Severity: severity, Message: message,
 		File: file, Line: at.Line, Column: at.Column, Object: a.Object, Origin: a.Origin, Path: string(path),

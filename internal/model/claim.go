@@ -110,6 +110,7 @@ func (c *Claims) Of(namespace string, spec *corev1.PodSpec, set *appsv1.Stateful
 			claims := slices.Clone(shared)
 			for i, t := range templates {
 				name := fmt.Sprint(t.Name, "-", set.Name, "-", first+next)
+				name = cmp.Or(c.realNames[claimID(namespace, name)], name)
 				claims = append(claims, c.claim(namespace, name, &templates[i].Spec))
 			}
 			byOrdinal = append(byOrdinal, claims)

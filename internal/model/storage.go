@@ -19,7 +19,11 @@ type StorageObjects struct {
 	Volumes []*corev1.PersistentVolume
 	// Unbindable has the namespace and name of each claim for whose volume a cluster's scheduler waits.
 	Unbindable [][2]string
+	Aliases    []ClaimAlias
 }
+
+// A ClaimAlias is the name that a StatefulSet would give to the claim of a bare pod, which it stands for.
+type ClaimAlias struct{ Namespace, Alias, Name string }
 
 // Storage is the classes, claims and volumes of the input. It never changes.
 type Storage struct {
@@ -33,7 +37,9 @@ type Storage struct {
 	claims     map[string]*corev1.PersistentVolumeClaim
 	reserved   map[string]*Volume
 	unbindable map[string]bool
-	volumes    map[string]*Volume
+	// realNames is by the namespace and the alias.
+	realNames map[string]string
+	volumes   map[string]*Volume
 	// samples has a volume that each class has provisioned.
 	samples map[string]*corev1.PersistentVolume
 	// free has the smallest first.
@@ -49,6 +55,7 @@ func NewStorage(objects StorageObjects) *Storage {
 		claims:     map[string]*corev1.PersistentVolumeClaim{},
 		reserved:   map[string]*Volume{},
 		unbindable: map[string]bool{},
+		realNames:  map[string]string{},
 		volumes:    map[string]*Volume{},
 		samples:    map[string]*corev1.PersistentVolume{},
 	}
@@ -58,6 +65,9 @@ func NewStorage(objects StorageObjects) *Storage {
 	}
 	for _, claim := range objects.Unbindable {
 		s.unbindable[claimID(claim[0], claim[1])] = true
+	}
+	for _, a := range objects.Aliases {
+		s.realNames[claimID(a.Namespace, a.Alias)] = a.Name
 	}
 	named := map[string]bool{}
 	for _, claim := range objects.Claims {

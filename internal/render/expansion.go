@@ -10,7 +10,8 @@ import (
 	"github.com/topospread/topospread/spread/diag"
 )
 
-// An Expansion is the objects that one written object stands for, as a KubeVela Application does for its components'.
+// An Expansion is the objects that one written object stands for, as a KubeVela Application does for its components',
+// and an operator's resource for what the operator makes.
 // Unlike a [Build], it needs no program and no other file, so it is made while the input streams by.
 type Expansion struct {
 	Objects []*Made
@@ -23,16 +24,29 @@ type Expansion struct {
 	Edits func(wanted Lists) (edits []manifest.Edit, served map[*Made]bool)
 	// BudgetAdvice says where a PodDisruptionBudget has to come from, if it cannot stand beside the object.
 	BudgetAdvice string
+	// IsOfOperator says that the object is an operator's resource.
+	IsOfOperator bool
 }
 
 // A Made is an object of an [Expansion].
 type Made struct {
 	manifest.Site
+	// Workload is set for a plain manifest, and for an operator's workload, whose site has the resource's kind.
+	Workload *workload.Kind
+	// ListPath is where the written object then has the constraints, or "" if it has no field for them.
+	// IsListCopied says that they reach this workload as they are written, and reach no other.
+	ListPath     fieldpath.Path
+	IsListCopied bool
 	// Cluster is where it goes, or "" for where its file is applied.
 	Cluster  string
 	Unknowns []workload.Unknown
 	// IsReplaced says that another version of it is deployed to the same place later.
 	IsReplaced bool
+}
+
+// Constraints returns those of a workload that has its own [Made.Workload].
+func (m *Made) Constraints() decode.List {
+	return decode.Constraints(m.Node.At(m.Workload.Constraints()), decode.Kubernetes)
 }
 
 // Lists has the constraints that some workloads should have.
@@ -49,7 +63,10 @@ type Gap struct {
 
 // Itself returns the expansion of a plain manifest, which stands for nothing else.
 func Itself(site manifest.Site, kind *workload.Kind) *Expansion {
-	made := &Made{Site: site}
+	made := &Made{Site: site, Workload: kind}
+	if kind != nil {
+		made.ListPath = kind.Constraints()
+	}
 	edits := func(wanted Lists) ([]manifest.Edit, map[*Made]bool) {
 		list, isWanted := wanted[made]
 		if !isWanted {

@@ -163,7 +163,7 @@ func byChange(failures []failure) [][]failure {
 		cause, cure, file string
 		line              int
 	}
-	changeOf := func(f failure) change { return change{f.Cause, "", f.at.File, f.at.Line} }
+	changeOf := func(f failure) change { return change{f.Cause, f.Cure, f.at.File, f.at.Line} }
 	names := map[change]map[string]bool{}
 	for _, f := range failures {
 		if names[changeOf(f)] == nil {
@@ -188,7 +188,7 @@ func actionOf(failures []failure, stakes map[ID]stake) Action {
 	})
 	first := failures[0]
 	a := Action{Trouble: words.Troubles[rankOf(first.Cause)], Severity: first.Severity, Example: first.Outcome}
-	a.At = first.at
+	a.At, a.Trouble.Cure = first.at, cmp.Or(first.Cure, a.Trouble.Cure)
 	for _, own := range groupBy(failures, func(f failure) *Workload { return f.workload }) {
 		w := *own[0].workload
 		a.Workloads, a.stake = append(a.Workloads, w), max(a.stake, stakes[w.ID])

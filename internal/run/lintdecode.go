@@ -30,6 +30,8 @@ type lintObject struct {
 	ref *source.Ref
 	// isComponent says that a KubeVela Application makes the object.
 	isComponent bool
+	// writtenList, if set, is where an operator's resource has the list. Only that part of the object can be edited.
+	writtenList fieldpath.Path
 }
 
 // place gives a finding of lint, whose paths start at base, its position.
@@ -49,17 +51,32 @@ func (o *lintObject) place(f lint.Finding, scope lint.Scope, base fieldpath.Path
 		editPath := o.path.Join(base).Join(fieldpath.Path(e.Path))
 		placed.Fix = append(placed.Fix, manifest.Edit{Path: editPath, Value: value})
 	}
+	if o.writtenList != "" {
+		placed.Fix = movedToList(placed.Fix, o.listPath, o.writtenList)
+	}
 	return placed, true
+}
+
+// movedToList returns edits to one list as the same edits to another. It returns nil if any is outside the list.
+func movedToList(edits []manifest.Edit, from, to fieldpath.Path) (moved []manifest.Edit) {
+	for _, e := range edits {
+		if !e.Path.Within(from) {
+			return nil
+		}
+		e.Path = to + e.Path[len(from):]
+		moved = append(moved, e)
+	}
+	return moved
 }
 
 func (l *linter) decode(doc *source.Document) (r decodedDocument) {
 	for _, o := range doc.Objects {
 		if o.Expansion != nil {
-			decoder{l, &r, doc, o.Site}.report(o.Expansion.Remarks...)
+			decoder{linter: l, out: &r, doc: doc, site: o.Site}.report(o.Expansion.Remarks...)
 		}
 	}
 	for o := range doc.Deployed() {
-		decoder{l, &r, doc, o.Site}.object(o)
+		decoder{linter: l, out: &r, doc: doc, site: o.Site, writtenList: o.CopiedList()}.object(o)
 	}
 	return r
 }
@@ -70,10 +87,12 @@ type decoder struct {
 	out  *decodedDocument
 	doc  *source.Document
 	site manifest.Site
+	// writtenList is as in a lintObject.
+	writtenList fieldpath.Path
 }
 
 func (d decoder) editableRef() *source.Ref {
-	if !d.site.IsEditable() {
+	if !d.site.IsEditable() && d.writtenList == "" {
 		return nil
 	}
 	return ptr.To(d.doc.RefOf(source.Item{Site: d.site}))
@@ -112,7 +131,7 @@ func (d decoder) object(o source.Item) {
 	}
 	for _, place := range decode.Search(d.doc.Document, o.Site) {
 		d.doc.Account.Lists++
-		inner := decoder{d.linter, d.out, d.doc, place.Site}
+		inner := decoder{linter: d.linter, out: d.out, doc: d.doc, site: place.Site}
 		if place.IsScheduler {
 			inner.scheduler(place)
 		} else {
@@ -144,7 +163,7 @@ func (d decoder) workload(o source.Item) {
 	address := d.site.Address(path, kind.PodSpec().Child("affinity"), kind.PodSpec().Child("volumes"))
 	d.out.objects = append(d.out.objects, lintObject{
 		typed: typed, address: address, list: list, listPath: path, path: d.site.Path, ref: d.editableRef(),
-		isComponent: o.Made != nil,
+		isComponent: o.Made != nil && o.Made.Workload == nil, writtenList: d.writtenList,
 	})
 }
 
@@ -219,9 +238,12 @@ func (d decoder) faults(base fieldpath.Path, faults []decode.Fault) {
 		found := edit.Repairable{Diagnostic: d.site.Diagnostic(diag.Error, rule.Invalid, path, f.AtKey, f.Message)}
 		for _, e := range f.Fix {
 			e.Path = d.site.Path.Join(base).Join(e.Path)
-			if d.site.IsEditable() {
-				found.Fix = append(found.Fix, e)
-			}
+			found.Fix = append(found.Fix, e)
+		}
+		if d.writtenList != "" {
+			found.Fix = movedToList(found.Fix, workload.Deployment.Constraints(), d.writtenList)
+		} else if !d.site.IsEditable() {
+			found.Fix = nil
 		}
 		d.add(found)
 	}

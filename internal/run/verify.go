@@ -143,7 +143,7 @@ func withNew(list, more []string) []string {
 // addUnknownComponent enters a component of a KubeVela Application whose objects cannot be worked out.
 // It may have pods, so it stands in the report as a workload whose verdicts are all unknown.
 func (s *scope) addUnknownComponent(r *report.Report, c source.UnknownComponent, disabled []verify.Check) {
-	id := s.Qualify(workload.NewID("Component", c.Namespace, c.Name))
+	id := s.Qualify(workload.NewID(c.Kind, c.Namespace, c.Name))
 	w := report.Workload{ID: id, At: c.Diagnostic, Workload: verify.Workload{
 		Kind: id.Kind, Namespace: id.Namespace, Name: id.Name, Index: -1, Checks: []verify.Outcome{},
 		Exposure: verify.ExposureNone,

@@ -115,7 +115,16 @@ var (
 	}
 	OperatorResource = &Cause{
 		"operator-resource", "resource whose pods an operator makes", "resources whose pods an operator makes",
-		"verify --live judges its pods in the cluster",
+		"verify --live judges its pods in the cluster, or add an adapter for its kind to the input",
+	}
+	OperatorField = &Cause{
+		"operator-field",
+		"part of an operator's resource that is not known here", "parts of operators' resources that are not known here",
+		"verify says what would settle it",
+	}
+	AdaptedResource = &Cause{
+		"adapted-resource", "operator's resource", "operators' resources",
+		"suggest --write gives it constraints, and apply --path writes a list of your own",
 	}
 	ApplicationPart = &Cause{
 		"application-part",
@@ -162,9 +171,8 @@ var (
 var Causes = []*Cause{
 	Interrupted, Unreachable, Unreadable, BuildFailed, Forbidden, Unseen, ChartDefaults, UnusedValues, Skipped,
 	TemplateWithConstraints, Template, Kustomization, Patch, Placeholders,
-	Unlisted, Release, ObjectTemplate, OperatorResource, ApplicationPart, Variant, TerraformResource, NotEditable,
-	DaemonSet,
-	Hook, Unlabelled, LinkedFolder, Excluded, Transient, OtherFile,
+	Unlisted, Release, ObjectTemplate, OperatorResource, OperatorField, AdaptedResource, ApplicationPart, Variant,
+	TerraformResource, NotEditable, DaemonSet, Hook, Unlabelled, LinkedFolder, Excluded, Transient, OtherFile,
 }
 
 // PassOver records that an object was not judged.

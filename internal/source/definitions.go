@@ -7,6 +7,7 @@ import (
 	utilversion "k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/topospread/topospread/internal/manifest"
+	"github.com/topospread/topospread/internal/render/operator"
 	"github.com/topospread/topospread/internal/render/vela"
 	"github.com/topospread/topospread/internal/text/rule"
 	"github.com/topospread/topospread/spread/diag"
@@ -110,14 +111,17 @@ func (r *Reader) notingDefinitions(
 	}
 }
 
-// readCUE takes a definition for what it is. Any other CUE has to be exported first.
+// readCUE takes a definition or an adapter for what it is. Any other CUE has to be exported first.
 func readCUE(in Input, src []byte) *Document {
+	if adapter := operator.Parse(in.Name, src); adapter != nil {
+		return adapterDocument(in, adapter)
+	}
 	if vela.DefinitionInCUE(src) != nil {
 		return &Document{Input: in, Document: &manifest.Document{}, isWanted: true}
 	}
 	doc := readTemplate(in, src)
 	if !in.Walked {
-		const message = "this CUE is no definition of a KubeVela component or trait, " +
+		const message = "this CUE is no definition of a KubeVela component or trait and no adapter for an operator, " +
 			"or has a fault that vet will show; " +
 			"for other CUE, pipe in the output of cue export"
 		doc.faults = diag.List{{Rule: rule.Syntax, Severity: diag.Error, File: in.Name, Message: message}}

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/topospread/topospread/internal/render/operator"
 	"github.com/topospread/topospread/internal/render/sandbox"
 )
 
@@ -118,17 +119,40 @@ func (s *Server) Cluster() Input { return s.get(clusterResources, namespacedReso
 
 // Everything returns the input with the cluster and its workloads.
 func (s *Server) Everything() Input {
-	return s.get(clusterResources, namespacedResources, workloadResources)
+	return s.get(clusterResources, namespacedResources, workloadResources, adaptedResources())
 }
 
 // Workloads returns the input with the workloads and pods of the namespace.
-func (s *Server) Workloads() Input { return s.Get(append([]string{"pods"}, workloadResources...)...) }
+func (s *Server) Workloads() Input {
+	resources := slices.Concat([]string{"pods"}, workloadResources, s.servedOf(adaptedResources()))
+	passOver := func(forbidden []string) (io.ReadCloser, error) {
+		for _, resource := range forbidden {
+			if !slices.Contains(adaptedResources(), resource) {
+				return nil, fmt.Errorf("kubectl may not list the %s of the namespace %s; grant that", resource, s.Namespace)
+			}
+			s.reader.unlisted = append(s.reader.unlisted, Omission{Cause: Forbidden, File: kubectlOutput, Detail: resource})
+		}
+		return s.list(nil, "", nil)
+	}
+	open := func() (io.ReadCloser, error) { return s.list(resources, s.Namespace, passOver) }
+	return Input{Name: kubectlOutput, open: open}
+}
+
+// adaptedResources are the operators' resources for which we ship an adapter.
+func adaptedResources() (resources []string) {
+	for _, adapter := range operator.Embedded() {
+		resources = append(resources, adapter.Resource())
+	}
+	return resources
+}
+
+func (s *Server) servedOf(resources []string) []string {
+	return slices.DeleteFunc(resources, func(name string) bool { return !slices.Contains(s.served, name) })
+}
 
 // get lists in all namespaces, and in one where only that is allowed.
 func (s *Server) get(groups ...[]string) Input {
-	resources := slices.DeleteFunc(slices.Concat(groups...), func(name string) bool {
-		return !slices.Contains(s.served, name)
-	})
+	resources := s.servedOf(slices.Concat(groups...))
 	passOver := func(resource, where string) {
 		s.reader.unlisted = append(s.reader.unlisted,
 			Omission{Cause: Forbidden, File: kubectlOutput, Detail: resource + where})

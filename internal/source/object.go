@@ -2,6 +2,7 @@ package source
 
 import (
 	"bytes"
+	"cmp"
 	"iter"
 	"slices"
 	"strings"
@@ -13,7 +14,6 @@ import (
 	"github.com/topospread/topospread/internal/render"
 	"github.com/topospread/topospread/internal/render/follow"
 	"github.com/topospread/topospread/internal/render/kustomize"
-	"github.com/topospread/topospread/internal/render/vela"
 	"github.com/topospread/topospread/internal/text/phrase"
 	"github.com/topospread/topospread/spread/diag"
 )
@@ -31,7 +31,11 @@ type Item struct {
 	Made *render.Made
 
 	budgetAdvice string
+	copiedList   fieldpath.Path
 }
+
+// CopiedList returns, for an operator's workload, where in the document its list can be edited as it is, or else "".
+func (o Item) CopiedList() fieldpath.Path { return o.copiedList }
 
 // IsWhole reports whether the object is a workload that says which pods it has.
 func (o Item) IsWhole() bool {
@@ -67,11 +71,27 @@ func (d *Document) Written() iter.Seq[Item] {
 	}
 }
 
+// Repairable returns the document's objects, with its workloads in place of each operator's resource.
+func (d *Document) Repairable() (items []Item) {
+	for _, o := range d.Objects {
+		if o.Expansion != nil && o.Expansion.IsOfOperator {
+			_, workloads := o.Workloads()
+			items = append(items, workloads...)
+		} else {
+			items = append(items, o)
+		}
+	}
+	return items
+}
+
 // PassOverPods enters an object in the account if it has or makes pods, and a command that edits leaves it as it is.
 func (d *Document) PassOverPods(o Item) {
-	if o.Expansion != nil {
+	switch cause := unknownPods(o); {
+	case o.Expansion != nil && !o.Expansion.IsOfOperator:
 		d.Account.PassOver(NotEditable, o.Site)
-	} else if cause := unknownPods(o); cause != nil {
+	case o.Expansion != nil && o.Workload == nil:
+		d.Account.PassOver(AdaptedResource, o.Site)
+	case cause != nil:
 		d.Account.PassOver(cause, o.Site)
 	}
 }
@@ -80,9 +100,13 @@ func (d *Document) passOverUnknownParts(o Item) {
 	if o.Expansion == nil {
 		return
 	}
+	cause := ApplicationPart
+	if o.Expansion.IsOfOperator {
+		cause = OperatorField
+	}
 	for _, gap := range o.Expansion.Gaps {
 		d.Account.Omissions = append(d.Account.Omissions, Omission{
-			Cause: ApplicationPart, File: o.File, Line: gap.Line, Object: o.String(), Detail: gap.What,
+			Cause: cause, File: o.File, Line: gap.Line, Object: o.String(), Detail: gap.What,
 		})
 	}
 }
@@ -94,8 +118,10 @@ func (o Item) expanded() []Item {
 	}
 	items := make([]Item, len(o.Expansion.Objects))
 	for i, made := range o.Expansion.Objects {
-		items[i] = Item{
-			Site: made.Site, Workload: decode.WorkloadKind(made.Object), Made: made, budgetAdvice: o.Expansion.BudgetAdvice,
+		kind := cmp.Or(made.Workload, decode.WorkloadKind(made.Object))
+		items[i] = Item{Site: made.Site, Workload: kind, Made: made, budgetAdvice: o.Expansion.BudgetAdvice}
+		if made.IsListCopied && o.IsEditable() {
+			items[i].copiedList = o.Path.Join(made.ListPath)
 		}
 	}
 	return items
@@ -123,7 +149,7 @@ func (d *Document) parse() *Document {
 	return objectsOf(d.Input, d.Document, d.definitions)
 }
 
-func objectsOf(in Input, written *manifest.Document, definitions vela.Definitions) *Document {
+func objectsOf(in Input, written *manifest.Document, definitions follow.Definitions) *Document {
 	doc := &Document{Input: in, Document: written, definitions: definitions}
 	if doc.Err != nil {
 		doc.faults = diag.List{in.syntaxError(doc.Document)}

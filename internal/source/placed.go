@@ -81,13 +81,13 @@ type Placed struct {
 	Notes diag.List
 	// StandIns has each placeholder in a label, by the valid word that stands for it in the objects.
 	StandIns map[string]string
-	// Unknown are the components of Applications that may have pods, and whose objects cannot be worked out.
+	// Unknown are the components of Applications, and the operators' resources, whose pods cannot be worked out.
 	Unknown []UnknownComponent
 }
 
 // An UnknownComponent has a diagnostic that gives its place, and says what is lacking.
 type UnknownComponent struct {
-	Namespace, Name string
+	Kind, Namespace, Name string
 	diag.Diagnostic
 }
 

@@ -82,7 +82,7 @@ func (d *Document) decode(o Item) (object Object, faults diag.List) {
 		object.Typed, faults = validWorkload(o)
 		object.Address = o.Address(o.Workload.Constraints(), "kind", "spec.replicas", "spec.strategy")
 		object.Ref = d.RefOf(o)
-		object.Unknowns = slices.Concat(d.Input.Build.AllUnknowns(), object.Unknowns, gatedFields(o))
+		object.Unknowns = slices.Concat(d.Input.Build.AllUnknowns(), object.Unknowns, gatedFields(o), d.missingOwner(o))
 	}
 	return object, faults
 }
@@ -115,7 +115,10 @@ func (p *Placed) addFaultsOf(written Item) {
 		}
 	}
 	for _, gap := range written.Expansion.Gaps {
-		c := UnknownComponent{Namespace: written.Namespace(), Name: gap.Workload}
+		c := UnknownComponent{Kind: "Component", Namespace: written.Namespace(), Name: gap.Workload}
+		if written.Expansion.IsOfOperator {
+			c.Kind = written.Kind
+		}
 		c.Diagnostic = written.Diagnostic(diag.Warning, "", gap.Path.Child("type"), false, gap.What)
 		if c.Name != "" && !slices.Contains(p.Unknown, c) {
 			p.Unknown = append(p.Unknown, c)

@@ -8,6 +8,8 @@ import (
 	"sync"
 
 	"github.com/topospread/topospread/internal/manifest"
+	"github.com/topospread/topospread/internal/render/follow"
+	"github.com/topospread/topospread/internal/render/operator"
 	"github.com/topospread/topospread/internal/render/vela"
 	"github.com/topospread/topospread/spread/diag"
 )
@@ -22,8 +24,8 @@ type Document struct {
 	// Account is where the work on this document records what it judges and passes over.
 	Account Account
 
-	// definitions are for its Applications.
-	definitions vela.Definitions
+	// definitions are for its Applications and its operators' resources.
+	definitions follow.Definitions
 	faults      diag.List
 	// cause is why the file is passed over if none of its documents is wanted.
 	cause *Cause
@@ -121,9 +123,10 @@ func (s Scan[T]) skip(r *Reader, end scanned[T], file *fileState[T]) error {
 func (s Scan[T]) jobs(r *Reader, inputs []Input) iter.Seq[job[scanned[T]]] {
 	return func(yield func(job[scanned[T]]) bool) {
 		definitions := sync.OnceValue(func() vela.Definitions { return r.definitionsFor(inputs) })
+		adapters := r.adapters()
 		for _, in := range inputs {
 			end := scanned[T]{input: in}
-			for doc, err := range r.documents(in, definitions) {
+			for doc, err := range r.documents(in, adapters, definitions) {
 				if err != nil {
 					end.err = err
 				} else if !yield(job[scanned[T]]{doc.size, func() scanned[T] { return s.work(doc.read()) }}) {
@@ -154,7 +157,9 @@ type unread struct {
 }
 
 // documents ends after an error.
-func (r *Reader) documents(in Input, definitions func() vela.Definitions) iter.Seq2[unread, error] {
+func (r *Reader) documents(
+	in Input, adapters operator.Adapters, definitions func() vela.Definitions,
+) iter.Seq2[unread, error] {
 	return func(yield func(unread, error) bool) {
 		if read, limit := wholeFileReader(in); read != nil {
 			src, err := r.ReadAtMost(in, limit)
@@ -172,9 +177,9 @@ func (r *Reader) documents(in Input, definitions func() vela.Definitions) iter.S
 				yield(unread{}, errors.Join(from.Close(), err))
 				return
 			}
-			next := &Document{Input: in, Document: doc}
+			next := &Document{Input: in, Document: doc, definitions: follow.Definitions{Adapters: adapters}}
 			if vela.MayHoldApplication(doc.Text) {
-				next.definitions = definitions()
+				next.definitions.Vela = definitions()
 			}
 			read := next.parse
 			if in.topology != "" && cmp.Or(run.Advance(doc), in.topology) != in.topology {

@@ -16,6 +16,7 @@ import (
 	"github.com/topospread/topospread/internal/manifest"
 	"github.com/topospread/topospread/internal/manifest/files"
 	"github.com/topospread/topospread/internal/render"
+	"github.com/topospread/topospread/internal/render/operator"
 	"github.com/topospread/topospread/internal/render/vela"
 )
 
@@ -84,6 +85,8 @@ type Reader struct {
 	known       []Input
 	definitions map[string][]*vela.Definition
 	kubeMinor   int
+	// adapterIn has the adapter in each file of CUE that has been read, or nil, by the file's name.
+	adapterIn map[string]*operator.Adapter
 	// unlisted is what kubectl was not allowed to list.
 	unlisted []Omission
 }
@@ -106,6 +109,7 @@ func NewReader(stdin io.Reader, quotes bool) *Reader {
 		dumps:       map[string]Dump{},
 		profiles:    map[string]Profiles{},
 		definitions: map[string][]*vela.Definition{},
+		adapterIn:   map[string]*operator.Adapter{},
 	}
 }
 

@@ -108,11 +108,13 @@ func Check(objects []runtime.Object, opts Options) ([]Finding, error) {
 	subjects := make([]Subject, 0, len(objects))
 	var related []runtime.Object
 	var findings []Finding
+	isSuperseded := workload.Superseded(objects)
 	for i, obj := range objects {
 		w, isWorkload, err := workload.Of(obj)
 		switch {
 		case err != nil:
 			return nil, fmt.Errorf("object %d: %w", i, err)
+		case isSuperseded(obj):
 		case isWorkload:
 			subjects = append(subjects, Subject{
 				Object: obj, Constraints: w.Constraints(), Path: string(w.Kind.Constraints()),

@@ -101,7 +101,7 @@ func outcomesOf(w check.Judged) []Outcome {
 func outcomeOf(w *inventory.Deployed, o check.Result) Outcome {
 	out := Outcome{
 		Check: Check(o.Check), Verdict: Verdict(o.Verdict()), Severity: o.Severity(), Reason: o.Reason(),
-		Cause: o.Trouble(w).ID, Grade: Grade(o.Grade()),
+		Cause: o.Trouble(w).ID, Cure: o.OwnCure(w), Grade: Grade(o.Grade()),
 		Exhaustive: o.Verdict() != check.Unknown && !o.IsSampled(), Steps: []string{}, Replay: []string{},
 	}
 	if f := o.Failure; out.Verdict == Fails {

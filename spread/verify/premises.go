@@ -44,6 +44,11 @@ func assumptionsOn(w check.Judged) (assumed []string) {
 	for _, what := range w.Unmodeled {
 		assumed = append(assumed, "no harm comes of what is not modeled: "+what)
 	}
+	if adapted := w.Source.Adapted; adapted != nil {
+		for _, what := range adapted.Assumes {
+			assumed = append(assumed, phrase.Printable(what))
+		}
+	}
 	if w.Source.IsPaused {
 		assumed = append(assumed, "KEDA holds it at "+phrase.Count(w.Source.Replicas, "replica")+
 			" for as long as its ScaledObject has the annotation "+inventory.PausedReplicasAnnotation)

@@ -165,6 +165,8 @@ type Outcome struct {
 	Reason   string        `json:"reason,omitempty"`
 	// Cause is a word for the kind of reason, such as "one-replica" or "no-budget". Later releases may add more.
 	Cause string `json:"cause,omitempty"`
+	// Cure is set where the usual cure of that cause does not fit, as for an operator's resource.
+	Cure string `json:"cure,omitempty"`
 
 	// Steps lead from the deployment to the failure, as [sim.ParseStep] reads them. Story tells them in sentences.
 	Steps []string `json:"steps"`

@@ -45,19 +45,25 @@ func Isolate(t *testing.T, flags ...string) bool {
 	return false
 }
 
+// prepareFor makes sure that a controller can listen only on loopback, and installs the CRDs that lie beside it.
+func (cp *ControlPlane) prepareFor(t *testing.T, name string) {
+	t.Helper()
+	for _, link := range fixture.Must(net.Interfaces())(t) {
+		if link.Flags&net.FlagUp != 0 && link.Flags&net.FlagLoopback == 0 {
+			t.Fatalf("%s would listen on %s", name, link.Name)
+		}
+	}
+	program.Require(t, name)
+	crds := fixture.Must(exec.LookPath(name))(t) + "-crds"
+	cp.Kubectl(t, "apply", "--server-side", "--filename", crds)
+	cp.Kubectl(t, "wait", "--for=condition=Established", "--timeout=2m", "--filename", crds)
+}
+
 // StartKarpenter starts it with its kwok provider, which has one type of instance: 2 CPUs, in zone-a to zone-c.
 // Its ports cannot be bound to an address, so the test must be in [Isolate].
 func (cp *ControlPlane) StartKarpenter(t *testing.T) {
 	t.Helper()
-	for _, link := range fixture.Must(net.Interfaces())(t) {
-		if link.Flags&net.FlagUp != 0 && link.Flags&net.FlagLoopback == 0 {
-			t.Fatalf("Karpenter would listen on %s", link.Name)
-		}
-	}
-	program.Require(t, "karpenter")
-	crds := fixture.Must(exec.LookPath("karpenter"))(t) + "-crds"
-	cp.Kubectl(t, "apply", "--server-side", "--filename", crds)
-	cp.Kubectl(t, "wait", "--for=condition=Established", "--timeout=2m", "--filename", crds)
+	cp.prepareFor(t, "karpenter")
 
 	var offerings []string
 	for _, zone := range []string{"zone-a", "zone-b", "zone-c"} {

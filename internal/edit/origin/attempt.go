@@ -16,10 +16,11 @@ import (
 	"github.com/topospread/topospread/internal/render"
 	"github.com/topospread/topospread/internal/render/flux"
 	"github.com/topospread/topospread/internal/render/kustomize"
+	"github.com/topospread/topospread/internal/source"
 )
 
 // listAttempts has, for each slot, the ways to write a list there.
-func listAttempts(o render.Resource, list []corev1.TopologySpreadConstraint, files *render.Files) (attempts []attempt) {
+func listAttempts(o render.Resource, list []corev1.TopologySpreadConstraint, files *render.Files) []attempt {
 	kind := decode.WorkloadKind(o.Object)
 	built := decode.Constraints(o.Node.At(kind.Constraints()), decode.Kubernetes).Constraints
 	whole := func(written *manifest.Node) *manifest.Node {
@@ -45,7 +46,23 @@ func listAttempts(o render.Resource, list []corev1.TopologySpreadConstraint, fil
 		withVariables := func(written *manifest.Node) *manifest.Node { return o.AsWritten(differences(written)) }
 		updates = slices.Insert(updates, 0, withVariables)
 	}
-	for _, slot := range o.Slots(kind.Constraints()) {
+	return inSlots(o.Slots(kind.Constraints()), updates, files)
+}
+
+// resourceAttempts has, for each slot, the ways to write the list that gives an operator's workloads the wanted ones.
+func resourceAttempts(o source.BuiltWorkload, wanted render.Lists, files *render.Files) []attempt {
+	edits, _ := o.Expansion.Edits(wanted)
+	i := slices.IndexFunc(edits, func(e manifest.Edit) bool { return e.Path == o.Path.Join(o.Made.ListPath) })
+	if i < 0 {
+		return nil
+	}
+	withVariables := func(*manifest.Node) *manifest.Node { return o.AsWritten(edits[i].Value) }
+	asBuilt := func(*manifest.Node) *manifest.Node { return edits[i].Value }
+	return inSlots(o.Slots(o.Made.ListPath), []render.Update{withVariables, asBuilt}, files)
+}
+
+func inSlots(slots []render.Slot, updates []render.Update, files *render.Files) (attempts []attempt) {
+	for _, slot := range slots {
 		if !files.Has(slot.File) {
 			continue
 		}

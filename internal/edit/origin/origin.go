@@ -62,6 +62,8 @@ type writer struct {
 	changes []*Change
 	built   rendering
 	outside *follow.Outside
+	// workloads has those of each build that has been looked at.
+	workloads map[*render.Build][]source.BuiltWorkload
 	// volatile is nil until it is needed.
 	volatile map[buildKey][]difference
 }
@@ -71,7 +73,7 @@ type writer struct {
 func Write(
 	ctx context.Context, r *source.Reader, inputs []source.Input, files *render.Files, changes []*Change,
 ) *render.Files {
-	w := &writer{reader: r, changes: changes}
+	w := &writer{reader: r, changes: changes, workloads: map[*render.Build][]source.BuiltWorkload{}}
 	for _, in := range inputs {
 		if in.Plan != nil && !slices.Contains(w.plans, in.Plan) {
 			w.plans = append(w.plans, in.Plan)
@@ -101,14 +103,30 @@ func (w *writer) next(change *Change) attempt {
 	if !isThere {
 		return nil
 	}
-	attempts := listAttempts(o, change.List, w.built.files)
-	if change.Budget != nil {
-		attempts = budgetAttempts(o, change.Budget)
+	var attempts []attempt
+	switch {
+	case change.Budget != nil:
+		attempts = budgetAttempts(o.Resource, change.Budget)
+	case o.Expansion.IsOfOperator:
+		attempts = resourceAttempts(o, w.wantedOf(o.Expansion), w.built.files)
+	default:
+		attempts = listAttempts(o.Resource, change.List, w.built.files)
 	}
 	if change.tried >= len(attempts) {
 		return nil
 	}
 	return attempts[change.tried]
+}
+
+// wantedOf returns the lists that the changes give to the workloads of one operator's resource.
+func (w *writer) wantedOf(expansion *render.Expansion) render.Lists {
+	wanted := render.Lists{}
+	for _, change := range w.changes {
+		if o, isThere := w.built.find(change.Ref); isThere && o.Expansion == expansion && change.Budget == nil {
+			wanted[o.Made] = change.List
+		}
+	}
+	return wanted
 }
 
 // try makes the next attempt of each change. Rendering is slow, so it makes them all at once, and parts them only if

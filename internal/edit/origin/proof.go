@@ -2,16 +2,11 @@ package origin
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
-	apiequality "k8s.io/apimachinery/pkg/api/equality"
-
 	"github.com/topospread/topospread/internal/kube/fieldpath"
 	"github.com/topospread/topospread/internal/manifest"
-	"github.com/topospread/topospread/internal/manifest/decode"
 	"github.com/topospread/topospread/internal/render"
 	"github.com/topospread/topospread/internal/render/follow"
 	"github.com/topospread/topospread/internal/render/kustomize"
@@ -24,6 +19,8 @@ type rendering struct {
 	builds map[buildKey]*render.Build
 	// byID maps an ID to one of the builds that have it. Builds of several plans can share an ID.
 	byID map[string]*render.Build
+	// workloadsOf returns those of a build.
+	workloadsOf func(*render.Build) []source.BuiltWorkload
 }
 
 type buildKey struct {
@@ -32,7 +29,7 @@ type buildKey struct {
 }
 
 func (w *writer) render(ctx context.Context, files *render.Files, repeat int) rendering {
-	all := rendering{files, map[buildKey]*render.Build{}, map[string]*render.Build{}}
+	all := rendering{files, map[buildKey]*render.Build{}, map[string]*render.Build{}, w.workloadsOf}
 	for i, plan := range w.plans {
 		for _, b := range w.reader.Follow(ctx, plan, files, repeat) {
 			key := buildKey{i, b.ID()}
@@ -43,13 +40,21 @@ func (w *writer) render(ctx context.Context, files *render.Files, repeat int) re
 	return all
 }
 
-func (r rendering) find(ref source.Ref) (o render.Resource, isThere bool) {
+// workloadsOf works out a build's workloads only once, since that may take adapters.
+func (w *writer) workloadsOf(b *render.Build) []source.BuiltWorkload {
+	if _, isKnown := w.workloads[b]; !isKnown {
+		w.workloads[b] = w.reader.WorkloadsOf(b)
+	}
+	return w.workloads[b]
+}
+
+func (r rendering) find(ref source.Ref) (o source.BuiltWorkload, isThere bool) {
 	b := r.byID[ref.Input()]
 	if b == nil {
 		return o, false
 	}
-	for _, o := range b.Objects() {
-		if decode.WorkloadKind(o.Object) != nil && source.RefOfBuilt(b, o.Object) == ref {
+	for _, o := range r.workloadsOf(b) {
+		if o.Ref == ref {
 			return o, true
 		}
 	}
@@ -62,9 +67,7 @@ func (r rendering) has(change *Change) bool {
 		return false
 	}
 	if change.Budget == nil {
-		list := decode.Constraints(o.Node.At(decode.WorkloadKind(o.Object).Constraints()), decode.Kubernetes)
-		return len(list.ShapeFaults()) == 0 &&
-			apiequality.Semantic.DeepEqual(sorted(list.Constraints), sorted(change.List))
+		return o.Made.Constraints().Is(change.List)
 	}
 	for _, b := range o.Build.Chain() {
 		if slices.ContainsFunc(b.Objects(), func(other render.Resource) bool { return isBudgetOf(other, o, change) }) {
@@ -77,14 +80,7 @@ func (r rendering) has(change *Change) bool {
 		func(other render.Resource) bool { return isBudgetOf(other, o, change) })
 }
 
-// sorted is for a chart that takes a map, and so has its own order. The order means nothing to the scheduler.
-func sorted(list []corev1.TopologySpreadConstraint) []corev1.TopologySpreadConstraint {
-	return slices.SortedFunc(slices.Values(list), func(a, b corev1.TopologySpreadConstraint) int {
-		return cmp.Or(cmp.Compare(a.TopologyKey, b.TopologyKey), cmp.Compare(a.WhenUnsatisfiable, b.WhenUnsatisfiable))
-	})
-}
-
-func isBudgetOf(budget, workload render.Resource, change *Change) bool {
+func isBudgetOf(budget render.Resource, workload source.BuiltWorkload, change *Change) bool {
 	isThere := budget.Build == nil || budget.Build.Cluster == workload.Build.Cluster
 	return isThere && budget.Kind == "PodDisruptionBudget" && budget.Namespace() == workload.Namespace() &&
 		manifest.Equal(budget.Node.Get("spec"), change.Budget.Get("spec"))
@@ -177,8 +173,17 @@ func (r rendering) explains(change *Change, d difference) bool {
 	if !isThere || change.Budget != nil {
 		return isThere && d.path == "" && slices.Contains(o.Build.Chain(), d.Build) && isBudgetOf(d.Resource, o, change)
 	}
-	isOwn := source.RefOfBuilt(d.Build, d.Object) == change.Ref
-	return isOwn && d.path.Within(decode.WorkloadKind(o.Object).Constraints()) && r.has(change)
+	isOwn := d.Build.ID() == o.Build.ID() && d.String() == o.String()
+	return isOwn && d.isOnlyIn(o.Made.ListPath) && r.has(change)
+}
+
+// isOnlyIn reports whether a difference is in the value at a path, or is new maps that hold nothing but that value.
+func (d difference) isOnlyIn(path fieldpath.Path) bool {
+	if d.path == "" || !path.Within(d.path) || path == d.path {
+		return d.path != "" && d.path.Within(path)
+	}
+	holder := d.Node.At(d.path)
+	return len(holder.Entries()) == 1 && difference{d.Resource, d.path.Child(holder.Fields[0].Key.Text)}.isOnlyIn(path)
 }
 
 // isVolatile reports whether the same files give such a difference too, as they do for a chart that makes up

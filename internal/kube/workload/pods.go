@@ -32,6 +32,8 @@ type Pods struct {
 	HasManualSelector bool
 	// IsRollout says that an Argo Rollout makes the pods.
 	IsRollout bool
+	// Adapted is set if an operator makes the pods, as an adapter says.
+	Adapted *Adapted
 }
 
 // RolloutKind is the kind of an Argo Rollout, and RolloutHashLabel is to it what pod-template-hash is to a Deployment.
@@ -122,7 +124,7 @@ func (p Pods) PodsHave(key string) bool {
 // ControllerAdds reports whether the controller gives the pods a label.
 func (p Pods) ControllerAdds(key string) bool {
 	return slices.Contains(p.Kind.SharedLabels, key) || slices.Contains(p.Kind.PerPodLabels, key) ||
-		p.IsRollout && key == RolloutHashLabel
+		p.IsRollout && key == RolloutHashLabel || p.Adapted != nil && slices.Contains(p.Adapted.OtherLabels, key)
 }
 
 // IsEmpty reports whether a selector is absent or has no requirements.

@@ -24,7 +24,7 @@ type Workload struct {
 	// Typed is the object as its API type. For a custom kind it is a Deployment with the fields that they share.
 	Typed runtime.Object
 	Meta  metav1.Object
-	// KindName is Kind.Name, or a custom kind's own.
+	// KindName is Kind.Name, a custom kind's own, or that of the operator's resource that the workload is made of.
 	KindName string
 }
 
@@ -79,6 +79,9 @@ func Of(obj runtime.Object) (w Workload, ok bool, err error) {
 		w.IsRollout = w.KindName == RolloutKind
 	}
 	w.Meta, _ = w.Typed.(metav1.Object)
+	if w.Adapted = AdaptedOf(w.Meta); w.Adapted != nil {
+		w.KindName = w.Adapted.Kind
+	}
 	w.KindName = cmp.Or(w.KindName, w.Kind.Name)
 	return w, true, nil
 }

@@ -1,7 +1,11 @@
 package decode
 
 import (
+	"cmp"
+	"slices"
+
 	corev1 "k8s.io/api/core/v1"
+	apiequality "k8s.io/apimachinery/pkg/api/equality"
 
 	"github.com/topospread/topospread/internal/kube/fieldpath"
 	"github.com/topospread/topospread/internal/manifest"
@@ -46,4 +50,16 @@ func updatedEntry(written *manifest.Node, old corev1.TopologySpreadConstraint, w
 		}
 	}
 	return written
+}
+
+// Is reports whether a list was read whole and has just some constraints. Their order means nothing to the scheduler,
+// and a chart that takes a map has its own.
+func (l List) Is(constraints []corev1.TopologySpreadConstraint) bool {
+	return len(l.ShapeFaults()) == 0 && apiequality.Semantic.DeepEqual(sorted(l.Constraints), sorted(constraints))
+}
+
+func sorted(list []corev1.TopologySpreadConstraint) []corev1.TopologySpreadConstraint {
+	return slices.SortedFunc(slices.Values(list), func(a, b corev1.TopologySpreadConstraint) int {
+		return cmp.Or(cmp.Compare(a.TopologyKey, b.TopologyKey), cmp.Compare(a.WhenUnsatisfiable, b.WhenUnsatisfiable))
+	})
 }

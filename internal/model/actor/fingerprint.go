@@ -87,6 +87,10 @@ func namelessWorkload(w inventory.Deployed) inventory.Deployed {
 	w.Meta.SetNamespace("")
 	w.Meta.SetLabels(nil)
 	clear(w.Labels)
+	if w.Adapted != nil { // the rest is names and words; the demand is in the scenario's fingerprint
+		delete(w.Meta.GetAnnotations(), workload.AdaptedAnnotation)
+		w.Adapted = &workload.Adapted{OtherLabels: w.Adapted.OtherLabels}
+	}
 	if pods, _ := workload.PodsOf(w.Typed); pods.Selector != nil { // it had pods before
 		*pods.Selector = metav1.LabelSelector{}
 	}

@@ -86,7 +86,7 @@ func New(config Config) *World {
 	w := &World{shared: m, states: make([]ownerState, len(config.Workloads))}
 	for i, wl := range config.Workloads {
 		o := &owner{Deployed: wl, shared: m, index: i, templates: map[templateKey]*model.Template{}}
-		o.set, _ = wl.Typed.(*appsv1.StatefulSet)
+		o.set = wl.AsMade()
 		m.owners = append(m.owners, o)
 		w.states[i] = ownerState{replicas: wl.Replicas}
 	}
@@ -144,7 +144,7 @@ func (o *owner) template(revision, ordinal int) *model.Template {
 		}
 	}
 	if o.hasPerPodLabels {
-		labels[appsv1.StatefulSetPodNameLabel] = fmt.Sprint(o.Meta.GetName(), "-", ordinal)
+		labels[appsv1.StatefulSetPodNameLabel] = fmt.Sprint(o.set.Name, "-", ordinal)
 		labels[appsv1.PodIndexLabel] = strconv.Itoa(ordinal)
 	}
 	spec := *o.Spec

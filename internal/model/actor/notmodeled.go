@@ -43,6 +43,10 @@ const (
 	Deletions
 	// BudgetScope is which of the pods a PodDisruptionBudget selects.
 	BudgetScope
+	// Switchovers is whether an operator frees a pod that a budget holds.
+	Switchovers
+	// Replacements is whether all pods come back after they were all deleted.
+	Replacements
 	// Evictions is whether a drain may take a pod.
 	Evictions
 	// PassingChecks are all in doubt, since the cluster shows a problem that the model does not have.
@@ -59,6 +63,8 @@ var notModeled = []struct {
 	what    func(w *World, o *owner) string
 }{
 	{Everything, unknownInput},
+	{Everything, unknownCount},
+	{Placement, operatorsLabel},
 	{Placement, when(hasOtherScheduler, "another scheduler, taken to act as the default one")},
 	{Placement, when(needsNamespaceLabels, "the labels of namespaces that are not in the input")},
 	{Placement, when(hasRuntimeClass, "a runtime class")},
@@ -81,12 +87,16 @@ var notModeled = []struct {
 	{Rollouts, when(isCustom, "a custom controller's strategy, taken to be a Deployment's")},
 	{Rollouts, when(recreatesSet,
 		"a StatefulSet's strategy Recreate, which is behind a gate and takes all pods at once")},
+	{Rollouts, when(isBareWithClaims, "a custom controller's strategy, taken to be a StatefulSet's")},
+	{Rollouts, operatorsRollout},
 	{Surge, quotaInRollout},
 	{Handover, unseenClaimInRollout},
 	{Deletions, deletionAtDeadline},
 	{BudgetScope, partialBudget},
+	{Switchovers, operatorsBudget},
 	{Evictions, unexplainedBudgetStatus},
 	{PassingChecks, unexplainedClusterState},
+	{Replacements, orderOfReplacements},
 	{PendingPods, when(mayPreempt, "preemption of pods with a lower priority")},
 	{PendingPods, when(hasUnmodeledAutoscaler, "the nodes that its cluster-autoscaler may add; give --autoscaled")},
 	{RunningPods, when(hasDescheduler,

@@ -28,8 +28,12 @@ func (s *sorter) adopt(inForeground int) {
 		}
 		byID[w.ID()] = w
 	}
+	adapted := s.adaptedByOwner()
 	for i, set := range s.pods.All {
 		id := workload.NewID(set.Owner.Kind, set.Owner.Namespace, set.Owner.Name)
+		if w := adapted.find(id, set); w != nil {
+			id = w.ID()
+		}
 		if byID[id] == nil {
 			byID[id] = &Deployed{Index: -1, IsBackground: i >= inForeground}
 			s.Workloads = append(s.Workloads, byID[id])
@@ -41,6 +45,8 @@ func (s *sorter) adopt(inForeground int) {
 			w.Workload = workloadOf(w.Running)
 		}
 		if len(w.Running) > 0 {
+			s.numberBarePods(w)
+			w.contradictions = w.contradiction()
 			w.learnFromPods()
 		}
 	}
@@ -53,6 +59,10 @@ func workloadOf(sets []*PodSet) workload.Workload {
 	isOwnersKind := func(k *workload.Kind) bool { return k.Name == newest.Owner.Kind }
 	if i := slices.IndexFunc(workload.Kinds, isOwnersKind); i >= 0 {
 		kind = workload.Kinds[i]
+	}
+	claimTemplates, policy := newest.claimTemplates, appsv1.PodManagementPolicyType("")
+	if own := ownClaimTemplates(sets); len(own) > 0 { // only a StatefulSet's pods each keep their own claims
+		kind, claimTemplates, policy = workload.StatefulSet, own, appsv1.ParallelPodManagement
 	}
 	meta := metav1.ObjectMeta{Namespace: newest.Owner.Namespace, Name: newest.Owner.Name}
 	template := corev1.PodTemplateSpec{
@@ -68,7 +78,8 @@ func workloadOf(sets []*PodSet) workload.Workload {
 	switch kind {
 	case workload.StatefulSet:
 		obj = &appsv1.StatefulSet{ObjectMeta: meta, Spec: appsv1.StatefulSetSpec{
-			Replicas: replicas, Selector: selector, Template: template, VolumeClaimTemplates: newest.claimTemplates,
+			Replicas: replicas, Selector: selector, Template: template,
+			VolumeClaimTemplates: claimTemplates, PodManagementPolicy: policy,
 		}}
 	case workload.DaemonSet:
 		obj = &appsv1.DaemonSet{ObjectMeta: meta, Spec: appsv1.DaemonSetSpec{Selector: selector, Template: template}}

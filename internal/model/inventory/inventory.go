@@ -74,6 +74,8 @@ type Deployed struct {
 	// Both are unset if it has none.
 	asRead      workload.Workload
 	addedLabels map[string]string
+	// contradictions are between its running pods and its adapter.
+	contradictions []workload.Unknown
 }
 
 // IDs returns the ID of each workload.
@@ -164,7 +166,11 @@ func OfRelated(objects []runtime.Object) *Inventory {
 // New sorts objects, typed or unstructured. running are further pods, whose workloads stay in the background.
 func New(objects []runtime.Object, running []corev1.Pod) (*Inventory, error) {
 	s := newSorter()
+	isSuperseded := workload.Superseded(objects)
 	for i, obj := range objects {
+		if isSuperseded(obj) {
+			continue
+		}
 		if err := s.add(i, obj); err != nil {
 			return nil, fmt.Errorf("object %d: %w", i, err)
 		}
@@ -173,11 +179,11 @@ func New(objects []runtime.Object, running []corev1.Pod) (*Inventory, error) {
 	for i := range running {
 		s.pods.Add(&running[i])
 	}
-	s.Storage = model.NewStorage(s.withUnbindableClaims())
 	s.hasAllVolumes = s.showsAllVolumes()
 	s.resolveRollouts()
 	s.applyLimitRanges()
 	s.adopt(inForeground)
+	s.Storage = model.NewStorage(s.withUnbindableClaims())
 	s.addFaultsOfRelated()
 	for _, w := range s.Workloads {
 		s.SetReplicas(w)

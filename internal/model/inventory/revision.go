@@ -55,13 +55,14 @@ func (w *Deployed) IsOutdated(set *PodSet) bool {
 }
 
 // differs looks at what admission leaves alone, or only adds to, and what cannot be resized.
+// An adapter does not know the images.
 func (s *PodSet) differs(w workload.Workload) bool {
 	if len(s.Spec.Containers) == 0 {
 		return false // too little is known of them
 	}
 	for _, wanted := range w.Spec.Containers {
 		i := slices.IndexFunc(s.Spec.Containers, named(wanted.Name))
-		if i < 0 || s.Spec.Containers[i].Image != wanted.Image && !s.wasChanged {
+		if i < 0 || s.Spec.Containers[i].Image != wanted.Image && !s.wasChanged && w.Adapted == nil {
 			return true
 		}
 	}

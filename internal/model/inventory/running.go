@@ -51,6 +51,8 @@ type PodSet struct {
 	// DeletionCost is higher for the pods that a ReplicaSet would rather keep.
 	DeletionCost int32
 
+	// claimsOfPods is for bare pods, by the name of the pod and of the volume.
+	claimsOfPods   map[string]map[string]string
 	claimTemplates []corev1.PersistentVolumeClaim
 	created        time.Time // of the newest
 	// isCurrent says that they are of their workload's template as it was read.
@@ -67,10 +69,16 @@ type Member struct {
 	IsReady, IsTerminating bool
 	// IsUnschedulable says that the scheduler has found no node for it.
 	IsUnschedulable bool
+
+	// place, counted from 1, is set for a bare pod that a StatefulSet stands for.
+	place int
 }
 
 // Ordinal returns the number that ends a StatefulSet's pod's name.
 func (m Member) Ordinal() int {
+	if m.place > 0 {
+		return m.place - 1
+	}
 	ordinal, _ := strconv.Atoi(m.Name[strings.LastIndex(m.Name, "-")+1:])
 	return ordinal
 }
@@ -153,6 +161,12 @@ func (s *PodSet) add(pod *corev1.Pod) {
 	s.refusesDisruption = s.refusesDisruption || pool.RefusesDisruption(pod.Annotations)
 	if pod.CreationTimestamp.After(s.created) {
 		s.created = pod.CreationTimestamp.Time
+	}
+	if s.isBare() {
+		if s.claimsOfPods == nil {
+			s.claimsOfPods = map[string]map[string]string{}
+		}
+		s.claimsOfPods[pod.Name] = claimsByVolume(&pod.Spec)
 	}
 	member := Member{
 		Name:          pod.Name,

@@ -46,7 +46,7 @@ func ProvenanceOf(meta metav1.Object) (p Provenance) {
 
 // Unknowns returns those of a workload, of its autoscaler and of its PodDisruptionBudgets, each once.
 func (inv *Inventory) Unknowns(w *Deployed) (unknowns []workload.Unknown) {
-	all := slices.Concat(ProvenanceOf(w.Meta).Unknowns, inv.autoscalerUnknowns[w.ID()])
+	all := slices.Concat(ProvenanceOf(w.Meta).Unknowns, inv.autoscalerUnknowns[w.ID()], w.contradictions)
 	for _, budget := range inv.Budgets[w.Namespace()] {
 		if own := ProvenanceOf(budget).Unknowns; len(own) > 0 && Selects(budget, w) {
 			all = append(all, own...)

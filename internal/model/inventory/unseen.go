@@ -25,7 +25,8 @@ func (inv *Inventory) MayHaveUnseenVolumes(w *Deployed) bool {
 	if !w.HasClaims() || inv.hasAllVolumes {
 		return false
 	}
-	set, isSet := w.Typed.(*appsv1.StatefulSet)
+	set := w.AsMade()
+	isSet := set != nil
 	isOnNode := map[int]bool{}
 	for _, pods := range w.Running {
 		for _, pod := range pods.Members {

@@ -1,5 +1,5 @@
-// Package evaluate runs users' code: the CUE of parameter files and of KubeVela's definitions, and the Go templates
-// of Argo CD's ApplicationSets.
+// Package evaluate runs users' code: the CUE of parameter files, of KubeVela's definitions and of adapters for
+// operators, and the Go templates of Argo CD's ApplicationSets.
 //
 // Only plain data goes in and comes out, so that a command can have another process do the work. Neither language can
 // be stopped, or held to a limit on memory.
@@ -24,12 +24,15 @@ type request struct {
 	IsTemplate bool
 	// GoTemplate is set if Source is one, and not CUE.
 	GoTemplate *goTemplate
+	// Adapter is set if Source is one.
+	Adapter *adapterRequest
 }
 
 type answer struct {
 	Data     *manifest.Node
 	Template Result
 	Text     string
+	Shape    *Shape
 	Err      *manifest.Error
 }
 
@@ -67,6 +70,9 @@ func runHere(r request) answer {
 func (r request) evaluate() (a answer) {
 	if r.GoTemplate != nil {
 		return r.GoTemplate.fill(r.Source)
+	}
+	if r.Adapter != nil {
+		return r.Adapter.evaluate(r.Source)
 	}
 	if r.IsTemplate {
 		return answer{Template: evaluateTemplate(r.Source)}

@@ -10,6 +10,7 @@ import (
 	"github.com/topospread/topospread/internal/render/flux"
 	"github.com/topospread/topospread/internal/render/helm"
 	"github.com/topospread/topospread/internal/render/kustomize"
+	"github.com/topospread/topospread/internal/render/operator"
 	"github.com/topospread/topospread/internal/render/vela"
 )
 
@@ -31,8 +32,14 @@ type tool struct {
 	// comesLast says that it is built after the other releases, so that it knows all that its cluster has.
 	comesLast bool
 
-	// expand returns the objects that an object stands for, or nil. definitions are those among the input.
-	expand func(site manifest.Site, definitions vela.Definitions) *render.Expansion
+	// expand returns the objects that an object stands for, or nil.
+	expand func(manifest.Site, Definitions) *render.Expansion
+}
+
+// Definitions are those among the input that say what an object stands for.
+type Definitions struct {
+	Vela     vela.Definitions
+	Adapters operator.Adapters
 }
 
 // tools is the one list of them. An object that none of them knows is a plain manifest, and [render.Itself].
@@ -49,7 +56,8 @@ var tools = []tool{
 		targets: argocd.Application, isWhole: argocd.HasSource, pieces: argocd.Folders,
 	},
 	{group: argocd.Group, kind: "ApplicationSet", targets: argocd.ApplicationSet, isWhole: argocd.HasGenerators},
-	{expand: vela.Expand},
+	{expand: func(site manifest.Site, d Definitions) *render.Expansion { return vela.Expand(site, d.Vela) }},
+	{expand: func(site manifest.Site, d Definitions) *render.Expansion { return operator.Expand(site, d.Adapters) }},
 }
 
 // toolOf returns the tool that follows a release, or nil for another object.
@@ -103,7 +111,7 @@ func rootAt(f *render.Files, name string) (render.Root, bool) {
 }
 
 // Expand returns the objects that an object stands for, or nil for a plain manifest.
-func Expand(site manifest.Site, definitions vela.Definitions) *render.Expansion {
+func Expand(site manifest.Site, definitions Definitions) *render.Expansion {
 	for _, t := range tools {
 		if t.expand == nil {
 			continue

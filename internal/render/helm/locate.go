@@ -32,8 +32,7 @@ func SourceOf(text []byte) string {
 // it points to the release instead.
 func (r *Release) Locate(built render.Resource) manifest.Locator {
 	return func(path fieldpath.Path, atKey bool) (string, manifest.Position) {
-		if kind := decode.WorkloadKind(built.Object); kind != nil && path.Within(kind.Constraints()) {
-			list := kind.Constraints()
+		if list, isInList := listOf(path); isInList {
 			if place, inPlace, ok := render.WrittenIn(r.listsFor(built), built.Node.At(list), path[len(list):]); ok {
 				return place.Place(inPlace, atKey)
 			}
@@ -49,6 +48,13 @@ func (r *Release) Locate(built render.Resource) manifest.Locator {
 		inList := strings.Contains(string(path), workload.ConstraintsField)
 		return file, templatePosition(manifest.LinesOf(text), manifest.LinesOf(made.Doc.Text), at, inList)
 	}
+}
+
+// listOf returns the list of constraints that a path leads into, be that in a workload or in an operator's resource.
+func listOf(path fieldpath.Path) (list fieldpath.Path, isInList bool) {
+	holder, _, isInList := strings.Cut(string(path), "."+workload.ConstraintsField)
+	list = fieldpath.Path(holder).Child(workload.ConstraintsField)
+	return list, isInList && path.Within(list)
 }
 
 // layers returns the values that a person can read, those that win first.

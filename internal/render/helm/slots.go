@@ -10,20 +10,19 @@ import (
 	"github.com/topospread/topospread/internal/kube/fieldpath"
 	"github.com/topospread/topospread/internal/kube/workload"
 	"github.com/topospread/topospread/internal/manifest"
-	"github.com/topospread/topospread/internal/manifest/decode"
 	"github.com/topospread/topospread/internal/manifest/files"
 	"github.com/topospread/topospread/internal/render"
 )
 
-// Slots are for a workload's constraints alone. No chart says which value gives those, so this lists each that may,
+// Slots are for a list of constraints alone. No chart says which value gives one, so this lists each that may,
 // in each form that charts take them in, in the values that win.
 func (r *Release) Slots(built render.Resource, path fieldpath.Path) (slots []render.Slot) {
 	const mostTried = 8
-	kind, layers := decode.WorkloadKind(built.Object), r.layers()
+	layers := r.layers()
 	if r.Declaration != nil && !r.isPulled { // the chart's own values serve its other releases too
 		layers = layers[:len(layers)-1]
 	}
-	if kind == nil || path != kind.Constraints() || len(layers) == 0 {
+	if list, isInList := listOf(path); !isInList || path != list || len(layers) == 0 {
 		return nil
 	}
 	places := []render.Resource{layers[0]}
