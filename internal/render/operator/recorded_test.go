@@ -20,7 +20,7 @@ func TestAdaptersGiveWhatTheRealOperatorsMade(t *testing.T) {
 		}
 	}
 	for _, adapter := range operator.Embedded() {
-		if byKind[adapter.Kind] < 1 {
+		if byKind[adapter.Kind] < 16 {
 			t.Errorf("the adapter for %s is held to only %d recordings", adapter.Kind, byKind[adapter.Kind])
 		}
 	}

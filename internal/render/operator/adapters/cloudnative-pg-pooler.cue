@@ -31,7 +31,9 @@ let Labels = {
 	"app.kubernetes.io/component":  "pooler"
 	"app.kubernetes.io/managed-by": "cloudnative-pg"
 }
-let Containers = [if Spec.template.spec.containers != _|_ {Spec.template.spec.containers}, []][0]
+
+// The operator adds each of its containers that the template lacks.
+let OwnContainers = {containers: "pgbouncer", initContainers: "bootstrap-controller"}
 
 workloads: (Name): {
 	kind: "Deployment"
@@ -49,11 +51,11 @@ workloads: (Name): {
 			Labels
 		}
 		template: spec: {
-			for key, value in Spec.template.spec if key != "containers" {(key): value}
-			containers: [
-				for c in Containers {c},
-				if len([for c in Containers if c.name == "pgbouncer" {c}]) == 0 {name: "pgbouncer"},
-			]
+			for key, value in Spec.template.spec if OwnContainers[key] == _|_ {(key): value}
+			for key, own in OwnContainers
+			let Given = [if Spec.template.spec[key] != _|_ {Spec.template.spec[key]}, []][0] {
+				(key): [for c in Given {c}, if len([for c in Given if c.name == own {c}]) == 0 {name: own}]
+			}
 		}
 	}
 }
