@@ -122,6 +122,21 @@ func BenchmarkVerify(b *testing.B) {
 	}
 }
 
+// BenchmarkTextWithCures gives the processor time of the text, which searches for cures, as a ratio to that of JSON.
+func BenchmarkTextWithCures(b *testing.B) {
+	manual.BuildCommand(b, root)
+	file := program.WriteFile(b, b.TempDir(), "all.json", unlikeDeployments(b, 1000))
+	seconds := map[string]float64{}
+	for b.Loop() {
+		for _, format := range []string{"json", "text"} {
+			cmd := exec.CommandContext(b.Context(), "topospread", "verify", "--fail-on", "never", "-o", format, file)
+			fixture.Must(0, cmd.Run())(b)
+			seconds[format] += cmd.ProcessState.UserTime().Seconds()
+		}
+	}
+	b.ReportMetric(seconds["text"]/seconds["json"], "text/json")
+}
+
 func timeVerify(b *testing.B, input ...string) {
 	peak := filepath.Join(b.TempDir(), "peak")
 	args := append([]string{"-f", "%M", "-o", peak, "topospread", "verify", "--fail-on", "never", "-o", "json"}, input...)

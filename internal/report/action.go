@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/topospread/topospread/internal/text/phrase"
 	"github.com/topospread/topospread/internal/text/words"
 	"github.com/topospread/topospread/spread/diag"
 	"github.com/topospread/topospread/spread/verify"
@@ -26,8 +27,8 @@ type Action struct {
 	At diag.Diagnostic
 
 	stake stake
-	// errors are the workloads whose failure is an error.
-	errors []Workload
+	// errors are the workloads whose failure is an error, and callers the others that go down with the Workloads.
+	errors, callers []Workload
 }
 
 // maxCures is how many actions are shown with the change itself. Working that out takes a search for each.
@@ -105,12 +106,16 @@ func (r *Report) plan() (p plan) {
 		w := own[0].workload
 		isFolded := w.runsOneReplica() && stakes[w.ID] < exposed && r.Base == "" && len(r.Workloads) > few
 		isCounted := false
+		onClaim := slices.IndexFunc(own, func(f failure) bool { return f.Cause == words.OneReplicaOnClaim.ID })
 		for _, f := range own {
 			switch {
 			case f.Verdict == verify.Unknown:
 				unknown = append(unknown, f)
 			case isFolded && f.comesOfOneReplica():
 				isCounted = true
+			case onClaim >= 0 && f.comesOfOneReplica(): // its Recreate and its wait for the volume have no cure of their own
+				f.Cause, f.at = own[onClaim].Cause, own[onClaim].at
+				toCure = append(toCure, f)
 			default:
 				toCure = append(toCure, f)
 			}
@@ -125,7 +130,8 @@ func (r *Report) plan() (p plan) {
 	callers := callersIn(r.Workloads)
 	for _, alike := range byChange(toCure) {
 		a := actionOf(alike, stakes)
-		a.Sentence = r.sentenceOf(a, callers)
+		a.callers = r.callersOf(a.Workloads, callers)
+		a.Sentence = a.sentenceWith(phrase.Printable)
 		p.actions = append(p.actions, a)
 	}
 	slices.SortStableFunc(p.actions, func(a, b Action) int {

@@ -93,6 +93,32 @@ func TestOneLineOfATemplateIsOneActionWithItsPlace(t *testing.T) {
 	expectText(t, stdout, "\"file\": \"chart/pdb.yaml\",\n      \"line\": 7")
 }
 
+func TestASingleReplicaOnItsClaimIsOneActionThatComesAfterThoseWithAChange(t *testing.T) {
+	r := &report.Report{Command: report.Verify}
+	for _, name := range []string{"photos", "music"} {
+		addLast(r, name, fails(verify.SurvivesRollout, diag.Warning, "recreate"), fails(verify.SurvivesNode, diag.Warning, "one-replica-on-claim"),
+			fails(verify.Recovers, diag.Warning, "held-by-volume"))
+	}
+	addLast(r, "web", noBudget)
+	want := []string{"a node upgrade can take down web", "a rollout or a lost node can take down photos and music"}
+	if diff := cmp.Diff(want, sentencesOf(r)); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestTheLastLineCountsEveryActionThatItsCommandReaches(t *testing.T) {
+	r := &report.Report{Command: report.Verify, SuggestArgs: []string{"."}}
+	web := addLast(r, "web", noBudget)
+	web.Exposure, web.Suggestion = verify.ExposurePublic, suggestion("web")
+	for i := range 4 {
+		addLast(r, fmt.Sprint("worker", i), noBudget).At.File = "template.yaml"
+	}
+	_, stderr := printed(t, r, "text", false)
+	if !strings.HasSuffix(stderr, "One command cures up to 5 workloads: topospread suggest -w --budgets .\n") {
+		t.Errorf("stderr is:\n%s", stderr)
+	}
+}
+
 func TestEachWorkloadCountsOnceAndUnknownIsNotDown(t *testing.T) {
 	r := &report.Report{Command: report.Verify}
 	unknown := verify.Outcome{Check: verify.SurvivesZone, Verdict: verify.Unknown, Severity: diag.Warning, Cause: words.Unknown, Reason: words.Unjudged + "the value of ${N}"}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/topospread/topospread/internal/manifest"
 	"github.com/topospread/topospread/internal/text/phrase"
+	"github.com/topospread/topospread/internal/text/words"
 	"github.com/topospread/topospread/spread/diag"
 	"github.com/topospread/topospread/spread/verify"
 )
@@ -64,22 +65,40 @@ func (t Text) actionSections(page *page, r *Report, actions []Action) {
 		}
 		page.section(
 			fmt.Sprintf("### %s: %s", strings.TrimSuffix(phrase.Sentence(string(a.Severity)), "."), a.Title),
-			prose(asSentence(a.Sentence)),
+			phrase.Sentence(a.sentenceWith(code)),
 			codes(r.namesOf(a.Workloads), max(maxNames, min(len(a.errors), maxPerSection))),
 			folded("How it comes about", block("text", story.String())),
-			labelled("Cure", prose(cure.Words)),
+			cureInMarkdown(a, cure),
 			prefixed("", where, "."),
 			diffBlock(cure.Lines),
-			prose(asSentence(cure.Condition)),
+			wrappedBlock(asSentence(cure.Condition)),
 			t.callBlock("To write it:", cure.Command),
 		)
 	}
 }
 
 func (t Text) unknownSections(page *page, p plan) {
+	var b strings.Builder
 	for _, line := range t.linesOfUnknowns(p.unknowns, t.limit(maxPerSection)) {
-		page.section("**Not judged:** " + prose(line))
+		wrap(&b, "- ", line)
 	}
+	if b.Len() > 0 {
+		page.section("### Not judged", block("text", b.String()))
+	}
+}
+
+// cureInMarkdown puts words that are not the usual ones into a block, since they may have users' text.
+func cureInMarkdown(a Action, cure Cure) string {
+	if cure.Words == words.Troubles[rankOf(a.ID)].Cure || len(cure.Lines) > 0 {
+		return labelled("Cure", cure.Words)
+	}
+	return "**Cure:**\n\n" + wrappedBlock(phrase.Sentence(cure.Words))
+}
+
+func wrappedBlock(text string) string {
+	var b strings.Builder
+	wrap(&b, "", text)
+	return block("text", b.String())
 }
 
 // callBlock returns a lead and a command of topospread. It returns "" for no arguments.

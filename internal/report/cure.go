@@ -137,10 +137,14 @@ func (r *Report) oneCommand(actions []Action) (sentence string, command []string
 				flags = append(flags, flag)
 			}
 		}
-		for _, w := range a.Workloads {
-			isCured[w.ID] = true
+	}
+	// The command also reaches the later actions that have the same cause.
+	for _, a := range actions {
+		if slices.ContainsFunc(written, func(tried Action) bool { return tried.ID == a.ID }) {
+			for _, w := range a.Workloads {
+				isCured[w.ID], areAllTried = true, areAllTried && w.Suggestion != nil && len(a.Workloads) == 1
+			}
 		}
-		areAllTried = areAllTried && len(a.Workloads) == 1
 	}
 	if len(written) == 0 || len(written) == 1 && len(r.Workloads) == 1 {
 		return "", nil

@@ -58,21 +58,6 @@ func code(text string) string {
 	return fence + text + fence
 }
 
-// plainWord matches a word that is neither markup, a link, a mention, an emoji nor a reference to an issue.
-var plainWord = regexp.MustCompile(`^\(?[A-Za-z0-9]+(-[A-Za-z0-9]+|'s?)*\)?[,.;:]?$`)
-
-// prose takes a sentence of ours in which users' names stand. Each word that could be more than text becomes code.
-func prose(sentence string) string {
-	words := strings.Fields(sentence)
-	for i, word := range words {
-		if !plainWord.MatchString(word) {
-			bare := strings.TrimRight(word, ",.;")
-			words[i] = code(bare) + word[len(bare):]
-		}
-	}
-	return strings.Join(words, " ")
-}
-
 func codes(texts []string, most int) string {
 	quoted := make([]string, len(texts))
 	for i, text := range texts {

@@ -53,12 +53,13 @@ func callersIn(workloads []Workload) dependents {
 	return callers
 }
 
-// sentenceOf says what goes down and when, as in "a lost zone can take down checkout, and with it storefront".
-func (r *Report) sentenceOf(a Action, callers dependents) string {
-	names := namesInSentence(a.Workloads)
+// sentenceWith says what goes down and when, as in "a lost zone can take down checkout, and with it storefront".
+// quote marks a name.
+func (a Action) sentenceWith(quote func(string) string) string {
+	names := namesInSentence(a.Workloads, quote)
 	var events []string
 	for _, e := range survivalEvents {
-		if slices.Contains(a.Checks, e.check) && a.Workloads[0].failsFor(e.check, a.ID) {
+		if slices.Contains(a.Checks, e.check) && outcomeOf(e.check, a.Workloads[0].Checks).Verdict == verify.Fails {
 			events = append(events, e.name)
 		}
 	}
@@ -70,7 +71,11 @@ func (r *Report) sentenceOf(a Action, callers dependents) string {
 	case a.ID == words.LocalTraffic.ID:
 		return "some nodes drop the traffic for " + names
 	case len(events) > 0 && strings.HasPrefix(string(a.Example.Check), "survives-"):
-		return phrase.Or(events) + " can take down " + names + r.andWithThem(a.Workloads, callers)
+		withThem := ", and with them "
+		if len(a.Workloads) == 1 {
+			withThem = ", and with it "
+		}
+		return phrase.Or(events) + " can take down " + names + prefixed(withThem, namesInSentence(a.callers, quote), "")
 	case a.Example.Check == verify.Schedules:
 		return "pods of " + names + " can stay Pending"
 	case a.Example.Check == verify.RollsOut:
@@ -83,15 +88,11 @@ func (r *Report) sentenceOf(a Action, callers dependents) string {
 	return "the check " + string(a.Example.Check) + " fails for " + names
 }
 
-func (w Workload) failsFor(check verify.Check, cause string) bool {
-	return outcomeOf(check, w.Checks).Cause == cause
-}
-
 // namesInSentence gives the first bare names. A workload that several clusters have is named once.
-func namesInSentence(workloads []Workload) string {
+func namesInSentence(workloads []Workload, quote func(string) string) string {
 	var names []string
 	for _, namesakes := range groupBy(workloads, func(w Workload) string { return w.Name }) {
-		name := namesakes[0].Name
+		name := quote(namesakes[0].Name)
 		if namesakes[0].Exposure == verify.ExposurePublic {
 			name += " (public)"
 		}
@@ -100,8 +101,8 @@ func namesInSentence(workloads []Workload) string {
 	return phrase.Some(names, 2)
 }
 
-// andWithThem names what calls some workloads at any distance, the most exposed first. It is empty if nothing does.
-func (r *Report) andWithThem(down []Workload, callers dependents) string {
+// callersOf returns the workloads that call some others at any distance, the most exposed first.
+func (r *Report) callersOf(down []Workload, callers dependents) []Workload {
 	var ids []ID
 	for _, w := range down {
 		ids = append(ids, w.ID)
@@ -111,12 +112,9 @@ func (r *Report) andWithThem(down []Workload, callers dependents) string {
 		isImpaired[id] = true
 	}
 	if len(isImpaired) == 0 {
-		return ""
+		return nil
 	}
 	impaired := slices.DeleteFunc(slices.Clone(r.Workloads), func(w Workload) bool { return !isImpaired[w.ID] })
 	slices.SortStableFunc(impaired, func(a, b Workload) int { return mostExposedFirst(a.Exposure, b.Exposure) })
-	if len(down) == 1 {
-		return ", and with it " + namesInSentence(impaired)
-	}
-	return ", and with them " + namesInSentence(impaired)
+	return impaired
 }
