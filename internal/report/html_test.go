@@ -35,11 +35,12 @@ func lostOn(check verify.Check, node string) verify.Outcome {
 
 func TestAlikeWorkloadsShareAStoryWhosePicturesAreAlsoInWords(t *testing.T) {
 	r := &report.Report{Command: report.Verify}
-	for name, node := range map[string]string{"cart": "a1", "web": "a1", "db": "a2"} {
+	for name, node := range map[string]string{"cart": "a1", "web": "a1", "db": "ip-10-0-1-5.eu-west-1.compute.internal"} {
 		add(r, "", name, lostOn(verify.SurvivesNode, node))
 	}
 	page, _ := printed(t, r, "html", false)
 	expectText(t, page, `id="s2"`, `!id="s3"`, `aria-label="zone-a: 1 lost on a1; zone-b: no pod; 1 Pending"`, "20 other nodes", "!my apps")
+	expectText(t, page, "zone-a <b class=\"bad\">down</b>", "Pending, without a node", "<small>ip-10-0-1-5</small>")
 	page, _ = printed(t, r, "html", true)
 	expectText(t, page, "topospread simulate &#39;my apps&#39;")
 }

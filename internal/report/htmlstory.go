@@ -143,6 +143,11 @@ func troubleOf(nodes []htmlNode) string {
 
 func nodeInHTML(node verify.SceneNode) htmlNode {
 	drawn := htmlNode{Name: node.Name, Pods: podsOn(node)}
+	// A name such as ip-10-0-1-5.eu-west-1.compute.internal is told from the others by its first part.
+	const longName, tellingPart = 24, 8
+	if host, _, _ := strings.Cut(node.Name, "."); len(node.Name) > longName && len(host) >= tellingPart {
+		drawn.Name = host
+	}
 	if node.Others > 0 {
 		drawn.Name = phrase.Count(node.Others, "other node")
 	}
