@@ -107,12 +107,17 @@ func searchIsInTheURL(t *testing.T, b *browser) {
 		"PUBLIC+store":         {"shop/storefront"},
 		"survives-zone+-fails": {"shop/exporter", "shop/mailer"},
 		"drains+fails+catalog": {"shop/search"},
+		"action:1":             {"shop/checkout"},
 		"nothing":              nil,
 	} {
 		b.do(chromedp.Navigate(page + "?q=" + query))
 		if got := slices.Sorted(slices.Values(b.visible(rows))); !slices.Equal(got, want) {
 			t.Errorf("?q=%s shows %q, want %q", query, got, want)
 		}
+	}
+	b.do(chromedp.Click(chromedp.CSS(".singles a")))
+	if got := b.visible(rows); !slices.Equal(got, []string{"shop/exporter", "shop/mailer"}) {
+		t.Errorf("the link to the single replicas shows %q", got)
 	}
 }
 
@@ -188,6 +193,7 @@ func changedClusters(t *testing.T) string {
 }
 
 // With -screenshots, this test also saves the pictures by which to judge a change to the design.
+// docs/report.png is the top 712 pixels of 10-1100-top.png.
 func fitsEveryMedium(t *testing.T, b *browser) {
 	clusters := changedClusters(t)
 	for name, page := range map[string]string{
@@ -199,6 +205,7 @@ func fitsEveryMedium(t *testing.T, b *browser) {
 	} {
 		for _, width := range []int64{1100, 360} {
 			backgrounds := map[string]bool{}
+			b.emulate("screen", "light")
 			b.do(chromedp.EmulateViewport(width, 800), chromedp.Navigate(page))
 			for _, colors := range []string{"dark", "light"} {
 				b.emulate("screen", colors)
@@ -211,6 +218,7 @@ func fitsEveryMedium(t *testing.T, b *browser) {
 			if needed := evaluate[int64](b, "document.documentElement.scrollWidth"); needed > width {
 				t.Errorf("page %s needs %d pixels in a window of %d", name, needed, width)
 			}
+			b.save(fmt.Sprintf("%s-%d-top.png", name, width), chromedp.CaptureScreenshot())
 			b.do(chromedp.Click(chromedp.CSS("#workloads td button")))
 			b.save(fmt.Sprintf("%s-%d-story.png", name, width), chromedp.CaptureScreenshot())
 		}

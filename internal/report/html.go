@@ -62,7 +62,7 @@ func verdictsAsHTML(p Printer, r *Report) error {
 		page.Unread = linesOf(r.Err.Error())
 	}
 	page.htmlAnswer = t.answerInHTML(r)
-	page.Table = tableInHTML(r, page.Actions, stories)
+	page.Table = tableInHTML(r, page.htmlAnswer, stories)
 	page.Stories = stories.written
 	if stories.err != nil {
 		return stories.err

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/topospread/topospread/internal/report"
+	"github.com/topospread/topospread/internal/text/phrase"
 	"github.com/topospread/topospread/spread/diag"
 	"github.com/topospread/topospread/spread/verify"
 )
@@ -91,6 +92,16 @@ func TestAnUnknownVerdictIsNeverDrawnAsUp(t *testing.T) {
 	expectText(t, sectionOf(page, "losses"), "1 not known", "!1 up")
 }
 
+func TestAWorkloadThatKeepsAPodIsNotDrawnAsUpIfThatMayBeTooFew(t *testing.T) {
+	r := &report.Report{Command: report.Verify, Scopes: []report.ScopeResult{{ZoneLosses: []verify.ZoneLoss{{Zone: "zone-a"}}}}}
+	add(r, "", "quorum", lostOn(verify.SurvivesZone, "a1"))
+	add(r, "", "pending", fails(verify.Schedules, diag.Error, "no-node"), lostOn(verify.SurvivesZone, "a1"))
+	add(r, "", "web", lostOn(verify.SurvivesZone, "a1"))
+	r.Workloads[0].MinAvailable = "majority"
+	page, _ := printed(t, r, "html", false)
+	expectText(t, sectionOf(page, "losses"), "It takes 0 pods. 2 not known 1 up")
+}
+
 func TestTheChangesComeFirstOnThePage(t *testing.T) {
 	page, _ := printed(t, gateReport(), "html", false)
 	if first := regexp.MustCompile(`<section id="[^"]*"`).FindString(page); first != `<section id="changes"` {
@@ -106,8 +117,25 @@ func TestEveryTextOfAUserIsEscapedOnThePage(t *testing.T) {
 	r.Scopes = append(r.Scopes, report.ScopeResult{Scope: report.Scope{Cluster: awkward}, ZoneLosses: []verify.ZoneLoss{{Zone: awkward}}})
 	r.Changes[1].Differences[0].After = awkward
 	r.Accepted = []report.Accepted{{Message: awkward, File: awkward}}
+	r.Caveats, r.OldFailures, r.SuggestArgs = []string{awkward}, []string{awkward}, []string{awkward}
 	add(r, awkward, awkward, lostOn(verify.SurvivesZone, awkward))
 	r.Workloads[2].DependsOn, r.Workloads[2].Assumed = []string{"Deployment/default/" + awkward}, []string{awkward}
 	page, _ := printed(t, r, "html", true)
 	expectText(t, page, "&lt;x-y a=", "This answer is incomplete", "!<x-y", "!\u202e", "!ZgotmplZ")
+}
+
+func TestThePageOpensAsTheTextDoes(t *testing.T) {
+	r := verifyReport()
+	r.Account.NotJudged = []report.Omissions{{
+		Count: 1, Description: "release", Next: "say what it needs", Items: []report.Omission{{File: "app.yaml", Remedy: "give --source"}},
+	}}
+	text, _ := printed(t, r, "text", false)
+	page, _ := printed(t, r, "html", false)
+	sentence, _, _ := strings.Cut(text, "\n")
+	expectText(t, page, "<h1>"+sentence+"</h1>", "Events were limited.")
+	for i, a := range r.Actions() {
+		expectText(t, sectionOf(page, "actions"), fmt.Sprint(i+1, " ", phrase.Sentence(a.Sentence)), r.CureOf(a).Words)
+	}
+	expectText(t, sectionOf(page, "actions"), "topospread suggest -w")
+	expectText(t, sectionOf(page, "not-judged"), "it depends on a volume", "app.yaml; give --source")
 }

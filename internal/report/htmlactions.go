@@ -20,7 +20,11 @@ type htmlAnswer struct {
 	// LastLine says how many workloads the LastCommand cures.
 	LastLine, LastCommand string
 	NotJudged             []htmlOmission
-	IsOnMadeUpNodes       bool
+	// IsOnMadeUpNodes and Caveats say what bears on all the verdicts.
+	IsOnMadeUpNodes bool
+	Caveats         []string
+
+	singles []Workload
 }
 
 type htmlShare struct {
@@ -49,24 +53,28 @@ type htmlAction struct {
 
 type htmlOmission struct {
 	Sentence string
-	Items    htmlList
+	Lines    []string
 }
 
 // A diffLine starts with "+", "-" or a space.
-type diffLine struct{ Text string }
+type diffLine string
 
 // IsAdded reports whether the change adds the line.
-func (l diffLine) IsAdded() bool { return strings.HasPrefix(l.Text, "+") }
+func (l diffLine) IsAdded() bool { return l[0] == '+' }
 
 // IsRemoved reports whether the change removes the line.
-func (l diffLine) IsRemoved() bool { return strings.HasPrefix(l.Text, "-") }
+func (l diffLine) IsRemoved() bool { return l[0] == '-' }
 
 func (t Text) answerInHTML(r *Report) htmlAnswer {
 	plan, totals := r.plan(), totalsOf(r.Workloads)
 	answer := htmlAnswer{
 		Sentence:        cmp.Or(totals.sentence(), "No workload was judged."),
 		SingleReplicas:  lineOfSingles(plan.singles, phrase.Printable, t.limit(maxNames)),
+		singles:         plan.singles,
 		IsOnMadeUpNodes: slices.ContainsFunc(r.Workloads, func(w Workload) bool { return w.MadeUpCluster != "" }),
+	}
+	for _, caveat := range r.Caveats {
+		answer.Caveats = append(answer.Caveats, phrase.Sentence(caveat))
 	}
 	if r.Base != "" {
 		answer.Sentence = r.against(phrase.Printable) + r.summaryOfChange() + "."
@@ -82,6 +90,10 @@ func (t Text) answerInHTML(r *Report) htmlAnswer {
 		answer.NotJudged = append(answer.NotJudged, htmlOmission{Sentence: line})
 	}
 	answer.NotJudged = append(answer.NotJudged, t.omissionsInHTML(r.Account)...)
+	if len(r.OldFailures) > 0 {
+		const sentence = "What cannot be built or read, with or without this change:"
+		answer.NotJudged = append(answer.NotJudged, htmlOmission{sentence, r.OldFailures})
+	}
 	return answer
 }
 
@@ -106,13 +118,15 @@ func (t Text) actionInHTML(r *Report, a Action, number int) htmlAction {
 		IsOpen: number == 1 && !a.IsPlain || len(cure.Lines) > 0 && len(a.Example.Story) <= few,
 	}
 	for _, line := range cure.Lines {
-		action.Change = append(action.Change, diffLine{line[:1] + " " + line[1:]})
+		action.Change = append(action.Change, diffLine(phrase.Printable(line[:1]+" "+line[1:])))
 	}
 	var names []string
 	for _, w := range a.Workloads {
 		names, action.ids = append(names, r.briefNameOf(w.ID)), append(action.ids, w.ID)
 	}
-	action.Workloads = listInHTML(names, t.limit(mostNames))
+	if len(r.Workloads) > 1 {
+		action.Workloads = listInHTML(names, t.limit(mostNames))
+	}
 	if number <= t.limit(mostStories) {
 		action.Story = t.storyInHTML(a.Example)
 	}
@@ -138,12 +152,8 @@ func (t Text) omissionsInHTML(a Account) (omissions []htmlOmission) {
 		if !group.mayHidePods() {
 			continue
 		}
-		var places []string
-		for _, o := range group.Items {
-			places = append(places, joinNonEmpty(": ", placeOf(o.File, o.Line, ""), o.Object, o.Detail))
-		}
 		sentence := fmt.Sprintf("%d %s; %s.", group.Count, group.Description, group.Next)
-		omissions = append(omissions, htmlOmission{sentence, listInHTML(places, t.limit(maxPlaces))})
+		omissions = append(omissions, htmlOmission{sentence, group.lines(t.verbose)})
 	}
 	if a.Unbuilt != "" {
 		omissions = append(omissions, htmlOmission{Sentence: "--build would add what comes of " + a.Unbuilt + "."})

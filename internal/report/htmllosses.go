@@ -129,18 +129,8 @@ func zoneLossesInHTML(r *Report, scope ScopeResult, dependents dependents) htmlL
 		for _, name := range zone.DownWorkloads {
 			isDown[scope.idOf(name)] = true
 		}
-		loss := lossInHTML(workloads, dependents, nameWithoutKind, func(w Workload) fate {
-			atWorst := fateIn(w, verify.SurvivesZone)
-			switch {
-			case atWorst == notKnown:
-				return notKnown
-			case isDown[w.ID]:
-				return goesDown
-			case atWorst == notChecked:
-				return notChecked
-			}
-			return staysUp
-		})
+		fateOf := func(w Workload) fate { return fateInSimulation(w, isDown[w.ID]) }
+		loss := lossInHTML(workloads, dependents, nameWithoutKind, fateOf)
 		loss.Title, loss.Remark = "Zone "+zone.Zone+" is lost", "It takes "+phrase.Count(zone.LostPods, "pod")+"."
 		if zone.WithoutRoom > 0 {
 			loss.Remark += " The other zones lack room for " + phrase.Count(zone.WithoutRoom, "pod") + "."
@@ -150,8 +140,27 @@ func zoneLossesInHTML(r *Report, scope ScopeResult, dependents dependents) htmlL
 	return losses
 }
 
-func lossInHTML(workloads []Workload, d dependents, nameOf func(ID) string, fateOf func(Workload) fate) (loss htmlLoss) {
+// fateInSimulation returns how a workload fares when one zone is lost. The simulation only tells whether that took its
+// last pod, which does not show that it is up if it needs several, or may have had none to lose.
+func fateInSimulation(w Workload, lostLastPod bool) fate {
+	atWorst := fateIn(w, verify.SurvivesZone)
+	mayHaveNoPod := outcomeOf(verify.Schedules, w.Checks).Verdict == verify.Fails
+	switch {
+	case atWorst == notKnown:
+		return notKnown
+	case lostLastPod:
+		return goesDown
+	case atWorst != goesDown:
+		return atWorst
+	case w.MinAvailable != "1", mayHaveNoPod:
+		return notKnown
+	}
+	return staysUp
+}
+
+func lossInHTML(workloads []Workload, d dependents, nameOf func(ID) string, fateOf func(Workload) fate) htmlLoss {
 	const mostChains = 6
+	var loss htmlLoss
 	down := slices.DeleteFunc(slices.Clone(workloads), func(w Workload) bool { return fateOf(w) != goesDown })
 	var downIDs []ID
 	isDown := map[ID]bool{}

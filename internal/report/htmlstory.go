@@ -23,7 +23,7 @@ type htmlStory struct {
 	Title      string
 	Steps      []htmlStep
 	Conclusion string
-	// Key lists the kinds of pods that the steps show.
+	// Key lists the kinds of pods that the steps show on nodes.
 	Key    []htmlPods
 	Replay string
 	// IsLeftOut says that the page had no room for the steps.
@@ -79,7 +79,7 @@ func (t Text) storyInHTML(o verify.Outcome) htmlStory {
 		step := htmlStep{Sentence: sentence}
 		if i < len(o.Scenes) {
 			step.draw(o.Scenes[i])
-			story.addToKey(o.Scenes[i], step.Pending)
+			story.addToKey(o.Scenes[i])
 		}
 		story.Steps = append(story.Steps, step)
 	}
@@ -93,14 +93,12 @@ func titleOfCause(cause string) string {
 	return strings.TrimSuffix(phrase.Sentence(words.Troubles[rankOf(cause)].Title), ".")
 }
 
-func (s *htmlStory) addToKey(scene verify.Scene, pending htmlPods) {
-	all := []htmlPods{}
+func (s *htmlStory) addToKey(scene verify.Scene) {
 	for _, node := range scene.Nodes {
-		all = append(all, podsOn(node)...)
-	}
-	for _, pods := range append(all, pending) {
-		if kind := (htmlPods{Symbol: pods.Symbol, Word: pods.Word}); pods.Count > 0 && !slices.Contains(s.Key, kind) {
-			s.Key = append(s.Key, kind)
+		for _, pods := range podsOn(node) {
+			if kind := (htmlPods{Symbol: pods.Symbol, Word: pods.Word}); !slices.Contains(s.Key, kind) {
+				s.Key = append(s.Key, kind)
+			}
 		}
 	}
 }

@@ -31,7 +31,7 @@ type htmlRow struct {
 	DependsOn                htmlList
 	// ImpairedBy names the checks that something which it depends on fails, as in "upgrade, zone".
 	ImpairedBy string
-	// Actions lists the numbers of the actions that cure it, for the search.
+	// Actions lists the numbers of the actions that cure it, for the search. The single replicas have "single".
 	Actions string
 }
 
@@ -84,14 +84,17 @@ func verdictInHTML(o verify.Outcome) htmlVerdict {
 }
 
 // tableInHTML puts the workloads in the order of their first actions, and those without any last.
-func tableInHTML(r *Report, actions []htmlAction, stories *storyBook) htmlTable {
+func tableInHTML(r *Report, answer htmlAnswer, stories *storyBook) htmlTable {
 	numbers := map[ID][]string{}
 	ranks := map[ID]int{}
-	for i, action := range actions {
+	for i, action := range answer.Actions {
 		for _, id := range action.ids {
 			numbers[id] = append(numbers[id], strconv.Itoa(i+1))
-			ranks[id] = max(ranks[id], len(actions)-i)
+			ranks[id] = max(ranks[id], len(answer.Actions)-i)
 		}
+	}
+	for _, w := range answer.singles {
+		numbers[w.ID] = append(numbers[w.ID], "single")
 	}
 	workloads := r.worstFirst()
 	slices.SortStableFunc(workloads, func(a, b Workload) int { return ranks[b.ID] - ranks[a.ID] })
