@@ -109,13 +109,13 @@ func (c Change) isOfBudget() bool {
 	return slices.Contains([]ChangeKind{AddBudget, NarrowBudget, OneAtATimeBudget, EvictUnready}, c.Kind)
 }
 
-// mayFindRoom reports whether the change can cure a failure that comes of the room which other workloads take.
-func (c Change) mayFindRoom() bool {
-	return c.Kind == RollingUpdate && c.Amount == 0 ||
+// mayFindRoomFor reports whether the change can cure a check that fails for the room which other workloads take.
+func (c Change) mayFindRoomFor(name check.Name) bool {
+	return c.Kind == RollingUpdate && c.Amount == 0 && name == check.RollsOut ||
 		slices.Contains([]ChangeKind{NarrowAntiAffinity, PreferredAntiAffinity, AnyZone}, c.Kind)
 }
 
 // replacesPods reports whether the change is to the template.
 func (c Change) replacesPods() bool {
-	return c.bearsOnRoom() && !slices.Contains([]ChangeKind{MoreReplicas, RollingUpdate, Recreate}, c.Kind)
+	return c.bearsOnRoom() && !slices.Contains([]ChangeKind{MoreReplicas, UnstatedReplicas, RollingUpdate, Recreate}, c.Kind)
 }

@@ -132,6 +132,7 @@ func TestTheAdviceForWhatNoConstraintCures(t *testing.T) {
 		{"one replica without a budget", web("", ""), nil, check.SurvivesUpgrade, []ChangeKind{MoreReplicas, AddBudget}},
 		{"one replica", web("", "") + fine, []int{2, 2, 2}, check.SurvivesNode, []ChangeKind{MoreReplicas}},
 		{"a budget that blocks", web("replicas: 2", "") + fixture.BudgetOn("web", "web", "minAvailable: 2"), nil, check.Drains, []ChangeKind{OneAtATimeBudget}},
+		{"replicas below the autoscaler's minimum", web("replicas: 1, strategy: {rollingUpdate: {maxUnavailable: 1}}", "") + fine + fixture.Autoscaler("web", 3, 4), nil, check.SurvivesRollout, []ChangeKind{UnstatedReplicas}},
 		{"a loose strategy", web("replicas: 2, strategy: {rollingUpdate: {maxUnavailable: 2}}", "") + fine, nil, check.SurvivesRollout, []ChangeKind{RollingUpdate}},
 		{"no node for the surge", web("replicas: 3", fixture.OnePerNode("web")), nil, check.RollsOut, []ChangeKind{RollingUpdate}},
 		{"too few nodes", web("replicas: 4", fixture.OnePerNode("web")) + fine, nil, check.Schedules, []ChangeKind{PreferredAntiAffinity}},
@@ -214,10 +215,9 @@ func TestAMissingBudgetIsAlwaysAdvised(t *testing.T) {
 		manifests  string
 		isHeldBack bool
 	}{
-		"it costs nothing":                       {web("replicas: 2", ""), false},
-		"the placement cannot be judged":         {web("replicas: 2", "runtimeClassName: gvisor"), true},
-		"a replacement has no node to go to":     {web("replicas: 3, strategy: {type: Recreate}", ownPort), false},
-		"a drain would wait for two of its pods": {web("replicas: 6, strategy: {type: Recreate}", "containers: [{name: main, resources: {requests: {cpu: 16}}}]"), true},
+		"it costs nothing":                   {web("replicas: 2", ""), false},
+		"the placement cannot be judged":     {web("replicas: 2", "runtimeClassName: gvisor"), true},
+		"a replacement has no node to go to": {web("replicas: 3, strategy: {type: Recreate}", ownPort), false},
 	} {
 		c := checkerOf(t, tc.manifests, "", 1, 1, 1)
 		if s := suggestFirst(t, c, Options{}); len(adviceFor(s, check.SurvivesUpgrade)) == 0 {

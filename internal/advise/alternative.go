@@ -26,7 +26,7 @@ type Alternative struct {
 func (opt *optimizer) alternatives(member int) (all []Alternative) {
 	boldest := cmp.Or(opt.bolder, opt)
 	if opt.hasBolderAnswer(member) {
-		after := opt.Judge(opt.ctx, boldest.current)[member] // with any new budget
+		after := opt.judgeOnce(boldest.current)[member] // with any new budget
 		all = append(all, Alternative{
 			After: after, Changes: boldest.changes[member], NeedsCluster: opt.hold == words.HeldForUnknownCluster,
 			Price: price(opt.before[member], after),
@@ -35,7 +35,7 @@ func (opt *optimizer) alternatives(member int) (all []Alternative) {
 	}
 	isGuaranteed := outcome(boldest.now[member], check.SurvivesZone).Verdict() == check.Guaranteed
 	if c := boldest.refused[member]; c != nil && !isGuaranteed {
-		after := opt.Judge(opt.ctx, c.group)[member]
+		after := opt.judgeOnce(c.group)[member]
 		return append(all, Alternative{
 			After: after, Changes: c.changesTo(member),
 			Price: price(opt.before[member], after),

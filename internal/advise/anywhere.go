@@ -18,11 +18,12 @@ const (
 
 // regressionsAnywhere yields the verdicts that a change makes worse on each of [check.Shapes].
 // It judges a shape only once the caller asks for more.
-func (a *adviser) regressionsAnywhere(was, is group) iter.Seq[Regression] {
+func (a *adviser) regressionsAnywhere(was, is group, except []check.Name) iter.Seq[Regression] {
 	return func(yield func(Regression) bool) {
 		for _, shape := range check.Shapes {
-			on := a.On(shape, was)
-			for _, r := range regressions(on.Judge(a.ctx, was), on.Judge(a.ctx, is)) {
+			on := a.On(shape, was).Without(except)
+			after := verdicts(on.Judge(a.ctx, is))
+			for _, r := range regressions(on.Without(after.provedForAll()).Judge(a.ctx, was), after) {
 				r.Cluster = shape.Name
 				if !yield(r) {
 					return
@@ -32,9 +33,18 @@ func (a *adviser) regressionsAnywhere(was, is group) iter.Seq[Regression] {
 	}
 }
 
-func (a *adviser) firstRegression(was, is group) (_ Regression, hasOne bool) {
-	for r := range a.regressionsAnywhere(was, is) {
+func (a *adviser) firstRegression(was, is group, except []check.Name) (_ Regression, hasOne bool) {
+	for r := range a.regressionsAnywhere(was, is, except) {
 		return r, true
 	}
 	return Regression{}, false
+}
+
+func (opt *optimizer) isHeldToAnyCluster() bool { return opt.isCautious && opt.clusters == AnyCluster }
+
+// harmsElsewhere reports whether a group is worse than the current one on any of the shapes, and then rules it out.
+func (opt *optimizer) harmsElsewhere(g group) bool {
+	_, isHarmful := opt.firstRegression(opt.current, g, opt.now.beyondConstraints())
+	opt.harmful[g.key()] = isHarmful
+	return isHarmful
 }

@@ -35,7 +35,7 @@ func Compare(ctx context.Context, older, newer *check.Checker, on Clusters) ([]R
 		}
 	}
 
-	a := &adviser{Checker: newer, ctx: ctx}
+	a := newAdviser(ctx, newer, on)
 	groups := a.groups()
 	found := make([][]Regression, len(groups))
 	check.InParallel(len(groups), newer.Progress, func(i int) {
@@ -57,7 +57,7 @@ func Compare(ctx context.Context, older, newer *check.Checker, on Clusters) ([]R
 		}
 		found[i] = regressions(older.Judge(ctx, was), a.doubtingVolumes(was, newer.Judge(ctx, is)))
 		if on == AnyCluster {
-			found[i] = slices.AppendSeq(found[i], a.regressionsAnywhere(was, is))
+			found[i] = slices.AppendSeq(found[i], a.regressionsAnywhere(was, is, nil))
 		}
 		for j := range found[i] {
 			found[i][j].Changed = changed

@@ -14,7 +14,7 @@ import (
 type remedy func(opt *optimizer, member int) []Change
 
 var remedies = []remedy{
-	moreReplicas, recreate, noSurge, oneAtATime, newBudget, otherBudget, fewerTolerations, lateBinding,
+	moreReplicas, unstatedReplicas, recreate, noSurge, oneAtATime, newBudget, otherBudget, fewerTolerations, lateBinding,
 	narrowerAntiAffinity, preferredAntiAffinity, anyZone, defaultScheduler, restart,
 }
 
@@ -58,7 +58,7 @@ func (c *consultation) tryRemedies(accepts func(Advice) bool) {
 		for _, change := range c.changesBy(changesFor, c.member) {
 			options = append(options, []Change{change})
 		}
-		if advice, helps := c.mildestCure(options, accepts); helps {
+		if advice, helps := c.mildestCure(options, accepts); helps && !slices.ContainsFunc(c.given, advice.isPartOf) {
 			c.given = append(c.given, advice)
 		}
 	}
@@ -109,7 +109,7 @@ func (opt *optimizer) applied(member int, changes ...Change) (*adviser, group) {
 		}
 	})
 	replaced := checker.Replacing(opt.current[member], changed[member])
-	return &adviser{Checker: replaced, ctx: opt.ctx, clusters: opt.clusters}, changed
+	return newAdviser(opt.ctx, replaced, opt.clusters), changed
 }
 
 // cures lists a member's checks that failed and now hold. A check that holds only in a sample is not cured.
@@ -158,18 +158,32 @@ func (c *consultation) judgeAdvice(advice Advice) Advice {
 		}
 		g = g.withConstraints(c.member, usual)
 	}
-	before, after := c.judgeOnce(c.current), verdicts(changed.Judge(c.ctx, g))
+	if c.TooLargeToSearch(g) && len(c.curesOf(advice, changed.proofsOnly().Judge(c.ctx, g))) == 0 {
+		return advice
+	}
+	var unaltered []check.Name
+	if len(advice.Changes) == 1 && advice.Changes[0].Kind == AddBudget && !advice.NeedsOtherConstraints {
+		unaltered = beyondNewBudget()
+	}
+	before := c.judgeOnce(c.current)
+	after := changed.judgeExcept(unaltered, g, before)
 	advice.Price = regressions(before, after)
 	advice.proposal = proposal{opt: c.optimizer, group: g, alone: after, price: after.worsened(before)}
-	if slices.ContainsFunc(advice.Changes, Change.mayFindRoom) {
-		before = c.now // with the failures of the run of all workloads, which confirmAdvice plays again
-	}
-	advice.Cures = cures(before, after, c.member)
-	if advice.NeedsOtherConstraints && c.bolder != nil { // what other constraints cure alone is not these changes' doing
-		isCuredAnyway := func(name check.Name) bool { return holds(outcome(c.bolder.now[c.member], name)) }
-		advice.Cures = slices.DeleteFunc(advice.Cures, isCuredAnyway)
-	}
+	advice.Cures = c.curesOf(advice, after)
 	return advice
+}
+
+// curesOf lists the cures that are the doing of some advice. One of a failure that comes only with all workloads placed
+// is yet to be confirmed there.
+func (c *consultation) curesOf(advice Advice, after verdicts) []check.Name {
+	curedAlone := cures(c.judgeOnce(c.current), after, c.member)
+	return slices.DeleteFunc(cures(c.now, after, c.member), func(name check.Name) bool {
+		mayFindRoom := slices.ContainsFunc(advice.Changes, func(change Change) bool { return change.mayFindRoomFor(name) })
+		isCuredAnyway := advice.NeedsOtherConstraints && c.bolder != nil && holds(outcome(c.bolder.now[c.member], name))
+		lacksBudget := outcome(c.now[c.member], name).Failure.Mitigation == check.NoBudget &&
+			!slices.ContainsFunc(advice.Changes, Change.isOfBudget)
+		return isCuredAnyway || lacksBudget || !mayFindRoom && !slices.Contains(curedAlone, name)
+	})
 }
 
 func (opt *optimizer) fails(member int, checks ...check.Name) bool {

@@ -104,10 +104,13 @@ func (opt *optimizer) retreatIfHarmful() {
 		return
 	}
 	opt.hold = opt.objection(opt.original, opt.current)
-	if opt.clusters == AnyCluster && (opt.hold == words.Hold{} || opt.hold == words.HeldForUnknownCluster) {
-		// However many clusters are tried, there is another on which a stricter constraint leaves pods Pending.
-		opt.harm = Regression{Check: check.Schedules, Cluster: "fewer or fuller nodes"}
-		if harm, isHarmful := opt.firstRegression(opt.original, opt.current); isHarmful {
+	// However many clusters are tried, there is another on which a stricter constraint leaves pods Pending.
+	// To name one of them is worth the work only for a small group.
+	opt.harm = Regression{Check: check.Schedules, Cluster: "fewer or fuller nodes"}
+	wantsExample := opt.hold == words.HeldForUnknownCluster && !opt.TooLargeToSearch(opt.current)
+	if opt.clusters == AnyCluster && (opt.hold == words.Hold{} || wantsExample) {
+		harm, isHarmful := opt.firstRegression(opt.original, opt.current, opt.before.beyondConstraints())
+		if isHarmful {
 			opt.hold, opt.harm = words.HeldForUnknownCluster, harm
 		}
 	}

@@ -4,63 +4,13 @@ import (
 	"cmp"
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/utils/ptr"
 
 	"github.com/topospread/topospread/internal/check"
-	"github.com/topospread/topospread/internal/kube/validation"
 	"github.com/topospread/topospread/internal/model/fingerprint"
 	"github.com/topospread/topospread/internal/text/words"
 )
-
-// A candidate is a workload's group after some edits to its constraints.
-type candidate struct {
-	edits   []edit
-	group   group
-	judged  verdicts
-	score   score
-	isValid bool
-	// worsened lists the checks that it makes worse.
-	worsened []check.Name
-}
-
-func (c candidate) cost() (cost int) {
-	for _, e := range c.edits {
-		cost += e.cost
-	}
-	return cost
-}
-
-// changesTo puts the edits to one workload into words. Of a new constraint, it says only that it is added.
-func (c candidate) changesTo(member int) (changes []string) {
-	for _, e := range c.edits {
-		if e.draft.member == member && (e.setsAction || e.draft.entries[e.entry].isPresent) {
-			changes = append(changes, e.says)
-		}
-	}
-	return changes
-}
-
-// isRisky reports whether the candidate weakens what was written, or ties it to the cluster's present shape.
-func (c candidate) isRisky() bool {
-	return slices.ContainsFunc(c.edits, func(e edit) bool { return e.cost >= tyingToCluster })
-}
-
-// isBetterThan compares first the harm done, then the failures, the guarantees and the size of the change. A risk is
-// worth taking to cure a failure, but not to gain a guarantee.
-func (c candidate) isBetterThan(other candidate) bool {
-	own, others := c.score, other.score
-	switch {
-	case !c.isValid:
-		return false
-	case len(c.worsened) != len(other.worsened):
-		return len(c.worsened) < len(other.worsened)
-	case own.failures == others.failures && c.isRisky() != other.isRisky():
-		return other.isRisky()
-	}
-	return cmp.Or(own.compare(others), cmp.Compare(other.cost(), c.cost())) > 0
-}
 
 // An optimizer looks for better constraints for the workloads of one group. Its slices have an element for each member.
 type optimizer struct {
@@ -98,11 +48,17 @@ type optimizer struct {
 	hold       words.Hold
 	harm       Regression
 	isCautious bool
+	// harmful marks the groups that it has seen to do harm on another cluster.
+	harmful map[fingerprint.Key]bool
 }
 
 func (a *adviser) newOptimizer(g group) *optimizer {
-	opt := &optimizer{adviser: a, original: g, judged: map[fingerprint.Key]verdicts{}}
-	opt.before, opt.heldBack = opt.judgeOnce(g), make([]words.Hold, len(g))
+	opt := &optimizer{
+		adviser: a, original: g,
+		judged: map[fingerprint.Key]verdicts{}, harmful: map[fingerprint.Key]bool{},
+	}
+	opt.before, opt.heldBack = opt.Judge(opt.ctx, g), make([]words.Hold, len(g))
+	opt.judged[g.key()] = opt.before
 	opt.reset()
 	return opt
 }
@@ -127,13 +83,13 @@ func (opt *optimizer) mayImprove(member int) bool {
 func (opt *optimizer) judgeOnce(g group) verdicts {
 	key := g.key()
 	if opt.judged[key] == nil {
-		opt.judged[key] = opt.Judge(opt.ctx, g)
+		opt.judged[key] = opt.judgeExcept(opt.now.beyondConstraints(), g, opt.now)
 	}
 	return opt.judged[key]
 }
 
-// run improves the members until none gains, so that a second run finds nothing. It ends, since each gain raises the
-// score.
+// run improves the members until none gains, so that a second run finds nothing. It ends, since each round raises the
+// score or rules out a candidate.
 func (opt *optimizer) run() {
 	for hasGained := true; hasGained && opt.ctx.Err() == nil; {
 		hasGained = false
@@ -150,7 +106,10 @@ func (opt *optimizer) run() {
 func (opt *optimizer) improveOne(member int) bool {
 	var tried []candidate
 	for _, plan := range opt.newDraft(opt.current, member).plans() {
-		c := opt.evaluate(plan)
+		c := opt.evaluateIf(plan, func(atBest candidate) bool {
+			isFirst := len(tried) == 0 && !opt.isCautious // that one says what stands in the way of a guarantee
+			return isFirst || opt.isPromising(atBest, member)
+		})
 		if !c.isValid {
 			continue
 		}
@@ -169,6 +128,16 @@ func (opt *optimizer) improveOne(member int) bool {
 		return outcome(c.judged[member], check.SurvivesZone).Grade() == check.ProvedGivenRoom
 	})
 	return opt.takeBest(tried)
+}
+
+// isPromising reports whether a candidate may be a harmless gain, or a trade-off that is worth telling.
+func (opt *optimizer) isPromising(atBest candidate, member int) bool {
+	now, then := opt.now.score(opt.now), atBest.judged.score(opt.now)
+	if len(atBest.worsened) == 0 {
+		return then.compare(now) > 0
+	}
+	gainsZone := atBest.guaranteesZone(member) && outcome(opt.now[member], check.SurvivesZone).Grade() != check.Proved
+	return !opt.isCautious && (then.errors < now.errors || gainsZone)
 }
 
 func (c candidate) guaranteesZone(member int) bool {
@@ -207,7 +176,8 @@ func (opt *optimizer) improveTogether() bool {
 	return opt.takeBest(tried)
 }
 
-// takeBest makes the best of some candidates the current group if that is a gain, and reports whether it is.
+// takeBest makes the best of some candidates the current group if that is a gain. It reports whether there
+// is more to try.
 func (opt *optimizer) takeBest(tried []candidate) bool {
 	// Trimming takes a search for each edit, so only the most promising get it.
 	const mostTrimmed = 2
@@ -227,97 +197,12 @@ func (opt *optimizer) takeBest(tried []candidate) bool {
 		return false
 	}
 	best = opt.trim(best)
+	if opt.isHeldToAnyCluster() && opt.harmsElsewhere(best.group) {
+		return true // the next round takes the best of the others
+	}
 	opt.current, opt.now = best.group, best.judged
 	for member := range opt.changes {
 		opt.changes[member] = append(opt.changes[member], best.changesTo(member)...)
 	}
 	return true
-}
-
-// evaluate judges the group after some edits. The candidate is invalid if Kubernetes would refuse the constraints, or
-// if a cautious search objects to them.
-func (opt *optimizer) evaluate(edits []edit) candidate {
-	c := candidate{edits: edits, group: opt.current, isValid: true}
-	for i, e := range edits {
-		if i > 0 && e.draft == edits[i-1].draft {
-			continue
-		}
-		list := e.draft.list(edits)
-		if !isValid(list) {
-			return candidate{}
-		}
-		c.group = c.group.withConstraints(e.draft.member, list)
-	}
-	if opt.isCautious && opt.objection(opt.original, c.group) != (words.Hold{}) {
-		return candidate{}
-	}
-	c.judged = opt.judgeOnce(c.group)
-	c.worsened, c.score = c.judged.worsened(opt.now), c.judged.score(opt.before)
-	// Only what could be taken is worth the search on other clusters.
-	isGain := len(c.worsened) == 0 && c.score.compare(opt.now.score(opt.before)) > 0
-	if opt.isHeldToAnyCluster() && isGain {
-		if _, isHarmful := opt.firstRegression(opt.current, c.group); isHarmful {
-			return candidate{}
-		}
-	}
-	return c
-}
-
-func (opt *optimizer) isHeldToAnyCluster() bool { return opt.isCautious && opt.clusters == AnyCluster }
-
-// isValid reports whether Kubernetes accepts the constraints, and each has a selector. A parameter file could not say
-// that one has none.
-func isValid(list []corev1.TopologySpreadConstraint) bool {
-	lacksSelector := func(c corev1.TopologySpreadConstraint) bool { return c.LabelSelector == nil }
-	return !slices.ContainsFunc(list, lacksSelector) && len(validation.Parameters.Check(list, nil)) == 0
-}
-
-// trim leaves out each edit that the verdicts can do without, the costliest first.
-func (opt *optimizer) trim(c candidate) candidate {
-	for {
-		order := make([]int, len(c.edits))
-		for i := range order {
-			order[i] = i
-		}
-		slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(c.edits[b].cost, c.edits[a].cost) })
-		var shorter candidate
-		canGo := func(i int) bool {
-			if opt.isNeeded(c.edits[i], c) {
-				return false
-			}
-			shorter = opt.evaluate(without(c.edits, i))
-			return shorter.isBetterThan(c)
-		}
-		if !slices.ContainsFunc(order, canGo) {
-			return c
-		}
-		c = shorter
-	}
-}
-
-// isNeeded reports whether a candidate that leaves nothing to gain plainly needs an edit, which spares the search
-// without it.
-func (opt *optimizer) isNeeded(e edit, c candidate) bool {
-	member := e.draft.member
-	if len(c.worsened) > 0 || canGain(c.judged[member]) {
-		return false
-	}
-	// No rule on nodes keeps the pods out of a zone that has a node for each.
-	gainsZone := c.guaranteesZone(member) &&
-		outcome(opt.now[member], check.SurvivesZone).Verdict() != check.Guaranteed
-	isAllThatCan := e.setsAction && e.entry == e.draft.zone && opt.NodesPerDomain() > 2*e.draft.workload.Peak()
-	return e.cost == free || gainsZone && isAllThatCan
-}
-
-// without leaves out one edit, and the free edits that came with it.
-func without(edits []edit, index int) []edit {
-	dropped := edits[index]
-	later := slices.DeleteFunc(slices.Clone(edits[index+1:]), func(e edit) bool {
-		return dropped.setsAction && e.draft == dropped.draft && e.entry == dropped.entry && e.cost == free
-	})
-	left := slices.Concat(edits[:index], later)
-	if !slices.ContainsFunc(left, func(e edit) bool { return e.setsAction && !e.keepsDefault }) {
-		return slices.DeleteFunc(left, func(e edit) bool { return e.keepsDefault })
-	}
-	return left
 }

@@ -22,6 +22,7 @@ type ChangeKind string
 // The kinds of change.
 const (
 	MoreReplicas          ChangeKind = "more-replicas"
+	UnstatedReplicas      ChangeKind = "unstated-replicas"
 	RollingUpdate         ChangeKind = "rolling-update"
 	Recreate              ChangeKind = "recreate"
 	EvictUnready          ChangeKind = "evict-unready"
@@ -48,17 +49,39 @@ func moreReplicas(opt *optimizer, member int) (changes []Change) {
 	fewest, says := w.Replicas, "if the application allows it, set replicas: %d"
 	if w.Most > 0 {
 		fewest, says = w.Least, "if the application allows it, set the autoscaler's minReplicas: %d"
+		if _, isStated := w.Workload.Replicas(); isStated && !w.IsFromCluster() {
+			says += " and remove the workload's own replicas"
+		}
 	}
 	for replicas := fewest + 1; replicas <= fewest+mostAdded && (w.Most == 0 || replicas <= w.Most); replicas++ {
 		apply := func(w *inventory.Deployed, _ *inventory.Inventory) {
 			w.Replicas = max(w.Replicas, replicas)
 			if w.Most > 0 {
 				w.Least = replicas
+				removeReplicas(w)
 			}
 		}
 		changes = append(changes, Change{MoreReplicas, replicas, fmt.Sprintf(says, replicas), apply})
 	}
 	return changes
+}
+
+// unstatedReplicas is for a manifest whose count takes the place of the autoscaler's at each apply.
+func unstatedReplicas(opt *optimizer, member int) []Change {
+	if _, isOutOfBounds := opt.current[member].AppliedReplicas(); !isOutOfBounds {
+		return nil
+	}
+	apply := func(w *inventory.Deployed, _ *inventory.Inventory) { removeReplicas(w) }
+	return []Change{{Kind: UnstatedReplicas, Words: "remove replicas, and leave the count to the autoscaler", apply: apply}}
+}
+
+func removeReplicas(w *inventory.Deployed) {
+	switch typed := w.Typed.(type) {
+	case *appsv1.Deployment:
+		typed.Spec.Replicas = nil
+	case *appsv1.StatefulSet:
+		typed.Spec.Replicas = nil
+	}
 }
 
 // isOnExclusiveClaim reports whether a member that fails a check has a claim which only one node can use.

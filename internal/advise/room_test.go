@@ -27,6 +27,41 @@ func adviceFor(s Suggestion, name check.Name) (all []Advice) {
 	return slices.DeleteFunc(slices.Clone(s.Advice), func(a Advice) bool { return !slices.Contains(a.Cures, name) })
 }
 
+// Each of three nodes holds one pod, and has no room for a second.
+func TestAdviceOnAStrategyIsJudgedWithAllWorkloadsPlaced(t *testing.T) {
+	t.Parallel()
+	const strategy = "strategy: {rollingUpdate: {maxSurge: %d, maxUnavailable: %d}}"
+	c := checkerOf(t, copies(3, fmt.Sprintf(strategy, 0, 1), requesting(20)), "", 3)
+	for w, s := range fixture.Must(Suggest(t.Context(), c, Options{}))(t) {
+		if len(s.Advice) > 0 {
+			t.Errorf("%s has no room for a second pod, and gets the advice %q", w, s.Advice)
+		}
+	}
+	c = checkerOf(t, copies(3, fmt.Sprintf(strategy, 1, 0), requesting(20)), "", 3)
+	for w, s := range fixture.Must(Suggest(t.Context(), c, Options{}))(t) {
+		cures := adviceFor(s, check.RollsOut)
+		if len(cures) != 1 || cures[0].Changes[0].Amount != 0 || cures[0].PriceInWords() == "" {
+			t.Errorf("the surge of %s has no room, and it gets the advice %q; want maxSurge: 0, with its price", w, s.Advice)
+		}
+	}
+}
+
+func TestAdviceForSeveralWorkloadsFitsOnTheNodesTogether(t *testing.T) {
+	t.Parallel()
+	c := checkerOf(t, copies(3, "strategy: {type: Recreate}", requesting(20)), "", 5)
+	pods := 0
+	for _, s := range fixture.Must(Suggest(t.Context(), c, Options{}))(t) {
+		replicas := 1
+		for _, advice := range adviceFor(s, check.SurvivesNode) {
+			replicas = max(replicas, advice.Changes[0].Amount)
+		}
+		pods += replicas
+	}
+	if pods != 4 {
+		t.Errorf("the advice comes to %d pods; five nodes take four, and their replacements", pods)
+	}
+}
+
 func TestNeighboursThatCouldFillANodeHoldNoCureBack(t *testing.T) {
 	t.Parallel()
 	c := checkerOf(t, copies(56, "replicas: 3", ""), "", 3, 3, 3)
@@ -34,6 +69,16 @@ func TestNeighboursThatCouldFillANodeHoldNoCureBack(t *testing.T) {
 		if got := s.After.Outcome(check.SurvivesZone).Grade(); got != check.Proved || s.HeldBack != (words.Hold{}) {
 			t.Fatalf("survives-zone of %s %s after %q, and %q is held back", w, got.Phrase(), s.Changes, s.HeldBack.ID)
 		}
+	}
+}
+
+func TestAConstraintThatLeavesTooLittleRoomIsHeldBack(t *testing.T) {
+	t.Parallel()
+	pinned := fixture.Workload("Deployment", "api", "replicas: 1, strategy: {type: Recreate}", "nodeSelector: {"+zone+": zone-c}, "+requesting(31))
+	c := checkerOf(t, pinned+web("replicas: 3", requesting(2)), "", 2, 2, 1)
+	s := fixture.Must(Suggest(t.Context(), c, Options{}))(t)[c.Workloads[1]]
+	if isStricter(group{s.Before.Source}, group{s.After.Source}) || s.HeldBack != words.HeldForNoRoom {
+		t.Errorf("api fills the third zone, but the changes are %q, and %q is held back", s.Changes, s.HeldBack.ID)
 	}
 }
 

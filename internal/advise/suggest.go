@@ -11,6 +11,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"sync"
 
 	policyv1 "k8s.io/api/policy/v1"
 	apiequality "k8s.io/apimachinery/pkg/api/equality"
@@ -56,11 +57,17 @@ type adviser struct {
 	ctx context.Context
 	// clusters are those on which a change must do no harm.
 	clusters Clusters
+	// proofsOnly returns the checker that only calculates.
+	proofsOnly func() *check.Checker
+}
+
+func newAdviser(ctx context.Context, c *check.Checker, clusters Clusters) *adviser {
+	return &adviser{Checker: c, ctx: ctx, clusters: clusters, proofsOnly: sync.OnceValue(c.ProofsOnly)}
 }
 
 // Suggest returns a suggestion for each workload that the checker judges.
 func Suggest(ctx context.Context, c *check.Checker, opts Options) (map[*inventory.Deployed]Suggestion, error) {
-	a := &adviser{Checker: c, ctx: ctx, clusters: opts.Clusters}
+	a := newAdviser(ctx, c, opts.Clusters)
 	groups := a.groups()
 	if !a.HasNodes() { // each group then has a made-up cluster to itself
 		groups = slices.DeleteFunc(groups, func(g group) bool { return !g.isWanted(opts.Only) })

@@ -92,6 +92,8 @@ type effort struct {
 	// A search is begun only for so many pods.
 	podsWithScores, podsWithoutScores int
 	shortcuts                         shortcuts
+	// isProofsOnly leaves out every search and run.
+	isProofsOnly bool
 }
 
 // shortcuts is a set of ways to save work. Tests turn each off, to hold it to the full search.

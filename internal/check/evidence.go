@@ -11,6 +11,8 @@ type evidence struct {
 	bases              map[goal]Basis
 	witnesses          map[goal]Witness
 	failsWithoutScores map[goal]bool
+	// provedGivenRoom has the goals that arithmetic would prove if no node could be full.
+	provedGivenRoom []goal
 	// isEvictable says for each member whether its pods always find a node while any one node is cordoned.
 	isEvictable []bool
 	needs       *Needs
@@ -26,10 +28,13 @@ func (s *scenario) gatherEvidence(ctx context.Context) evidence {
 		s.schedulesSurely[member] = p.schedules(member)
 		s.recoversElsewhere[member] = p.fitsAfterLoss(member)
 	}
+	if s.checker.effort.isProofsOnly {
+		a.addProofs(p, s.goals)
+		return a
+	}
 	// No proof overrules a run. What the first one breaks is searched like any goal that has no proof.
 	provable, isDeployed := s.holdToOneRun(ctx)
-	a.settle(p.provedByScores(provable), ArithmeticWithScores)
-	a.settle(p.proved(provable), Arithmetic)
+	a.addProofs(p, provable)
 	s.searchForEvidence(ctx, &a, a.unsettled(s.goals), p.doubtfulCounts)
 	if !isDeployed {
 		a.withdrawGuarantees()
@@ -38,6 +43,19 @@ func (s *scenario) gatherEvidence(ctx context.Context) evidence {
 		a.needs = s.leastCluster(a)
 	}
 	return a
+}
+
+func (a *evidence) addProofs(p *prover, goals []goal) {
+	a.settle(p.provedByScores(goals), ArithmeticWithScores)
+	a.settle(p.proved(goals), Arithmetic)
+	open := slices.DeleteFunc(slices.Clone(goals), func(g goal) bool { return a.bases[g] == Arithmetic })
+	if !p.isCrowded || len(open) == 0 {
+		return
+	}
+	roomy, checker := *p.scenario, *p.checker
+	checker.room = nil
+	roomy.checker, roomy.isCrowded = &checker, false
+	a.provedGivenRoom = roomy.newProver().proved(open)
 }
 
 // holdToOneRun deploys the members once. It returns the goals that hold then, and whether every pod has got a node.
@@ -95,6 +113,7 @@ func (a *evidence) unsettled(goals []goal) []goal {
 // withdrawGuarantees is for a workload whose pods cannot all be deployed. The other checks never saw it at full
 // strength, so they are at most likely.
 func (a *evidence) withdrawGuarantees() {
+	a.provedGivenRoom = nil
 	for g, basis := range a.bases {
 		a.bases[g] = min(basis, SearchWithScores)
 	}

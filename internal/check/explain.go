@@ -27,6 +27,7 @@ func (s *scenario) result(g goal, found evidence, gaps []actor.Gap) Result {
 	o.Basis = found.bases[g]
 	o.FailsWithoutScores = found.failsWithoutScores[g] || o.Basis == ArithmeticWithScores
 	o.TakesOthersToStay = s.isCrowded && len(s.members) < len(s.checker.Workloads) && o.Basis != Arithmetic
+	o.isProvedGivenRoom = o.Basis >= Search || slices.Contains(found.provedGivenRoom, g)
 	o.NodesComeAndGo = s.start.IsAutoscaled()
 
 	gaps = slices.Concat(gaps, s.start.Gaps(g.member, append(slices.Clip(g.dependsOn), actor.Rollouts, actor.Surge)...))

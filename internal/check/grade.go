@@ -47,7 +47,7 @@ func (o Result) Grade() Grade {
 	case Guaranteed:
 		return Proved
 	case Likely:
-		if o.TakesOthersToStay && !o.TakesRolloutsAsModeled && o.Basis >= Search {
+		if o.TakesOthersToStay && !o.TakesRolloutsAsModeled && o.isProvedGivenRoom {
 			return ProvedGivenRoom
 		}
 		return HoldsAsScored

@@ -67,6 +67,9 @@ type Result struct {
 	DependsOn []string
 	// FailsWithoutScores says that the check holds only thanks to the scheduler's scores.
 	FailsWithoutScores bool
+
+	// isProvedGivenRoom says that the check would be proved if no other workload could take the room.
+	isProvedGivenRoom bool
 }
 
 // Verdict follows from the failure and the coverage.
