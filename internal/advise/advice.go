@@ -28,8 +28,8 @@ type Advice struct {
 
 func (a Advice) isHarmless() bool { return len(a.Price) == 0 }
 
-// isBearable reports whether the advice is worth telling with its price. That is so if the checks that get worse still
-// hold, and for two cures that have no alternative:
+// isBearable reports whether the advice is worth telling with its price. That is so if the checks in the price still
+// hold or are among its cures, and for two cures that have no alternative:
 //   - A rollout that stalls keeps its old pods, so to end the stall may cost survives-rollout.
 //   - A PodDisruptionBudget is meant to make drains wait, so it may cost drains.
 func (a Advice) isBearable() bool {
@@ -40,13 +40,24 @@ func (a Advice) isBearable() bool {
 			if slices.Contains(a.Cures, check.RollsOut) && after.Severity() != diag.Error {
 				return false
 			}
-		case check.Drains, check.SurvivesUpgrade:
+		case check.Drains:
 			if slices.Contains(a.Cures, check.SurvivesUpgrade) {
 				return false
 			}
 		}
-		return !holds(after)
+		return !holds(after) && !slices.Contains(a.Cures, r.Check)
 	})
+}
+
+// addEasedErrors counts as cured the errors that are left only after a rare history, and names that as the price.
+// A hard constraint on pods with volumes can always stall after one, however the volumes were bound.
+func (a *Advice) addEasedErrors(before, after check.Judged) {
+	for _, o := range after.Outcomes {
+		if outcome(before, o.Check).Severity() == diag.Error && o.Grade() == check.FailsRarely {
+			a.Cures = append(a.Cures, o.Check)
+			a.Price = append(a.Price, Regression{Check: o.Check, Before: before, After: after})
+		}
+	}
 }
 
 // PriceInWords says what gets worse, or is "".

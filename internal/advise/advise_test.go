@@ -12,6 +12,7 @@ import (
 	"github.com/topospread/topospread/internal/model"
 	"github.com/topospread/topospread/internal/model/inventory"
 	"github.com/topospread/topospread/internal/testkit/fixture"
+	"github.com/topospread/topospread/internal/text/words"
 	"github.com/topospread/topospread/spread/diag"
 )
 
@@ -205,6 +206,15 @@ func TestAReadWriteOnceClaimGetsRecreateAndNoSecondPod(t *testing.T) {
 		if all := suggestFirst(t, checkerOf(t, noSurge, ""), Options{}).Advice; len(all) > 0 {
 			t.Errorf("a pod that lets go of its claim first gets the advice %q", all)
 		}
+	}
+}
+
+func TestABudgetThatWouldBlockDrainsIsHeldBack(t *testing.T) {
+	t.Parallel()
+	onFullNodes := web("replicas: 6, strategy: {type: Recreate}", "containers: [{name: main, resources: {requests: {cpu: 16}}}]")
+	s := suggestFirst(t, checkerOf(t, onFullNodes, "", 1, 1, 1), Options{AddsBudgets: true})
+	if s.Budget != nil || s.HeldBack != words.HeldForTradeOff {
+		t.Errorf("a budget is written: %t, and %q is held back", s.Budget != nil, s.HeldBack.ID)
 	}
 }
 

@@ -55,11 +55,11 @@ func (opt *optimizer) addBudgets() {
 			base := opt.judgeOnce(opt.current)
 			changed, _ := opt.applied(member, change)
 			judged := verdicts(changed.Judge(opt.ctx, opt.current))
-			if len(cures(base, judged, member)) == 0 {
+			if len(judged.worsened(base)) > 0 {
+				opt.heldBack[member] = cmp.Or(opt.heldBack[member], words.HeldForTradeOff)
 				continue
 			}
-			if len(judged.worsened(base)) > 0 { // the advice then has it, with its price
-				opt.heldBack[member] = cmp.Or(opt.heldBack[member], words.HeldForTradeOff)
+			if len(cures(base, judged, member)) == 0 {
 				continue
 			}
 			opt.budgets[member] = opt.budgetFor(w)

@@ -170,6 +170,9 @@ func (c *consultation) judgeAdvice(advice Advice) Advice {
 	advice.Price = regressions(before, after)
 	advice.proposal = proposal{opt: c.optimizer, group: g, alone: after, price: after.worsened(before)}
 	advice.Cures = c.curesOf(advice, after)
+	if advice.Changes[0].Kind == LateBinding {
+		advice.addEasedErrors(before[c.member], after[c.member])
+	}
 	return advice
 }
 

@@ -193,7 +193,6 @@ func TestSuggestCuresThePitfalls(t *testing.T) {
 	// What constraints cannot cure has the words of its advice, or of the reason why nothing is suggested.
 	uncured := map[string]string{
 		"anti-affinity-blocks-rollout": "maxSurge: 0",
-		"autoscaler-reaches-deadlock":  "set ScheduleAnyway on kubernetes.io/hostname", // which costs survives-node
 		"immediate-volume-binding":     "WaitForFirstConsumer",
 		"other-pool-not-counted":       "nodeAffinityPolicy: Ignore",
 		"other-scheduler-ignores":      "remove schedulerName",

@@ -28,7 +28,9 @@ func BenchmarkOperatorsResources(b *testing.B) {
 	program.WriteFile(b, dir, "resources.yaml", resources)
 	program.WriteFile(b, dir, "plain.yaml", plain)
 	for _, command := range []string{"lint", "verify"} {
-		on := func(file string) contender { return process(b, 1, dir, "topospread", command, "--fail-on", "never", file) }
+		on := func(file string) contender {
+			return process(b, 1, dir, "topospread", command, "--fail-on", "never", file)
+		}
 		b.Run(command, func(b *testing.B) { growth(b, on("plain.yaml"), on("resources.yaml")) })
 	}
 }

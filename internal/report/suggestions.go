@@ -8,6 +8,7 @@ import (
 
 	"github.com/topospread/topospread/internal/manifest"
 	"github.com/topospread/topospread/internal/text/phrase"
+	"github.com/topospread/topospread/internal/text/words"
 	"github.com/topospread/topospread/spread"
 	"github.com/topospread/topospread/spread/diag"
 	"github.com/topospread/topospread/spread/verify"
@@ -303,7 +304,12 @@ func (t Text) whatIsLeft(b *strings.Builder, s *Suggestion) {
 			continue
 		}
 		reasons = append(reasons, o.Reason)
-		if o.Verdict != verify.Unknown { // those are told once for all workloads
+		switch {
+		case o.Verdict == verify.Unknown: // those are told once for all workloads
+		case o.Cause == words.NoBudget.ID:
+			wrap(b, "  ", "It needs a PodDisruptionBudget for "+string(o.Check)+". That alone would not cure it here, "+
+				"since all its pods must run, and an evicted one must find another node.")
+		default:
 			wrap(b, "  ", "Nothing was found that cures "+string(o.Check)+": "+o.Reason+".")
 		}
 	}

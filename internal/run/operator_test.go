@@ -24,7 +24,9 @@ func resource(kind, metadata, spec string) string {
 	return fmt.Sprintf("---\napiVersion: %s/v1\nkind: %s\nmetadata: {name: %s}\nspec:\n  %s\n", operatorGroups[kind], kind, metadata, spec)
 }
 
-func madeByOperator(t *testing.T, name string) string { return read(t, "testdata/operators/"+name+".yaml") }
+func madeByOperator(t *testing.T, name string) string {
+	return read(t, "testdata/operators/"+name+".yaml")
+}
 
 func onZones(zones ...int) run.Input {
 	return run.Input{Paths: []string{"."}, Facts: config.Facts{Zones: zones}}

@@ -113,4 +113,6 @@ func Lines(builds []*render.Build) (lines []string) {
 }
 
 // Objects reads those that a project file would give.
-func Objects(text string) []render.Resource { return render.ObjectsOf(".topospread.yaml", []byte(text)) }
+func Objects(text string) []render.Resource {
+	return render.ObjectsOf(".topospread.yaml", []byte(text))
+}
