@@ -37,7 +37,9 @@ type Options struct {
 	// MinAvailable is as [ParseDemand] reads it. Without it, each workload's kind and budget decide.
 	MinAvailable string
 	// DomainKey is the node label that stands for a zone, or empty for the standard one.
-	DomainKey   string
+	DomainKey string
+	// NodeLabels are for made-up nodes, as [model.Label] takes them.
+	NodeLabels  []string
 	Disable     []Name
 	KubeVersion string
 	// WantsDetail also counts how often each failure comes, and finds the least cluster for a made-up one.
@@ -139,6 +141,11 @@ func New(inv *inventory.Inventory, cluster Cluster, opts Options) (*Checker, err
 }
 
 func (c *Checker) checkOptions() (err error) {
+	for _, label := range c.NodeLabels {
+		if err := model.Label(model.Zones(1, 1, 1), label); err != nil {
+			return err
+		}
+	}
 	c.DomainKey = cmp.Or(c.DomainKey, corev1.LabelTopologyZone)
 	if len(k8svalidation.IsQualifiedName(c.DomainKey)) > 0 {
 		return fmt.Errorf("the domain key %s cannot be a node's label; give one such as %s",

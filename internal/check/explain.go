@@ -53,12 +53,16 @@ func (o *Result) weigh(gaps []actor.Gap, p *Property) {
 	isGuaranteed := o.Verdict() == Guaranteed
 	failsWhereverPodsAre := o.Failure != nil && o.Failure.Before > 0 &&
 		slices.Contains([]Mitigation{TooFewReplicas, Recreate, NoBudget}, o.Failure.Mitigation)
+	// A PodDisruptionBudget that allows no eviction although all pods run does so on whichever nodes they are.
+	isHeldByBudget := o.Check == Drains && o.Failure != nil && o.Failure.Cause.Kind == actor.BudgetHoldsPods &&
+		o.Failure.Status.Pending == 0
 	for _, gap := range gaps {
 		switch {
 		case gap.Affects == actor.Everything, slices.Contains(p.dependsOn, gap.Affects):
 			o.DependsOn = append(o.DependsOn, gap.What)
 		case failsWhereverPodsAre:
 		case gap.Affects == actor.Scores && isGuaranteed: // a guarantee holds whatever the scores
+		case gap.Affects == actor.Scores && isHeldByBudget:
 		case gap.Affects == actor.Rollouts, gap.Affects == actor.Surge: // only the states after a rollout are in doubt
 			o.TakesRolloutsAsModeled = true
 		default:

@@ -44,6 +44,7 @@ func (c *Checker) makeUpCluster(members []*inventory.Deployed) *madeUpCluster {
 			// Else it would survive a zone only because the made-up ones are too small to hold it.
 			perZone = max(perZone, min(w.MostReplicas(), scheduler.SamplesFrom/madeUpZones-1))
 		}
+		c.addGivenLabels(labels, template)
 		if prefersOldZoneLabel(template) {
 			labels[corev1.LabelFailureDomainBetaZone] = "{zone}"
 		}
@@ -235,16 +236,10 @@ func (s *scenario) lacksFor(index int) []string {
 			lacks = append(lacks, "the nodes of the static NodePool "+nodePool.Name)
 		}
 	}
-	needsKey := func(key string) {
-		if len(s.start.State.Nodes.Topology(key).Values) == 0 {
-			lacks = append(lacks, "the nodes' values of "+key)
-		}
-	}
-	for _, c := range s.start.Constraints(index) {
-		needsKey(c.TopologyKey)
+	for _, key := range s.missingLabels(index) {
+		lacks = append(lacks, "the nodes' values of "+key)
 	}
 	for _, term := range template.Terms {
-		needsKey(term.TopologyKey)
 		isMet := false
 		for other := range s.members {
 			isMet = isMet || term.Matches(&s.start.Template(other).Identity)

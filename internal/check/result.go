@@ -208,6 +208,8 @@ type Judged struct {
 	AssumesZonalVolumes bool
 	// Unmodeled names what could take its running pods away, and was taken not to.
 	Unmodeled []string
+	// Remedies say how to settle a label or a policy on which its unknown verdicts depend.
+	Remedies []string
 
 	// isEvictable says that the workload's pods always find a node while any one is cordoned.
 	isEvictable bool

@@ -149,6 +149,7 @@ func (c *Checker) judgeTied(ctx context.Context, members []*inventory.Deployed) 
 		judged[member].hasBudget = len(s.start.Budgets(member)) > 0
 		judged[member].RollsOutBesideUnreadyPods = s.rollsOutBesideUnreadyPods(member)
 		judged[member].Unmodeled = s.unmodeled(member)
+		judged[member].Remedies = s.remedies()
 		if s.madeUp != nil {
 			judged[member].MadeUp = &s.madeUp.Layout
 			judged[member].IsOnControlPlane = s.madeUp.isControlPlane

@@ -15,7 +15,7 @@ func zonesFlag(cmd *cobra.Command, facts *config.Facts) {
 		"make up nodes: the `COUNTS` for zone-a, zone-b and so on, named a1, a2, b1")
 	cmd.Flags().IntVar(&facts.ControlPlane, "control-plane", 0, "add `N` tainted control-plane nodes to those zones")
 	cmd.Flags().StringArrayVar(&facts.NodeLabels, "node-label", nil,
-		"give those nodes the label `KEY=VALUE`, where {zone} and {node} stand for their own; repeatable")
+		"give made-up nodes the label `KEY=VALUE`, where {zone} and {node} stand for their own; repeatable")
 	cmd.Flags().StringArrayVar(&facts.NodeSizes, "node-size", nil,
 		"give those nodes `RESOURCE=AMOUNT`, such as cpu=4; repeatable")
 }

@@ -43,6 +43,8 @@ func (o *inputOptions) addBuildFlags(cmd *cobra.Command) {
 	flags.StringArrayVar(&o.Set, "set", nil, "a `KEY=VALUE` for each chart that stands alone; repeatable")
 	flags.StringArrayVar(&o.Sources, "source", nil,
 		"take a repository or a chart from a folder, as `URL=DIR`; repeatable")
+	flags.StringVar(&o.RenderWith, "render-with", "",
+		"also read what the shell `COMMAND` prints, such as 'helmfile template'; it is not confined")
 	flags.StringVar(&o.Cluster, "cluster", "", "only the cluster with this `NAME`, in the project file or a build")
 }
 

@@ -8,11 +8,12 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/topospread/topospread/internal/render"
+	"github.com/topospread/topospread/internal/text/phrase"
 )
 
 // inputFlags are those that say what is read, and on which cluster it is judged.
 var inputFlags = []string{
-	"config", "exclude", "allow", "build", "values", "set", "source",
+	"config", "exclude", "allow", "build", "values", "set", "source", "render-with",
 	"nodes", "zones", "control-plane", "node-label", "node-size", "autoscaled", "defaults", "kube-version",
 	"live", "context", "kubeconfig", "namespace",
 }
@@ -57,6 +58,10 @@ func withoutSecrets(flag, value string) string {
 		return key + "=..."
 	case "source":
 		return render.Shown(value)
+	case "render-with":
+		if strings.Contains(value, "=") || phrase.HasPassword(value) { // it may set a variable to a token
+			return "..."
+		}
 	}
 	return value
 }

@@ -159,7 +159,7 @@ func TestNamesStayTextInMarkdown(t *testing.T) {
 
 func TestTheGateWithRealGit(t *testing.T) {
 	manual.BuildCommand(t, root)
-	program.Require(t, "git", "git-lfs", "helm", "kustomize")
+	program.Require(t, "git", "git-lfs", "helm", "helmfile", "kustomize")
 	testscript.Run(t, testscript.Params{Dir: "testdata/gate", Setup: func(env *testscript.Env) error {
 		// The scripts share their manifests, and a user for git.
 		env.Setenv("HOME", env.WorkDir)

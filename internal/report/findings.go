@@ -37,7 +37,7 @@ func RelativeTo(folder, file string) string {
 	from, _ := filepath.Abs(folder) // without a working folder, Rel fails
 	to, _ := filepath.Abs(file)
 	relative, err := filepath.Rel(from, to)
-	if err != nil || file == "<stdin>" || file == "" {
+	if err != nil || file == "<stdin>" || file == "<render-with>" || file == "" {
 		return filepath.ToSlash(file)
 	}
 	return filepath.ToSlash(relative)

@@ -2,7 +2,6 @@ package report
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -32,16 +31,12 @@ func (t Text) story(b *strings.Builder, o verify.Outcome) {
 	b.WriteString(t.call("", o.Replay))
 }
 
-var needsNoQuotes = regexp.MustCompile(`^[\w./=:,@%+-]+$`)
-
 // shellCall writes a command that can be pasted into a shell, after a lead and in lines that fit.
 func shellCall(lead string, words []string) string {
 	var b strings.Builder
 	line := lead
 	for i, word := range words {
-		if !needsNoQuotes.MatchString(word) {
-			word = "'" + strings.ReplaceAll(phrase.Printable(word), "'", `'\''`) + "'"
-		}
+		word = phrase.ShellWord(word)
 		needed := len(word)
 		if takesNextWord(word) && i+1 < len(words) {
 			needed += 1 + len(words[i+1])

@@ -29,7 +29,8 @@ func (c comparison) accepted() (all []report.Accepted) {
 			all = append(all, c.noLongerJudged(then))
 		}
 	}
-	return slices.Concat(all, c.editsToWhatIsPassedOver(), c.workloadsThatGitIgnores(), c.unseenSubmodules())
+	return slices.Concat(all, c.editsToWhatIsPassedOver(), c.editsToLooseBudgets(),
+		c.workloadsThatGitIgnores(), c.unseenSubmodules())
 }
 
 // acceptedIn compares two versions of a workload. then is nil for a workload that is new.

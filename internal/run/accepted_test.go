@@ -184,6 +184,7 @@ func TestWhatNoVerdictTellsOfIsListedAndFailsNothing(t *testing.T) {
 		{"a release", files{"release.yaml": strings.Replace(release, "3", "0", 1)}, []string{"edit-not-judged release.yaml: HelmRelease/shop is edited"}},
 		{"a new release", files{"new.yaml": strings.Replace(release, "shop", "blog", 1)}, []string{"edit-not-judged new.yaml: HelmRelease/blog is new"}},
 		{"a deleted release", files{"release.yaml": ""}, []string{"edit-not-judged release.yaml: HelmRelease/shop is deleted"}},
+		{"a budget for a release", files{"pdb.yaml": budget("shop", "maxUnavailable: 0")}, []string{"edit-not-judged pdb.yaml shop: is new, and the pods"}},
 		{"a template", files{"db.yaml.j2": "replicas: {{ m }}"}, []string{"edit-not-judged db.yaml.j2: is edited"}},
 		{
 			"a deleted workload beside a new template",
@@ -202,6 +203,25 @@ func TestAWorkloadThatStartsFromZeroIsNew(t *testing.T) {
 	then, now := files{"a.yaml": deployment("web", 0)}, files{"a.yaml": blocked("web")}
 	r := reportOf(t, report.Failed)(gate(t, then, now, run.VerifyOptions{}))
 	expect(t, "the changes", drainChanges(r), []string{"new Deployment/default/web"})
+}
+
+func TestZeroReplicasStopAWorkloadUnderAnAutoscalerButNotUnderKEDA(t *testing.T) {
+	for autoscaler, want := range map[string][]string{
+		"{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {name: web}, spec: {minReplicas: 3, maxReplicas: 3, TARGET}}": {"scaled-to-zero a.yaml web: zero"},
+		"{apiVersion: keda.sh/v1alpha1, kind: ScaledObject, metadata: {name: web}, spec: {minReplicaCount: 3, maxReplicaCount: 3, TARGET}}": nil,
+	} {
+		then := files{
+			"a.yaml": deployment("web", 3),
+			"b.yaml": strings.Replace(autoscaler, "TARGET", "scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}", 1),
+		}
+		r, err := gate(t, then, then.with(files{"a.yaml": deployment("web", 0)}), run.VerifyOptions{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		expectAccepted(t, r, want...)
+		// Under KEDA it is still judged, and each apply now takes all its pods away for a while.
+		expect(t, "whether the gate fails", r.ExitCode == report.Failed, want == nil)
+	}
 }
 
 // These kustomizations fail before any program is started.
@@ -223,6 +243,12 @@ func TestABuildThatFailsOnBothSidesCostsNothing(t *testing.T) {
 	if text := r.Err.Error(); !strings.Contains(text, "kustomization new") || strings.Contains(text, "kustomization old") {
 		t.Errorf("want only the new failure as the error, got %s", text)
 	}
+}
+
+func TestAGateThatCanBuildNothingDoesNotPass(t *testing.T) {
+	both := files{"kustomization.yaml": "resources: [missing.yaml]"}
+	r := reportOf(t, report.Failed)(gate(t, both, both, run.VerifyOptions{Input: run.Input{Build: true}}))
+	expect(t, "the finding", r.Findings[0].Rule, "nothing-checked")
 }
 
 func TestAProgramThatIsMissingFailsTheGateAlthoughTheBaseLacksItToo(t *testing.T) {

@@ -160,6 +160,9 @@ func (w *workspace) couldHaveFound(e config.BaselineEntry, command report.Comman
 	if isVerifyRule(e.Rule) != (command == report.Verify) || w.Cluster != "" && w.Cluster != e.Cluster {
 		return false
 	}
+	if e.File == source.CommandOutput {
+		return w.RenderWith != ""
+	}
 	if e.File == source.Stdin || e.File == "" {
 		return len(w.Paths) == 0 || slices.Contains(w.Paths, "-")
 	}

@@ -20,8 +20,8 @@ func readCluster(r *source.Reader, f config.Facts) (sim.Cluster, []runtime.Objec
 	switch {
 	case f.Nodes != "" && f.Zones != nil:
 		return sim.Cluster{}, nil, errNoCluster
-	case len(f.NodeLabels)+len(f.NodeSizes) > 0 && f.Zones == nil:
-		return sim.Cluster{}, nil, errors.New("--node-label and --node-size are for the nodes of --zones")
+	case len(f.NodeSizes) > 0 && f.Zones == nil:
+		return sim.Cluster{}, nil, errors.New("--node-size is for the nodes of --zones")
 	case f.ControlPlane < 0, f.ControlPlane > sim.MaxNodes, f.ControlPlane > 0 && f.Zones == nil:
 		return sim.Cluster{}, nil, errors.New("--control-plane is a number of nodes to add to those of --zones")
 	}

@@ -67,7 +67,7 @@ func (v *version) isStopped() bool {
 		return false
 	}
 	replicas, isStated := w.Replicas()
-	return isStated && replicas == 0
+	return isStated && replicas == 0 && v.Replicas == 0 // KEDA scales a workload up from zero
 }
 
 // changes returns the verdicts that differ, in the order of today's workloads.

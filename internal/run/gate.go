@@ -26,8 +26,8 @@ type GateOptions struct {
 // Both revisions are judged by the base's project file, so that a change cannot switch off its own check.
 func Gate(ctx context.Context, reader *source.Reader, o GateOptions) (*report.Report, error) {
 	switch {
-	case len(o.Input.Paths) == 0, slices.Contains(o.Input.Paths, "-"):
-		return nil, errors.New("--base compares files; name them")
+	case len(o.Input.Paths) == 0 && o.Input.RenderWith == "", slices.Contains(o.Input.Paths, "-"):
+		return nil, errors.New("--base compares files; name them, or give --render-with")
 	case o.Filter.WriteBaseline != "":
 		return nil, errors.New("--base and --write-baseline exclude each other; choose one")
 	}
@@ -37,7 +37,7 @@ func Gate(ctx context.Context, reader *source.Reader, o GateOptions) (*report.Re
 	if err != nil {
 		return nil, err
 	}
-	revision, err := base.Open(ctx, reader.Checkout(), o.Base, o.Input.Paths[0])
+	revision, err := base.Open(ctx, reader.Checkout(), o.Base, append(slices.Clip(o.Input.Paths), ".")[0])
 	if err != nil {
 		return nil, fmt.Errorf("--base: %w", err)
 	}
@@ -73,7 +73,8 @@ func Gate(ctx context.Context, reader *source.Reader, o GateOptions) (*report.Re
 // is to blame for, or what keeps it from being compared.
 func (j *judge) compareWith(ctx context.Context, revision *base.Revision, r *report.Report) error {
 	read := j.pathsRead()
-	if err := revision.Complete(ctx, read.Has); err != nil {
+	isRead := func(path string) bool { return j.RenderWith != "" || read.Has(path) } // a command may read anything
+	if err := revision.Complete(ctx, isRead); err != nil {
 		return err
 	}
 	then, err := j.judgeOf(ctx, revision)
@@ -90,6 +91,9 @@ func (j *judge) compareWith(ctx context.Context, revision *base.Revision, r *rep
 	r.Remarks = append(r.Remarks, c.repairs()...)
 	r.OldFailures, j.unread = c.failures()
 	j.unread = errors.Join(j.unread, c.gaps(read))
+	if len(r.Workloads) == 0 { // if all builds fail, the gate must not pass for ever
+		r.Findings = j.withNothingChecked(r.Findings, "workload")
+	}
 	return nil
 }
 
@@ -116,12 +120,6 @@ func (j *judge) judgeOf(ctx context.Context, revision *base.Revision) (*judge, e
 		return nil, err
 	}
 	demands := applyDemands(scopes, j.project.Workloads, revision.Today)
-	if j.Cluster != "" {
-		scopes = slices.DeleteFunc(scopes, func(then *scope) bool {
-			cluster := revision.Today(then.Cluster)
-			return !slices.ContainsFunc(j.scopes, func(now *scope) bool { return now.Cluster == cluster })
-		})
-	}
 	model := j.model
 	model.Scenes = false // no story of the base is told
 	return &judge{workspace: w, scopes: scopes, model: model, findings: j.findings, demands: demands}, nil
@@ -135,9 +133,9 @@ func (w *workspace) buildRevision(ctx context.Context, revision *base.Revision, 
 			paths = append(paths, revision.Then(path))
 		}
 	}
-	if len(paths) == 0 {
-		w.parts = []config.Part{{}}
-		return nil
+	inputs, err := w.renderWithCommand(ctx, revision.Then("."))
+	if err != nil {
+		return fmt.Errorf("in the base, %w", err)
 	}
 	exclude, err := ignore.ParseExcludes(w.Exclude, append([]string{revision.Then(".")}, paths...))
 	if err != nil {
@@ -145,13 +143,16 @@ func (w *workspace) buildRevision(ctx context.Context, revision *base.Revision, 
 	}
 	query := w.project.Query(paths, exclude)
 	query.SkipOthers = w.SkipOtherFiles
-	inputs, err := w.reader.Find(query)
-	if err != nil {
-		return err
+	if len(paths) > 0 {
+		found, err := w.reader.Find(query)
+		if err != nil {
+			return err
+		}
+		inputs = append(found, inputs...)
 	}
-	request.Cluster = "" // it may have had another name, or none
 	plan := &request.Plan
 	plan.IsExcluded, plan.Progress = query.Exclude.ExcludesFile, func(float64) {}
+	plan.InWorkingTree = revision.Today
 	plan.Sources.Checkout = revision.Then(plan.Sources.Checkout)
 	plan.Sources.Mapped = maps.Clone(plan.Sources.Mapped)
 	for url, folder := range plan.Sources.Mapped {
@@ -162,5 +163,8 @@ func (w *workspace) buildRevision(ctx context.Context, revision *base.Revision, 
 		plan.Values[i].Name = revision.IfThere(file.Name)
 	}
 	w.parts, err = w.project.Partition(ctx, w.reader, inputs, request)
+	if err != nil && request.Cluster != "" && ctx.Err() == nil { // the cluster is new, so the base has nothing in it
+		w.parts, err = []config.Part{{}}, nil
+	}
 	return err
 }

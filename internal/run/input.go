@@ -34,6 +34,9 @@ type Input struct {
 	Build                bool
 	Values, Set, Sources []string
 
+	// RenderWith, if set, is a command for the shell. What it prints is read beside the Paths, of which there may be none.
+	RenderWith string
+
 	// Cluster, if set, names the only cluster to judge.
 	Cluster string
 	// Facts describe the cluster. They win over those in the project file.
@@ -102,11 +105,29 @@ func (w *workspace) findAndBuild(ctx context.Context, ownFiles ...string) error 
 	if w.parts != nil { // kubectl gives the workloads, so there are no files to find
 		return nil
 	}
-	inputs, err := w.find(nil, ownFiles...)
+	inputs, err := w.renderWithCommand(ctx, ".")
 	if err != nil {
 		return err
 	}
+	if len(w.Paths) > 0 || len(inputs) == 0 {
+		found, err := w.find(nil, ownFiles...)
+		if err != nil {
+			return err
+		}
+		inputs = append(found, inputs...)
+	}
 	return w.build(ctx, inputs)
+}
+
+// renderWithCommand returns the output of [Input.RenderWith] in a folder, or nothing if there is no such command.
+func (w *workspace) renderWithCommand(ctx context.Context, folder string) ([]source.Input, error) {
+	if w.RenderWith == "" {
+		return nil, nil
+	}
+	ctx, stop := interruptible(ctx)
+	defer stop()
+	in, err := w.reader.RenderWith(ctx, w.RenderWith, folder)
+	return []source.Input{in}, err
 }
 
 // connect takes the version and the nodes from a live cluster, and without paths its workloads too.
@@ -125,12 +146,13 @@ func (w *workspace) connect() error {
 	}
 	w.Facts.KubeVersion = cmp.Or(w.Facts.KubeVersion, server.Version)
 	w.Facts.Namespace = server.DefaultNamespace
-	if len(w.Paths) == 0 && w.Kubectl.Namespace == "" {
+	hasManifests := len(w.Paths) > 0 || w.RenderWith != ""
+	if !hasManifests && w.Kubectl.Namespace == "" {
 		w.parts = []config.Part{{Inputs: []source.Input{server.Everything()}}}
 		return nil
 	}
 	w.Facts.Nodes = w.reader.Register(server.Cluster())
-	if len(w.Paths) == 0 {
+	if !hasManifests {
 		w.parts = []config.Part{{Inputs: []source.Input{server.Workloads()}}}
 	}
 	return nil

@@ -111,7 +111,7 @@ func (c comparison) editsToWhatIsPassedOver() (all []report.Accepted) {
 	}
 	for _, then := range c.then.omissions() {
 		s := c.subjectOf(then)
-		if len(after[s]) == 0 && !builtNow[s] && !c.isStillWritten(then) && c.isOfChosenCluster(then) {
+		if len(after[s]) == 0 && !builtNow[s] && !c.isStillWritten(then) {
 			add(then, "is deleted", then.File, 0)
 		}
 	}
@@ -125,13 +125,6 @@ func (c comparison) isStillWritten(then source.Omission) bool {
 		return c.files.IsFile(file) || c.files.IsFolder(file)
 	}
 	return slices.ContainsFunc(c.files.Objects(file), func(o render.Resource) bool { return o.String() == then.Object })
-}
-
-// isOfChosenCluster is false for what only the base's run has met, since that does not keep to --cluster.
-func (c comparison) isOfChosenCluster(o source.Omission) bool {
-	return c.now.Cluster == "" || o.Build != nil && slices.ContainsFunc(c.now.scopes, func(s *scope) bool {
-		return s.Cluster == c.revision.Today(o.Build.Cluster)
-	})
 }
 
 // buildsOf returns the subjects of a revision's builds, whether they work or not.
@@ -190,12 +183,17 @@ func (c comparison) failures() (old []string, rest error) {
 	for _, e := range inputErrors(c.then.unread) {
 		failedThen[subjectOf(e)] = true
 	}
+	omissions := c.omissionsOf(c.now)
 	for _, e := range inputErrors(c.now.unread) {
+		text := e.Error()
+		if passedOver := omissions[subjectOf(e)]; len(passedOver) > 0 && passedOver[0].Cause == source.Unreachable {
+			text = passedOver[0].Detail // the error does not name the source
+		}
 		switch {
 		case !failedThen[subjectOf(e)], errors.Is(e, sandbox.ErrNotInstalled):
 			rest = errors.Join(rest, e)
-		case !slices.Contains(old, e.Error()):
-			old = append(old, e.Error())
+		case !slices.Contains(old, text):
+			old = append(old, text)
 		}
 	}
 	return old, rest

@@ -129,17 +129,21 @@ func objectsWith(rule string, r *report.Report) (ids []string) {
 func TestAWrongCallGivesNoReport(t *testing.T) {
 	inFolder(t, files{"web.yaml": deployment("web", 1), "bad.txt": "version: 1\nworkloads: [{minAvailable: most, disable: [invalid]}]\n"})
 	for want, change := range map[string]func(*run.VerifyOptions){
-		"cannot open nowhere":     func(o *run.VerifyOptions) { o.Input.Paths = []string{"nowhere"} },
-		"did you mean drains?":    func(o *run.VerifyOptions) { o.Filter.Disable = []string{"drain"} },
-		"add --build":             func(o *run.VerifyOptions) { o.Input.Set = []string{"a=b"} },
-		"--source:":               func(o *run.VerifyOptions) { o.Input.Build, o.Input.Sources = true, []string{"url=nowhere"} },
-		"--values:":               func(o *run.VerifyOptions) { o.Input.Build, o.Input.Values = true, []string{"nowhere"} },
-		"add --live":              func(o *run.VerifyOptions) { o.Input.Kubectl.Context = "prod" },
-		"--live reads the nodes":  func(o *run.VerifyOptions) { o.Input.IsLive, o.Input.Facts.Zones = true, []int{1} },
-		"either --nodes FILE or":  func(o *run.VerifyOptions) { o.Input.Facts = config.Facts{Nodes: "web.yaml", Zones: []int{1}} },
-		"there are no nodes":      func(o *run.VerifyOptions) { o.Input.Facts.Zones = []int{0} },
-		"more than the limit":     func(o *run.VerifyOptions) { o.Input.Facts.Zones = []int{sim.MaxNodes, 1} },
-		"--node-label and":        func(o *run.VerifyOptions) { o.Input.Facts.NodeLabels = []string{"a=b"} },
+		"cannot open nowhere":    func(o *run.VerifyOptions) { o.Input.Paths = []string{"nowhere"} },
+		"did you mean drains?":   func(o *run.VerifyOptions) { o.Filter.Disable = []string{"drain"} },
+		"add --build":            func(o *run.VerifyOptions) { o.Input.Set = []string{"a=b"} },
+		"--source:":              func(o *run.VerifyOptions) { o.Input.Build, o.Input.Sources = true, []string{"url=nowhere"} },
+		"--values:":              func(o *run.VerifyOptions) { o.Input.Build, o.Input.Values = true, []string{"nowhere"} },
+		"add --live":             func(o *run.VerifyOptions) { o.Input.Kubectl.Context = "prod" },
+		"--live reads the nodes": func(o *run.VerifyOptions) { o.Input.IsLive, o.Input.Facts.Zones = true, []int{1} },
+		"either --nodes FILE or": func(o *run.VerifyOptions) { o.Input.Facts = config.Facts{Nodes: "web.yaml", Zones: []int{1}} },
+		"there are no nodes":     func(o *run.VerifyOptions) { o.Input.Facts.Zones = []int{0} },
+		"more than the limit":    func(o *run.VerifyOptions) { o.Input.Facts.Zones = []int{sim.MaxNodes, 1} },
+		"--node-label is for": func(o *run.VerifyOptions) {
+			o.Input.Facts = config.Facts{Nodes: "web.yaml", NodeLabels: []string{"a=b"}}
+		},
+		"is not a label":          func(o *run.VerifyOptions) { o.Input.Facts.NodeLabels = []string{"rack"} },
+		"--node-size is for":      func(o *run.VerifyOptions) { o.Input.Facts.NodeSizes = []string{"cpu=1"} },
 		"--control-plane is":      func(o *run.VerifyOptions) { o.Input.Facts.ControlPlane = 1 },
 		"with --write-baseline":   func(o *run.VerifyOptions) { o.Filter.Baseline = "nowhere" },
 		"minAvailable":            func(o *run.VerifyOptions) { o.Input.ProjectFile = "bad.txt" },

@@ -25,6 +25,10 @@ type scope struct {
 	source.Placed
 	cluster     sim.Cluster
 	kubeVersion string
+	// nodeLabels are for the nodes that verify makes up.
+	nodeLabels []string
+	// disregarded names the policies that were taken out of the objects, each with its kind.
+	disregarded []string
 	// surroundings are the objects that bear on the workloads but are not judged, such as the volumes in a dump.
 	surroundings []runtime.Object
 }
@@ -50,9 +54,13 @@ func (w *workspace) readScopes() ([]*scope, error) {
 // readPart returns one scope for a cluster. Outside any cluster, builds and folders that have a workload of the same
 // name are alternatives, as the overlays dev and prod of one base are. Each of those gets a scope of its own.
 func (w *workspace) readPart(part config.Part) (scopes []*scope, err error) {
-	facts := w.Facts.Or(part.Facts)
+	everywhere := config.Facts{NodeLabels: w.project.NodeLabels, DisregardedPolicies: w.project.DisregardedPolicies}
+	facts := w.Facts.Or(part.Facts).Or(everywhere)
+	if len(w.Facts.NodeLabels) > 0 && facts.Nodes != "" {
+		return nil, errors.New("--node-label is for made-up nodes, and the nodes are given")
+	}
 	w.reader.SetKubeVersion(facts.KubeVersion)
-	shared := scope{Scope: report.Scope{Cluster: part.Name}, kubeVersion: facts.KubeVersion}
+	shared := scope{Scope: report.Scope{Cluster: part.Name}, kubeVersion: facts.KubeVersion, nodeLabels: facts.NodeLabels}
 	shared.cluster, shared.surroundings, err = readCluster(w.reader, facts)
 	if err != nil {
 		return nil, err
@@ -90,6 +98,7 @@ func (w *workspace) readPart(part config.Part) (scopes []*scope, err error) {
 	shared.Placed = source.Join(rest...)
 	scopes = append(scopes, &shared)
 	for _, s := range scopes {
+		s.disregard(facts.DisregardedPolicies)
 		s.MarkUnknowns(s.hasGivenNodes())
 	}
 	return apartByCluster(scopes), nil

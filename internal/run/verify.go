@@ -83,7 +83,7 @@ func (j *judge) eachScope(doing string, work func(*scope, verify.Options) error)
 	defer progress.Finish()
 	for i, s := range j.scopes {
 		options := j.model
-		options.KubeVersion = s.kubeVersion
+		options.KubeVersion, options.NodeLabels = s.kubeVersion, s.nodeLabels
 		options.Progress = func(share float64) { progress.Show((float64(i) + share) / float64(len(j.scopes))) }
 		if err := work(s, options); err != nil {
 			return err
@@ -128,6 +128,7 @@ func (s *scope) addResult(r *report.Report, result verify.Result) {
 		r.Findings = append(r.Findings, report.Finding{ID: id, Diagnostic: s.Place(f.Index, f.Diagnostic)})
 	}
 	r.Premises, r.Caveats = withNew(r.Premises, result.Premises), withNew(r.Caveats, result.Caveats)
+	r.Premises, r.Caveats = withNew(r.Premises, s.premisesOnPolicies()), withNew(r.Caveats, s.premisesOnPolicies())
 }
 
 // withNew adds to a list the sentences that it lacks.

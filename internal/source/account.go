@@ -70,6 +70,10 @@ var (
 	Kustomization = &Cause{
 		"kustomization", "kustomization, read only in pieces", "kustomizations, read only in pieces", renderIt,
 	}
+	Program = &Cause{
+		"program", "file of helmfile, Tanka, cdk8s or Timoni", "files of helmfile, Tanka, cdk8s or Timoni",
+		"such a file can run any program, so only you can have it rendered",
+	}
 	Patch        = &Cause{"patch", "patch or part of a workload", "patches or parts of workloads", renderIt}
 	Placeholders = &Cause{
 		"placeholder", "workload whose pods are not known", "workloads whose pods are not known",
@@ -170,6 +174,7 @@ var (
 // Causes lists them all, the most pressing first.
 var Causes = []*Cause{
 	Interrupted, Unreachable, Unreadable, BuildFailed, Forbidden, Unseen, ChartDefaults, UnusedValues, Skipped,
+	Program,
 	TemplateWithConstraints, Template, Kustomization, Patch, Placeholders,
 	Unlisted, Release, ObjectTemplate, OperatorResource, OperatorField, AdaptedResource, ApplicationPart, Variant,
 	TerraformResource, NotEditable, DaemonSet, Hook, Unlabelled, LinkedFolder, Excluded, Transient, OtherFile,

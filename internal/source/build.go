@@ -198,7 +198,14 @@ func (in Input) siteOf(doc *manifest.Document, o manifest.Object) manifest.Site 
 		}
 		return site
 	}
-	return manifest.Site{File: in.Name, Object: o, Origin: helm.SourceOf(doc.Text)}
+	site := manifest.Site{File: in.Name, Object: o, Origin: helm.SourceOf(doc.Text)}
+	if in.charts != nil {
+		site.Locate = in.charts.Locate(doc, o)
+	}
+	if site.Locate != nil {
+		site.Origin = "" // the place says it
+	}
+	return site
 }
 
 func (in Input) syntaxError(doc *manifest.Document) diag.Diagnostic {

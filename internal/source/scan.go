@@ -74,10 +74,15 @@ func (s Scan[T]) Run(r *Reader, inputs []Input) (faults diag.List, err error) {
 			file.add(next.doc, next.result)
 			continue
 		}
-		if next.err == nil && file.isWanted(next.input) {
+		switch {
+		case next.err == nil && !file.hasWanted && r.passOverProgram(next.input):
+			if s.Skip != nil {
+				s.Skip()
+			}
+		case next.err == nil && file.isWanted(next.input):
 			faults = append(faults, file.faults...)
 			next.err = s.accept(r, next.input, &file)
-		} else {
+		default:
 			next.err = s.skip(r, next, &file)
 		}
 		if next.err != nil {

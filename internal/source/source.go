@@ -16,6 +16,7 @@ import (
 	"github.com/topospread/topospread/internal/manifest"
 	"github.com/topospread/topospread/internal/manifest/files"
 	"github.com/topospread/topospread/internal/render"
+	"github.com/topospread/topospread/internal/render/helm"
 	"github.com/topospread/topospread/internal/render/operator"
 	"github.com/topospread/topospread/internal/render/vela"
 )
@@ -45,7 +46,9 @@ type Input struct {
 	followed []string
 	// unlisted names its objects that no build deploys, although one has its folder.
 	unlisted []string
-	// open is how to read kubectl's output, and err why a folder cannot be listed.
+	// charts, if set, are those that its objects may come from.
+	charts *helm.Charts
+	// open is how to read a program's output, and err why a folder cannot be listed.
 	open func() (io.ReadCloser, error)
 	err  error
 }
@@ -87,6 +90,8 @@ type Reader struct {
 	kubeMinor   int
 	// adapterIn has the adapter in each file of CUE that has been read, or nil, by the file's name.
 	adapterIn map[string]*operator.Adapter
+	// hasCommand says that the user's own command has rendered a part of the input.
+	hasCommand bool
 	// unlisted is what kubectl was not allowed to list.
 	unlisted []Omission
 }

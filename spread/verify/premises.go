@@ -77,6 +77,9 @@ func remediesFor(c *check.Checker, w check.Judged) (remedies []string) {
 			remedies = append(remedies, unknown.Remedy)
 		}
 	}
+	if slices.ContainsFunc(w.Outcomes, func(o check.Result) bool { return o.Verdict() == check.Unknown }) {
+		remedies = append(remedies, w.Remedies...)
+	}
 	return remedies
 }
 

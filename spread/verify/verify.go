@@ -47,6 +47,9 @@ type Options struct {
 	MinAvailable string
 	// DomainKey is the node label that stands for a zone. It defaults to topology.kubernetes.io/zone.
 	DomainKey string
+	// NodeLabels gives made-up nodes the labels that constraints and affinity name as their topologyKey, each as
+	// KEY=VALUE. In the value, {zone} and {node} stand for each node's own. Without it, such verdicts are [Unknown].
+	NodeLabels []string
 	// Disable lists the checks to leave out. For one workload, its annotation topospread/ignore does the same.
 	Disable []Check
 	// KubeVersion, such as "1.26", is the cluster's, and defaults to the newest. The model follows it,
@@ -113,6 +116,7 @@ func newChecker(c sim.Cluster, objects []runtime.Object, opts Options) (*check.C
 		Depth:        max(cmp.Or(opts.Depth, check.NoLimit), 0),
 		MinAvailable: opts.MinAvailable,
 		DomainKey:    opts.DomainKey,
+		NodeLabels:   opts.NodeLabels,
 		Disable:      convert[check.Name](opts.Disable),
 		KubeVersion:  opts.KubeVersion,
 		Progress:     opts.Progress,

@@ -82,6 +82,7 @@ var notModeled = []struct {
 	{Placement, unseenPolicies},
 	{Placement, unknownOfNewNodes},
 	{Scores, when(hasTunedProfile, "a scheduler profile's own weights, plugins or scoring strategy")},
+	{Scores, unseenPreferences},
 	{TieBreaks, when(hasImages, "the scheduler's preference for nodes that already have a pod's image")},
 	{Rollouts, when(isPaused, "when its paused rollouts are resumed")},
 	{Rollouts, when(isCustom, "a custom controller's strategy, taken to be a Deployment's")},
@@ -291,18 +292,37 @@ func unknownDevices(w *World, o *owner) string {
 	return ""
 }
 
-func unseenPolicies(w *World, o *owner) string {
-	if o.showsAdmission() {
-		return ""
+// UnseenPolicies returns the policies whose effect on the pods of the workload at an index is not known.
+func (w *World) UnseenPolicies(index int) (binding, preferring []inventory.Policy) {
+	if o := w.owners[index]; !o.showsAdmission() {
+		return w.Inventory.PoliciesOn(o.Deployed)
 	}
-	return prefixed("what is done to its pods by the ", w.Inventory.PoliciesOn(o.Deployed)...)
+	return nil, nil
+}
+
+func unseenPolicies(w *World, o *owner) string {
+	binding, _ := w.UnseenPolicies(o.index)
+	return prefixed("what is done to its pods by the ", namesOfPolicies(binding)...)
+}
+
+func unseenPreferences(w *World, o *owner) string {
+	_, preferring := w.UnseenPolicies(o.index)
+	return prefixed("the preferences that its pods get from the ", namesOfPolicies(preferring)...)
 }
 
 func seenPolicies(w *World, o *owner) string {
 	if !o.showsAdmission() {
 		return ""
 	}
-	return prefixed("whether new pods are made like the running ones by the ", w.Inventory.PoliciesOn(o.Deployed)...)
+	names := namesOfPolicies(slices.Concat(w.Inventory.PoliciesOn(o.Deployed)))
+	return prefixed("whether new pods are made like the running ones by the ", names...)
+}
+
+func namesOfPolicies(policies []inventory.Policy) (names []string) {
+	for _, p := range policies {
+		names = append(names, p.String())
+	}
+	return names
 }
 
 func mayPreempt(w *World, o *owner) bool {

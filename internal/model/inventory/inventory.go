@@ -38,7 +38,7 @@ type Inventory struct {
 	namespaces    map[string]map[string]string
 	// priorities has the global default under "".
 	priorities map[string]*schedulingv1.PriorityClass
-	policies   []policy
+	policies   []Policy
 	// limitRanges and quotas are by namespace.
 	limitRanges map[string][]corev1.LimitRangeItem
 	quotas      map[string][]*quota

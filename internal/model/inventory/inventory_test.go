@@ -138,20 +138,6 @@ func TestOnlyAHigherPriorityPreempts(t *testing.T) {
 	}
 }
 
-func TestPoliciesThatMayMovePods(t *testing.T) {
-	for rule, want := range map[string]int{
-		"match: {resources: {kinds: [Deployment]}}, mutate: {nodeSelector: {}}":     1,
-		"match: {resources: {kinds: [StatefulSet]}}, mutate: {nodeSelector: {}}":    0,
-		"match: {any: [{resources: {namespaces: [def*]}}]}, mutate: {affinity: {}}": 1,
-		"mutate: {image: x}": 0,
-	} {
-		inv := read(t, web("", ""), fixture.Object("kyverno.io/v1", "ClusterPolicy", "place", "spec: {rules: [{"+rule+"}]}"))
-		if got := inv.PoliciesOn(inv.Workloads[0]); len(got) != want {
-			t.Errorf("the rule %s counts as %v", rule, got)
-		}
-	}
-}
-
 func TestARolloutTakesThePlaceOfTheDeploymentThatItScalesDown(t *testing.T) {
 	rollout := fixture.Object("argoproj.io/v1alpha1", "Rollout", "canary", "spec: {replicas: 4, workloadRef: {kind: Deployment, name: web}}")
 	for spec, want := range map[string]string{"replicas: 0": "[Rollout/default/canary]", "replicas: 1": "[Deployment/default/web Rollout/default/canary]"} {

@@ -20,19 +20,27 @@ import (
 //
 // So the folder is built once to find the Kustomization, as flux bootstrap does, and then again as that says.
 
-// clusterNamedAfter returns the name of the cluster whose Flux applies a folder.
-func clusterNamedAfter(folder string) string { return filepath.ToSlash(filepath.Clean(folder)) }
+// ClusterNamedAfter returns the name of the cluster whose Flux applies a folder.
+func (r Request) ClusterNamedAfter(folder string) string {
+	if r.InWorkingTree != nil {
+		folder = r.InWorkingTree(folder)
+	}
+	return clusterAt(folder)
+}
+
+// clusterAt returns the name of the cluster whose Flux applies a path of the repository.
+func clusterAt(path string) string { return filepath.ToSlash(filepath.Clean(path)) }
 
 // clusterOf names the cluster of a root whose Kustomizations can be followed as they are written.
 // It is "" for a root that has none, or that must be built first.
 func (f *follower) clusterOf(r Root) string {
 	for _, o := range r.releases {
 		if f.applies(pending{Resource: o, root: r.File}, o.File) {
-			return clusterNamedAfter(o.Text("spec", "path"))
+			return clusterAt(o.Text("spec", "path"))
 		}
 	}
 	if r.Renderer == nil && slices.ContainsFunc(r.releases, flux.IsKustomization) {
-		return clusterNamedAfter(filepath.Dir(r.File))
+		return f.ClusterNamedAfter(filepath.Dir(r.File))
 	}
 	return ""
 }
@@ -53,7 +61,7 @@ func (f *follower) takeAsBootstrap(b *render.Build) bool {
 	if !isFound {
 		return false
 	}
-	b.IsBootstrap, b.Cluster = true, cmp.Or(b.Cluster, clusterNamedAfter(own.Text("spec", "path")))
+	b.IsBootstrap, b.Cluster = true, cmp.Or(b.Cluster, clusterAt(own.Text("spec", "path")))
 	for _, o := range b.Objects() {
 		f.index.add(b, o)
 	}

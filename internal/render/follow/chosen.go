@@ -25,7 +25,7 @@ func (f *follower) fluxClusterOf(r Root) string {
 	if name := f.clusterOf(r); name != "" || !slices.ContainsFunc(r.releases, flux.IsKustomization) {
 		return name
 	}
-	return clusterNamedAfter(filepath.Dir(r.File))
+	return f.ClusterNamedAfter(filepath.Dir(r.File))
 }
 
 // dropOtherRoots is for a chosen cluster that is a folder of Flux. No other root can deploy to that.

@@ -130,7 +130,7 @@ func (f *follower) takeUp(b *render.Build) {
 	}
 	releases := releasesAmong(b.Objects(), b.Declared == nil)
 	if b.Declared == nil && slices.ContainsFunc(releases, flux.IsKustomization) {
-		b.Cluster = cmp.Or(b.Cluster, clusterNamedAfter(b.Root))
+		b.Cluster = cmp.Or(b.Cluster, f.ClusterNamedAfter(b.Root))
 	}
 	for _, o := range b.Objects() {
 		f.index.add(b, o)

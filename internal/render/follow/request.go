@@ -26,6 +26,9 @@ type Request struct {
 	GivenByCluster map[string]render.Given
 	// Cluster, if set, is the only one whose builds are wanted, with those whose names go on after a slash.
 	Cluster string
+	// InWorkingTree is set if the files are a copy of another revision. It returns the path that one of theirs stands
+	// for, so that a cluster has the same name in both.
+	InWorkingTree func(path string) string
 	// IsExcluded, if set, says that the releases in a file are not to be followed.
 	IsExcluded func(file string) bool
 	// Progress is called after each build with the share of the work that is done, which only grows.

@@ -42,11 +42,8 @@ func (r *Release) Locate(built render.Resource) manifest.Locator {
 		}
 		made := r.asTemplated(built)
 		file := r.templateOf(made)
-		at := made.Node.Locate(path, atKey)
-		at.Line -= made.Doc.Line - 1
 		text, _ := r.folders[0].Files.Read(file) // a packed chart has no such file, and so no lines
-		inList := strings.Contains(string(path), workload.ConstraintsField)
-		return file, templatePosition(manifest.LinesOf(text), manifest.LinesOf(made.Doc.Text), at, inList)
+		return file, placeInTemplate(text, made.Doc, made.Node, path, atKey)
 	}
 }
 
@@ -55,6 +52,16 @@ func listOf(path fieldpath.Path) (list fieldpath.Path, isInList bool) {
 	holder, _, isInList := strings.Cut(string(path), "."+workload.ConstraintsField)
 	list = fieldpath.Path(holder).Child(workload.ConstraintsField)
 	return list, isInList && path.Within(list)
+}
+
+// placeInTemplate finds a path of an object, which stands in a document that helm has printed, in its template.
+func placeInTemplate(
+	template []byte, printed *manifest.Document, object *manifest.Node, path fieldpath.Path, atKey bool,
+) manifest.Position {
+	at := object.Locate(path, atKey)
+	at.Line -= printed.Line - 1
+	inList := strings.Contains(string(path), workload.ConstraintsField)
+	return templatePosition(manifest.LinesOf(template), manifest.LinesOf(printed.Text), at, inList)
 }
 
 // layers returns the values that a person can read, those that win first.

@@ -4,6 +4,7 @@ package sandbox
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -29,6 +30,10 @@ type Command struct {
 	Program string
 	Args    []string
 	Folder  string
+
+	// name, if set, is what errors call it.
+	name        string
+	mayTakeLong bool
 }
 
 // A Failure is the error of a program that has ended by itself.
@@ -79,13 +84,16 @@ func NamesARepository(variable string) bool {
 func (c Command) run(
 	ctx context.Context, program string, environment []string, start func(*exec.Cmd) error,
 ) ([]byte, error) {
-	name := c.Program + " " + c.Args[0]
+	name := cmp.Or(c.name, c.Program+" "+c.Args[0])
 	limited, end := context.WithCancelCause(ctx)
 	defer end(nil)
 	timer := time.AfterFunc(TimeLimit, func() {
 		end(fmt.Errorf("%s took more than the limit of %s, and was ended", name, TimeLimit))
 	})
 	defer timer.Stop()
+	if c.mayTakeLong {
+		timer.Stop()
+	}
 	isTooMuch := func() { end(fmt.Errorf("%s printed more than the limit of %d MiB", name, MaxOutput>>20)) }
 	stdout, stderr := &cappedBuffer{overflow: isTooMuch}, &cappedBuffer{overflow: isTooMuch}
 

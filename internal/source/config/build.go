@@ -49,7 +49,7 @@ func (request Request) build(
 	}
 	// Flux applies the whole folder that holds a cluster's Kustomizations.
 	left = slices.DeleteFunc(left, func(in source.Input) bool {
-		folder := filepath.ToSlash(filepath.Dir(in.Name))
+		folder := plan.ClusterNamedAfter(filepath.Dir(in.Name))
 		isOfCluster := in.IsFile() && byCluster[folder] != nil && !byCluster[folder][0].Build.IsElsewhere
 		if isOfCluster {
 			byCluster[folder] = append(byCluster[folder], in)

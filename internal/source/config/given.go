@@ -5,12 +5,13 @@ import (
 
 	"github.com/topospread/topospread/internal/kube/fieldpath"
 	"github.com/topospread/topospread/internal/manifest"
+	"github.com/topospread/topospread/internal/model"
 	"github.com/topospread/topospread/internal/render"
 	"github.com/topospread/topospread/internal/text/phrase"
 )
 
 // givenKeys are those with which the project file, or one of its clusters, tells what only the cluster has.
-var givenKeys = []string{"apiVersions", "objects", "variables"}
+var givenKeys = []string{"apiVersions", "objects", "variables", "nodeLabels", "disregardPolicies"}
 
 func (r projectReader) given(at fieldpath.Path) render.Given {
 	g := render.Given{Objects: each(r.reader, at.Child("objects"), r.object), Variables: map[string]string{}}
@@ -44,4 +45,22 @@ func (r projectReader) object(at fieldpath.Path) render.Resource {
 		r.fail(at, false, "an object needs a kind and a metadata.name; add them")
 	}
 	return o.ReadOnly()
+}
+
+// nodeLabels reads the key nodeLabels of the file or of a cluster. It returns each label as KEY=VALUE.
+func (r projectReader) nodeLabels(at fieldpath.Path) (labels []string) {
+	at = at.Child("nodeLabels")
+	for _, f := range r.at(at, manifest.Map).Entries() {
+		label := f.Key.Text + "=" + r.text(at.Child(f.Key.Text))
+		if err := model.Label(model.Zones(1, 1, 1), label); err != nil {
+			r.fail(at.Child(f.Key.Text), false, err.Error())
+		}
+		labels = append(labels, label)
+	}
+	return labels
+}
+
+// disregardedPolicies reads the key disregardPolicies of the file or of a cluster.
+func (r projectReader) disregardedPolicies(at fieldpath.Path) []string {
+	return each(r.reader, at.Child("disregardPolicies"), r.text)
 }

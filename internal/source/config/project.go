@@ -43,8 +43,9 @@ type Project struct {
 	// Sources has the folder that stands for each URL.
 	Sources   map[string]string
 	Workloads []Demand
-	// Given holds for every cluster.
-	Given render.Given
+	// Given holds for every cluster, and so do NodeLabels and DisregardedPolicies, which are as in [Facts].
+	Given                           render.Given
+	NodeLabels, DisregardedPolicies []string
 }
 
 // A Cluster is a part of the project that is judged apart from the rest.
@@ -70,6 +71,8 @@ type Facts struct {
 	Autoscaled   bool
 	// Namespace, if set, is that of the objects that name none.
 	Namespace string
+	// DisregardedPolicies names the mutating policies that are taken to leave all pods alone.
+	DisregardedPolicies []string
 	// Given is what only the cluster has.
 	Given render.Given
 }
@@ -81,6 +84,8 @@ func (f Facts) Or(other Facts) Facts {
 	}
 	f.Autoscaled = f.Autoscaled || other.Autoscaled
 	f.Given = other.Given.With(f.Given)
+	f.NodeLabels = slices.Concat(other.NodeLabels, f.NodeLabels) // the last one for a key wins
+	f.DisregardedPolicies = slices.Concat(other.DisregardedPolicies, f.DisregardedPolicies)
 	f.Defaults = cmp.Or(f.Defaults, other.Defaults)
 	f.KubeVersion = cmp.Or(f.KubeVersion, other.KubeVersion)
 	return f
@@ -183,6 +188,8 @@ func LoadVersion(checkout *files.Checkout, name, version string, vocabulary Voca
 		Workloads:   each(r.reader, "workloads", r.demand),
 		Sources:     map[string]string{},
 		Given:       r.given(""),
+
+		NodeLabels: r.nodeLabels(""), DisregardedPolicies: r.disregardedPolicies(""),
 	}
 	for _, f := range r.at("sources", manifest.Map).Entries() {
 		p.Sources[f.Key.Text] = r.existingPath(fieldpath.Path("sources").Child(f.Key.Text))
@@ -280,6 +287,8 @@ func (r projectReader) cluster(at fieldpath.Path) Cluster {
 			Defaults:    r.existingPath(at.Child("defaults")),
 			KubeVersion: r.text(at.Child("kubeVersion")),
 			Given:       r.given(at),
+
+			NodeLabels: r.nodeLabels(at), DisregardedPolicies: r.disregardedPolicies(at),
 		},
 	}
 	nameReleases(c.Builds)
