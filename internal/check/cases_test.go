@@ -38,7 +38,7 @@ func (c smallCase) String() string {
 }
 
 // searchOnly has room for any search of these cases to close.
-var searchOnly = effort{steps: 400_000, podsWithScores: 20, podsWithoutScores: 20, shortcuts: reductions}
+var searchOnly = effort{steps: 400_000, sampling: usualEffort.sampling, podsWithScores: 20, podsWithoutScores: 20, shortcuts: reductions}
 
 func (c smallCase) checker(t *testing.T, m effort) *Checker {
 	inv := fixture.Must(inventory.New(fixture.Objects(t, []byte(c.manifests)), nil))(t)

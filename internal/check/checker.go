@@ -91,6 +91,8 @@ type Checker struct {
 type effort struct {
 	// steps is the most that one search takes.
 	steps int
+	// sampling is the work for the random histories, in looks at a node.
+	sampling int
 	// A search is begun only for so many pods.
 	podsWithScores, podsWithoutScores int
 	shortcuts                         shortcuts
@@ -113,7 +115,7 @@ const (
 )
 
 var usualEffort = effort{
-	steps: 60_000, podsWithScores: 7, podsWithoutScores: 12,
+	steps: 60_000, sampling: 60_000, podsWithScores: 7, podsWithoutScores: 12,
 	shortcuts: arithmetic | scoreArithmetic | reductions | shortPoolSearch,
 }
 

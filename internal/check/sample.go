@@ -138,7 +138,7 @@ func (t *searcher) tryNodeChanges(ctx context.Context) {
 
 // sampleHistories plays longer histories at random, for the open goals that no search has settled.
 func (t *searcher) sampleHistories(ctx context.Context, settled map[goal]Basis) {
-	const work, mostRuns = 60_000, 40
+	const mostRuns = 40
 	t.open = slices.DeleteFunc(t.open, func(g goal) bool { return settled[g] != Sample })
 	known := maps.Clone(t.witnesses)
 	defer func() {
@@ -148,7 +148,7 @@ func (t *searcher) sampleHistories(ctx context.Context, settled map[goal]Basis) 
 			}
 		}
 	}()
-	runs := min(max(work/(historyLength*t.workOfAnEvent()), 1), mostRuns)
+	runs := min(max(t.checker.effort.sampling/(historyLength*t.workOfAnEvent()), 1), mostRuns)
 	for seed := range uint64(runs) {
 		by := explore.NewSeeded(seed, nil)
 		by.SeeksHarm = seed%3 != 2

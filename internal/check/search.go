@@ -74,6 +74,7 @@ func (s *scenario) searchWithoutScores(ctx context.Context, goals []goal) (held 
 	reduced := s.onFewestNodes()
 	start := reduced.start.Fork()
 	start.Mode.Scheduling = actor.AnyFeasibleNode
+	start.Mode.UpgradesHavePromptPods = !s.startOrderMatters()
 	if start.IsAutoscaled() {
 		start.Mode.Joining = actor.AtAnyTime
 	}

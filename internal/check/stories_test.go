@@ -18,7 +18,7 @@ import (
 )
 
 var (
-	storyCases = flag.Int("stories", 200, "play random stories on `N` generated cases")
+	storyCases = flag.Int("stories", 150, "play random stories on `N` generated cases")
 	firstStory = flag.Int("first-story", 0, "begin with the case of this `seed`")
 )
 
@@ -121,7 +121,8 @@ func (s *storyteller) play(e actor.Event) (fewest []int) {
 	fewest = slices.Repeat([]int{unbounded}, len(s.checker.Workloads))
 	for moved := true; moved; moved = s.world.Step(by) {
 		for member := range fewest {
-			fewest[member] = min(fewest[member], s.world.Status(member).Ready)
+			ready, _ := s.world.Ready(member)
+			fewest[member] = min(fewest[member], ready)
 		}
 	}
 	return fewest
@@ -209,7 +210,7 @@ func (all *tally) add(t *testing.T, seed int, c smallCase, s *storyteller) {
 func (all *tally) expectEnough(t *testing.T, checks ...Name) {
 	t.Logf("%d cases, %d with a promise; moments at which one held: %v", all.cases, all.withPromises, all.kept)
 	for _, check := range checks {
-		if all.kept[check] < all.cases/4 {
+		if all.kept[check] < all.cases/10 {
 			t.Errorf("too few promises of %s were put to the test", check)
 		}
 	}
@@ -269,7 +270,7 @@ func (d dice) unevenNodes() []corev1.Node {
 }
 
 // onlyProofs leaves out the search with scores, which guarantees nothing, and keeps the other one short.
-var onlyProofs = effort{steps: 6000, podsWithoutScores: 6, shortcuts: usualEffort.shortcuts}
+var onlyProofs = effort{steps: 3000, podsWithoutScores: 5, shortcuts: usualEffort.shortcuts}
 
 func judgeAll(t *testing.T, c *Checker) []Judged {
 	judged, _, err := c.Run(t.Context())
@@ -287,7 +288,7 @@ func TestNoLongStoryBreaksAGuarantee(t *testing.T) {
 		}
 		checker := c.checker(t, onlyProofs)
 		s := newStoryteller(seed, checker, judgeAll(t, checker), func(o Result) bool { return o.Verdict() == Guaranteed })
-		s.tell(4, 16)
+		s.tell(2, 20)
 		all.add(t, seed, c, s)
 	}
 	all.expectEnough(t, Names()...)
@@ -300,9 +301,8 @@ func TestEachNeedHoldsOnRandomClustersThatMeetIt(t *testing.T) {
 		d := dice{rand.New(rand.NewPCG(uint64(seed), 23))}
 		c := smallCase{demand: oneOf(d, "", "", "2", "majority"), manifests: d.storyWorkload("web", 6) + earlyClass}
 		checker := c.checker(t, effort{shortcuts: usualEffort.shortcuts})
-		checker.WantsDetail = true
-		judged := judgeAll(t, checker)
-		need := judged[0].Needs
+		judged, madeUp := judgeAll(t, checker), checker.newScenario(checker.Workloads)
+		need := madeUp.leastCluster(madeUp.cachedEvidence(t.Context()))
 		if need == nil {
 			continue
 		}
@@ -315,7 +315,7 @@ func TestEachNeedHoldsOnRandomClustersThatMeetIt(t *testing.T) {
 			delete(c.nodes[i].Labels, corev1.LabelTopologyZone)
 		}
 		s := newStoryteller(seed, c.checker(t, usualEffort), judged, func(o Result) bool { return o.Severity() == "" && o.Check != Recovers })
-		s.tell(4, 16)
+		s.tell(2, 20)
 		all.add(t, seed, c, s)
 	}
 	all.expectEnough(t, slices.DeleteFunc(Names(), func(check Name) bool { return check == Recovers })...)

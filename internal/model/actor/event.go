@@ -113,7 +113,7 @@ func (w *World) Begin(e Event, by explore.Chooser) error {
 	}
 	w.hasSlowPods = w.hasSlowPods || e.Verb == SlowPods
 	w.event = currentEvent{
-		podsAreSlow: w.hasSlowPods || e.Verb == Upgrade,
+		podsAreSlow: w.hasSlowPods || e.Verb == Upgrade && !w.Mode.UpgradesHavePromptPods,
 		isRetiring:  e.Verb == Retire || w.event.isRetiring && len(w.nodesWith(model.Retiring)) > 0,
 	}
 	switch e.Verb {

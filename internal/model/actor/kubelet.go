@@ -3,9 +3,10 @@ package actor
 import (
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/topospread/topospread/internal/explore"
 	"github.com/topospread/topospread/internal/model"
-	"github.com/topospread/topospread/internal/model/scheduler"
 )
 
 // A kubelet takes any time to make a pod ready, and to confirm that one is gone. The two are apart because a pod
@@ -109,7 +110,17 @@ func promptKubeletMove(w *World, moves []move) (index int, ok bool) {
 // constraint. While one of its pods is slow to start, the later ones are not made, and their zones look empty.
 func (w *World) StartOrderMatters(index int) bool {
 	o := w.owners[index]
-	isHard := func(c scheduler.Constraint) bool { return c.IsHard() }
-	return o.set != nil && o.isOrdered() && o.template(0, 0).ClaimsOf != nil &&
-		slices.ContainsFunc(w.Constraints(index), isHard)
+	return o.set != nil && o.isOrdered() && o.template(0, 0).ClaimsOf != nil && o.hasConstraint(isHard)
+}
+
+func isHard(c corev1.TopologySpreadConstraint) bool {
+	return c.WhenUnsatisfiable == corev1.DoNotSchedule
+}
+
+// hasConstraint reports whether one of an owner's constraints, or of its scheduler's defaults, meets a condition.
+func (o *owner) hasConstraint(meets func(corev1.TopologySpreadConstraint) bool) bool {
+	if own := o.Spec.TopologySpreadConstraints; len(own) > 0 {
+		return slices.ContainsFunc(own, meets)
+	}
+	return slices.ContainsFunc(o.shared.Profiles[o.SchedulerName()].Defaults, meets)
 }

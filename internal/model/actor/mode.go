@@ -10,6 +10,9 @@ type Mode struct {
 	// gather the pods. Snug nodes make the pods depend on further nodes.
 	HarmfulNodeSize NodeSize
 	HarmfulUpgrade  HarmfulUpgrade
+	// UpgradesHavePromptPods spares a search the steps in which the pods of an upgrade start and stop. That is right
+	// unless [World.StartOrderMatters], but its choices then replay in no simulation.
+	UpgradesHavePromptPods bool
 }
 
 // A HarmfulUpgrade is the order in which a chooser that seeks harm drains several nodes at once.

@@ -4,9 +4,10 @@ import (
 	"cmp"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/topospread/topospread/internal/explore"
 	"github.com/topospread/topospread/internal/model"
-	"github.com/topospread/topospread/internal/model/scheduler"
 )
 
 // An upgrade drains the nodes in any order, one or several at a time, and gives each back as soon as its pods are
@@ -119,11 +120,8 @@ func emptyNodesMatter(w *World) bool {
 	if w.Mode.Scheduling == BestScore {
 		return w.event.upgrade.atOnce > 1
 	}
-	return slices.ContainsFunc(w.owners, func(o *owner) bool {
-		return slices.ContainsFunc(w.Constraints(o.index), func(c scheduler.Constraint) bool {
-			return c.IsHard() && model.HonorsTaints(&c.TopologySpreadConstraint)
-		})
-	})
+	skipsCordoned := func(c corev1.TopologySpreadConstraint) bool { return isHard(c) && model.HonorsTaints(&c) }
+	return slices.ContainsFunc(w.owners, func(o *owner) bool { return o.hasConstraint(skipsCordoned) })
 }
 
 type upgradeUncordon struct{}
