@@ -190,6 +190,13 @@ func TestTheCuresOfThoseFailuresAreGuaranteed(t *testing.T) {
 	}
 }
 
+func TestPodsThatReturnToADrainedNodeHideNoBlockedDrain(t *testing.T) {
+	manifests := deployment("replicas: 3", "tolerations: [{operator: Exists}]") + fixture.Autoscaler("web", 2, 3) + budgetOf("minAvailable: 2")
+	if o := judgeFirst(t, smallCase{manifests: manifests}).Outcome(SurvivesUpgrade); o.Verdict() == Guaranteed {
+		t.Error("survives-upgrade is guaranteed, although the budget blocks each drain at 2 replicas")
+	}
+}
+
 func TestARunOverrulesAProof(t *testing.T) {
 	s := smallCase{manifests: deployment("replicas: 4", fixture.OnePerNode("web")), nodes: model.Zones(3)}.scenario(t, usualEffort)
 	wronglyProved := *schedulesCheck

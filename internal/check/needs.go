@@ -25,6 +25,8 @@ func (s *scenario) leastCluster(a evidence) *Needs {
 		switch {
 		case isBroken && g.Name == Schedules:
 			return nil
+		case !isBroken && g.Name == SurvivesUpgrade && a.witnesses[goal{drainsCheck, g.member}].Severity != "":
+			return nil // it rests on the drains
 		case !isBroken && !g.isLeftOutOfNeeds:
 			held = append(held, g)
 		}

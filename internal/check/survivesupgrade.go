@@ -74,7 +74,8 @@ func (w *Judged) restUpgradeOnDrains() {
 		upgrade.TakesOthersToStay = upgrade.TakesOthersToStay || drains.TakesOthersToStay
 	case Fails:
 		if drains.Failure.Status.Unevicted == 0 || drains.Failure.Mitigation == DoNotDisrupt {
-			return // it is not the budget that holds up the drain
+			upgrade.Basis = Sample // this drain stalls for another reason, which may hide one that the budget blocks
+			return
 		}
 		blocked := *drains.Failure
 		blocked.IsOfBlockedDrain = true

@@ -34,9 +34,15 @@ type life struct {
 	played      int
 	undrained   []string
 	lastDrained time.Time
-	replicas    map[string]int
-	revisions   map[string]string
-	random      *rand.Rand
+	// upgradeOrder, if set, has the nodes that an upgrade takes, or pods that stand for their nodes.
+	upgradeOrder []string
+	// wasForced says that the upgrade has deleted pods in spite of their budget.
+	wasForced bool
+	// replaced names a node from its deletion until its successor takes pods.
+	replaced  string
+	replicas  map[string]int
+	revisions map[string]string
+	random    *rand.Rand
 	// due says when the kubelet gets to a pod.
 	due    map[string]time.Time
 	isOver bool
@@ -60,8 +66,8 @@ func TestGuaranteesHoldAtEveryMomentOfLongHistories(t *testing.T) {
 	}
 	live(t, cp, lives)
 
-	long, withTwo, moments, shown := 0, 0, map[string]int{}, 0
-	verbs := map[actor.Verb]int{}
+	long, withTwo, withVolumes, moments, shown := 0, 0, 0, map[string]int{}, 0
+	verbs := map[string]int{}
 	for _, l := range lives {
 		if l.mustFail != nil {
 			shown++
@@ -74,9 +80,12 @@ func TestGuaranteesHoldAtEveryMomentOfLongHistories(t *testing.T) {
 		if len(everyday) >= 5 {
 			long++
 			withTwo += len(l.verdicts) - 1
+			if l.history.HasVolumes() {
+				withVolumes++
+			}
 		}
 		for _, e := range everyday {
-			verbs[e.Verb]++
+			verbs[actor.Event{Verb: e.Verb, AtOnce: e.AtOnce}.String()]++
 		}
 		for subject, count := range l.kept {
 			if l.isGuaranteed(subject[0], verify.Check(subject[1])) {
@@ -84,9 +93,10 @@ func TestGuaranteesHoldAtEveryMomentOfLongHistories(t *testing.T) {
 			}
 		}
 	}
-	t.Logf("%d histories of five events or more, %d of two workloads; events: %v; guarantees kept: %v; "+
-		"%d failures replayed in the model, and %d played here", long, withTwo, verbs, moments, replayed, shown)
-	if long < 40 || withTwo < 5 || len(moments) < len(verify.Checks()) || shown < 10 {
+	t.Logf("%d histories of five events or more, %d of two workloads, %d with volumes; events: %v; guarantees kept: %v; "+
+		"%d failures replayed in the model, and %d played here", long, withTwo, withVolumes, verbs, moments, replayed, shown)
+	rarest := min(verbs["apply"], verbs["replace"], verbs["upgrade=2"])
+	if long < 40 || withTwo < 5 || 3*withVolumes < long || rarest < 5 || len(moments) < len(verify.Checks()) || shown < 10 {
 		t.Error("too little was compared")
 	}
 }
@@ -125,10 +135,13 @@ func (l *life) replayFailures(t *testing.T) (replayed int) {
 	return replayed
 }
 
-// aimAtAFailure takes for its events the steps of one that needs no luck, and whose last step names no node.
+// aimAtAFailure takes for its events the steps of one that needs no luck, and whose steps depend on no node's having a pod.
 func (l *life) aimAtAFailure(t *testing.T) {
 	sure := slices.DeleteFunc(slices.Clone(l.verdicts[0].Checks), func(o verify.Outcome) bool {
-		return o.Verdict != verify.Fails || o.FailedRuns < o.Runs || o.Check == verify.Drains || o.Check == verify.Recovers
+		return o.Verdict != verify.Fails || o.FailedRuns < o.Runs || o.Check == verify.Drains || o.Check == verify.Recovers ||
+			slices.ContainsFunc(o.Steps, func(step string) bool {
+				return strings.HasPrefix(step, "drain=") || strings.HasPrefix(step, "replace=")
+			})
 	})
 	l.Events = nil
 	if len(sure) == 0 {
@@ -141,6 +154,8 @@ func (l *life) aimAtAFailure(t *testing.T) {
 		switch name, isNode := strings.CutPrefix(argument, spread.Hostname+"="); {
 		case e.Verb == actor.SlowPods:
 			continue
+		case e.Verb == actor.Upgrade && argument != "":
+			e.AtOnce = fixture.Decode[int](t, []byte(argument))
 		case e.Verb == actor.Scale:
 			e.Workload, e.Replicas = l.history.ID("web"), fixture.Decode[int](t, []byte(strings.TrimPrefix(argument, "web:")))
 		case isNode:
@@ -160,6 +175,11 @@ func live(t *testing.T, cp *controlplane.ControlPlane, lives []*life) {
 		l.lastSeen = "begun"
 		for _, w := range l.history.Workloads {
 			fixture.Must(cp.Do(t, http.MethodPost, l.collection(), fixture.Must(json.Marshal(w))(t)))(t)
+		}
+		// Without metrics, the autoscaler's controller only keeps the replicas within its bounds.
+		if _, _, resets := l.history.StatedReplicas(); resets {
+			path := "/apis/autoscaling/v1/namespaces/" + l.Name + "/horizontalpodautoscalers"
+			fixture.Must(controlplane.Create(t, cp, path, l.history.Autoscaler))(t)
 		}
 	}
 	for goesOn := true; goesOn; time.Sleep(150 * time.Millisecond) {
@@ -193,6 +213,7 @@ func (l *life) tick(t *testing.T, cp *controlplane.ControlPlane) {
 		isBusy, l.lastDrained = true, time.Now()
 	}
 	isBusy = l.goOnUpgrading(t, cp) || isBusy
+	isBusy = l.rejoin(t, cp) || isBusy
 	if seen := string(l.outcome()); isBusy || seen != l.lastSeen {
 		l.lastActed, l.lastSeen = time.Now(), seen
 	}
@@ -206,7 +227,7 @@ func (l *life) tick(t *testing.T, cp *controlplane.ControlPlane) {
 			wait = longPatience // a controller may only be backing off
 		}
 	}
-	if time.Since(l.lastActed) < wait {
+	if time.Since(l.lastActed) < wait || l.forceUpgrade(t, cp) {
 		return
 	}
 	for subject, isBroken := range broken {
@@ -227,63 +248,34 @@ func (l *life) beginEvent(t *testing.T, cp *controlplane.ControlPlane, e actor.E
 	case actor.Scale:
 		l.replicas["web"] = e.Replicas
 		l.begin(t, cp, e)
-	case actor.Rollout:
+	case actor.Rollout, actor.Apply:
 		l.revisions[e.Workload.Name] += "r"
-		const patch = `{"spec": {"template": {"metadata": {"annotations": {%q: %q}}}}}`
-		cp.Patch(t, l.collection()+"/"+e.Workload.Name, fmt.Sprintf(patch, revisionAnnotation, l.revisions[e.Workload.Name]))
+		replicas := ""
+		if stated, isStated, _ := l.history.StatedReplicas(); e.Verb == actor.Apply && isStated {
+			replicas, l.replicas["web"] = fmt.Sprintf(`"replicas": %d, `, stated), l.verdicts[0].Replicas
+		}
+		const patch = `{"spec": {%s"template": {"metadata": {"annotations": {%q: %q}}}}}`
+		cp.Patch(t, l.collection()+"/"+e.Workload.Name, fmt.Sprintf(patch, replicas, revisionAnnotation, l.revisions[e.Workload.Name]))
 	case actor.DeletePods:
 		path := "/api/v1/namespaces/" + l.Name + "/pods?labelSelector=" + story.Part + "%3D" + e.Workload.Name
 		fixture.Must(cp.Do(t, http.MethodDelete, path, nil))(t)
 	case actor.Upgrade:
-		for _, i := range l.random.Perm(len(l.Nodes)) {
-			l.undrained = append(l.undrained, l.Nodes[i].Name)
-		}
-		l.drainNext(t, cp)
+		l.beginUpgrade(t, cp)
+	case actor.Replace:
+		l.deleteNode(t, cp, e.Value)
 	default:
 		l.begin(t, cp, e)
-	}
-}
-
-// goOnUpgrading gives a node back as soon as the pods that it had are gone, and drains the next.
-func (l *life) goOnUpgrading(t *testing.T, cp *controlplane.ControlPlane) (acted bool) {
-	isLeaving := func(pod corev1.Pod) bool { return pod.Spec.NodeName == l.undrained[0] && pod.DeletionTimestamp != nil }
-	// The pods in hand may be from before the last eviction.
-	if len(l.undrained) == 0 || len(l.evicting) > 0 || slices.ContainsFunc(l.pods, isLeaving) || time.Since(l.lastDrained) < time.Second {
-		return false
-	}
-	cp.Patch(t, nodes+"/"+l.undrained[0], `{"spec": {"unschedulable": false}}`)
-	l.undrained, l.lastDrained = l.undrained[1:], time.Now()
-	if len(l.undrained) > 0 {
-		l.drainNext(t, cp)
-	}
-	return true
-}
-
-// drainNext takes the nodes at random, unless a failure is to be shown. A budget that web shares must then be spent on its pods first.
-func (l *life) drainNext(t *testing.T, cp *controlplane.ControlPlane) {
-	isOfWeb := func(pod corev1.Pod) bool { return pod.Labels[story.Part] == "web" }
-	rank := func(node string) int {
-		var hasWeb, hasOthers bool
-		for _, pod := range l.pods {
-			if pod.Spec.NodeName == node && isServing(pod) {
-				hasWeb, hasOthers = hasWeb || isOfWeb(pod), hasOthers || !isOfWeb(pod)
-			}
-		}
-		return slices.Index([][2]bool{{true, false}, {true, true}, {false, false}, {false, true}}, [2]bool{hasWeb, hasOthers})
-	}
-	if l.mustFail != nil {
-		slices.SortStableFunc(l.undrained, func(a, b string) int { return rank(a) - rank(b) })
-	}
-	l.begin(t, cp, actor.Event{Verb: actor.Drain, Value: l.undrained[0]})
-	if l.mustFail != nil {
-		others := slices.DeleteFunc(slices.Clone(l.evicting), isOfWeb)
-		l.evicting = append(slices.DeleteFunc(l.evicting, func(pod corev1.Pod) bool { return !isOfWeb(pod) }), others...)
 	}
 }
 
 // actAsSlowKubelet reports whether it has anything left to do.
 func (l *life) actAsSlowKubelet(t *testing.T, cp *controlplane.ControlPlane) (isBusy bool) {
 	for _, pod := range l.pods {
+		if l.removed[pod.Spec.NodeName] { // the garbage collector would take a minute
+			cp.ForceDelete(t, pod)
+			isBusy = true
+			continue
+		}
 		isDown, isStopping := l.down[pod.Spec.NodeName], pod.DeletionTimestamp != nil
 		if pod.Spec.NodeName == "" || !isDown && !isStopping && controlplane.IsReady(pod) {
 			continue

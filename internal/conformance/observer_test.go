@@ -50,9 +50,9 @@ func (l *life) lookDuringEvent(t *testing.T) {
 	for _, w := range l.verdicts {
 		_, ready, needed := l.service(w, spread.Zone)
 		switch e := l.event(); {
-		case e.Verb == actor.Upgrade:
+		case e.Verb == actor.Upgrade && !l.wasForced:
 			l.note(t, [2]string{w.Name, string(verify.SurvivesUpgrade)}, ready < needed)
-		case e.Verb == actor.Rollout && e.Workload.Name == w.Name:
+		case e.IsRollout() && e.Workload.Name == w.Name:
 			l.note(t, [2]string{w.Name, string(verify.SurvivesRollout)}, ready < needed)
 		}
 	}
@@ -89,11 +89,13 @@ func (l *life) brokenAtRest() map[[2]string]bool {
 			}))
 		case e.Verb == actor.Outage:
 			set(verify.Recovers, !l.runsAll(w.Name))
-		case len(l.undrained) > 0:
-		case e.Verb == actor.Rollout && !l.runsAll(e.Workload.Name):
+		case len(l.undrained) > 0 && e.AtOnce < 2:
+			set(verify.Drains, slices.ContainsFunc(l.evicting, func(pod corev1.Pod) bool { return pod.Labels[story.Part] == w.Name }))
+		case len(l.undrained) > 0, e.Verb == actor.Replace:
+		case e.IsRollout() && !l.runsAll(e.Workload.Name):
 			broken[[2]string{e.Workload.Name, string(verify.RollsOut)}] = true
 		default:
-			if e.Verb == actor.Rollout && e.Workload.Name == w.Name {
+			if e.IsRollout() && e.Workload.Name == w.Name {
 				set(verify.RollsOut, false)
 			}
 			set(verify.Schedules, !l.runsAll(w.Name))

@@ -111,6 +111,7 @@ func startWithNodeLifecycle(t *testing.T, flags ...string) *controlplane.Control
 	// No heartbeats are sent: the stand-in kubelet says itself when a node is not heard from.
 	// The eviction rate must not be 1. The limiter of a partly disrupted zone claims that rate too, and so would stay.
 	cp.StartControllers(t, "--controllers=disruption,node-lifecycle-controller,taint-eviction-controller,persistentvolume-binder",
+		"--controllers=horizontalpodautoscaling", "--horizontal-pod-autoscaler-sync-period=6s",
 		"--node-monitor-period=500ms", "--node-monitor-grace-period=1h", "--node-startup-grace-period=1h", "--node-eviction-rate=2")
 	cp.StartScheduler(t, "--config", schedulerConfig(t, cp, "podInitialBackoffSeconds: 1\npodMaxBackoffSeconds: 1"),
 		"--pod-max-in-unschedulable-pods-duration=2s")
@@ -128,13 +129,17 @@ func startForStories(t *testing.T) *controlplane.ControlPlane {
 func stagePlay(t *testing.T, cp *controlplane.ControlPlane, s story.Story) *play {
 	fixture.Must(controlplane.Create(t, cp, "/api/v1/namespaces", corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: s.Name}}))(t)
 	for _, node := range s.Nodes {
-		node.Status.Conditions = []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue, LastHeartbeatTime: metav1.Now()}}
-		fixture.Must(controlplane.Create(t, cp, nodes, node))(t)
+		createReadyNode(t, cp, node)
 	}
 	if s.Budget != nil {
 		fixture.Must(controlplane.Create(t, cp, "/apis/policy/v1/namespaces/"+s.Name+"/poddisruptionbudgets", s.Budget))(t)
 	}
 	return &play{Story: s, down: map[string]bool{}, removed: map[string]bool{}}
+}
+
+func createReadyNode(t *testing.T, cp *controlplane.ControlPlane, node corev1.Node) {
+	node.Status.Conditions = []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue, LastHeartbeatTime: metav1.Now()}}
+	fixture.Must(controlplane.Create(t, cp, nodes, node))(t)
 }
 
 func (p *play) collection() string {
@@ -253,7 +258,11 @@ func provision(t *testing.T, cp *controlplane.ControlPlane, plays []*play) {
 			continue
 		}
 		p.lastActed = time.Now()
-		volume := trial.Volume(&claim, spread.Zone, left[node].Labels[spread.Zone])
+		key := spread.Zone
+		if left[node].Labels[key] == "" {
+			key = story.Label
+		}
+		volume := trial.Volume(&claim, key, left[node].Labels[key])
 		if _, err := controlplane.Create(t, cp, persistentVolumes, volume); err != nil && !apierrors.IsAlreadyExists(err) {
 			t.Fatal(err)
 		}

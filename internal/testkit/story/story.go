@@ -81,8 +81,12 @@ func New(seed int) Story {
 }
 
 func (d dice) nodes(name string) Story {
-	s := Story{Name: name}
-	s.Nodes = sim.Zones(pick(d, []int{1, 1, 1}, []int{2, 1, 1}, []int{2, 2}, []int{2, 1}, []int{4, 1})...)
+	return OnNodes(name, pick(d, []int{1, 1, 1}, []int{2, 1, 1}, []int{2, 2}, []int{2, 1}, []int{4, 1})...)
+}
+
+// OnNodes returns a story that has only its nodes, so many in each zone. Their names and zones begin with its name.
+func OnNodes(name string, zones ...int) Story {
+	s := Story{Name: name, Nodes: sim.Zones(zones...)}
 	for i := range s.Nodes {
 		node := &s.Nodes[i]
 		node.Name = s.Name + "-" + node.Name
@@ -151,13 +155,17 @@ func (d dice) statefulSet(meta metav1.ObjectMeta, replicas int32) *appsv1.Statef
 	}}
 	set.Spec.PodManagementPolicy = pick(d, appsv1.OrderedReadyPodManagement, appsv1.ParallelPodManagement)
 	if class := pick(d, "", "late", "late", "early"); class != "" {
-		claim := corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Name: "data"}}
-		claim.Spec.StorageClassName = &class
-		claim.Spec.AccessModes = []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce}
-		claim.Spec.Resources.Requests = corev1.ResourceList{"storage": resource.MustParse("1Gi")}
-		set.Spec.VolumeClaimTemplates = []corev1.PersistentVolumeClaim{claim}
+		addVolumes(set, class)
 	}
 	return set
+}
+
+func addVolumes(set *appsv1.StatefulSet, class string) {
+	claim := corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Name: "data"}}
+	claim.Spec.StorageClassName = &class
+	claim.Spec.AccessModes = []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce}
+	claim.Spec.Resources.Requests = corev1.ResourceList{"storage": resource.MustParse("1Gi")}
+	set.Spec.VolumeClaimTemplates = []corev1.PersistentVolumeClaim{claim}
 }
 
 func (d dice) deployment(meta metav1.ObjectMeta, replicas int32) *appsv1.Deployment {
