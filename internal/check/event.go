@@ -47,7 +47,7 @@ func (s *scenario) allows(at state, e actor.Event, among histories) bool {
 	switch {
 	case at.during != noEvent, at.events > s.checker.Depth, !at.world.CanHappen(e):
 		return false
-	case among == ordinaryHistories && isRare:
+	case among == ordinaryHistories && isRare, among == withoutWideUpgrades && e.AtOnce > 1:
 		return false
 	case at.events == s.checker.Depth:
 		return e.Verb == actor.Outage || e.Verb != actor.DeletePods && !isRare

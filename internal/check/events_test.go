@@ -197,6 +197,15 @@ func TestPodsThatReturnToADrainedNodeHideNoBlockedDrain(t *testing.T) {
 	}
 }
 
+func TestASearchStillGuaranteesOnManyNodes(t *testing.T) {
+	t.Parallel()
+	manifests := deployment("strategy: {type: Recreate}", "volumes: [{name: data, persistentVolumeClaim: {claimName: data}}]") +
+		fixture.Object("v1", "PersistentVolumeClaim", "data", "spec: {accessModes: [ReadWriteOnce]}")
+	if o := judgeFirst(t, smallCase{manifests: manifests, nodes: model.Zones(40, 40, 40)}).Outcome(RollsOut); o.Basis != Search {
+		t.Errorf("where an upgrade drains 40 nodes at once, rolls-out %s on the basis %d", o.Grade().Phrase(), o.Basis)
+	}
+}
+
 func TestARunOverrulesAProof(t *testing.T) {
 	s := smallCase{manifests: deployment("replicas: 4", fixture.OnePerNode("web")), nodes: model.Zones(3)}.scenario(t, usualEffort)
 	wronglyProved := *schedulesCheck

@@ -52,7 +52,13 @@ func (t *searcher) searchWithScores(ctx context.Context) (isClosed bool) {
 	}
 	isNote := func(g goal) bool { return t.witnesses[g].Severity == diag.Note }
 	if len(t.unbroken()) > 0 || slices.ContainsFunc(t.open, isNote) {
+		// Upgrades of several nodes at once have the most states by far, and must not use up the steps of the rest.
+		t.histories = withoutWideUpgrades
 		isClosed = t.exhaust(ctx, t.start)
+		t.histories = allHistories
+		if isClosed && len(t.unbroken()) > 0 && len(t.upgrades()) > 1 {
+			isClosed = t.exhaust(ctx, t.start)
+		}
 	}
 	// A failing state may first have been reached by a rare history. So look for an ordinary history that fails too.
 	ordinary := t.newSearcher(t.open)

@@ -39,6 +39,8 @@ type histories uint8
 
 const (
 	allHistories histories = iota
+	// withoutWideUpgrades has all events but the upgrade of several nodes at once.
+	withoutWideUpgrades
 	// ordinaryHistories have no event that leaves a rare history.
 	ordinaryHistories
 	// deploymentOnly has no event at all.

@@ -22,13 +22,16 @@ not run, a drain has not finished, or a hard constraint's skew is too high.
 Steps:
   scale=N, scale=NAME:N          set the replicas of all workloads, or of one
   rollout, rollout=NAME          roll out a new revision
+  apply, apply=NAME              the same, with the replicas of the manifest
   delete-pods, delete-pods=NAME  delete all pods at once
   drain=NODE                     cordon a node and evict its pods
   upgrade                        drain all nodes in turn, with slow pods
+  upgrade=N                      the same, up to N nodes at once
   slow-pods                      from here on, pods take time to start and stop
   outage=ZONE, outage=KEY=VALUE  make nodes unreachable
   recover                        bring back unreachable and cordoned nodes
   remove=NODE, =ZONE, =KEY=VALUE delete nodes with their pods
+  replace=NODE                   delete a node until the next recover
   retire=NODE, =ZONE, =KEY=VALUE drain nodes, and delete each once it is empty
   retire                         the same for all autoscaled nodes
   add-node=ZONE                  add a node like the zone's first`,

@@ -169,12 +169,13 @@ func TestStepsReadAsTheyPrint(t *testing.T) {
 	for text, want := range map[string]sim.Step{
 		"scale=0": sim.Scale(0), "scale=web:2": sim.Scale(2).For("web"), "rollout": sim.Rollout(), "rollout=web": sim.Rollout().For("web"),
 		"drain=n": sim.Drain("n"), "outage=z": sim.Outage(spread.Zone, "z"), "outage=rack=1": sim.Outage("rack", "1"), "add-node=z": sim.AddNode("z"),
+		"upgrade": sim.UpgradeAtOnce(1), "upgrade=3": sim.UpgradeAtOnce(3), "replace=n": sim.Replace("n"), "apply=web": sim.Apply().For("web"),
 	} {
 		if got, err := sim.ParseStep(text); got != want || want.String() != text {
 			t.Errorf("%s: got %v, %v", text, got, err)
 		}
 	}
-	for _, text := range []string{"", "scale", "scale=-1", "scale=web:", "drain=", "restart"} {
+	for _, text := range []string{"", "scale", "scale=-1", "scale=web:", "drain=", "restart", "upgrade=0", "upgrade=all", "replace"} {
 		if step, err := sim.ParseStep(text); err == nil {
 			t.Errorf("%q reads as %v", text, step)
 		}
@@ -199,6 +200,29 @@ func TestAStepActsOnTheWorkloadsThatItNames(t *testing.T) {
 	for want, step := range map[string]sim.Step{"applies to no workload": sim.Rollout().For("web"), "is about nodes": sim.Upgrade().For("cache"), "malformed": {}} {
 		if _, err := run(step); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("the error for %s is %v, want %q", step, err, want)
+		}
+	}
+}
+
+func TestApplyReplaceAndAnUpgradeOfSeveralNodes(t *testing.T) {
+	web := func(spec string) string { return fixture.Workload("Deployment", "web", spec, "") }
+	blocked := web("replicas: 3") + fixture.BudgetOn("web", "web", "minAvailable: 3")
+	for name, c := range map[string]struct {
+		manifests string
+		steps     []sim.Step
+		// want is the replicas, the fewest ready pods in the last step, and the pods that a drain has left.
+		want [3]int
+	}{
+		"an apply resets the replicas for a while": {web("replicas: 1") + fixture.Autoscaler("web", 3, 4), []sim.Step{sim.Apply()}, [3]int{3, 1, 0}},
+		"a restart does not":                       {web("replicas: 1") + fixture.Autoscaler("web", 3, 4), []sim.Step{sim.Rollout()}, [3]int{3, 3, 0}},
+		"a single drain stays blocked":             {blocked, []sim.Step{sim.Upgrade()}, [3]int{3, 3, 1}},
+		"several are forced":                       {blocked, []sim.Step{sim.UpgradeAtOnce(3)}, [3]int{3, 0, 0}},
+		"a replaced node can be drained again":     {web("replicas: 3"), []sim.Step{sim.Replace("a1"), sim.Recover(), sim.Drain("a1")}, [3]int{3, 3, 0}},
+	} {
+		result := fixture.Must(sim.Run(sim.Cluster{Nodes: sim.Zones(1, 1, 1)}, fixture.Objects(t, []byte(c.manifests)), c.steps, sim.Options{Runs: 1}))(t)
+		end := result.Steps[len(c.steps)].Workloads[0]
+		if got := [3]int{end.Replicas, end.FewestReady, end.Undrained}; got != c.want {
+			t.Errorf("%s: got %v, want %v", name, got, c.want)
 		}
 	}
 }

@@ -39,7 +39,7 @@ func assumptionsOn(w check.Judged) (assumed []string) {
 	}
 	if o := w.Outcome(check.SurvivesRollout); o != nil && o.Severity() == "" && w.RollsOutBesideUnreadyPods {
 		assumed = append(assumed, "no rollout begins while a pod is still starting, as after a drain; with "+
-			"podManagementPolicy: Parallel it would take a second pod, and no PodDisruptionBudget is asked")
+			"podManagementPolicy: Parallel it would take a second pod, whatever the PodDisruptionBudget says")
 	}
 	for _, what := range w.Unmodeled {
 		assumed = append(assumed, "no harm comes of what is not modeled: "+what)

@@ -60,7 +60,7 @@ func (upgradeCordon) move(w *World, _ *owner, _ int, by explore.Chooser) {
 		return
 	}
 	batch := options[chosen : chosen+1]
-	if u.atOnce > fewAtOnce && chosen < len(due) {
+	if min(u.atOnce, len(due)) > fewAtOnce && chosen < len(due) {
 		w.hasSkippedChoices = true
 		batch = slices.Concat(due[chosen:], due[:chosen])[:min(u.atOnce-draining, len(due))]
 	}
