@@ -119,6 +119,18 @@ func TestTheLastLineCountsEveryActionThatItsCommandReaches(t *testing.T) {
 	}
 }
 
+func TestAWorkloadOfSeveralClustersIsNamedOnce(t *testing.T) {
+	r := &report.Report{Command: report.Verify}
+	for _, cluster := range []string{"eu", "us"} {
+		add(r, cluster, "exporter", single)
+		add(r, cluster, "checkout", noBudget)
+		add(r, cluster, "web")
+		r.Workloads[len(r.Workloads)-1].DependsOn = []string{"Deployment/default/checkout"}
+	}
+	stdout, _ := printed(t, r, "text", false)
+	expectText(t, stdout, "take down checkout, and with it web\n", "rests on it: exporter (2 times).")
+}
+
 func TestEachWorkloadCountsOnceAndUnknownIsNotDown(t *testing.T) {
 	r := &report.Report{Command: report.Verify}
 	unknown := verify.Outcome{Check: verify.SurvivesZone, Verdict: verify.Unknown, Severity: diag.Warning, Cause: words.Unknown, Reason: words.Unjudged + "the value of ${N}"}

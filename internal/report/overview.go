@@ -111,9 +111,14 @@ func lineOfSingles(singles []Workload, quote func(string) string, most int) stri
 	return "One replica, and nothing exposed rests on it: " + phrase.Some(bareNames(singles, quote), most) + "."
 }
 
+// bareNames has each name once, with the number of workloads if several namespaces or clusters have one of that name.
 func bareNames(workloads []Workload, quote func(string) string) (names []string) {
-	for _, w := range workloads {
-		names = append(names, quote(w.Name))
+	for _, namesakes := range groupBy(workloads, func(w Workload) string { return w.Name }) {
+		name := quote(namesakes[0].Name)
+		if len(namesakes) > 1 {
+			name += fmt.Sprintf(" (%d times)", len(namesakes))
+		}
+		names = append(names, name)
 	}
 	return names
 }

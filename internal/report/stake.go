@@ -72,7 +72,7 @@ func (a Action) sentenceWith(quote func(string) string) string {
 		return "some nodes drop the traffic for " + names
 	case len(events) > 0 && strings.HasPrefix(string(a.Example.Check), "survives-"):
 		withThem := ", and with them "
-		if len(a.Workloads) == 1 {
+		if len(bareNames(a.Workloads, quote)) == 1 {
 			withThem = ", and with it "
 		}
 		return phrase.Or(events) + " can take down " + names + prefixed(withThem, namesInSentence(a.callers, quote), "")
