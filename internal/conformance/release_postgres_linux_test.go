@@ -323,3 +323,51 @@ func (d *databases) drain(names []string, look func()) {
 	})
 	cordon(false)
 }
+
+// The model makes a Cluster's pods in one order, and the operator begins with the primary. So verify must not say that
+// they all get a node.
+func TestCloudNativePGCanStallUnderAHardConstraint(t *testing.T) {
+	if !controlplane.Isolate(t) {
+		return
+	}
+	manual.BuildCommand(t, root)
+	t.Setenv("KUBECACHEDIR", t.TempDir())
+	d := startDatabases(t)
+	d.Kubectl(t, "delete", "nodes", "c1", "c2")
+	d.Kubectl(t, "apply", "--filename", program.WriteFile(t, t.TempDir(), "cluster.yaml", []byte(`
+apiVersion: postgresql.cnpg.io/v1
+kind: Cluster
+metadata: {name: db}
+spec:
+  instances: 2
+  storage: {size: 1Gi}
+  topologySpreadConstraints:
+  - {maxSkew: 1, topologyKey: topology.kubernetes.io/zone, whenUnsatisfiable: DoNotSchedule, labelSelector: {matchLabels: {cnpg.io/cluster: db}}}
+`)))
+	d.awaitHealth()
+
+	// The third instance joins the first in its zone, and becomes the primary.
+	otherZone := spread.Zone + "=" + d.zones[d.pods[1].Spec.NodeName]
+	d.Kubectl(t, "cordon", "--selector", otherZone)
+	d.Patch(t, postgresClusters+"/db", `{"spec": {"instances": 3}}`)
+	d.awaitHealth()
+	d.Kubectl(t, "uncordon", "--selector", otherZone)
+	d.Patch(t, postgresClusters+"/db/status", `{"status": {"targetPrimary": "db-3"}}`)
+	d.until("db-3 is the primary", func(areHealthy bool) bool { return areHealthy && d.primaries["db"] == "db-3" })
+	live := liveCluster{d.ControlPlane, t, "default"}
+	live.expect(live.verify(), verify.Schedules, verify.Unknown, "the order in which the operator replaces")
+
+	d.Kubectl(t, "delete", "pods", "--all", "--force", "--grace-period=0")
+	stalledSince := time.Now()
+	d.until("the operator has stalled for a minute", func(bool) bool {
+		if d.ready("db") == 3 {
+			t.Fatal("all pods have come back")
+		}
+		if len(d.pods) != 2 || d.ready("db") != 1 || !slices.ContainsFunc(d.pods, isUnschedulable) {
+			stalledSince = time.Now()
+		}
+		return time.Since(stalledSince) > time.Minute
+	})
+}
+
+func isUnschedulable(pod corev1.Pod) bool { return pod.Spec.NodeName == "" && controlplane.IsDecided(pod) }

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/topospread/topospread/internal/kube/workload"
@@ -13,10 +14,27 @@ func (o Resource) BearsOnPlacement() bool {
 	return decode.WorkloadKind(o.Object) != nil || slices.Contains(decode.RelatedKinds(), o.Kind)
 }
 
+// WithOperatorsObjects returns some objects, each followed by those that an operator makes of it.
+func (s *Session) WithOperatorsObjects(written []Resource) (objects []Resource) {
+	for _, o := range written {
+		objects = append(objects, o)
+		if s.Adapt == nil {
+			continue
+		}
+		for _, made := range cmp.Or(s.Adapt(o.Site), &Expansion{}).Objects {
+			plain := Resource{Site: made.Site}
+			plain.Kind = made.Node.Get("kind").Scalar()
+			objects = append(objects, plain)
+		}
+	}
+	return objects
+}
+
 // PlacementDiffers reports whether two outputs differ in an object or a field that bears on where pods go.
-func PlacementDiffers(first, second []byte) bool {
+func (s *Session) PlacementDiffers(first, second []byte) bool {
 	bearing := func(text []byte) []Resource {
-		return slices.DeleteFunc(ObjectsOf("", text), func(o Resource) bool { return !o.BearsOnPlacement() })
+		objects := s.WithOperatorsObjects(ObjectsOf("", text))
+		return slices.DeleteFunc(objects, func(o Resource) bool { return !o.BearsOnPlacement() })
 	}
 	return !slices.EqualFunc(bearing(first), bearing(second), func(a, b Resource) bool {
 		return !slices.ContainsFunc(manifest.Differences(a.Node, b.Node, ""), workload.HoldsBearingField)

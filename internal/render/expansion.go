@@ -40,6 +40,8 @@ type Made struct {
 	// Cluster is where it goes, or "" for where its file is applied.
 	Cluster  string
 	Unknowns []workload.Unknown
+	// Placeholders are values of the written object, such as ${INSTANCES}, in whose place a default was taken.
+	Placeholders []string
 	// IsReplaced says that another version of it is deployed to the same place later.
 	IsReplaced bool
 }

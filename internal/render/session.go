@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/topospread/topospread/internal/manifest"
 	"github.com/topospread/topospread/internal/manifest/files"
 	"github.com/topospread/topospread/internal/render/sandbox"
 )
@@ -25,6 +26,8 @@ type Session struct {
 	APIs        []string
 	// Given is what the user has told of the cluster.
 	Given Given
+	// Adapt, if set, returns what an operator makes of a resource, and nil for any other object.
+	Adapt func(manifest.Site) *Expansion
 	// Repeat makes programs run again although their input is the same, to tell what differs from run to run.
 	Repeat int
 	*Programs

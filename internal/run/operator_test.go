@@ -83,6 +83,9 @@ func TestVerdictsOnWhatOperatorsMake(t *testing.T) {
 		{"a label that comes later", spreadCluster(3, "cnpg.io/instanceRole: replica"), nil, []string{"Cluster/db survives-zone unknown label cnpg.io/instanceRole"}},
 		{"a field that is not known", resource("Cluster", "db", "instaces: 3"), nil, []string{"Cluster/db survives-zone unknown spec.instaces"}},
 		{"a value that is not known", resource("Cluster", "db", "affinity: {podAntiAffinityType: sometimes}"), nil, []string{"Cluster/db survives-zone unknown podAntiAffinityType"}},
+		{"a count from a variable", resource("Cluster", "db", "instances: ${COUNT}"), nil, []string{"Cluster/db drains unknown the value of ${COUNT}"}},
+		{"a word from a variable", resource("Cluster", "db", "affinity: {podAntiAffinityType: '${TYPE}'}"), nil, []string{"Cluster/db drains unknown the value of ${TYPE}"}},
+		{"sizes from variables", resource("Cluster", "db", "instances: 3\n  storage: {size: '${SIZE}', storageClass: '${CLASS}'}\n  resources: {limits: {memory: '${MEMORY}'}}"), nil, []string{"Cluster/db survives-upgrade guaranteed"}},
 		{"a name from a variable", resource("Cluster", "'${APP}-db'", "instances: 3"+oneInEachZone), nil, []string{"Cluster/${APP}-db survives-zone guaranteed", "Cluster/${APP}-db survives-upgrade guaranteed"}},
 		{"an annotation on the resource", resource("Cluster", "db, annotations: {topospread/min-available: '3'}", "instances: 3"), nil, []string{"Cluster/db survives-rollout fails"}},
 
@@ -188,6 +191,29 @@ func TestSuggestWritesWhereABuiltResourceComesFrom(t *testing.T) {
 	suggestAndWrite(t, in)
 	if values := read(t, "chart/values.yaml"); !strings.Contains(values, "cnpg.io/cluster: db") {
 		t.Errorf("the chart's values are:\n%s", values)
+	}
+}
+
+// The chart turns the variable into a number, so only a second rendering shows that it matters.
+func TestAVariableThatAChartPutsIntoAResourceMatters(t *testing.T) {
+	inFolder(t, files{
+		"chart/Chart.yaml":        "name: app\n",
+		"chart/templates/db.yaml": resource("Cluster", "db", "instances: {{ if eq .Values.size \"7\" }}1{{ else }}3{{ end }}"),
+		"apps/release.yaml": "{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: db, namespace: flux-system}, spec: {values: {size: '${SIZE}'},\n" +
+			"  chart: {spec: {chart: ./chart, sourceRef: {kind: GitRepository, name: flux-system}}}}}",
+		"apps/kustomization.yaml": "resources: [release.yaml]",
+		"flux.yaml": "{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {name: apps, namespace: flux-system}, spec: {path: ./apps,\n" +
+			"  sourceRef: {kind: GitRepository, name: flux-system}, postBuild: {substituteFrom: [{kind: ConfigMap, name: unseen}]}}}",
+	})
+	reader := newReader()
+	defer reader.Close()
+	reader.Programs().Substitute = standin.Run
+	r := fixture.Must(run.Verify(t.Context(), reader, run.VerifyOptions{Input: run.Input{Paths: []string{"."}, Build: true}}))(t)
+	if len(r.Workloads) != 1 {
+		t.Fatalf("the workloads are %v, and the error is %v", r.Workloads, r.Err)
+	}
+	if o, _ := r.Workloads[0].Outcome(verify.Drains); o.Verdict != verify.Unknown || !strings.Contains(o.Reason, "SIZE") {
+		t.Errorf("drains is %s (%s), want unknown for want of SIZE", o.Verdict, o.Reason)
 	}
 }
 

@@ -32,7 +32,7 @@ func (r *Reader) Programs() *render.Programs { return r.programs }
 // Follow renders a plan from some files. Programs run again for each repeat, and else only for input that is new.
 func (r *Reader) Follow(ctx context.Context, plan *Plan, files *render.Files, repeat int) []*render.Build {
 	return follow.Builds(ctx, &render.Session{
-		Files: files, Programs: r.programs, Repeat: repeat,
+		Files: files, Programs: r.programs, Repeat: repeat, Adapt: r.adapt(),
 		Sources: plan.Sources, KubeVersion: plan.KubeVersion,
 	}, plan.Request)
 }

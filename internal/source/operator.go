@@ -33,6 +33,12 @@ func (r *Reader) adapters() (all operator.Adapters) {
 	return all
 }
 
+// adapt returns a function that expands the operators' resources, with those adapters and ours.
+func (r *Reader) adapt() func(manifest.Site) *render.Expansion {
+	adapters := r.adapters()
+	return func(site manifest.Site) *render.Expansion { return operator.Expand(site, adapters) }
+}
+
 // adapterDocument returns the document for an adapter's file, which has no objects but may have a fault.
 func adapterDocument(in Input, adapter *operator.Adapter) *Document {
 	doc := &Document{Input: in, Document: &manifest.Document{}, isWanted: true}
@@ -68,9 +74,9 @@ type BuiltWorkload struct {
 
 // WorkloadsOf returns those of a build, in their order.
 func (r *Reader) WorkloadsOf(b *render.Build) (all []BuiltWorkload) {
-	adapters := r.adapters()
+	adapt := r.adapt()
 	for _, o := range b.Objects() {
-		expansion := operator.Expand(o.Site, adapters)
+		expansion := adapt(o.Site)
 		if expansion == nil {
 			expansion = render.Itself(o.Site, decode.WorkloadKind(o.Object))
 		}

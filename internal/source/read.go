@@ -61,7 +61,11 @@ func (d *Document) causeToPassOver(o Item) *Cause {
 func (d *Document) decode(o Item) (object Object, faults diag.List) {
 	object = Object{Build: d.Input.Build, Cluster: o.cluster()}
 	if o.Made != nil {
-		object.Unknowns = o.Made.Unknowns
+		object.Unknowns = slices.Clone(o.Made.Unknowns)
+		for _, text := range o.Made.Placeholders {
+			unknown := workload.Unknown{What: "the value of " + text, Remedy: d.Input.Build.DefineVariable(text)}
+			object.Unknowns = append(object.Unknowns, unknown)
+		}
 	}
 	switch {
 	case o.Workload == nil:

@@ -23,10 +23,11 @@ func (r *Reader) markUnlisted(builds []*render.Build, left []Input) {
 	}
 	var unlisted []*Input
 	var objects []render.Resource
+	session := render.Session{Adapt: r.adapt()}
 	for i, in := range left {
 		if in.Walked && slices.Contains([]string{".yaml", ".yml", ".json"}, extensionOf(in.Name)) &&
 			folders.Has(in.Name) {
-			unlisted, objects = append(unlisted, &left[i]), append(objects, r.files.Objects(in.Name)...)
+			unlisted, objects = append(unlisted, &left[i]), append(objects, session.WithOperatorsObjects(r.files.Objects(in.Name))...)
 		}
 	}
 	for _, in := range unlisted {

@@ -43,7 +43,7 @@ func (h *helmRelease) unknownsIn(ctx context.Context, s *render.Session, first [
 		if err != nil {
 			return onPlacement
 		}
-		return effectBetween(first, second.Text)
+		return effectBetween(s, first, second.Text)
 	}
 	// One more rendering serves for all the values that are passed on, which most are.
 	passedOn := slices.DeleteFunc(slices.Sorted(maps.Keys(names)), func(value string) bool {
@@ -175,8 +175,9 @@ const (
 )
 
 // effectBetween pairs the objects by their order, since a value may be in their names.
-func effectBetween(first, second []byte) effect {
-	before, after := render.ObjectsOf("", first), render.ObjectsOf("", second)
+func effectBetween(s *render.Session, first, second []byte) effect {
+	before := s.WithOperatorsObjects(render.ObjectsOf("", first))
+	after := s.WithOperatorsObjects(render.ObjectsOf("", second))
 	if len(before) != len(after) {
 		return onPlacement
 	}

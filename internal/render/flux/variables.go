@@ -96,14 +96,14 @@ func (v *variables) substitute(out *render.Output) error {
 }
 
 // templatesOf maps the name and the pod labels of a workload to how they were written, where that is with a variable.
+// An operator labels its pods with the name of their resource.
 func templatesOf(written *manifest.Node, made manifest.Object) map[string]string {
 	kind, templates := decode.WorkloadKind(made), map[string]string{}
-	if kind == nil {
-		return nil
-	}
 	paths := []fieldpath.Path{"metadata.name", "metadata.namespace"}
-	for _, label := range made.Node.At(kind.PodLabels()).Entries() {
-		paths = append(paths, kind.PodLabels().Child(label.Key.Text))
+	if kind != nil {
+		for _, label := range made.Node.At(kind.PodLabels()).Entries() {
+			paths = append(paths, kind.PodLabels().Child(label.Key.Text))
+		}
 	}
 	for _, path := range paths {
 		if template := written.At(path).Scalar(); strings.Contains(template, "$") {

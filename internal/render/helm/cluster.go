@@ -102,7 +102,7 @@ func unknownAPIs(ctx context.Context, s *render.Session, call render.Call, first
 		return nil
 	}
 	second, err := s.Run(ctx, withAPIs(call, first.MissedAPIs))
-	if err != nil || !render.PlacementDiffers(first.Text, second) { // a chart that fails with them is not installed so
+	if err != nil || !s.PlacementDiffers(first.Text, second) { // a chart that fails with them is not installed so
 		return nil
 	}
 	return []workload.Unknown{{

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/topospread/topospread/internal/kube/fieldpath"
 	"github.com/topospread/topospread/internal/kube/workload"
 	"github.com/topospread/topospread/internal/manifest"
@@ -87,7 +89,7 @@ func adapt(resource manifest.Site, adapters Adapters) *adaptation {
 	for _, path := range out.Unknown {
 		r.doubtField(path, "write an adapter of your own that follows the field")
 	}
-	a.addObjects(out, r.doubts)
+	a.addObjects(out, r)
 	return a
 }
 
@@ -120,12 +122,20 @@ func (out *output) check(resource string) error {
 	return nil
 }
 
-func (a *adaptation) addObjects(out output, doubts []doubt) {
+func (a *adaptation) addObjects(out output, r reading) {
+	addGap := func(what string, path fieldpath.Path) {
+		_, at := a.resource.Place(path, true)
+		a.Gaps = append(a.Gaps, render.Gap{What: what, Path: path, Line: at.Line})
+	}
 	var unknowns []workload.Unknown
-	for _, d := range doubts {
-		_, at := a.resource.Place(d.path, true)
-		a.Gaps = append(a.Gaps, render.Gap{What: d.What, Path: d.path, Line: at.Line})
+	for _, d := range r.doubts {
+		addGap(d.What, d.path)
 		unknowns = append(unknowns, d.Unknown)
+	}
+	var placeholders []string
+	for _, p := range r.placeholders {
+		addGap("the value of "+p.text, p.path)
+		placeholders = append(placeholders, p.text)
 	}
 	sharers := map[string]int{}
 	for _, given := range out.Workloads {
@@ -134,7 +144,7 @@ func (a *adaptation) addObjects(out output, doubts []doubt) {
 	for _, name := range slices.Sorted(maps.Keys(out.Workloads)) {
 		given := out.Workloads[name]
 		made := a.addWorkload(name, given)
-		made.Unknowns = unknowns
+		made.Unknowns, made.Placeholders = unknowns, placeholders
 		made.IsListCopied = sharers[given.Fields.Constraints] == 1 &&
 			manifest.Equal(a.resource.Node.At(made.ListPath), made.Node.At(made.Workload.Constraints()))
 	}
@@ -158,9 +168,8 @@ func (a *adaptation) addWorkload(name string, given givenWorkload) *render.Made 
 		annotations.Set(field(groupAnnotation, manifest.NewString(given.Group)))
 	}
 	for _, f := range metadata.Get("annotations").Entries() {
-		// What the user says to us about the resource holds for its workloads.
-		isForUs := strings.HasPrefix(f.Key.Text, "topospread/") && f.Key.Text != workload.AdaptedAnnotation
-		if isForUs || f.Key.Text == "helm.sh/hook" {
+		// What the user says about the resource, to us or to Helm, Flux and Argo CD, holds for its workloads.
+		if f.Key.Text != workload.AdaptedAnnotation && f.Key.Text != corev1.LastAppliedConfigAnnotation {
 			annotations.Set(f)
 		}
 	}

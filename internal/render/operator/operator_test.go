@@ -78,14 +78,13 @@ func TestWhatAnAdapterDoesNotFollowIsUnknown(t *testing.T) {
 		{"Cluster", "spec: {instaces: 3}", "the field spec.instaces, which the adapter for CloudNativePG 1.31.0", "write instances"},
 		{"Cluster", "spec: {affinity: {podAntiAffinity: {}}}", "spec.affinity.podAntiAffinity,", ""},
 		{"Cluster", "spec: {placementPolicy: spread}", "spec.placementPolicy", "under ignores"},
-		{"Cluster", "spec: {instances: '${COUNT}'}", "the value of ${COUNT}", "fill in ${COUNT}"},
-		{"Cluster", "spec: {affinity: {podAntiAffinityType: '${TYPE}'}}", "the value of ${TYPE}", ""},
 		{"Cluster", "  annotations: {cnpg.io/podPatch: '[]'}", "cnpg.io/podPatch", ""},
 		{"Cluster", "spec: {nodeMaintenanceWindow: {inProgress: true, reusePVC: false}}", "reusePVC", ""},
 		{"Prometheus", "spec: {hostNetwork: true}", "spec.hostNetwork", ""},
 		{"Prometheus", onlyExpressions, "[0].additionalLabelSelectors", ""},
 		{"Elasticsearch", "spec: {nodeSets: [{name: a, count: 3, replicas: 3}]}", "spec.nodeSets[0].replicas", ""},
-		{"Elasticsearch", "spec: {nodeSets: [{name: a}], updateStrategy: {changeBudget: {maxUnavailable: 2}}}", "maxUnavailable", ""},
+		{"Elasticsearch", "spec: {nodeSets: [{name: a}]}", "spec.nodeSets[0].count", ""},
+		{"Elasticsearch", "spec: {nodeSets: [{name: a, count: 1}], updateStrategy: {changeBudget: {maxUnavailable: 2}}}", "maxUnavailable", ""},
 	} {
 		e := expand(t, tc.kind, tc.fields)
 		if len(e.Gaps) != 1 || len(e.Objects) == 0 || len(e.Objects[0].Unknowns) != 1 {

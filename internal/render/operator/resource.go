@@ -9,7 +9,6 @@ import (
 	"github.com/topospread/topospread/internal/kube/workload"
 	"github.com/topospread/topospread/internal/manifest"
 	"github.com/topospread/topospread/internal/manifest/decode"
-	"github.com/topospread/topospread/internal/render"
 	"github.com/topospread/topospread/internal/render/evaluate"
 	"github.com/topospread/topospread/internal/text/phrase"
 )
@@ -20,8 +19,15 @@ type reading struct {
 	ignores []string
 	// doubts are the fields that may change what the operator makes, in a way that is not known.
 	doubts []doubt
+	// placeholders stand where no string can, and are left out.
+	placeholders []placeholder
 	// faults are the values of a type that the resource's schema would refuse.
 	faults []decode.Fault
+}
+
+type placeholder struct {
+	text string
+	path fieldpath.Path
 }
 
 type doubt struct {
@@ -36,8 +42,7 @@ func (r *reading) read(n *manifest.Node, shape *evaluate.Shape, path fieldpath.P
 	case n.IsUnset():
 		return nil
 	case n.Is(manifest.String) && phrase.IsPlaceholder(n.Text) && !shape.TakesAnyString:
-		unknown := workload.Unknown{What: "the value of " + n.Text, Remedy: (*render.Build)(nil).DefineVariable(n.Text)}
-		r.doubts = append(r.doubts, doubt{unknown, path})
+		r.placeholders = append(r.placeholders, placeholder{n.Text, path})
 		return nil
 	case !slices.Contains(shape.Kinds, n.Kind):
 		r.faults = append(r.faults, decode.Fault{Path: path, Message: wrongType(n, shape)})

@@ -20,8 +20,8 @@ resource: {
 	metadata: name: string
 	spec: {
 		nodeSets: [...{
-			name:  string
-			count: *0 | int
+			name:   string
+			count?: int
 			config: {
 				"node.roles"?: [...string]
 				"node.master"?: _
@@ -53,6 +53,9 @@ let WholeCluster = {(Prefix + "cluster-name"): Name}
 let DataTiers = ["data", "data_content", "data_hot", "data_warm", "data_cold"]
 let Preparation = {name: "elastic-internal-init-filesystem", resources: requests: {cpu: "100m", memory: "50Mi"}}
 let ZoneKeys = [for set in Spec.nodeSets if set.zoneAwareness != _|_ {set.zoneAwareness.topologyKey}]
+
+// A set without a count is left to an ElasticsearchAutoscaler, and so is unknown.
+let Counts = [for set in Spec.nodeSets {[if set.count != _|_ {set.count}, 1][0]}]
 
 // Roles has the roles of each set. Without node.roles it has all that the older settings, such as node.master, leave on.
 let Roles = [for set in Spec.nodeSets {
@@ -136,7 +139,7 @@ workloads: {
 
 			// The StatefulSet is OnDelete, and the operator deletes one pod at a time, as a RollingUpdate does.
 			spec: {
-				replicas:            set.count
+				replicas:            Counts[i]
 				podManagementPolicy: "Parallel"
 				selector: matchLabels: Selector
 				template: metadata: annotations: set.podTemplate.metadata.annotations
@@ -222,8 +225,8 @@ workloads: {
 }
 
 // The operator's budget lets one pod go. It lets none go unless the cluster is green, or if only one pod has a role.
-let Pods = list.Sum([for set in Spec.nodeSets {set.count}])
-let PodsByRole = [for has in [IsMaster, HasData, IsIngest] {list.Sum([for i, set in Spec.nodeSets if has[i] {set.count}])}]
+let Pods = list.Sum(Counts)
+let PodsByRole = [for has in [IsMaster, HasData, IsIngest] {list.Sum([for i, count in Counts if has[i] {count}])}]
 let LetsNoneGo = Pods > 1 && (resource.status.health != "green" || list.Contains(PodsByRole, 1))
 let Usual = {maxUnavailable: [if LetsNoneGo {0}, 1][0], selector: matchLabels: WholeCluster}
 
@@ -235,4 +238,7 @@ if Spec.podDisruptionBudget != _|_ {
 
 services: "\(Name)-es-http": {WholeCluster, "common.k8s.elastic.co/type": "elasticsearch"}
 
-unknown: [if Spec.updateStrategy.changeBudget.maxUnavailable != 1 {"spec.updateStrategy.changeBudget.maxUnavailable"}]
+unknown: [
+	if Spec.updateStrategy.changeBudget.maxUnavailable != 1 {"spec.updateStrategy.changeBudget.maxUnavailable"},
+	for i, set in Spec.nodeSets if set.count == _|_ {"spec.nodeSets[\(i)].count"},
+]
