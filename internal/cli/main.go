@@ -12,6 +12,7 @@ const workerFlag = "--serve-cue"
 
 // Main is the whole program. Unlike [Run], it has users' CUE evaluated in processes that can be held to limits.
 func Main() {
+	keepHeapFloor()
 	if len(os.Args) == 2 && os.Args[1] == workerFlag {
 		if err := evaluate.Serve(os.Stdin, os.Stdout); err != nil {
 			fmt.Fprintln(os.Stderr, err)
@@ -19,7 +20,6 @@ func Main() {
 		}
 		os.Exit(exitFine)
 	}
-	keepHeapFloor()
 	if self, err := os.Executable(); err == nil {
 		evaluate.InWorkers(self, workerFlag)
 	}

@@ -3,6 +3,7 @@ package evaluate
 import (
 	"encoding/json"
 	"fmt"
+	"runtime"
 	"slices"
 	"sync"
 
@@ -69,15 +70,17 @@ type adapterRequest struct {
 	Describes bool
 }
 
-// compiledAdapters has a *sync.Pool of each source's cue.Value, which only one goroutine may use at a time.
-var compiledAdapters sync.Map
+// idleAdapters has a channel of compiled values for each source. Only one goroutine may use a value at a time.
+var idleAdapters sync.Map
 
 func (r *adapterRequest) evaluate(source string) answer {
 	reader := &fileReader{text: []byte(source)}
-	stored, _ := compiledAdapters.LoadOrStore(source, &sync.Pool{})
-	pool := stored.(*sync.Pool)
-	adapter, isCompiled := pool.Get().(*cue.Value)
-	if !isCompiled {
+	stored, _ := idleAdapters.LoadOrStore(source, make(chan cue.Value, runtime.NumCPU()))
+	idle := stored.(chan cue.Value)
+	var adapter cue.Value
+	select {
+	case adapter = <-idle:
+	default:
 		syntax, err := parser.ParseFile(inputName, source)
 		if err != nil {
 			return answer{Err: reader.explain("not valid CUE: ", err)}
@@ -85,19 +88,21 @@ func (r *adapterRequest) evaluate(source string) answer {
 		if err := reader.refuseOtherFiles(syntax); err != nil {
 			return answer{Err: err}
 		}
-		value := cuecontext.New().BuildFile(syntax)
-		adapter = &value
+		adapter = cuecontext.New().BuildFile(syntax)
 	}
 	var a answer
 	var err error
 	if r.Describes {
-		a, err = describe(*adapter)
+		a, err = describe(adapter)
 	} else {
-		a, err = adapt(*adapter, r.Resource)
+		a, err = adapt(adapter, r.Resource)
 	}
-	pool.Put(adapter)
 	if err != nil {
-		return answer{Err: reader.explain("", err)}
+		a = answer{Err: reader.explain("", err)}
+	}
+	select {
+	case idle <- adapter:
+	default:
 	}
 	return a
 }
