@@ -31,7 +31,8 @@ func onlyOperatorsBudget(w *inventory.Deployed, budgets []*policyv1.PodDisruptio
 	return []Change{budgetChange(NarrowBudget, says, w, budgets[slices.IndexFunc(budgets, isOperators)])}
 }
 
-// changesBy returns a remedy's changes. For an operator's resource they are in its words, and only those that it allows.
+// changesBy returns a remedy's changes. For an operator's resource it returns those that the resource allows,
+// in the resource's words.
 func (opt *optimizer) changesBy(changesFor remedy, member int) (reworded []Change) {
 	w, changes := opt.current[member], changesFor(opt, member)
 	if w.Adapted == nil {

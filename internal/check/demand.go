@@ -64,7 +64,8 @@ func (d Demand) Of(replicas int) int {
 }
 
 // demandOn returns the one demand on the members of a group, which is most often a single workload. It is the highest
-// in their annotations, or the checker's, or their adapter's, or else the default for what they run and for their budgets.
+// in their annotations, or the checker's, or their adapter's, or else the default for what they run and for their
+// budgets.
 func (c *Checker) demandOn(world *actor.World, group []int) Demand {
 	var stated, adapted []Demand
 	var inferred Demand

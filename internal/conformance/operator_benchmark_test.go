@@ -8,16 +8,22 @@ import (
 	"github.com/topospread/topospread/internal/render"
 	"github.com/topospread/topospread/internal/render/operator"
 	"github.com/topospread/topospread/internal/testkit/manual"
-	"github.com/topospread/topospread/internal/testkit/operated"
 )
 
-// BenchmarkOperatorsResources compares 1,000 resources of all the adapted kinds with the plain StatefulSets,
-// Deployments, budgets and Services that the adapters give for them.
+// usualResources each make one StatefulSet. They take a name, a count and a request.
+var usualResources = []string{
+	"{apiVersion: postgresql.cnpg.io/v1, kind: Cluster, metadata: {name: r%d}, spec: {instances: %d, resources: {requests: {cpu: %dm}}, storage: {size: 1Gi}}}\n",
+	"{apiVersion: monitoring.coreos.com/v1, kind: Prometheus, metadata: {name: r%d}, spec: {replicas: %d, resources: {requests: {cpu: %dm}}}}\n",
+	"{apiVersion: elasticsearch.k8s.elastic.co/v1, kind: Elasticsearch, metadata: {name: r%d}, spec: {nodeSets: [{name: all, count: %d, resources: {requests: {cpu: %dm}}}]}}\n",
+}
+
+// BenchmarkOperatorsResources compares 1,000 resources, of 45 different sizes and kinds, with the 1,000 StatefulSets
+// and the budgets and Services that the adapters give for them.
 func BenchmarkOperatorsResources(b *testing.B) {
 	manual.BuildCommand(b, root)
 	var resources, plain []byte
 	for i := range 1000 {
-		text := operated.Generate(operated.Kinds[i%len(operated.Kinds)], i)
+		text := fmt.Appendf(nil, usualResources[i%3], i, 1+i/3%3, 100*(1+i/9%5))
 		resources = fmt.Appendf(resources, "---\n%s", text)
 		for _, made := range operator.Expand(render.Document("", text).Site, nil).Objects {
 			object := made.Node.With("metadata", made.Node.Get("metadata").Without("annotations"))

@@ -123,7 +123,8 @@ var (
 	}
 	OperatorField = &Cause{
 		"operator-field",
-		"part of an operator's resource that is not known here", "parts of operators' resources that are not known here",
+		"part of an operator's resource that is not known here",
+		"parts of operators' resources that are not known here",
 		"verify says what would settle it",
 	}
 	AdaptedResource = &Cause{

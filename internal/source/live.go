@@ -128,9 +128,10 @@ func (s *Server) Workloads() Input {
 	passOver := func(forbidden []string) (io.ReadCloser, error) {
 		for _, resource := range forbidden {
 			if !slices.Contains(adaptedResources(), resource) {
-				return nil, fmt.Errorf("kubectl may not list the %s of the namespace %s; grant that", resource, s.Namespace)
+				return nil, fmt.Errorf("kubectl may not list the %s in %s; grant that", resource, s.Namespace)
 			}
-			s.reader.unlisted = append(s.reader.unlisted, Omission{Cause: Forbidden, File: kubectlOutput, Detail: resource})
+			s.reader.unlisted = append(s.reader.unlisted,
+				Omission{Cause: Forbidden, File: kubectlOutput, Detail: resource})
 		}
 		return s.list(nil, "", nil)
 	}

@@ -27,7 +27,8 @@ func (r *Reader) markUnlisted(builds []*render.Build, left []Input) {
 	for i, in := range left {
 		if in.Walked && slices.Contains([]string{".yaml", ".yml", ".json"}, extensionOf(in.Name)) &&
 			folders.Has(in.Name) {
-			unlisted, objects = append(unlisted, &left[i]), append(objects, session.WithOperatorsObjects(r.files.Objects(in.Name))...)
+			unlisted = append(unlisted, &left[i])
+			objects = append(objects, session.WithOperatorsObjects(r.files.Objects(in.Name))...)
 		}
 	}
 	for _, in := range unlisted {

@@ -15,7 +15,7 @@ import (
 func (cp *ControlPlane) StartCloudNativePG(t *testing.T) {
 	t.Helper()
 	cp.prepareFor(t, "cloudnative-pg")
-	// No webhook is registered, but the operator wants a certificate to serve them with, and a program to give to its pods.
+	// No webhook is registered, but the operator wants a certificate for them, and a program to give to its pods.
 	t.Setenv("WEBHOOK_CERT_DIR", filepath.Join(cp.dir, "certs"))
 	t.Setenv("OPERATOR_NAMESPACE", "default")
 	t.Setenv("PLUGIN_SOCKET_DIR", t.TempDir())

@@ -30,7 +30,7 @@ func operatorsRollout(_ *World, o *owner) string {
 // isBareWithClaims is for the pods of an unknown operator that a StatefulSet stands for.
 func isBareWithClaims(_ *World, o *owner) bool { return o.set != nil && o.IsOfUnknownOperator() }
 
-// operatorsBudget is for a budget that holds, say, only the primary. An operator may move that role out of a drain's way.
+// operatorsBudget is for a budget that holds only the primary, say. An operator may move that role in a drain.
 func operatorsBudget(_ *World, o *owner) string {
 	if len(o.partialBudgets) == 0 || !o.IsOfUnknownOperator() {
 		return ""

@@ -24,7 +24,8 @@ func (s *sorter) adaptedByOwner() adaptedByOwner {
 	byOwner := adaptedByOwner{}
 	for _, w := range s.Workloads {
 		if a := w.Adapted; a != nil {
-			made, resource := workload.NewID(w.Kind.Name, w.Namespace(), a.MadeAs), workload.NewID(a.Kind, w.Namespace(), a.Resource)
+			made := workload.NewID(w.Kind.Name, w.Namespace(), a.MadeAs)
+			resource := workload.NewID(a.Kind, w.Namespace(), a.Resource)
 			byOwner[made], byOwner[resource] = append(byOwner[made], w), append(byOwner[resource], w)
 		}
 	}
@@ -129,12 +130,13 @@ func (w *Deployed) contradiction() []workload.Unknown {
 		return nil
 	}
 	replicas, _ := w.Workload.Replicas()
-	what := ""
+	pods := countMembers(w.Running)
+	var what string
 	switch {
 	case !slices.ContainsFunc(w.Running, func(set *PodSet) bool { return !set.differs(w.Workload) }):
 		what = "why no running pod has the containers, labels and placement that its adapter gives"
-	case w.Running[0].isBare() && countMembers(w.Running) != replicas:
-		what = fmt.Sprintf("why the operator has made %d pods, where its adapter gives %d", countMembers(w.Running), replicas)
+	case w.Running[0].isBare() && pods != replicas:
+		what = fmt.Sprintf("why the operator has made %d pods, where its adapter gives %d", pods, replicas)
 	default:
 		return nil
 	}

@@ -109,13 +109,15 @@ func (g generator) cluster() string {
 		g.maybe(priority), g.maybe("enablePDB: false", "enablePDB: true", "nodeMaintenanceWindow: {inProgress: true}"),
 		"affinity: "+fields(
 			g.maybe("enablePodAntiAffinity: false", "podAntiAffinityType: required", "topologyKey: "+zone),
-			g.maybe(nodeSelector), g.maybe(tolerations), g.nodeAffinity(), g.maybe(g.podTerms("additionalPodAntiAffinity"))))
+			g.maybe(nodeSelector), g.maybe(tolerations), g.nodeAffinity(),
+			g.maybe(g.podTerms("additionalPodAntiAffinity"))))
 }
 
 func (g generator) pooler(seed int) string {
 	containers := "containers: " + g.oneOf("[]", "[{name: pgbouncer, resources: {requests: {cpu: 30m}}}]",
 		"[{name: exporter, image: exporter, resources: {requests: {cpu: 5m}}}]")
-	pod := fields(containers, g.maybe(nodeSelector), g.maybe(tolerations), g.affinity(), g.constraints("cnpg.io/poolerName"))
+	pod := fields(containers, g.maybe(nodeSelector), g.maybe(tolerations), g.affinity(),
+		g.constraints("cnpg.io/poolerName"))
 	return fields(
 		fmt.Sprintf("cluster: {name: cluster-%d}", seed), "pgbouncer: {}", g.maybe("instances: 2", "instances: 5"),
 		g.maybe("deploymentStrategy: {type: Recreate}",
@@ -126,11 +128,12 @@ func (g generator) pooler(seed int) string {
 
 func (g generator) monitoring(kind string) string {
 	const claim = "resources: {requests: {storage: 1Gi}}"
-	main := map[string]string{"Prometheus": "prometheus", "Alertmanager": "alertmanager", "ThanosRuler": "thanos-ruler"}[kind]
+	main := strings.ToLower(strings.Replace(kind, "Ruler", "-ruler", 1))
 	entries := []string{
 		g.maybe("replicas: 2", "replicas: 3"), g.resources(), g.affinity(), g.maybe(nodeSelector), g.maybe(tolerations),
 		g.maybe("podMetadata: {labels: {team: watch, app.kubernetes.io/name: other}}"), g.maybe(priority),
-		g.maybe("podManagementPolicy: OrderedReady"), g.maybe("updateStrategy: {type: OnDelete}", "schedulerName: other"),
+		g.maybe("podManagementPolicy: OrderedReady"),
+		g.maybe("updateStrategy: {type: OnDelete}", "schedulerName: other"),
 		g.maybe("storage: {emptyDir: {}}", "storage: {volumeClaimTemplate: {spec: {"+claim+"}}}",
 			"storage: {volumeClaimTemplate: {metadata: {name: data}, spec: {storageClassName: other, "+claim+"}}}"),
 		g.maybe("containers: [{name: proxy, image: proxy, resources: {requests: {cpu: 15m}}}]",
@@ -158,7 +161,8 @@ func (g generator) elasticsearch() string {
 				"containers: [{name: exporter, image: exporter, resources: {requests: {cpu: 5m}}}]"),
 			g.maybe("", "volumes: [{name: elasticsearch-data, emptyDir: {}}]"))
 		return fields("name: "+name, "count: "+g.oneOf("1", "2", "3"), g.oneOf(configs...),
-			g.oneOf("", "podTemplate: {spec: "+pod+"}", "podTemplate: {metadata: {labels: {tier: hot}}, spec: "+pod+"}"),
+			g.oneOf("", "podTemplate: {spec: "+pod+"}",
+				"podTemplate: {metadata: {labels: {tier: hot}}, spec: "+pod+"}"),
 			g.maybe("zoneAwareness: {}", "zoneAwareness: {zones: [zone-a, zone-b]}"),
 			g.maybe("", "resources: {requests: {cpu: 300m}}"),
 			g.maybe("", "volumeClaimTemplates: [{metadata: {name: elasticsearch-data}, spec: "+

@@ -136,7 +136,8 @@ func describe(w workload.Workload) string {
 		return fmt.Sprint(w.Kind.Name, " ", replicas, surge, unavailable, rolls)
 	}
 	strategy := cmp.Or(set.Spec.UpdateStrategy.Type, appsv1.RollingUpdateStatefulSetStrategyType)
-	if w.Labels["common.k8s.elastic.co/type"] != "" && w.Adapted == nil && strategy == appsv1.OnDeleteStatefulSetStrategyType {
+	isMadeByECK := w.Labels["common.k8s.elastic.co/type"] != "" && w.Adapted == nil
+	if isMadeByECK && strategy == appsv1.OnDeleteStatefulSetStrategyType {
 		strategy = appsv1.RollingUpdateStatefulSetStrategyType // ECK itself deletes the pods, one at a time
 	}
 	return fmt.Sprint(w.Kind.Name, " ", replicas, " ", set.Spec.PodManagementPolicy, " ", strategy)
@@ -200,8 +201,8 @@ const DefaultClass = "zonal"
 
 func describeClaims(claims []corev1.PersistentVolumeClaim) (described []string) {
 	for _, claim := range claims {
-		described = append(described, fmt.Sprint(claim.Name, " ", ptr.Deref(claim.Spec.StorageClassName, DefaultClass), " ",
-			claim.Spec.AccessModes, " ", claim.Spec.Resources.Requests.Storage()))
+		class, size := ptr.Deref(claim.Spec.StorageClassName, DefaultClass), claim.Spec.Resources.Requests.Storage()
+		described = append(described, fmt.Sprint(claim.Name, " ", class, " ", claim.Spec.AccessModes, " ", size))
 	}
 	return slices.Sorted(slices.Values(described))
 }

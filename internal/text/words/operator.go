@@ -19,7 +19,8 @@ func CureInResource(t Trouble, adapted *workload.Adapted, replicas int, hasSecon
 	case t == BudgetBlocksDrain && hasBudget && hasSecondBudget:
 		return "remove the PodDisruptionBudget that stands beside the operator's own"
 	case t == BudgetBlocksDrain && hasBudget && hasCount && replicas == 1:
-		return "raise " + fields.Replicas + ", or accept the downtime and turn the operator's budget off with " + fields.Budget
+		return "raise " + fields.Replicas +
+			", or accept the downtime and turn the operator's budget off with " + fields.Budget
 	case hasBudget && (t == BudgetBlocksDrain || t == BudgetHoldsUnready || t == LooseBudget):
 		return "the operator makes this budget, so change it with " + fields.Budget + ", and add no other"
 	}
