@@ -97,6 +97,7 @@ func TestTheChangesToConstraints(t *testing.T) {
 		{"a selector for other pods", web("replicas: 3", fixture.Spread("other", zone, "DoNotSchedule", "")), "select the workload's own pods"},
 		{"too many minDomains", web("replicas: 4", fixture.Spread("web", zone, "DoNotSchedule", "minDomains: 4")), "minDomains"},
 		{"already right", web("replicas: 3", fixture.Spread("web", zone, "DoNotSchedule", settled)), ""},
+		{"no revision key without a surge", web("replicas: 3, strategy: {type: Recreate}", fixture.Spread("web", zone, "DoNotSchedule", "minDomains: 2, nodeTaintsPolicy: Honor")), ""},
 		{"one replica", web("", ""), ""},
 	} {
 		s := suggestFirst(t, checkerOf(t, tc.manifests, "", 2, 2, 2), Options{})
@@ -236,5 +237,14 @@ func TestAMissingBudgetIsAlwaysAdvised(t *testing.T) {
 		if s := suggestFirst(t, c, Options{AddsBudgets: true}); s.Budget == nil != tc.isHeldBack || tc.isHeldBack && s.HeldBack.ID == "" {
 			t.Errorf("where %s, a budget is written: %t, and %q is held back", name, s.Budget != nil, s.HeldBack.ID)
 		}
+	}
+}
+
+func TestAWorkloadThatHasABudgetIsNotToldToAddOne(t *testing.T) {
+	t.Parallel()
+	manifests := web("replicas: 2", "") + fixture.BudgetOn("web", "web", "maxUnavailable: 2")
+	advice := adviceFor(suggestFirst(t, checkerOf(t, manifests, "", 2, 2, 2), Options{}), check.SurvivesUpgrade)
+	if said := fmt.Sprint(advice); len(advice) == 0 || strings.Contains(said, "add a PodDisruptionBudget") {
+		t.Errorf("the advice is %s, want a change to the budget that it has", said)
 	}
 }

@@ -97,3 +97,19 @@ func TestASlotInAStringKeepsEveryOtherByte(t *testing.T) {
 	_, err := slot.Write([]byte("kind: A\n"), toThree)
 	fixture.WantError(t, err, "it has changed")
 }
+
+func TestObjectsAreTheSameByKindAndNameUnlessTheirNamespacesDiffer(t *testing.T) {
+	object := func(kind, metadata string) manifest.Object {
+		return render.Document("", []byte("{apiVersion: v1, kind: "+kind+", metadata: {"+metadata+"}}")).Object
+	}
+	for _, c := range []struct {
+		kind, metadata string
+		want           bool
+	}{
+		{"Pod", "name: a", true}, {"Pod", "name: b", false}, {"Service", "name: a", false}, {"Pod", "name: a, namespace: other", false},
+	} {
+		if got := render.Same(object("Pod", "name: a, namespace: shop"), object(c.kind, c.metadata)); got != c.want {
+			t.Errorf("the %s with %s is the same: %t, want %t", c.kind, c.metadata, got, c.want)
+		}
+	}
+}

@@ -43,6 +43,7 @@ func TestHelmPullGetsOnlyAURLANameAndAVersion(t *testing.T) {
 	for want, c := range map[string]helm.Chart{
 		"pull --untar --version=1.x --repo=https://example.com -- -app": {Repository: "https://example.com", Name: "-app", Version: "1.x"},
 		"pull --untar --plain-http -- oci://example.com/charts/app":     {Repository: "oci://example.com/charts/", Name: "app", IsPlainHTTP: true},
+		"pull --untar --repo=@a:/b -- app":                              {Repository: "@a:/b", Name: "app"},
 		"pull --untar -- stable/app":                                    {Repository: "@stable", Name: "app"},
 	} {
 		if got := pull(t, c); got != want {

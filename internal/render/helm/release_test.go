@@ -184,3 +184,12 @@ func TestALibraryChartIsNoRootOfItsOwn(t *testing.T) {
 		t.Errorf("got the roots %+v and %+v", app, lib)
 	}
 }
+
+func TestAValueThatOnlyATemplateNamesIsASlot(t *testing.T) {
+	fixture.InFolder(t, strings.Replace(chart, ".Values.web.topologySpreadConstraints", ".Values.web.podTopologySpread", 1))
+	b, _, _ := build(t, standin.Session(t), &helm.Release{Chart: helm.Chart{Folder: "app"}, Parameters: []helm.Parameter{{Argument: "web.podTopologySpread.a=b"}}})
+	isTheValue := func(s render.Slot) bool { return s.Path == "web.podTopologySpread" }
+	if slots := b.Objects()[0].Slots(workload.Deployment.Constraints()); !slices.ContainsFunc(slots, isTheValue) {
+		t.Errorf("web.podTopologySpread is none of %v", slots)
+	}
+}

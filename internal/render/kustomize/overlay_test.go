@@ -69,6 +69,7 @@ func TestWhatAKustomizationMayName(t *testing.T) {
 		"transformers: ['{apiVersion: builtin, kind: PatchTransformer, path: ../../outside/file.yaml}']": outside,
 		"generators: ['{apiVersion: example.com/v1, kind: Script}']":                                     "the plugin Script is a program, and is not run",
 		"resources: [../base/web.yaml]":                                                                  "outside its folder, which kustomize refuses by default",
+		`resources: ["{}"]`:                                                                              "no such file",
 		"resources: [charts]":                                                                            "that folder has no kustomization.yaml",
 		"resources: [missing.yaml]":                                                                      `prod/kustomization.yaml names "missing.yaml"`,
 		"patches: [{path: ../base}]":                                                                     "that is a folder, and not a file",
