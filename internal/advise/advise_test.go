@@ -248,3 +248,18 @@ func TestAWorkloadThatHasABudgetIsNotToldToAddOne(t *testing.T) {
 		t.Errorf("the advice is %s, want a change to the budget that it has", said)
 	}
 }
+
+func TestTheRevisionKeyIsFreeOnlyWhereOldAndNewPodsRunSideBySide(t *testing.T) {
+	overZones := fixture.Spread("web", zone, "DoNotSchedule", "")
+	for manifests, want := range map[string]int{
+		web("replicas: 3", overZones): free,
+		web("replicas: 3, strategy: {rollingUpdate: {maxSurge: 0, maxUnavailable: 1}}", overZones): completing,
+		web("replicas: 3", overZones+", "+fixture.OnePerNode("web")):                               completing,
+	} {
+		c := checkerOf(t, manifests, "")
+		d := &draft{optimizer: &optimizer{adviser: &adviser{Checker: c}}, workload: c.Workloads[0], entries: []entry{{c.Workloads[0].Constraints()[0], true}}}
+		if got := d.addRevisionKey(0)[0].cost; got != want {
+			t.Errorf("the cost is %d, want %d, for %s", got, want, manifests)
+		}
+	}
+}

@@ -39,3 +39,11 @@ func TestADiffShowsNoSecretAndNoCommandForGitHubsRunner(t *testing.T) {
 	_, err := unified("a", "b", []byte("{old: 1, url: 'https://me:hidden@example.com'}\n"), []udiff.Edit{{Start: 1, End: 4, New: "new"}})
 	fixture.WantError(t, err, "a diff would show a line with a Secret's data or a password")
 }
+
+func TestALineCanBeAddedRightBeforeASecret(t *testing.T) {
+	const text = "a: 1\nurl: https://me:hidden@example.com\n"
+	diff := fixture.Must(unified("a", "b", []byte(text), []udiff.Edit{{Start: 5, End: 5, New: "new: 1\n"}}))(t)
+	if !strings.Contains(diff, "+new: 1\n") || strings.Contains(diff, "hidden") {
+		t.Errorf("got:\n%s", diff)
+	}
+}

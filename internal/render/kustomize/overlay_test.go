@@ -70,6 +70,7 @@ func TestWhatAKustomizationMayName(t *testing.T) {
 		"generators: ['{apiVersion: example.com/v1, kind: Script}']":                                     "the plugin Script is a program, and is not run",
 		"resources: [../base/web.yaml]":                                                                  "outside its folder, which kustomize refuses by default",
 		`resources: ["{}"]`:                                                                              "no such file",
+		"patchesStrategicMerge: ['{kind: Deployment}']":                                                  "",
 		"resources: [charts]":                                                                            "that folder has no kustomization.yaml",
 		"resources: [missing.yaml]":                                                                      `prod/kustomization.yaml names "missing.yaml"`,
 		"patches: [{path: ../base}]":                                                                     "that is a folder, and not a file",
