@@ -62,18 +62,31 @@ func (a *Advice) addEasedErrors(before, after check.Judged) {
 
 // PriceInWords says what gets worse, or is "".
 func (a Advice) PriceInWords() string {
-	var parts []string
+	var grades []check.Grade
+	checks := map[check.Grade][]string{}
 	for _, r := range a.Price {
 		what := string(r.Check)
 		if r.After.Source.ID() != a.group[a.member].ID() {
 			what += " of " + r.After.Source.String()
 		}
-		parts = append(parts, what+" "+outcome(r.After, r.Check).Grade().Phrase())
+		grade := outcome(r.After, r.Check).Grade()
+		if checks[grade] == nil {
+			grades = append(grades, grade)
+		}
+		checks[grade] = append(checks[grade], what)
+	}
+	var parts []string
+	for _, grade := range grades {
+		subject := checks[grade][0]
+		if len(checks[grade]) > 1 {
+			subject = "each of " + phrase.And(checks[grade])
+		}
+		parts = append(parts, subject+" "+grade.Phrase())
 	}
 	if len(parts) == 0 {
 		return ""
 	}
-	return "with it, " + phrase.And(parts)
+	return "with it, " + strings.Join(parts, ", and ")
 }
 
 // String says what to do.

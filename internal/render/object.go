@@ -92,6 +92,10 @@ type Slot struct {
 	File string
 	// Path leads to the value from an object of the file.
 	Path fieldpath.Path
+	// IsInBase says that the file lies outside the overlay's folder, so that other builds may use it too.
+	IsInBase bool
+	// PatchesChart says that the slot is a new patch on what a chart has made.
+	PatchesChart bool
 	// Write returns the file's text after an update.
 	Write func(text []byte, update Update) ([]byte, error)
 }

@@ -96,6 +96,9 @@ func (p Printer) Print(r *Report, format Format) error {
 	if format.Name == formats[0].Name && r.Edit == nil {
 		p.Stderr.Print(p.TextFor(p.Stderr).lastLine(r))
 	}
+	if r.Edit != nil && len(r.Edit.LeftToUser) > 0 {
+		p.say(r.Edit.Summary)
+	}
 	return nil
 }
 
@@ -122,8 +125,10 @@ func (p Printer) printEdit(r *Report) {
 		}
 		p.Stderr.Print(text.heldBackLines(r.Workloads))
 	}
-	p.say(r.Edit.Summary)
 	p.Stderr.Print(text.Diagnostics(oncePerPlace(r.Edit.LeftToUser)))
+	if len(r.Edit.LeftToUser) == 0 { // else it is the last line, where it is not overlooked
+		p.say(r.Edit.Summary)
+	}
 }
 
 // TextFor returns the style of text that suits a stream. Only a terminal gets color and quoted lines.

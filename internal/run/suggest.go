@@ -14,6 +14,7 @@ import (
 	"github.com/topospread/topospread/internal/report"
 	"github.com/topospread/topospread/internal/source"
 	"github.com/topospread/topospread/internal/source/config"
+	"github.com/topospread/topospread/internal/text/phrase"
 	"github.com/topospread/topospread/internal/text/rule"
 	"github.com/topospread/topospread/spread/diag"
 	"github.com/topospread/topospread/spread/verify"
@@ -151,6 +152,9 @@ func (w *workspace) writeSuggestions(
 			r.Edit.LeftToUser = append(r.Edit.LeftToUser, d)
 			s.IsLeftToUser = true
 		}
+	}
+	if left := len(r.Edit.LeftToUser); left > 0 {
+		r.Edit.Summary += "; " + phrase.Count(left, "change") + " could not be written"
 	}
 	slices.SortStableFunc(r.Edit.LeftToUser, w.inOrder)
 	return tally.Files+len(r.Edit.LeftToUser) > 0

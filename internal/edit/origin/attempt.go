@@ -20,7 +20,7 @@ import (
 )
 
 // listAttempts has, for each slot, the ways to write a list there.
-func listAttempts(o render.Resource, list []corev1.TopologySpreadConstraint, files *render.Files) []attempt {
+func listAttempts(o render.Resource, list []corev1.TopologySpreadConstraint, slots []render.Slot) []attempt {
 	kind := decode.WorkloadKind(o.Object)
 	built := decode.Constraints(o.Node.At(kind.Constraints()), decode.Kubernetes).Constraints
 	whole := func(written *manifest.Node) *manifest.Node {
@@ -46,11 +46,11 @@ func listAttempts(o render.Resource, list []corev1.TopologySpreadConstraint, fil
 		withVariables := func(written *manifest.Node) *manifest.Node { return o.AsWritten(differences(written)) }
 		updates = slices.Insert(updates, 0, withVariables)
 	}
-	return inSlots(o.Slots(kind.Constraints()), updates, files)
+	return inSlots(slots, updates)
 }
 
 // resourceAttempts has, for each slot, the ways to write the list that gives an operator's workloads the wanted ones.
-func resourceAttempts(o source.BuiltWorkload, wanted render.Lists, files *render.Files) []attempt {
+func resourceAttempts(o source.BuiltWorkload, wanted render.Lists, slots []render.Slot) []attempt {
 	edits, _ := o.Expansion.Edits(wanted)
 	i := slices.IndexFunc(edits, func(e manifest.Edit) bool { return e.Path == o.Path.Join(o.Made.ListPath) })
 	if i < 0 {
@@ -58,14 +58,11 @@ func resourceAttempts(o source.BuiltWorkload, wanted render.Lists, files *render
 	}
 	withVariables := func(*manifest.Node) *manifest.Node { return o.AsWritten(edits[i].Value) }
 	asBuilt := func(*manifest.Node) *manifest.Node { return edits[i].Value }
-	return inSlots(o.Slots(o.Made.ListPath), []render.Update{withVariables, asBuilt}, files)
+	return inSlots(slots, []render.Update{withVariables, asBuilt})
 }
 
-func inSlots(slots []render.Slot, updates []render.Update, files *render.Files) (attempts []attempt) {
+func inSlots(slots []render.Slot, updates []render.Update) (attempts []attempt) {
 	for _, slot := range slots {
-		if !files.Has(slot.File) {
-			continue
-		}
 		for _, update := range updates {
 			attempts = append(attempts, func(files *render.Files) (*render.Files, error) {
 				return write(files, slot, update)
@@ -90,34 +87,59 @@ func write(files *render.Files, slot render.Slot, update render.Update) (*render
 	return files.With(slot.File, edited), err
 }
 
-// budgetAttempts puts a new object into the file of a workload or of its HelmRelease, or else into a new file of the
-// kustomization that has that.
-func budgetAttempts(o render.Resource, budget *manifest.Node) (attempts []attempt) {
-	builtName := budget.Get("metadata", "name").Scalar()
-	budget = o.AsWritten(budget)
+// A budgetHome is where a new PodDisruptionBudget can go: beside its workload, or beside the HelmRelease of that.
+type budgetHome struct {
+	// build has made the object that the budget is to stand beside. It is nil for a HelmRelease in a plain file.
+	build *render.Build
+	// file has that object. It is "" if that is a template, which serves any release.
+	file string
+	// kustomization is the one that the build begins with, or "".
+	kustomization string
+}
+
+func budgetHomeOf(o render.Resource) budgetHome {
 	if declared := o.Build.Declared; declared != nil && flux.IsHelmRelease(*declared) {
 		o = *declared
 	}
-	writtenName := withoutAffixes(budget.Get("metadata", "name").Scalar(), o.Build)
-	budget = budget.With("metadata.name", manifest.NewString(writtenName))
-	fileName := strings.ReplaceAll(filepath.Base(withoutAffixes(builtName, o.Build)), ":", "-") + "-budget.yaml"
-	name, _ := o.Place("", false)
-	kustomization := ""
+	home := budgetHome{build: o.Build}
+	if name, _ := o.Place("", false); o.Build == nil || slices.Contains(o.Build.Pieces, name) && !kustomize.IsFile(name) {
+		home.file = name
+	}
 	if o.Build != nil && len(o.Build.Pieces) > 0 && kustomize.IsFile(o.Build.Pieces[0]) {
-		kustomization = o.Build.Pieces[0]
+		home.kustomization = o.Build.Pieces[0]
 	}
-	// What lies outside an overlay's folder may serve others that are not in the input, and a template serves any
-	// release.
-	isOwn := o.Build == nil || slices.Contains(o.Build.Pieces, name) && !kustomize.IsFile(name) &&
-		(kustomization == "" || files.Within(name, filepath.Dir(kustomization)))
-	if isOwn {
-		attempts = append(attempts, func(files *render.Files) (*render.Files, error) {
-			return appendTo(files, name, budget)
-		})
+	return home
+}
+
+func (h budgetHome) isInBase() bool {
+	return h.file != "" && h.kustomization != "" && !files.Within(h.file, filepath.Dir(h.kustomization))
+}
+
+// asWritten returns a budget with the workload's variables, and without what the build adds to its name.
+func (h budgetHome) asWritten(o render.Resource, budget *manifest.Node) *manifest.Node {
+	budget = o.AsWritten(budget)
+	name := withoutAffixes(budget.Get("metadata", "name").Scalar(), h.build)
+	return budget.With("metadata.name", manifest.NewString(name))
+}
+
+func (h budgetHome) appending(o render.Resource, budget *manifest.Node) attempt {
+	return func(files *render.Files) (*render.Files, error) {
+		return appendTo(files, h.file, h.asWritten(o, budget))
 	}
-	if kustomization != "" {
+}
+
+// budgetAttempts puts a new object into the file of a workload or of its HelmRelease, or else into a new file of the
+// kustomization that has that.
+func budgetAttempts(o render.Resource, budget *manifest.Node) (attempts []attempt) {
+	home := budgetHomeOf(o)
+	if home.file != "" && !home.isInBase() {
+		attempts = append(attempts, home.appending(o, budget))
+	}
+	if home.kustomization != "" {
+		name := withoutAffixes(budget.Get("metadata", "name").Scalar(), home.build)
+		fileName := strings.ReplaceAll(filepath.Base(name), ":", "-") + "-budget.yaml"
 		attempts = append(attempts, func(files *render.Files) (*render.Files, error) {
-			return addResource(files, kustomization, fileName, budget)
+			return addResource(files, home.kustomization, fileName, home.asWritten(o, budget))
 		})
 	}
 	return attempts

@@ -11,7 +11,9 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/topospread/topospread/internal/kube/fieldpath"
 	"github.com/topospread/topospread/internal/manifest"
+	"github.com/topospread/topospread/internal/manifest/decode"
 	"github.com/topospread/topospread/internal/render"
 	"github.com/topospread/topospread/internal/render/follow"
 	"github.com/topospread/topospread/internal/source"
@@ -30,6 +32,10 @@ type Change struct {
 
 	// tried counts its attempts that have failed.
 	tried int
+	// inBase, while it is set, is what to write into the base in place of this change and of those like it.
+	inBase *Change
+	// sharesTemplate says that a chart's template writes the list, for this release and for others that want a change.
+	sharesTemplate bool
 }
 
 // Obstacle says why a change was not written, and what to do.
@@ -37,6 +43,9 @@ func (c *Change) Obstacle() string {
 	switch {
 	case c.Encrypted != "":
 		return Encrypted(c.Encrypted).Error()
+	case c.sharesTemplate:
+		return "the chart's template writes this list, and no value changes it; " +
+			"make the change here, once for all its releases"
 	case c.Budget == nil:
 		return "no patch or value was found that gives this workload its list and changes nothing else; " +
 			"make the change here"
@@ -85,16 +94,23 @@ func Write(
 		top, named = cmp.Or(plan.Sources.Checkout, top), append(named, plan.Files...)
 	}
 	w.outside = follow.OutsideOf(files, top, named, slices.Collect(maps.Values(w.built.builds)))
+	w.markSharedTemplates()
+	w.writeIntoBases(ctx)
+	w.tryAll(ctx, changes)
+	return w.built.files
+}
+
+// tryAll goes on until each of some changes is written, or has no attempt left.
+func (w *writer) tryAll(ctx context.Context, changes []*Change) {
 	for ctx.Err() == nil {
 		open := slices.DeleteFunc(slices.Clone(changes), func(change *Change) bool {
 			return change.IsWritten || w.next(change) == nil
 		})
 		if len(open) == 0 {
-			break
+			return
 		}
 		w.try(ctx, open)
 	}
-	return w.built.files
 }
 
 // next returns the attempt that is due for a change, or nil if none is left.
@@ -104,18 +120,40 @@ func (w *writer) next(change *Change) attempt {
 		return nil
 	}
 	var attempts []attempt
-	switch {
+	switch isForBase := change.inBase != nil; {
+	case change.Budget != nil && isForBase:
+		attempts = []attempt{budgetHomeOf(o.Resource).appending(o.Resource, change.inBase.Budget)}
 	case change.Budget != nil:
 		attempts = budgetAttempts(o.Resource, change.Budget)
 	case o.Expansion.IsOfOperator:
-		attempts = resourceAttempts(o, w.wantedOf(o.Expansion), w.built.files)
+		attempts = resourceAttempts(o, w.wantedOf(o.Expansion), w.slotsFor(change, o, isForBase))
 	default:
-		attempts = listAttempts(o.Resource, change.List, w.built.files)
+		attempts = listAttempts(o.Resource, cmp.Or(change.inBase, change).List, w.slotsFor(change, o, isForBase))
 	}
 	if change.tried >= len(attempts) {
 		return nil
 	}
 	return attempts[change.tried]
+}
+
+// slotsFor returns the slots for a workload's list that are in a base, or else the others.
+func (w *writer) slotsFor(change *Change, o source.BuiltWorkload, inBase bool) []render.Slot {
+	return slices.DeleteFunc(o.Slots(listPathOf(o)), func(slot render.Slot) bool {
+		return slot.IsInBase != inBase || slot.PatchesChart && change.sharesTemplate || !w.built.files.Has(slot.File)
+	})
+}
+
+func listPathOf(o source.BuiltWorkload) fieldpath.Path {
+	if o.Expansion.IsOfOperator {
+		return o.Made.ListPath
+	}
+	return decode.WorkloadKind(o.Object).Constraints()
+}
+
+// isReadOutside reports whether an edit to a file could reach a build that the run does not have. A new file is read
+// only through the kustomization that names it, which is edited too.
+func (w *writer) isReadOutside(name string, change *Change) bool {
+	return w.built.files.Has(name) && w.outside.Reads(name) || change.inBase != nil && w.outside.Includes(name)
 }
 
 // wantedOf returns the lists that the changes give to the workloads of one operator's resource.
@@ -142,7 +180,8 @@ func (w *writer) try(ctx context.Context, batch []*Change) {
 		if encrypted := Encrypted(""); errors.As(err, &encrypted) {
 			change.Encrypted = string(encrypted)
 		}
-		if err != nil || slices.ContainsFunc(editedBetween(files, edited), w.outside.Reads) {
+		isReadOutside := func(name string) bool { return w.isReadOutside(name, change) }
+		if err != nil || slices.ContainsFunc(editedBetween(files, edited), isReadOutside) {
 			change.tried++
 			return true
 		}

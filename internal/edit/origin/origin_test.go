@@ -34,7 +34,7 @@ func write(t *testing.T, path string, change origin.Change) (*origin.Change, map
 	var changes []*origin.Change
 	for _, in := range outputs {
 		for _, o := range in.Build.Objects() {
-			if o.Kind == "Deployment" && strings.HasSuffix(o.Name(), "web") {
+			if o.Kind == "Deployment" && o.Name() == "web" {
 				own := change
 				own.Ref = source.RefOfBuilt(in.Build, o.Object)
 				changes = append(changes, &own)
@@ -73,6 +73,15 @@ func TestWhereAChangeIsWritten(t *testing.T) {
 	const key = "topologySpreadConstraints"
 	base := "-- base/kustomization.yaml --\nresources: [web.yaml]\n-- base/web.yaml --\n" + deployment("web", "")
 	overlay := func(name string) string { return "-- " + name + "/kustomization.yaml --\nresources:\n- ../base\n" }
+	two := base + overlay("prod") + overlay("test")
+	inOverlays := func(file string) string { return strings.ReplaceAll("prod/FILE test/FILE", "FILE", file) }
+	applications := "-- apps.yaml --\n{apiVersion: argoproj.io/v1alpha1, kind: ApplicationSet, metadata: {name: web}, " +
+		"spec: {generators: [{clusters: {}}], template: {spec: {source: {path: '{{name}}'}}}}}\n"
+	inEnvironments := strings.ReplaceAll(two, "-- prod/", "-- live/prod/")
+	inEnvironments = strings.ReplaceAll(strings.ReplaceAll(inEnvironments, "-- test/", "-- live/test/"), "../base", "../../base")
+	withList := deployment("web", "      "+key+":\n      - {maxSkew: 2, topologyKey: zone, whenUnsatisfiable: DoNotSchedule}\n")
+	fixedList := chart("a: 1", strings.TrimPrefix(withList, "---\n"))
+	releases := release + strings.ReplaceAll(strings.ReplaceAll(release, "release.yaml", "second.yaml"), "name: shop, namespace: flux-system", "name: other, namespace: other")
 	list, newBudget := origin.Change{List: overZones}, origin.Change{Budget: render.Document("", []byte(budget)).Node}
 	for name, c := range map[string]struct {
 		files, path string
@@ -102,13 +111,22 @@ func TestWhereAChangeIsWritten(t *testing.T) {
 		"values whose comment would be lost": {
 			chart(key+":\n- topologyKey: a # why\n- topologyKey: b # and why\n", deployment("web", takesList(key))), ".", list, "", "no patch or value",
 		},
-		"a kustomization's own file":                    {base, ".", list, "base/web.yaml", ""},
-		"the overlay, and not its base":                 {base + overlay("prod"), "prod", list, "prod/kustomization.yaml", ""},
-		"values that a release outside the input reads": {chart("a: 1", deployment("web", takesList(key))) + release, "app", list, "", "no patch or value"},
-		"a budget beside its workload":                  {base, ".", newBudget, "base/web.yaml", ""},
-		"a budget in a new file of the overlay":         {base + overlay("prod"), "prod", newBudget, "prod/kustomization.yaml prod/web-budget.yaml", ""},
-		"a budget whose file name is taken":             {base + overlay("prod") + "-- prod/web-budget.yaml --\nmine: 1\n", "prod", newBudget, "", "can take its budget"},
-		"a budget is never put into a template":         {chart("a: 1", deployment("web", "")), ".", newBudget, "", "can take its budget"},
+		"a kustomization's own file":                               {base, ".", list, "base/web.yaml", ""},
+		"the overlay, and not its base":                            {base + overlay("prod"), "prod", list, "prod/kustomization.yaml", ""},
+		"values that a release outside the input reads":            {chart("a: 1", deployment("web", takesList(key))) + release, "app", list, "", "no patch or value"},
+		"the base, if every overlay wants the change":              {two, ".", list, "base/web.yaml", ""},
+		"the base of overlays that are all named":                  {inEnvironments, "live", list, "base/web.yaml", ""},
+		"the overlays, if one is not in the input":                 {inEnvironments + overlay("other"), "live", list, "live/prod/kustomization.yaml live/test/kustomization.yaml", ""},
+		"the overlays, if a release outside may deploy the base":   {inEnvironments + strings.Replace(applications, "'{{name}}'", "base", 1), "live", list, "live/prod/kustomization.yaml live/test/kustomization.yaml", ""},
+		"the overlays, if one wants no change":                     {two + overlay("other") + "namePrefix: old-\n", ".", list, inOverlays("kustomization.yaml"), ""},
+		"a patch for the one release of a template":                {fixedList + release, ".", list, "release.yaml", ""},
+		"no patch for each of a template's releases":               {fixedList + releases, ".", list, "", "once for all its releases"},
+		"a budget in the base, if every overlay wants it":          {two, ".", newBudget, "base/web.yaml", ""},
+		"a budget in an overlay that a release outside may deploy": {base + overlay("prod") + applications, "prod", newBudget, "prod/kustomization.yaml prod/web-budget.yaml", ""},
+		"a budget beside its workload":                             {base, ".", newBudget, "base/web.yaml", ""},
+		"a budget in a new file of the overlay":                    {base + overlay("prod"), "prod", newBudget, "prod/kustomization.yaml prod/web-budget.yaml", ""},
+		"a budget whose file name is taken":                        {base + overlay("prod") + "-- prod/web-budget.yaml --\nmine: 1\n", "prod", newBudget, "", "can take its budget"},
+		"a budget is never put into a template":                    {chart("a: 1", deployment("web", "")), ".", newBudget, "", "can take its budget"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			fixture.InFolder(t, c.files)

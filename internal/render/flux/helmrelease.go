@@ -190,6 +190,7 @@ func (h *helmRelease) Slots(built render.Resource, at fieldpath.Path) (slots []r
 	slots = append(slots, h.Release.Slots(built, at)...)
 	present := h.Declaration.Node.At(postRenderersPath)
 	for _, list := range h.Declaration.Slots(postRenderersPath) {
+		list.PatchesChart = true
 		// A patch of the HelmRelease replaces the whole list, so it must have what is there.
 		list = list.Through(func(update render.Update) render.Update {
 			return func(written *manifest.Node) *manifest.Node { return update(cmp.Or(written, present)) }

@@ -6,11 +6,13 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/topospread/topospread/internal/manifest"
 	"github.com/topospread/topospread/internal/manifest/files"
 	"github.com/topospread/topospread/internal/render"
 	"github.com/topospread/topospread/internal/render/helm"
+	"github.com/topospread/topospread/internal/render/kustomize"
 )
 
 // Outside knows the files that are read by releases which a run has not rendered, because those are not among its input
@@ -21,6 +23,8 @@ type Outside struct {
 	// values and folders match paths from the top.
 	values, folders []*regexp.Regexp
 	named           Pieces
+	// included returns the pieces of the kustomizations that are, or may be, built apart from the run.
+	included func() Pieces
 }
 
 // OutsideOf takes the top of the repository, and the files and the builds of a run.
@@ -46,7 +50,38 @@ func OutsideOf(files *render.Files, top string, named []string, builds []*render
 			}
 		}
 	}
+	o.included = sync.OnceValue(func() Pieces { return o.piecesOfOtherOverlays(names, builds) })
 	return o
+}
+
+// piecesOfOtherOverlays goes through the kustomizations among some files that no build of the run begins with.
+// One that a build includes counts only if it also looks deployed on its own.
+func (o *Outside) piecesOfOtherOverlays(names []string, builds []*render.Build) Pieces {
+	used, tops, alsoDeployed := Pieces{}, Pieces{}, Pieces{}
+	for _, b := range builds {
+		if b.Err == nil && len(b.Pieces) > 0 {
+			used.Add(b.Pieces...)
+			tops.Add(b.Pieces[0])
+			root, _ := kustomize.RootAt(o.files, b.Pieces[0])
+			alsoDeployed.Add(root.AlsoDeployed...)
+		}
+	}
+	pieces := Pieces{}
+	for _, name := range names {
+		if !kustomize.IsFile(name) || tops.Has(name) {
+			continue
+		}
+		if !used.Has(name) || alsoDeployed.Has(name) || o.matches(o.folders, filepath.Dir(name)) {
+			root, _ := kustomize.RootAt(o.files, name)
+			pieces.Add(root.Pieces...)
+		}
+	}
+	return pieces
+}
+
+// Includes reports whether a file of a base may serve a build that the run does not have.
+func (o *Outside) Includes(name string) bool {
+	return !files.Within(files.Absolute(name), files.Absolute(o.top)) || o.included().Has(name)
 }
 
 func (o *Outside) add(spec *manifest.Node) {
@@ -104,13 +139,7 @@ func patternOf(written string) *regexp.Regexp {
 // Reads reports whether a release outside may read a file.
 // One that deploys a file of the input is taken to be the way in which that input is deployed.
 func (o *Outside) Reads(name string) bool {
-	matches := func(patterns []*regexp.Regexp, name string) bool {
-		relative, _ := filepath.Rel(files.Absolute(o.top), files.Absolute(name)) // on another drive it matches nothing
-		return slices.ContainsFunc(patterns, func(p *regexp.Regexp) bool {
-			return p.MatchString(filepath.ToSlash(relative))
-		})
-	}
-	if matches(o.values, name) {
+	if o.matches(o.values, name) {
 		return true
 	}
 	return slices.ContainsFunc(files.Ancestors(name)[1:], func(folder string) bool {
@@ -118,6 +147,11 @@ func (o *Outside) Reads(name string) bool {
 		if helm.IsChart(o.files, folder) {
 			isRead = files.Absolute(name) == filepath.Join(folder, "values.yaml")
 		}
-		return isRead && matches(o.folders, folder)
+		return isRead && o.matches(o.folders, folder)
 	})
+}
+
+func (o *Outside) matches(patterns []*regexp.Regexp, name string) bool {
+	relative, _ := filepath.Rel(files.Absolute(o.top), files.Absolute(name)) // on another drive it matches nothing
+	return slices.ContainsFunc(patterns, func(p *regexp.Regexp) bool { return p.MatchString(filepath.ToSlash(relative)) })
 }

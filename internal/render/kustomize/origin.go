@@ -79,7 +79,7 @@ func (o *Overlay) Locate(built render.Resource) manifest.Locator {
 	})
 }
 
-// Slots keeps to the overlay's own folder, since what lies outside may serve others that are not in the input.
+// Slots marks those outside the overlay's own folder, which may serve other builds too.
 func (o *Overlay) Slots(built render.Resource, path fieldpath.Path) []render.Slot {
 	var setting, others []render.Slot
 	for _, p := range o.patchesOn(built) {
@@ -94,9 +94,10 @@ func (o *Overlay) Slots(built render.Resource, path fieldpath.Path) []render.Slo
 	if base, hasBase := o.baseOf(built); hasBase {
 		setting, names = append(setting, base.Slots(path)...), append(names, base.Name())
 	}
-	slots := slices.DeleteFunc(slices.Concat(setting, others), func(s render.Slot) bool {
-		return !files.Within(s.File, o.Folder) && s.File != o.Patcher.File
-	})
+	slots := slices.Concat(setting, others)
+	for i, s := range slots {
+		slots[i].IsInBase = !files.Within(s.File, o.Folder) && s.File != o.Patcher.File
+	}
 	if steps, _ := path.Steps(); slices.ContainsFunc(steps, func(step fieldpath.Step) bool { return step.IsIndex }) {
 		return slots // a new patch cannot change one item of a list
 	}

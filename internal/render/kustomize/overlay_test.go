@@ -179,12 +179,12 @@ func TestAValueIsFoundInThePatchThatSetsIt(t *testing.T) {
 	}
 }
 
-func TestSlotsKeepToTheOverlaysOwnFolder(t *testing.T) {
+func TestSlotsOutsideTheOverlaysOwnFolderAreMarked(t *testing.T) {
 	fixture.InFolder(t, layers+patches)
 	web := build(t, standin.Session(t), &Overlay{Folder: "prod"}).Objects()[0]
 	slots := web.Slots("spec.replicas")
-	if slots[0].File != "prod/replicas.yaml" || slices.ContainsFunc(slots, func(s render.Slot) bool { return s.File == "base/web.yaml" }) {
-		t.Errorf("the patch that sets the value must come first, and the base not at all: %v", slots)
+	if slots[0].File != "prod/replicas.yaml" || slices.ContainsFunc(slots, func(s render.Slot) bool { return s.IsInBase != (s.File == "base/web.yaml") }) {
+		t.Errorf("the patch that sets the value must come first, and only the base be marked: %v", slots)
 	}
 	last := slots[len(slots)-1]
 	text := fixture.Must(last.Write([]byte(fixture.Text(t, last.File)), func(*manifest.Node) *manifest.Node { return manifest.NewInt(5) }))(t)
