@@ -16,6 +16,8 @@ type Resource struct {
 	Doc *manifest.Document
 	// Build is nil unless the object was built.
 	Build *Build
+	// IsGiven says that it stands in the project file, for an object that only the cluster has.
+	IsGiven bool
 
 	// slots is set for one that is written somewhere as it is.
 	slots func(fieldpath.Path) []Slot

@@ -18,8 +18,7 @@ import (
 type Renderer interface {
 	// String names the source, as in "the chart web".
 	fmt.Stringer
-	// Render fills in the pieces of its output even if it fails. It may then also give a part of its Text, which is
-	// not judged, but in which releases are followed.
+	// Render fills in the pieces of its output even if it fails.
 	Render(ctx context.Context, s *Session) (Output, error)
 	// Locate finds the values of a built object where a person would edit them.
 	Locate(built Resource) manifest.Locator
@@ -32,6 +31,9 @@ type Renderer interface {
 type Output struct {
 	// Text is a stream of YAML documents.
 	Text []byte
+	// IsPartial says that the renderer has failed, but that Text has a part of its objects. Those are not judged, but
+	// the releases among them are followed.
+	IsPartial bool
 	// Namespace, if set, is that of the objects that name none.
 	Namespace string
 	// NamePrefix and NameSuffix are what it adds to the name of every object.

@@ -27,7 +27,7 @@ func (w *workspace) build(ctx context.Context, inputs []source.Input) (err error
 	progress := w.startProgress("building")
 	defer progress.Finish()
 	w.request.Plan.Progress = progress.Show
-	ctx, stop := interruptible(ctx)
+	ctx, stop := w.stepContext(ctx)
 	defer stop()
 	w.parts, err = w.project.Partition(ctx, w.reader, inputs, w.request)
 	return err

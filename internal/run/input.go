@@ -47,6 +47,9 @@ type Input struct {
 
 	// NewProgress, if set, starts to show the progress of a long step. doing is a word such as "building".
 	NewProgress func(doing string) *report.Progress
+
+	// reportsIfInterrupted is set by a command that writes no file, and so can go on with what it has after Ctrl-C.
+	reportsIfInterrupted bool
 }
 
 func (in Input) startProgress(doing string) *report.Progress {

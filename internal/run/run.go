@@ -9,13 +9,8 @@
 package run
 
 import (
-	"context"
 	"errors"
-	"os"
-	"os/signal"
 	"slices"
-	"syscall"
-	"time"
 
 	"github.com/topospread/topospread/internal/edit"
 	"github.com/topospread/topospread/internal/report"
@@ -97,22 +92,5 @@ func (w *workspace) recordEdit(r *report.Report, to edit.Destination, tally edit
 		r.Edit.Outcome = report.Diffed
 	default:
 		r.Edit.Outcome = report.Written
-	}
-}
-
-// interruptible is for work that starts programs or makes temporary files, which Ctrl-C must not leave behind.
-// During all other work, such as waiting for stdin, Ctrl-C ends the program at once.
-func interruptible(ctx context.Context) (context.Context, context.CancelFunc) {
-	interrupted, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	// Programs are ended at once. Work that does not look at the context, such as parsing, gets a moment to notice.
-	const grace, exitCode = 750 * time.Millisecond, 130
-	disarm := context.AfterFunc(interrupted, func() {
-		if ctx.Err() == nil {
-			time.AfterFunc(grace, func() { os.Exit(exitCode) })
-		}
-	})
-	return interrupted, func() {
-		disarm()
-		stop()
 	}
 }

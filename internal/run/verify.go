@@ -3,6 +3,7 @@ package run
 import (
 	"cmp"
 	"context"
+	"errors"
 	"path/filepath"
 	"slices"
 
@@ -32,11 +33,15 @@ type VerifyOptions struct {
 
 // Verify finds the workloads that would not stay up through a rollout, an upgrade or the loss of a node or a zone.
 func Verify(ctx context.Context, reader *source.Reader, o VerifyOptions) (*report.Report, error) {
+	o.Input.reportsIfInterrupted = o.Filter.WriteBaseline == ""
 	j, err := newJudge(ctx, reader, o.Input, o.Filter, o.Model)
 	if err != nil {
 		return nil, err
 	}
-	r, err := j.verify(ctx, "verifying")
+	judging, stop := j.stepContext(ctx)
+	r, err := j.verify(judging, "verifying")
+	stop()
+	o.WithCures = o.WithCures && !errors.Is(j.unread, source.ErrInterrupted)
 	if err != nil {
 		return nil, err
 	}
@@ -98,7 +103,7 @@ func (j *judge) verify(ctx context.Context, doing string) (*report.Report, error
 	err := j.eachScope(doing, func(s *scope, options verify.Options) error {
 		result, err := verify.RunContext(ctx, s.cluster, s.allObjects(), options)
 		if err != nil {
-			return err
+			return j.passOverIfInterrupted(ctx, s, err)
 		}
 		s.addResult(r, result)
 		for _, component := range s.Unknown {

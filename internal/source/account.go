@@ -10,6 +10,7 @@ import (
 	"github.com/topospread/topospread/internal/kube/workload"
 	"github.com/topospread/topospread/internal/manifest"
 	"github.com/topospread/topospread/internal/render"
+	"github.com/topospread/topospread/spread/diag"
 )
 
 // An Account says what a run has judged, and what it has not.
@@ -92,7 +93,8 @@ var (
 		"settle each as follows, or judge its pods with verify --live",
 	}
 	Interrupted = &Cause{
-		"interrupted", "build that was interrupted", "builds that were interrupted", "run the command again",
+		"interrupted", "build or workload that an interrupt has cut off", "builds or workloads that an interrupt has cut off",
+		"run the command again",
 	}
 	ChartDefaults = &Cause{
 		"chart-defaults", "chart that is not deployed with its default values",
@@ -187,6 +189,13 @@ func (a *Account) PassOver(cause *Cause, site manifest.Site) {
 	a.Omissions = append(a.Omissions, Omission{
 		Cause: cause, File: file, Line: at.Line, Object: site.String(), Digest: sha256.Sum256(site.Node.AppendJSON(nil)),
 	})
+}
+
+// PassOverRead records that a workload was read, but not judged after all.
+func (a *Account) PassOverRead(cause *Cause, o Object) {
+	at := o.Address.Diagnostic(diag.Note, "", "", false, "")
+	a.Workloads--
+	a.Omissions = append(a.Omissions, Omission{Cause: cause, File: at.File, Line: at.Line, Object: at.Object})
 }
 
 // PassOverFile records that a file was not judged.

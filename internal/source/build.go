@@ -23,6 +23,9 @@ type Plan struct {
 	KubeVersion string
 }
 
+// ErrInterrupted is the cause with which a context ends if the run is to report what it has so far.
+var ErrInterrupted = errors.New("interrupted, so the report has only what was done by then")
+
 // Files returns those on disk, as builds see them.
 func (r *Reader) Files() *render.Files { return r.files }
 
@@ -173,6 +176,8 @@ func (a *Account) passOverBuild(b *render.Build) error {
 			omission.Detail = a.Omissions[i].Detail
 		}
 		err = errors.New("not every source could be downloaded")
+	case errors.Is(b.Err, ErrInterrupted):
+		omission.Cause, err = Interrupted, ErrInterrupted
 	case errors.Is(b.Err, follow.ErrExcluded):
 		omission.Cause = Excluded
 	default:

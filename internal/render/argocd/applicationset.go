@@ -78,7 +78,8 @@ func (a applicationSet) Render(ctx context.Context, s *render.Session) (out rend
 			return out, fmt.Errorf("its Applications are larger than the limit of %d MiB", sandbox.MaxOutput>>20)
 		}
 	}
-	return out, nil
+	out.IsPartial = g.mayLack != nil
+	return out, g.mayLack
 }
 
 // withoutBlanks leaves out the empty fields of a generator's template, which Argo CD fills in from the outer one.

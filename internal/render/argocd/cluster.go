@@ -24,6 +24,8 @@ type cluster struct {
 	name, server, project string
 	// metadata has the Secret's labels and annotations.
 	metadata *manifest.Node
+	// isGiven says that the Secret stands in the project file.
+	isGiven bool
 }
 
 // clustersIn returns the clusters whose Secrets can be read, in the order of their names.
@@ -37,7 +39,7 @@ func clustersIn(lookup render.Lookup) (clusters []cluster) {
 		name, server := data["name"], data["server"]
 		if server.Text != "" && !server.IsEncrypted && !name.IsEncrypted {
 			metadata := secret.Node.Get("metadata").Only("labels", "annotations")
-			byName[name.Text] = cluster{name.Text, server.Text, data["project"].Text, metadata}
+			byName[name.Text] = cluster{name.Text, server.Text, data["project"].Text, metadata, secret.IsGiven}
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(byName)) {
@@ -46,19 +48,24 @@ func clustersIn(lookup render.Lookup) (clusters []cluster) {
 	return clusters
 }
 
-// clusterRows follows applicationset/generators/cluster.go. Few repositories have the Secrets of their clusters, so if
-// none of those in the input is selected, the generator is taken to have others.
-func clusterRows(spec *manifest.Node, known []cluster) (rows []*manifest.Node, _ error) {
+// clusterRows follows applicationset/generators/cluster.go.
+//
+// Few repositories have the Secrets of their clusters. So if the generator selects none of those in the input, it is
+// taken to have others. So it is if the input has only that of Argo CD's own cluster, which is then followed as well.
+func (g *generator) clusterRows(spec *manifest.Node) (rows []*manifest.Node, _ error) {
 	selector, err := selectorOf(spec.Get("selector"))
 	if err != nil {
 		return nil, err
 	}
 	requirements := workload.Requirements(selector)
-	selected := slices.DeleteFunc(slices.Clone(known), func(c cluster) bool {
+	selected := slices.DeleteFunc(slices.Clone(g.clusters), func(c cluster) bool {
 		return !workload.Meets(flatten(c.metadata.Get("labels")), requirements...)
 	})
 	if len(selected) == 0 {
 		return nil, noClusterSecret(selector)
+	}
+	if !slices.ContainsFunc(g.clusters, func(c cluster) bool { return c.isGiven || !isInCluster(c.server) }) {
+		g.mayLack = noClusterSecret(selector)
 	}
 	hasOwnSecret := slices.ContainsFunc(selected, func(c cluster) bool { return isInCluster(c.server) })
 	if len(requirements) == 0 && !hasOwnSecret {
@@ -93,7 +100,7 @@ func noClusterSecret(selector *metav1.LabelSelector) render.Unseen {
 		pairs += ", " + key + ": " + strconv.Quote(labels[key])
 	}
 	return render.Unseen{
-		Reason: "the input has no Secret of a cluster that the generator clusters selects",
+		Reason: "the input lacks the Secrets of the clusters that its generator selects",
 		Remedy: "for each such cluster, " + render.AddObject("Secret", "name: NAME, labels: {"+pairs+"}",
 			`stringData: {name: NAME, server: "https://NAME"}`),
 	}

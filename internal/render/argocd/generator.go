@@ -23,6 +23,8 @@ type generator struct {
 	clusters []cluster
 	// filesRead are those that have given parameters.
 	filesRead []string
+	// mayLack says why there may be more rows than it has made.
+	mayLack error
 }
 
 // maxApplications bounds what one generator makes. A hundred applications on each of a hundred clusters fit.
@@ -94,7 +96,7 @@ func (g *generator) generatePlain(kind string, written, outer *manifest.Node) (r
 	case "git":
 		rows, err = g.gitRows(spec)
 	case "clusters":
-		rows, err = clusterRows(spec, g.clusters)
+		rows, err = g.clusterRows(spec)
 	default:
 		err = render.Unseen{
 			Reason: "the generator " + kind + " asks a service, which is not known offline",

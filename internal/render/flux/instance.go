@@ -8,6 +8,9 @@ import (
 	"github.com/topospread/topospread/internal/render"
 )
 
+// IsSynced reports whether an object is one that [Synced] has made.
+func IsSynced(o render.Resource) bool { return o.Node.Get("kind").Scalar() == "FluxInstance" }
+
 // Synced returns the source and the Kustomization that the Flux Operator makes of a FluxInstance's spec.sync, as in its
 // api/v1/fluxinstance_types.go. ok is false for any other object.
 func Synced(o render.Resource) (source, kustomization render.Resource, ok bool) {
@@ -20,7 +23,8 @@ func Synced(o render.Resource) (source, kustomization render.Resource, ok bool) 
 	made := func(group, kind string, spec *manifest.Node) render.Resource {
 		object := o.ReadOnly()
 		object.APIVersion, object.Kind = group+"/v1", kind
-		object.Node = manifest.NewMap("metadata", o.Node.Get("metadata").Only("namespace").With("name", name)).With("spec", spec)
+		metadata := o.Node.Get("metadata").Only("namespace").With("name", name)
+		object.Node = o.Node.Only("kind").With("metadata", metadata).With("spec", spec)
 		object.Locate = func(fieldpath.Path, bool) (string, manifest.Position) { return o.Place("spec.sync", true) }
 		return object
 	}

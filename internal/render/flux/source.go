@@ -38,6 +38,11 @@ func HasSource(o render.Resource) bool {
 // bootstrapSource is the name of the source that Flux installs itself from.
 const bootstrapSource = "flux-system"
 
+// IsBootstrapSource reports whether a kind and a name are those of the source that Flux installs itself from.
+func IsBootstrapSource(kind, name string) bool {
+	return name == bootstrapSource && (strings.HasSuffix(kind, "Repository") || kind == "Bucket")
+}
+
 // A resolver follows the references of one release.
 type resolver struct {
 	render.Resource

@@ -35,7 +35,7 @@ func clusterAt(path string) string { return filepath.ToSlash(filepath.Clean(path
 // It is "" for a root that has none, or that must be built first.
 func (f *follower) clusterOf(r Root) string {
 	for _, o := range r.releases {
-		if f.applies(pending{Resource: o, root: r.File}, o.File) {
+		if r.Renderer == nil && flux.IsSynced(o) || f.applies(pending{Resource: o, root: r.File}, o.File) {
 			return clusterAt(o.Text("spec", "path"))
 		}
 	}

@@ -52,7 +52,7 @@ func (f *follower) renderIfNeeded(ctx context.Context, b *render.Build, s *rende
 	}
 	b.Output, b.Err = f.renderWithinLimits(ctx, b, s)
 	b.Err = b.WithoutSecrets(b.Err)
-	if b.Err != nil && !errors.As(b.Err, new(render.Unreachable)) {
+	if b.Err != nil && !b.IsPartial {
 		b.Text = nil
 	}
 	if isWorthIndexing(b.Text) {

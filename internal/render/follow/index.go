@@ -18,7 +18,7 @@ import (
 type index struct {
 	files *render.Files
 	names []string
-	// built has the objects of the builds so far, and builtByKind has them by their cluster and kind.
+	// built has the objects of the builds so far, and builtByKind has them without regard to names.
 	built       map[objectKey][]render.Resource
 	builtByKind map[objectKey][]render.Resource
 	// apis maps a cluster to the set of custom APIs that it is known to have.
@@ -90,7 +90,7 @@ func isWorthIndexing(text []byte) bool {
 
 func (x *index) add(b *render.Build, o render.Resource) {
 	enter(x.built, scopeOf(b.Cluster, b.Root), o)
-	ofKind := objectKey{scope: b.Cluster, kind: o.Kind}
+	ofKind := objectKey{scope: scopeOf(b.Cluster, b.Root), kind: o.Kind}
 	x.builtByKind[ofKind] = append(x.builtByKind[ofKind], o)
 	x.addAPIs(b.Cluster, o.DefinedAPIs()...)
 	if b.Cluster != "" && strings.Contains(o.Group(), ".") { // the cluster must serve what is deployed to it
@@ -150,7 +150,7 @@ func (l lookup) findInInput(kind, name string, isWanted func(render.Resource) bo
 			return o, true
 		}
 	}
-	if !l.triesFiles {
+	if !l.triesFiles && !flux.IsBootstrapSource(kind, name) { // no release waits for that one
 		return render.Resource{}, false
 	}
 	folders := l.files.Upward(l.release.root)
@@ -171,7 +171,8 @@ func (l lookup) All(kind, mark string) []render.Resource {
 	if candidates := l.inFilesWith(mark); len(candidates) > 0 {
 		written = nearestOf(candidates, l.files.Upward(l.release.root), isWanted)
 	}
-	others := slices.Concat(l.builtByKind[objectKey{scope: l.release.cluster, kind: kind}], l.given)
+	scope := scopeOf(l.release.cluster, l.release.root)
+	others := slices.Concat(l.builtByKind[objectKey{scope: scope, kind: kind}], l.given)
 	return append(written, slices.DeleteFunc(others, func(o render.Resource) bool {
 		return len(o.Doc.Text) > 0 && !bytes.Contains(o.Doc.Text, []byte(mark)) || !isWanted(o)
 	})...)

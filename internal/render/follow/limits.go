@@ -59,6 +59,9 @@ func (f *follower) renderWithinLimits(ctx context.Context, b *render.Build, s *r
 		return render.Output{}, errTooMuch
 	}
 	out, err := b.Render(ctx, s)
+	if err != nil && ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
 	f.outputSize.Add(int64(len(out.Text)))
 	return out, err
 }

@@ -61,7 +61,7 @@ func (o *Overlay) Render(ctx context.Context, s *render.Session) (out render.Out
 	if err == nil {
 		out.Text, err = c.run(o.topInTree)
 	}
-	err = cmp.Or(c.lacking, err)
+	out.IsPartial, err = c.lacking != nil, cmp.Or(c.lacking, err)
 	if err != nil {
 		out.Secrets = o.secrets()
 	}

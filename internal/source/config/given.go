@@ -35,7 +35,7 @@ func (r projectReader) apiVersion(at fieldpath.Path) string {
 }
 
 func (r projectReader) object(at fieldpath.Path) render.Resource {
-	o := render.Resource{Doc: &manifest.Document{}}
+	o := render.Resource{Doc: &manifest.Document{}, IsGiven: true}
 	o.File, o.Node = r.site.File, r.at(at, manifest.Map)
 	o.Kind, o.APIVersion = r.text(at.Child("kind")), r.text(at.Child("apiVersion"))
 	o.Locate = func(path fieldpath.Path, atKey bool) (string, manifest.Position) {

@@ -55,7 +55,7 @@ func (p Project) Partition(
 		return c.isFoundByBuilds()
 	})
 	parts := p.byCluster(ctx, r, inputs, request)
-	if ctx.Err() != nil {
+	if ctx.Err() != nil && !errors.Is(context.Cause(ctx), source.ErrInterrupted) { // that leaves builds which say so
 		return nil, context.Cause(ctx)
 	}
 	if cluster != "" {

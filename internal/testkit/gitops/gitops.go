@@ -59,7 +59,7 @@ func Run(t *testing.T, cases []Case) {
 			got := Lines(c.Builds(t))
 			for i, line := range got {
 				isPartOfIt := func(want string) bool { return strings.Contains(line, want) }
-				if j := slices.IndexFunc(c.Want, isPartOfIt); j >= 0 && strings.Contains(line, "the ") {
+				if j := slices.IndexFunc(c.Want, isPartOfIt); j >= 0 && strings.Contains(line, "the ") { // no Deployment's line
 					got[i] = c.Want[j]
 				}
 			}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"text/template"
 
@@ -19,11 +20,18 @@ import (
 
 // chartData is what a template sees. Values can be anything, as they can for helm.
 type chartData struct {
-	Values  map[string]any
-	Release struct{ Name, Namespace string }
+	Values       map[string]any
+	Release      struct{ Name, Namespace string }
+	Capabilities struct{ APIVersions apiVersions }
 }
 
-// helmTemplate executes the templates of one chart. It knows --values, --set with one value, and --namespace.
+type apiVersions []string
+
+// Has is what a template calls.
+func (a apiVersions) Has(api string) bool { return slices.Contains(a, api) }
+
+// helmTemplate executes the templates of one chart. It knows --values, --set with one value, --namespace
+// and --api-versions.
 func helmTemplate(folder string, args []string) ([]byte, error) {
 	chart := filepath.Join(folder, args[len(args)-1])
 	var data chartData
@@ -33,6 +41,8 @@ func helmTemplate(folder string, args []string) ([]byte, error) {
 		switch flag, value, _ := strings.Cut(arg, "="); flag {
 		case "--namespace":
 			data.Release.Namespace = value
+		case "--api-versions":
+			data.Capabilities.APIVersions = append(data.Capabilities.APIVersions, strings.Split(value, ",")...)
 		case "--values":
 			values = values.Merged(read(filepath.Join(folder, value)))
 		case "--set", "--set-string":
@@ -46,7 +56,8 @@ func helmTemplate(folder string, args []string) ([]byte, error) {
 	var out bytes.Buffer
 	names, _ := filepath.Glob(filepath.Join(chart, "templates", "*")) // the pattern is valid
 	for _, name := range names {
-		parsed, err := template.New(filepath.Base(name)).Funcs(functions).ParseFiles(name)
+		text, _ := os.ReadFile(name) // we have put it there
+		parsed, err := template.New("chart/templates/" + filepath.Base(name)).Funcs(functions).Parse(string(text))
 		if err != nil {
 			return nil, err
 		}
@@ -66,6 +77,7 @@ var functions = template.FuncMap{
 	"nindent": func(width int, text string) string {
 		return strings.ReplaceAll("\n"+text, "\n", "\n"+strings.Repeat(" ", width))
 	},
+	"lookup":       func(...string) map[string]string { return nil },
 	"randAlphaNum": func(int) string { return rand.Text() },
 	"fail":         func(message string) (string, error) { return "", errors.New(message) },
 }
