@@ -13,6 +13,11 @@ import (
 	"github.com/topospread/topospread/internal/manifest/files"
 )
 
+// TemplateExtensions are those of files that become manifests only through another program.
+var TemplateExtensions = []string{
+	".tpl", ".tmpl", ".gotmpl", ".j2", ".jinja", ".jinja2", ".erb", ".tftpl", ".jsonnet", ".libsonnet",
+}
+
 // Files are those of a checkout, each read once, with some changes that have not been written.
 // Goroutines may share them.
 type Files struct {

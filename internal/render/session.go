@@ -41,6 +41,8 @@ type Programs struct {
 
 	outputs   Memo[string, []byte]
 	downloads Memo[string, Folder]
+	// Unanswered maps the URL of each repository that could not be connected to, to the error. It is not tried again.
+	Unanswered sync.Map
 	// temporary has the names of the folders to remove at the end.
 	temporary sync.Map
 }

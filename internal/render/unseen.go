@@ -26,15 +26,15 @@ type Unreachable struct {
 	Complaint string
 }
 
-// noConnection matches Go's account of a failure to connect, and captures its last words.
-var noConnection = regexp.MustCompile(`(?s)\bdial (?:tcp|udp)\b.*: ([^:]+)$`)
+// noConnection matches Go's and git's accounts of a failure to connect, and captures the cause.
+var noConnection = regexp.MustCompile(`(?s)\bdial (?:tcp|udp)\b.*: ([^:]+)$|(Could not resolve host)`)
 
 // NewUnreachable returns the error for a download from a source. Of a failure to connect it keeps only the cause, such
 // as "no such host".
 func NewUnreachable(source string, err error) Unreachable {
 	u := Unreachable{Source: Shown(source), Complaint: err.Error()}
 	if match := noConnection.FindStringSubmatch(u.Complaint); match != nil {
-		u.Complaint = match[1]
+		u.Complaint = match[1] + match[2]
 	}
 	return u
 }

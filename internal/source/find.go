@@ -11,6 +11,7 @@ import (
 	"github.com/topospread/topospread/internal/kube/workload"
 	"github.com/topospread/topospread/internal/manifest/files"
 	"github.com/topospread/topospread/internal/manifest/ignore"
+	"github.com/topospread/topospread/internal/render"
 )
 
 // A Query says which files to read.
@@ -31,11 +32,7 @@ var ErrNoInput = errors.New("no input; name a file, or pipe one in")
 
 var (
 	manifestExtensions = []string{".yaml", ".yml", ".json", ".kyaml", ".tf", ".tofu"}
-	// templateExtensions are those of files that become manifests only through another program.
-	templateExtensions = []string{
-		".tpl", ".tmpl", ".gotmpl", ".j2", ".jinja", ".jinja2", ".erb", ".tftpl", ".jsonnet", ".libsonnet",
-	}
-	skippedFolders = []string{".git", ".terraform", "cue.mod", "node_modules"}
+	skippedFolders     = []string{".git", ".terraform", "cue.mod", "node_modules"}
 )
 
 // Find lists the files that a query names, each once. A folder is walked in lexical order.
@@ -46,7 +43,7 @@ func (r *Reader) Find(q Query) ([]Input, error) {
 		q.Paths = []string{"-"}
 	}
 	if q.Extensions == nil {
-		q.Extensions = slices.Concat(manifestExtensions, templateExtensions, []string{".cue"})
+		q.Extensions = slices.Concat(manifestExtensions, render.TemplateExtensions, []string{".cue"})
 	}
 	r.AddPaths(q.Paths)
 	f := finder{Reader: r, Query: q, seen: map[string]int{}, walked: map[string]bool{}}

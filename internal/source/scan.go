@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/topospread/topospread/internal/manifest"
+	"github.com/topospread/topospread/internal/render"
 	"github.com/topospread/topospread/internal/render/follow"
 	"github.com/topospread/topospread/internal/render/operator"
 	"github.com/topospread/topospread/internal/render/vela"
@@ -255,7 +256,7 @@ func wholeFileReader(in Input) (read func(Input, []byte) *Document, limit int64)
 		return readTerraform, terraformLimit
 	case extension == ".cue":
 		return readCUE, manifest.MaxObjectSize
-	case in.Walked && slices.Contains(templateExtensions, extension):
+	case in.Walked && slices.Contains(render.TemplateExtensions, extension):
 		return readTemplate, manifest.MaxObjectSize
 	}
 	return nil, 0

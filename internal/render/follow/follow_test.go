@@ -64,6 +64,7 @@ func TestWhereChainsBegin(t *testing.T) {
 		{Name: "a patch is never a release", Files: file("patch.yaml",
 			"{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: a}, spec: {values: {}}}",
 			"{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {name: a}, spec: {source: {path: a}}}")},
+		{Name: "nor is a template", Files: file("prod/a.yaml.j2", kustomization("a", "#{ path }#", ""))},
 		{Name: "one release that two builds deploy", Want: []string{"prod: web=3"}, Files: gitops.Chart + file("apps/web.yaml", helmRelease("")) + file("prod/a.yaml", kustomization("a", "apps", ""), kustomization("b", "apps", ""))},
 		{Name: "a cycle", Want: []string{"it is in a cycle: the Application a deploys the Application b deploys the Application a"}, Files: file("a/b.yaml", application("b", "in-cluster", "b")) + file("b/a.yaml", application("a", "in-cluster", "a")) + file("root.yaml", application("a", "in-cluster", "a"))},
 		{Name: "an excluded release", Files: web + file("a.yaml", application("a", "east", "web")), Request: follow.Request{IsExcluded: func(name string) bool { return name == "a.yaml" }}},

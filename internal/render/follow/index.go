@@ -68,6 +68,9 @@ func enter(objects map[objectKey][]render.Resource, scope string, o render.Resou
 
 // objectsIf returns the objects of a file if its text passes a quick test, which saves parsing most files.
 func objectsIf(files *render.Files, name string, isWorthParsing func(text []byte) bool) []render.Resource {
+	if slices.Contains(render.TemplateExtensions, filepath.Ext(name)) {
+		return nil // it may be valid YAML, but nothing deploys it as it is
+	}
 	text, _ := files.Read(name) // it is read again for its own sake, with the error
 	isUTF16 := bytes.IndexByte(text, 0) >= 0
 	if isUTF16 || isWorthParsing(text) {

@@ -27,7 +27,7 @@ func (c Chart) pull(ctx context.Context, s *render.Session) (string, error) {
 	if c.Reference != nil {
 		resolved, err := c.resolve(ctx)
 		if err != nil {
-			return "", c.unreachable(ctx, err)
+			return "", c.unreachable(ctx, s, err)
 		}
 		c = resolved
 	}
@@ -43,6 +43,9 @@ func (c Chart) pull(ctx context.Context, s *render.Session) (string, error) {
 	if entry := entryOf(c.Version); isPinned && entry.isWhole() {
 		return entry.chart(), nil
 	}
+	if earlier, hasFailed := s.Unanswered.Load(c.Repository); hasFailed {
+		return "", earlier.(error)
+	}
 	if err := os.MkdirAll(cache, 0o700); err != nil {
 		return "", err
 	}
@@ -52,7 +55,7 @@ func (c Chart) pull(ctx context.Context, s *render.Session) (string, error) {
 	}
 	defer func() { _ = os.RemoveAll(temporary) }() // it is of no harm if it stays
 	if err := c.download(ctx, s, temporary); err != nil {
-		return "", c.unreachable(ctx, err)
+		return "", c.unreachable(ctx, s, err)
 	}
 	pulledVersion, err := cacheEntry(temporary).seal()
 	if err != nil {
@@ -115,15 +118,19 @@ var (
 )
 
 // unreachable blames the whole repository if that has not answered, and else the one chart.
-func (c Chart) unreachable(ctx context.Context, err error) error {
-	if ctx.Err() != nil {
+func (c Chart) unreachable(ctx context.Context, s *render.Session, err error) error {
+	ofRepository := render.NewUnreachable(strings.TrimRight(c.Repository, "/"), err)
+	switch {
+	case ctx.Err() != nil:
 		return err
+	case noConnection.MatchString(err.Error()):
+		s.Unanswered.Store(c.Repository, ofRepository)
+		return ofRepository
+	case noIndex.MatchString(err.Error()):
+		return ofRepository
 	}
-	source, _, _ := strings.Cut(render.Shown(c.url()), "@")
-	if noConnection.MatchString(err.Error()) || noIndex.MatchString(err.Error()) {
-		source = render.Shown(strings.TrimRight(c.Repository, "/"))
-	}
-	return render.NewUnreachable(source, err)
+	withoutDigest, _, _ := strings.Cut(render.Shown(c.url()), "@")
+	return render.NewUnreachable(withoutDigest, err)
 }
 
 // localScheme matches the URLs for which a downloader plugin would read this machine's files, such as git+file://.
