@@ -14,3 +14,9 @@ func TestBuildsWithRealHelmAndKustomize(t *testing.T) {
 	program.Require(t, "helm", "kustomize", "kubectl", "sops", "age-keygen")
 	testscript.Run(t, testscript.Params{Dir: "testdata/build"})
 }
+
+func TestRepositoriesOfFluxAndArgoCD(t *testing.T) {
+	manual.BuildCommand(t, root)
+	program.Require(t, "helm", "kustomize")
+	testscript.Run(t, testscript.Params{Dir: "testdata/repositories"})
+}

@@ -82,6 +82,45 @@ func TestChartsArePulledOnceForEachVersion(t *testing.T) {
 	}
 }
 
+func TestChartsArePulledWithHelmsLoginAndByFluxsReferences(t *testing.T) {
+	manual.BuildCommand(t, root)
+	dir := t.TempDir()
+	for _, name := range []string{"HOME", "XDG_CACHE_HOME", "XDG_CONFIG_HOME"} {
+		t.Setenv(name, t.TempDir())
+	}
+	serve := func(handler http.Handler) string {
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if user, password, _ := r.BasicAuth(); user != "reader" || password != "made-up" {
+				w.Header().Set("WWW-Authenticate", `Basic realm="charts"`)
+				w.WriteHeader(http.StatusUnauthorized)
+				return
+			}
+			handler.ServeHTTP(w, r)
+		}))
+		t.Cleanup(server.Close)
+		return server.Listener.Addr().String()
+	}
+	repository, oci := serve(http.FileServer(http.Dir(dir))), serve(registry.New(registry.Logger(log.New(io.Discard, "", 0))))
+	login := []string{"--username=reader", "--password=made-up"}
+	program.Run(t, dir, "helm", "package", "--version=v1.2.0", fixture.Must(filepath.Abs(filepath.Join(root, "examples/flux/charts/app")))(t))
+	program.Run(t, dir, "helm", "repo", "index", ".")
+	program.Run(t, dir, "helm", append([]string{"repo", "add", "private", "http://" + repository}, login...)...)
+	program.Run(t, dir, "helm", append([]string{"registry", "login", "--plain-http", oci}, login...)...)
+	program.Run(t, dir, "helm", "push", "--plain-http", "app-v1.2.0.tgz", "oci://"+oci+"/charts")
+
+	text := fmt.Appendf(nil, `{apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmRepository, metadata: {name: own}, spec: {url: "http://%s"}}
+---
+{apiVersion: source.toolkit.fluxcd.io/v1, kind: OCIRepository, metadata: {name: own},
+ spec: {url: "oci://%s/charts/app", insecure: true, ref: {semver: 1.x}}}
+`, repository, oci)
+	text = fmt.Appendf(text, releaseOfChart, "a", "chartRef: {kind: OCIRepository, name: own}")
+	text = fmt.Appendf(text, releaseOfChart, "b", "chart: {spec: {chart: app, sourceRef: {kind: HelmRepository, name: own}}}")
+	program.WriteFile(t, dir, "releases.yaml", text)
+	if out := program.Run(t, dir, "topospread", "verify", "--build", "-o", "json", "releases.yaml"); !strings.Contains(string(out), `"workloads": 2`) {
+		t.Errorf("both releases should be judged:\n%s", out)
+	}
+}
+
 func TestBuildsEndWithTheCommand(t *testing.T) {
 	manual.BuildCommand(t, root)
 	program.Require(t, "kustomize")

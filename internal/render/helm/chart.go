@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/topospread/topospread/internal/manifest/files"
-	"github.com/topospread/topospread/internal/manifest/ignore"
 	"github.com/topospread/topospread/internal/render"
 )
 
@@ -28,6 +27,9 @@ type Chart struct {
 	IsPlainHTTP bool
 	// Reference, if set, chooses among the artifacts in a registry in place of Version.
 	Reference *Reference
+
+	// isOptional says that it is a dependency which the values can turn off.
+	isOptional bool
 }
 
 // IsChart reports whether a folder is one. That is also so if its Chart.yaml is a link that will be refused.
@@ -70,6 +72,7 @@ func Dependencies(f *render.Files, folder string) (missing []Chart) {
 	) {
 		c := Chart{Repository: entry.Get("repository").Scalar(), Name: entry.Get("name").Scalar()}
 		c.Version = cmp.Or(locked[c.Name], entry.Get("version").Scalar())
+		c.isOptional = entry.Get("condition") != nil || entry.Get("tags") != nil
 		if path, isLocal := strings.CutPrefix(c.Repository, "file://"); isLocal {
 			c.Folder, c.Files = filepath.Join(folder, filepath.FromSlash(path)), f
 			if filepath.IsAbs(path) {
@@ -117,42 +120,4 @@ func (c Chart) find(ctx context.Context, s *render.Session) (render.Folder, erro
 	}
 	address := fmt.Sprint(c.url(), "@", c.Version, c.Reference)
 	return s.Download(address, func() (string, error) { return c.pull(ctx, s) })
-}
-
-// maxCharts bounds a chart with its dependencies at all depths. The largest umbrella charts have a few dozen.
-const maxCharts = 200
-
-// An assembly is a chart with the dependencies that it lacks, as helm dependency build would leave it.
-type assembly struct {
-	tree render.Tree
-	// folders has that of the chart, and then those of the dependencies that were added.
-	folders []render.Folder
-}
-
-func (a *assembly) add(ctx context.Context, s *render.Session, chart render.Folder, to string) error {
-	if len(a.folders) == maxCharts {
-		return fmt.Errorf("the chart depends on itself, or on more than the limit of %d others", maxCharts)
-	}
-	a.folders = append(a.folders, chart)
-	ignoreFile, _ := chart.Files.Read(filepath.Join(chart.Path, ".helmignore")) // few charts have one
-	isIgnored := func(name string) bool {
-		patterns := ignore.ParseFile(string(ignoreFile), chart.Path)
-		return patterns.ExcludesFile(name) || patterns.ExcludeNamed(name, true)
-	}
-	if err := a.tree.AddFolder(chart.Files, chart.Path, to, isIgnored); err != nil {
-		return err
-	}
-	for _, dependency := range Dependencies(chart.Files, chart.Path) {
-		found, err := dependency.find(ctx, s)
-		if err == nil {
-			err = found.Files.Check(found.Path)
-		}
-		if err != nil {
-			return fmt.Errorf("%s has the dependency %s: %w", filepath.Join(chart.Path, ChartFile), dependency.Name, err)
-		}
-		if err := a.add(ctx, s, found, filepath.Join(to, "charts", filepath.Base(dependency.Name))); err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -143,6 +143,9 @@ func (r *Release) Render(ctx context.Context, s *render.Session) (out render.Out
 	out.Text, err = s.Run(ctx, call)
 	r.text = out.Text
 	out.DefinedAPIs, out.MissedAPIs = apisDefinedBy(call.Tree), r.missedAPIs(s, call.Tree)
+	if lacking := assembled.explain(err); lacking != nil {
+		return out, lacking
+	}
 	if err != nil {
 		return out, r.explain(ctx, s, call, out.MissedAPIs, err)
 	}

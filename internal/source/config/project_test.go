@@ -36,6 +36,9 @@ func TestAFaultInTheProjectFileNamesItsPlaceAndCause(t *testing.T) {
 		"version: 1\nclusters: [{paths: [prod], nodes: prod/a.yaml, zones: [1]}]":    "either nodes or zones",
 		"version: 1\nclusters: [{name: a, paths: [prod]}, {name: a, paths: [prod]}]": "an earlier cluster has this name",
 		"version: 1\nclusters: [{builds: [{kustomization: prod, set: [a=b]}]}]":      "only a chart takes values",
+		"version: 1\napiVersions: [keda.sh]":                                         "is no API version",
+		"version: 1\nobjects: [{kind: Secret}]":                                      "needs a kind and a metadata.name",
+		"version: 1\nclusters: [{name: a, variables: {A: [1]}}]":                     ".topospread.yaml:2:34",
 		"version: 1\nworkloads: [{selector: '=='}]":                                  "is not a label selector",
 	} {
 		t.Run(text, func(t *testing.T) {
