@@ -76,9 +76,17 @@ func (w *workspace) scopeToSimulate(o SimulateOptions) (*scope, error) {
 	case len(scopes) > 1:
 		return nil, fmt.Errorf("the input is for several clusters, such as %s; choose one with --cluster", s.Cluster)
 	case !isReplay && (w.unread != nil || s.Faults.Err() != nil):
-		return nil, cmp.Or(w.unread, s.Faults.Err())
+		return nil, cmp.Or(w.withRemedies(w.unread), s.Faults.Err())
 	case !s.hasGivenNodes():
 		return nil, errNoCluster
 	}
 	return s, nil
+}
+
+// withRemedies adds to an error the sources that could not be downloaded, for a run that ends without an account.
+func (w *workspace) withRemedies(err error) error {
+	for _, o := range w.reader.Account.Of(source.Unreachable) {
+		err = errors.Join(err, errors.New(o.Detail+"; "+o.Remedy))
+	}
+	return err
 }
