@@ -54,7 +54,7 @@ func startChromium(t *testing.T) context.Context {
 }
 
 // openTab fails the test at its end if there has been a mishap.
-func openTab(t *testing.T, chromium context.Context) *browser {
+func openTab(chromium context.Context, t *testing.T) *browser {
 	b := &browser{t: t}
 	tab, cancel := chromedp.NewContext(chromium, chromedp.WithListener(b.listen))
 	b.tab = tab

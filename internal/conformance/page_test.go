@@ -83,7 +83,7 @@ func TestThePageInChromium(t *testing.T) {
 		"search": searchIsInTheURL, "story": storyOpensByKeyboard, "names": awkwardNamesStayText,
 		"media": fitsEveryMedium, "mishaps": mishapsAreSeen,
 	} {
-		t.Run(name, func(t *testing.T) { test(t, openTab(t, chromium)) })
+		t.Run(name, func(t *testing.T) { test(t, openTab(chromium, t)) })
 	}
 }
 

@@ -25,7 +25,9 @@ var (
 )
 
 var htmlTemplates = sync.OnceValue(func() *template.Template {
-	functions := template.FuncMap{"text": phrase.Printable, "count": phrase.Count, "inc": func(i int) int { return i + 1 }}
+	functions := template.FuncMap{
+		"text": phrase.Printable, "count": phrase.Count, "inc": func(i int) int { return i + 1 },
+	}
 	return template.Must(template.New("").Funcs(functions).ParseFS(htmlFiles, "html/*.html"))
 })
 

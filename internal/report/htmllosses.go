@@ -102,8 +102,10 @@ func lossesInHTML(r *Report) (all []htmlLosses) {
 		check verify.Check
 		title string
 	}{{verify.SurvivesZone, "Any one zone is lost"}, {verify.SurvivesUpgrade, "The nodes are upgraded"}} {
-		loss := lossInHTML(r.Workloads, dependents, r.briefNameOf, func(w Workload) fate { return fateIn(w, event.check) })
-		if loss.Title = event.title; loss.Total() > 0 {
+		fateOf := func(w Workload) fate { return fateIn(w, event.check) }
+		loss := lossInHTML(r.Workloads, dependents, r.briefNameOf, fateOf)
+		loss.Title = event.title
+		if loss.Total() > 0 {
 			worstCase.Pictures = append(worstCase.Pictures, loss)
 		}
 	}
@@ -121,9 +123,10 @@ func lossesInHTML(r *Report) (all []htmlLosses) {
 }
 
 func zoneLossesInHTML(r *Report, scope ScopeResult, dependents dependents) htmlLosses {
-	losses := htmlLosses{Caption: joinNonEmpty(" of ", "In one simulation of all workloads on the nodes", scope.describe())}
-	losses.Caption += ". The scheduler may place the pods otherwise."
-	workloads := slices.DeleteFunc(slices.Clone(r.Workloads), func(w Workload) bool { return w.ID.Scope() != scope.Scope })
+	where := joinNonEmpty(" of ", "In one simulation of all workloads on the nodes", scope.describe())
+	losses := htmlLosses{Caption: where + ". The scheduler may place the pods otherwise."}
+	isElsewhere := func(w Workload) bool { return w.ID.Scope() != scope.Scope }
+	workloads := slices.DeleteFunc(slices.Clone(r.Workloads), isElsewhere)
 	for _, zone := range scope.ZoneLosses {
 		isDown := map[ID]bool{}
 		for _, name := range zone.DownWorkloads {

@@ -56,7 +56,8 @@ var (
 	htmlUnchecked  = htmlVerdict{"none", "–", "does not apply, or is turned off"}
 
 	htmlVerdicts = []htmlVerdict{
-		htmlGuaranteed, htmlLikely, htmlSampled, htmlError, htmlWarning, htmlNote, htmlAccepted, htmlUnknown, htmlUnchecked,
+		htmlGuaranteed, htmlLikely, htmlSampled,
+		htmlError, htmlWarning, htmlNote, htmlAccepted, htmlUnknown, htmlUnchecked,
 	}
 )
 

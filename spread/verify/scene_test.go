@@ -61,12 +61,16 @@ func TestASceneGathersTheIdleNodesOfALargeZone(t *testing.T) {
 	}
 	want := []verify.Scene{
 		{Nodes: []verify.SceneNode{
-			{Name: "a7", Zone: "zone-a", Ready: 2}, {Zone: "zone-a", Others: 39},
-			{Name: "b1", Zone: "zone-b"}, {Name: "b2", Zone: "zone-b"},
+			{Name: "a7", Zone: "zone-a", Ready: 2},
+			{Zone: "zone-a", Others: 39},
+			{Name: "b1", Zone: "zone-b"},
+			{Name: "b2", Zone: "zone-b"},
 		}},
 		{Nodes: []verify.SceneNode{
-			{Name: "a7", Zone: "zone-a", IsDown: true, Lost: 2}, {Zone: "zone-a", Others: 39, IsDown: true},
-			{Name: "b1", Zone: "zone-b"}, {Name: "b2", Zone: "zone-b"},
+			{Name: "a7", Zone: "zone-a", IsDown: true, Lost: 2},
+			{Zone: "zone-a", Others: 39, IsDown: true},
+			{Name: "b1", Zone: "zone-b"},
+			{Name: "b2", Zone: "zone-b"},
 		}},
 	}
 	if diff := cmp.Diff(want, outcomeWith(verify.Options{Scenes: true}).Scenes); diff != "" {
