@@ -131,6 +131,23 @@ func TestAWorkloadOfSeveralClustersIsNamedOnce(t *testing.T) {
 	expectText(t, stdout, "take down checkout, and with it web\n", "rests on it: exporter (2 times).")
 }
 
+func TestASentenceNamesOnlyTheEventsThatTakeDownAllItsWorkloads(t *testing.T) {
+	r := &report.Report{Command: report.Verify}
+	addLast(r, "ldap", fails(verify.SurvivesRollout, diag.Warning, "one-replica"), single)
+	addLast(r, "web", holds(verify.SurvivesRollout), single)
+	if got := sentencesOf(r)[0]; got != "a lost node can take down ldap and web" {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestWhatIsAssumedOfAVolumeIsSaidWhereTheVolumeIsBlamed(t *testing.T) {
+	r := &report.Report{Command: report.Verify}
+	addLast(r, "site", single, fails(verify.Recovers, diag.Warning, "held-by-volume")).Assumed = []string{"its volume is zonal"}
+	addLast(r, "exporter", single).Assumed = []string{"no descheduler runs"}
+	stdout, _ := printed(t, r, "text", false)
+	expectText(t, stdout, "Assumed: its volume is zonal", "!descheduler")
+}
+
 func TestEachWorkloadCountsOnceAndUnknownIsNotDown(t *testing.T) {
 	r := &report.Report{Command: report.Verify}
 	unknown := verify.Outcome{Check: verify.SurvivesZone, Verdict: verify.Unknown, Severity: diag.Warning, Cause: words.Unknown, Reason: words.Unjudged + "the value of ${N}"}

@@ -57,11 +57,18 @@ func callersIn(workloads []Workload) dependents {
 // quote marks a name.
 func (a Action) sentenceWith(quote func(string) string) string {
 	names := namesInSentence(a.Workloads, quote)
-	var events []string
+	var events, some []string
 	for _, e := range survivalEvents {
-		if slices.Contains(a.Checks, e.check) && outcomeOf(e.check, a.Workloads[0].Checks).Verdict == verify.Fails {
+		if slices.Contains(a.Checks, e.check) {
+			some = append(some, e.name)
+		}
+		withstands := func(w Workload) bool { return outcomeOf(e.check, w.Checks).Verdict != verify.Fails }
+		if slices.Contains(a.Checks, e.check) && !slices.ContainsFunc(a.Workloads, withstands) {
 			events = append(events, e.name)
 		}
+	}
+	if len(events) == 0 { // no one event takes them all down
+		events = some
 	}
 	switch {
 	case a.ID == words.WebhookDeadlock.ID:
@@ -93,8 +100,11 @@ func namesInSentence(workloads []Workload, quote func(string) string) string {
 	var names []string
 	for _, namesakes := range groupBy(workloads, func(w Workload) string { return w.Name }) {
 		name := quote(namesakes[0].Name)
-		if namesakes[0].Exposure == verify.ExposurePublic {
+		switch namesakes[0].Exposure {
+		case verify.ExposurePublic:
 			name += " (public)"
+		case verify.ExposureCluster:
+			name += " (which the API server calls)"
 		}
 		names = append(names, name)
 	}
