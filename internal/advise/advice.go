@@ -126,8 +126,8 @@ type Change struct {
 
 func (c Change) is(other Change) bool { return c.Kind == other.Kind && c.Amount == other.Amount }
 
-// bearsOnRoom reports whether the change alters how many pods there are, or where they may go.
-func (c Change) bearsOnRoom() bool { return !c.isOfBudget() && c.Kind != LateBinding }
+// needsRoom reports whether the change may make pods wait for room, or a drain wait for those pods.
+func (c Change) needsRoom() bool { return c.Kind != EvictUnready && c.Kind != LateBinding }
 
 func (c Change) isOfBudget() bool {
 	return slices.Contains([]ChangeKind{AddBudget, NarrowBudget, OneAtATimeBudget, EvictUnready}, c.Kind)
@@ -141,5 +141,6 @@ func (c Change) mayFindRoomFor(name check.Name) bool {
 
 // replacesPods reports whether the change is to the template.
 func (c Change) replacesPods() bool {
-	return c.bearsOnRoom() && !slices.Contains([]ChangeKind{MoreReplicas, UnstatedReplicas, RollingUpdate, Recreate}, c.Kind)
+	outsideTemplate := []ChangeKind{MoreReplicas, UnstatedReplicas, RollingUpdate, Recreate, LateBinding}
+	return !c.isOfBudget() && !slices.Contains(outsideTemplate, c.Kind)
 }

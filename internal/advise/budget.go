@@ -62,25 +62,11 @@ func (opt *optimizer) addBudgets() {
 			if len(cures(base, judged, member)) == 0 {
 				continue
 			}
-			opt.budgets[member] = opt.budgetFor(w)
+			opt.budgets[member], opt.addingBudgets = opt.budgetFor(w), append(opt.addingBudgets, change)
 			opt.adviser, opt.judged = changed, map[fingerprint.Key]verdicts{opt.current.key(): judged}
-			opt.now = judged.withSharedFailures(opt.now)
+			opt.now = judged
 		}
 	}
-}
-
-// withSharedFailures returns the verdicts with those failures of others that came in the run of all workloads.
-func (v verdicts) withSharedFailures(others verdicts) verdicts {
-	v = slices.Clone(v)
-	for member := range v {
-		v[member].Outcomes = slices.Clone(v[member].Outcomes)
-		for i, o := range v[member].Outcomes {
-			if shared := outcome(others[member], o.Check); isShared(shared) {
-				v[member].Outcomes[i] = shared
-			}
-		}
-	}
-	return v
 }
 
 // evictUnready lets drains take the pods that are not ready. It is judged on the next drain alone: the model takes the

@@ -69,8 +69,8 @@ func Compare(ctx context.Context, older, newer *check.Checker, on Clusters) ([]R
 	return slices.Concat(found...), nil
 }
 
-// doubtingVolumes makes schedules unknown for each workload whose new constraints may refuse a pod the place of a volume
-// that the input does not show.
+// doubtingVolumes makes schedules unknown for each workload whose new constraints may refuse a pod the place of
+// a volume that the input does not show.
 func (a *adviser) doubtingVolumes(was group, after verdicts) verdicts {
 	for member, w := range after {
 		if o := w.Outcome(check.Schedules); o != nil && a.mayStrandVolumes(was[member], w.Source) {

@@ -14,8 +14,8 @@ import (
 type remedy func(opt *optimizer, member int) []Change
 
 var remedies = []remedy{
-	moreReplicas, unstatedReplicas, recreate, noSurge, oneAtATime, newBudget, otherBudget, fewerTolerations, lateBinding,
-	narrowerAntiAffinity, preferredAntiAffinity, anyZone, defaultScheduler, restart,
+	moreReplicas, unstatedReplicas, recreate, noSurge, oneAtATime, newBudget, otherBudget,
+	fewerTolerations, lateBinding, narrowerAntiAffinity, preferredAntiAffinity, anyZone, defaultScheduler, restart,
 }
 
 // helpersOfBudgets are the remedies that may cure together with a PodDisruptionBudget what neither cures alone.
@@ -30,7 +30,7 @@ type consultation struct {
 	given []Advice
 }
 
-// advise tries the remedies on a workload that has a failure left: first for harmless cures, and then for bearable ones.
+// advise tries the remedies on a workload that has a failure left. Harmless cures come first, then bearable ones.
 func (opt *optimizer) advise(member int) []Advice {
 	c := &consultation{optimizer: opt, member: member, tried: map[string]Advice{}}
 	isFailure := func(o check.Result) bool { return o.Verdict() == check.Fails && o.Severity() != diag.Note }
@@ -68,7 +68,8 @@ func (c *consultation) tryRemedies(accepts func(Advice) bool) {
 		}
 		budgets := slices.Concat(c.changesBy(newBudget, c.member), c.changesBy(otherBudget, c.member))
 		if both, helps := c.mildestCure(pairs(c.changesBy(changesFor, c.member), budgets), accepts); helps {
-			c.given = append(slices.DeleteFunc(c.given, func(earlier Advice) bool { return earlier.isPartOf(both) }), both)
+			c.given = slices.DeleteFunc(c.given, func(earlier Advice) bool { return earlier.isPartOf(both) })
+			c.given = append(c.given, both)
 		}
 	}
 }
@@ -168,7 +169,11 @@ func (c *consultation) judgeAdvice(advice Advice) Advice {
 	before := c.judgeOnce(c.current)
 	after := changed.judgeExcept(unaltered, g, before)
 	advice.Price = regressions(before, after)
-	advice.proposal = proposal{opt: c.optimizer, group: g, alone: after, price: after.worsened(before)}
+	ofBudgets, _ := split(advice.Changes, Change.isOfBudget)
+	advice.proposal = proposal{
+		opt: c.optimizer, group: g, alone: after, price: after.worsened(before),
+		budgets: slices.Concat(c.addingBudgets, ofBudgets),
+	}
 	advice.Cures = c.curesOf(advice, after)
 	if advice.Changes[0].Kind == LateBinding {
 		advice.addEasedErrors(before[c.member], after[c.member])
@@ -181,7 +186,8 @@ func (c *consultation) judgeAdvice(advice Advice) Advice {
 func (c *consultation) curesOf(advice Advice, after verdicts) []check.Name {
 	curedAlone := cures(c.judgeOnce(c.current), after, c.member)
 	return slices.DeleteFunc(cures(c.now, after, c.member), func(name check.Name) bool {
-		mayFindRoom := slices.ContainsFunc(advice.Changes, func(change Change) bool { return change.mayFindRoomFor(name) })
+		findsRoom := func(change Change) bool { return change.mayFindRoomFor(name) }
+		mayFindRoom := slices.ContainsFunc(advice.Changes, findsRoom)
 		isCuredAnyway := advice.NeedsOtherConstraints && c.bolder != nil && holds(outcome(c.bolder.now[c.member], name))
 		lacksBudget := outcome(c.now[c.member], name).Failure.Mitigation == check.NoBudget &&
 			!slices.ContainsFunc(advice.Changes, Change.isOfBudget)

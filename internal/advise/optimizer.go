@@ -35,6 +35,8 @@ type optimizer struct {
 	lacksRoom []bool
 	// budgets has the PodDisruptionBudget that is to be added, or nil.
 	budgets []*policyv1.PodDisruptionBudget
+	// addingBudgets are the changes that add them.
+	addingBudgets []Change
 	// advice has the changes to something other than the constraints.
 	advice [][]Advice
 	// judged has the verdicts of the groups that have been tried, which differ only in their constraints.

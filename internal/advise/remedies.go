@@ -72,7 +72,8 @@ func unstatedReplicas(opt *optimizer, member int) []Change {
 		return nil
 	}
 	apply := func(w *inventory.Deployed, _ *inventory.Inventory) { removeReplicas(w) }
-	return []Change{{Kind: UnstatedReplicas, Words: "remove replicas, and leave the count to the autoscaler", apply: apply}}
+	const says = "remove replicas, and leave the count to the autoscaler"
+	return []Change{{Kind: UnstatedReplicas, Words: says, apply: apply}}
 }
 
 func removeReplicas(w *inventory.Deployed) {
@@ -99,7 +100,8 @@ func recreate(opt *optimizer, member int) []Change {
 	}
 	const says = "set the strategy Recreate, so that the old pod lets go of the ReadWriteOnce claim first"
 	apply := func(w *inventory.Deployed, _ *inventory.Inventory) {
-		w.Typed.(*appsv1.Deployment).Spec.Strategy = appsv1.DeploymentStrategy{Type: appsv1.RecreateDeploymentStrategyType}
+		strategy := appsv1.DeploymentStrategy{Type: appsv1.RecreateDeploymentStrategyType}
+		w.Typed.(*appsv1.Deployment).Spec.Strategy = strategy
 	}
 	return []Change{{Kind: Recreate, Words: says, apply: apply}}
 }

@@ -53,7 +53,8 @@ func (opt *optimizer) takeBackForRoom() {
 func isShared(o check.Result) bool { return o.Verdict() == check.Fails && o.Failure.IsFromSharedRun }
 
 func hasSharedError(w check.Judged) bool {
-	return slices.ContainsFunc(w.Outcomes, func(o check.Result) bool { return isShared(o) && o.Severity() == diag.Error })
+	isSharedError := func(o check.Result) bool { return isShared(o) && o.Severity() == diag.Error }
+	return slices.ContainsFunc(w.Outcomes, isSharedError)
 }
 
 // cureSharedError looks for constraints that end an error which shows only where all workloads share the nodes.
@@ -100,8 +101,42 @@ func (opt *optimizer) differentCandidates(member int) (all []candidate) {
 	return all
 }
 
+// confirmBudgets takes back the new PodDisruptionBudgets that block a drain once all workloads are placed.
+func (n *sharedNodes) confirmBudgets(optimizers []*optimizer) {
+	if n == nil {
+		return
+	}
+	*n.playsLeft = n.allPlays
+	var proposals []proposal
+	for _, opt := range optimizers {
+		if len(opt.addingBudgets) > 0 {
+			proposals = append(proposals, proposal{
+				opt: opt, group: opt.current, alone: opt.judgeOnce(opt.current), budgets: opt.addingBudgets,
+			})
+		}
+	}
+	for _, p := range n.takeHarmless(proposals) {
+		p.opt.takeBackBudgets(n.adviser, n.standing[p.opt].alone)
+	}
+	for _, opt := range optimizers {
+		opt.now = n.together[opt]
+	}
+}
+
+// takeBackBudgets returns to the adviser without them, and to the verdicts that the group has alone.
+func (opt *optimizer) takeBackBudgets(a *adviser, alone verdicts) {
+	opt.adviser, opt.judged = a, map[fingerprint.Key]verdicts{opt.current.key(): alone}
+	opt.addingBudgets = nil
+	for member, budget := range opt.budgets {
+		if budget != nil {
+			opt.budgets[member], opt.heldBack[member] = nil, cmp.Or(opt.heldBack[member], words.HeldForNoRoom)
+		}
+	}
+}
+
 // confirmAdvice judges the advice that bears on room with all workloads placed, and drops what then does harm or cures
-// nothing. A user may follow the advice for every workload, so it is judged together: in each round, one for each group.
+// nothing. A user may follow the advice for every workload, so it is judged together. Each round takes one piece of
+// advice for each group.
 func (n *sharedNodes) confirmAdvice(optimizers []*optimizer) {
 	if n == nil {
 		return
@@ -124,7 +159,8 @@ func (n *sharedNodes) confirmAdvice(optimizers []*optimizer) {
 			inRound[p.opt].Cures = nil
 		}
 		for opt, advice := range inRound {
-			stillFails := func(name check.Name) bool { return isShared(outcome(tried.together[opt][advice.member], name)) }
+			after := tried.together[opt][advice.member]
+			stillFails := func(name check.Name) bool { return isShared(outcome(after, name)) }
 			advice.Cures = slices.DeleteFunc(advice.Cures, stillFails)
 		}
 	}
@@ -135,11 +171,11 @@ func (n *sharedNodes) confirmAdvice(optimizers []*optimizer) {
 	}
 }
 
-// adviceOnRoom returns the advice for all members that changes how many pods there are, or where they go.
+// adviceOnRoom returns the advice for all members on which the room of other workloads bears.
 func (opt *optimizer) adviceOnRoom() (all []*Advice) {
 	for _, ofMember := range opt.advice {
 		for i, advice := range ofMember {
-			if advice.NeedsOtherConstraints || slices.ContainsFunc(advice.Changes, Change.bearsOnRoom) {
+			if advice.NeedsOtherConstraints || slices.ContainsFunc(advice.Changes, Change.needsRoom) {
 				all = append(all, &ofMember[i])
 			}
 		}

@@ -99,3 +99,15 @@ func TestAnErrorOfFullNodesIsCuredForEveryWorkload(t *testing.T) {
 		}
 	}
 }
+
+// Two nodes hold two pods of web each, and api has the third. So the second pod on a node waits for the first.
+func TestABudgetThatBlocksADrainBesideNeighboursIsNeitherWrittenNorAdvised(t *testing.T) {
+	t.Parallel()
+	manifests := fixture.Workload("Deployment", "api", "strategy: {type: Recreate}", requesting(30)) +
+		web("replicas: 4, strategy: {type: Recreate}", requesting(15))
+	c := checkerOf(t, manifests, "", 3)
+	s := fixture.Must(Suggest(t.Context(), c, Options{AddsBudgets: true}))(t)[c.Workloads[1]]
+	if s.Budget != nil || s.HeldBack != words.HeldForNoRoom || len(adviceFor(s, check.SurvivesUpgrade)) > 0 {
+		t.Errorf("a budget is written: %t, %q is held back, and the advice is %q", s.Budget != nil, s.HeldBack.ID, s.Advice)
+	}
+}

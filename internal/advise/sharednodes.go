@@ -15,6 +15,8 @@ type proposal struct {
 	group group
 	// alone has its verdicts while the other workloads stay where they are.
 	alone verdicts
+	// budgets are the changes to its PodDisruptionBudgets.
+	budgets []Change
 	// price lists the checks of the group that are known to get worse.
 	price []check.Name
 }
@@ -59,7 +61,12 @@ func (n sharedNodes) with(proposals ...proposal) sharedNodes {
 
 	changed := map[*inventory.Deployed]*inventory.Deployed{}
 	var all []check.Judged
+	checker, inv := *n.Checker, *n.Inventory
+	checker.Inventory = &inv
 	for _, opt := range n.order {
+		for _, change := range standing[opt].budgets {
+			change.apply(nil, &inv)
+		}
 		for member, w := range standing[opt].alone {
 			w.Source, w.Outcomes = standing[opt].group[member], slices.Clone(w.Outcomes)
 			changed[opt.original[member]] = w.Source
@@ -71,7 +78,7 @@ func (n sharedNodes) with(proposals ...proposal) sharedNodes {
 	for i, w := range n.Workloads {
 		workloads[i] = cmp.Or(changed[w], w)
 	}
-	n.ShareNodes(n.ctx, workloads, all) // all shares its outcomes with together
+	checker.ShareNodes(n.ctx, workloads, all) // all shares its outcomes with together
 	return n
 }
 

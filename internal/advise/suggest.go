@@ -85,10 +85,11 @@ func Suggest(ctx context.Context, c *check.Checker, opts Options) (map[*inventor
 	nodes := a.shareNodes(optimizers)
 
 	wanted := slices.DeleteFunc(slices.Clone(optimizers), func(opt *optimizer) bool { return !opt.isWanted })
+	if opts.AddsBudgets {
+		check.InParallel(len(wanted), nil, func(i int) { wanted[i].addBudgets() })
+		nodes.confirmBudgets(wanted)
+	}
 	check.InParallel(len(wanted), nil, func(i int) {
-		if opts.AddsBudgets {
-			wanted[i].addBudgets()
-		}
 		for member := range wanted[i].current {
 			wanted[i].advice = append(wanted[i].advice, wanted[i].advise(member))
 		}

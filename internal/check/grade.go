@@ -32,8 +32,9 @@ func Worse(before, after Grade) bool {
 	return before.place() >= 0 && (after == NotJudged || after.place() > before.place())
 }
 
-// place returns the grade's place in the order, or -1. Both kinds of proof share one. Workloads that use a quarter of a
-// cluster could already fill some of its nodes, so each new workload and each hard constraint would else be a step down.
+// place returns the grade's place in the order, or -1. Both kinds of proof share one. Workloads that use a quarter
+// of a cluster could already fill some of its nodes. Each new workload and each hard constraint would else be a
+// step down.
 func (g Grade) place() int {
 	if g == ProvedGivenRoom {
 		g = Proved

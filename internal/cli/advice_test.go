@@ -196,7 +196,7 @@ func TestSuggestCuresThePitfalls(t *testing.T) {
 		"immediate-volume-binding":     "WaitForFirstConsumer",
 		"other-pool-not-counted":       "nodeAffinityPolicy: Ignore",
 		"other-scheduler-ignores":      "remove schedulerName",
-		"single-domain-no-spread":      "even with a hard constraint",
+		"single-domain-no-spread":      "add a DoNotSchedule constraint on kubernetes.io/hostname", // which costs recovers
 	}
 	folder := fixture.Pitfalls(t)
 	for name, check := range harmOfPitfalls {

@@ -370,4 +370,6 @@ spec:
 	})
 }
 
-func isUnschedulable(pod corev1.Pod) bool { return pod.Spec.NodeName == "" && controlplane.IsDecided(pod) }
+func isUnschedulable(pod corev1.Pod) bool {
+	return pod.Spec.NodeName == "" && controlplane.IsDecided(pod)
+}

@@ -208,7 +208,7 @@ func TestAWorkloadThatStartsFromZeroIsNew(t *testing.T) {
 func TestZeroReplicasStopAWorkloadUnderAnAutoscalerButNotUnderKEDA(t *testing.T) {
 	for autoscaler, want := range map[string][]string{
 		"{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {name: web}, spec: {minReplicas: 3, maxReplicas: 3, TARGET}}": {"scaled-to-zero a.yaml web: zero"},
-		"{apiVersion: keda.sh/v1alpha1, kind: ScaledObject, metadata: {name: web}, spec: {minReplicaCount: 3, maxReplicaCount: 3, TARGET}}": nil,
+		"{apiVersion: keda.sh/v1alpha1, kind: ScaledObject, metadata: {name: web}, spec: {minReplicaCount: 3, maxReplicaCount: 3, TARGET}}":  nil,
 	} {
 		then := files{
 			"a.yaml": deployment("web", 3),

@@ -15,8 +15,8 @@ func replicasUnderAutoscaler(s *Subject) *draft {
 		return nil
 	}
 	if stated < w.Least {
-		return found("spec.replicas", "each apply scales the workload down to %d, below its autoscaler's minimum of %d, "+
-			"until the autoscaler next looks; remove replicas", stated, w.Least)
+		return found("spec.replicas", "each apply scales the workload down to %d, "+
+			"below its autoscaler's minimum of %d, until the autoscaler next looks; remove replicas", stated, w.Least)
 	}
 	return found("spec.replicas", "each apply scales the workload down to %d from as many as %d, "+
 		"until its autoscaler next looks; remove replicas", stated, w.Most).asNote()

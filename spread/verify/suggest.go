@@ -45,8 +45,8 @@ type Suggestion struct {
 	Obstacle string `json:"obstacle,omitempty"`
 	// TradeOff names a change that would end an error, and was not made since another check would get worse.
 	TradeOff string `json:"tradeOff,omitempty"`
-	// HeldBack says why a cure was found and is not suggested, as one of the words "unknown-cluster", "made-up-cluster",
-	// "unseen-volumes", "unready-pods", "no-room" and "trade-off". Later releases may add more.
+	// HeldBack says why a cure was found and is not suggested, as one of the words "unknown-cluster",
+	// "made-up-cluster", "unseen-volumes", "unready-pods", "no-room" and "trade-off". Later releases may add more.
 	HeldBack string   `json:"heldBack,omitempty"`
 	Advice   []Advice `json:"advice,omitempty"`
 	// Budget is one to add, given [Options.Budgets]. After has the outcomes with it.

@@ -102,7 +102,8 @@ func budgetHomeOf(o render.Resource) budgetHome {
 		o = *declared
 	}
 	home := budgetHome{build: o.Build}
-	if name, _ := o.Place("", false); o.Build == nil || slices.Contains(o.Build.Pieces, name) && !kustomize.IsFile(name) {
+	name, _ := o.Place("", false)
+	if o.Build == nil || slices.Contains(o.Build.Pieces, name) && !kustomize.IsFile(name) {
 		home.file = name
 	}
 	if o.Build != nil && len(o.Build.Pieces) > 0 && kustomize.IsFile(o.Build.Pieces[0]) {

@@ -86,7 +86,8 @@ func isBudgetOf(budget render.Resource, workload source.BuiltWorkload, change *C
 		manifest.Equal(budget.Node.Get("spec"), change.Budget.Get("spec"))
 }
 
-// changesNothingElse reports whether all that differs in a new rendering is one of the changes, or only carries one to a chart.
+// changesNothingElse reports whether all that differs in a new rendering is one of the changes, or only carries one
+// to a chart.
 func (w *writer) changesNothingElse(ctx context.Context, after rendering) bool {
 	if len(after.builds) != len(w.built.builds) {
 		return false

@@ -153,5 +153,7 @@ func (o *Outside) Reads(name string) bool {
 
 func (o *Outside) matches(patterns []*regexp.Regexp, name string) bool {
 	relative, _ := filepath.Rel(files.Absolute(o.top), files.Absolute(name)) // on another drive it matches nothing
-	return slices.ContainsFunc(patterns, func(p *regexp.Regexp) bool { return p.MatchString(filepath.ToSlash(relative)) })
+	return slices.ContainsFunc(patterns, func(p *regexp.Regexp) bool {
+		return p.MatchString(filepath.ToSlash(relative))
+	})
 }

@@ -36,5 +36,6 @@ var (
 
 // Holds lists them all.
 var Holds = []Hold{
-	HeldForUnknownCluster, HeldForMadeUpCluster, HeldForUnseenVolumes, HeldForUnreadyPods, HeldForNoRoom, HeldForTradeOff,
+	HeldForUnknownCluster, HeldForMadeUpCluster, HeldForUnseenVolumes,
+	HeldForUnreadyPods, HeldForNoRoom, HeldForTradeOff,
 }
