@@ -107,6 +107,8 @@ func TestWhatAChartMayBringAlong(t *testing.T) {
 		"a link that leads out":        {more: "-- app/note --\n-> ../../note\n-- ../note --\n", refusal: "app/note leads out of the checkout"},
 		"such a link, ignored":         {more: "-- app/note --\n-> ../../note\n-- ../note --\n-- app/.helmignore --\nnote\n"},
 		"a schema that names a file":   {more: "-- app/values.schema.json --\n{\"$ref\": \"FILE:///etc/x\"}", refusal: "may read nothing outside the chart"},
+		"a subchart's that does":       {more: "-- app/charts/a/values.schema.json --\n{\"$ref\": \"file:///etc/x\"}", refusal: "may read nothing outside the chart"},
+		"one that helm never reads":    {more: "-- app/test/values.schema.json --\n{\"$ref\": \"file://../x\"}", flag: "--skip-schema-validation"},
 		"a schema that names a URL":    {more: "-- app/values.schema.json --\n{\"$ref\": \"https://example.com\"}", flag: "--skip-schema-validation"},
 		"a schema of its own":          {more: "-- app/values.schema.json --\n{\"$schema\": \"http://json-schema.org/draft-07/schema#\", \"$ref\": \"#/a\"}"},
 	} {

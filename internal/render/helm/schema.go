@@ -47,6 +47,9 @@ func (s *schemaSearch) read(name string, text []byte) {
 	}
 }
 
+// schemaOfAChart matches the schemas that helm reads: that of the chart, and those of its subcharts, packed or not.
+var schemaOfAChart = regexp.MustCompile(`^[^/]+(/charts/([^/]+\.tgz/)?[^/]+)*/[^/]+$`)
+
 // knownDraft matches the values of $schema that helm has built in.
 var knownDraft = regexp.MustCompile(`^https?://json-schema\.org/(draft-0[467]/|draft/(2019-09|2020-12)/)?schema#?$`)
 
@@ -62,7 +65,7 @@ func (s *schemaSearch) readSchema(name string, text []byte) {
 			continue
 		}
 		s.leadsElsewhere = true
-		if strings.HasPrefix(strings.ToLower(value), "file:") {
+		if strings.HasPrefix(strings.ToLower(value), "file:") && schemaOfAChart.MatchString(name) {
 			_, inChart, _ := strings.Cut(name, "/")
 			s.err = fmt.Errorf("its %s refers to %s, and helm may read nothing outside the chart, "+
 				"whatever --allow says; move that part into the schema", inChart, value)
