@@ -51,15 +51,21 @@ func (s *scenario) missingLabels(member int) []string {
 	})
 }
 
-// remedies returns the lines of the project file that would settle the members' missing labels and their policies.
+// remedies returns the lines of the project file that would settle the members' missing labels, their policies and
+// their claims.
 func (s *scenario) remedies() (remedies []string) {
-	var labels, policies []string
+	var labels, policies, claims []string
 	for member := range s.members {
 		for _, key := range s.missingLabels(member) {
 			labels = append(labels, fmt.Sprintf(`%q: "{zone}"`, key))
 		}
 		for _, policy := range slices.Concat(s.start.UnseenPolicies(member)) {
 			policies = append(policies, strconv.Quote(policy.Name))
+		}
+		namespace, names := s.start.UnseenClaims(member)
+		for _, name := range names {
+			claims = append(claims, fmt.Sprintf("{kind: PersistentVolumeClaim, metadata: {name: %q, namespace: %q}, "+
+				"spec: {accessModes: [MODE]}}", name, namespace))
 		}
 	}
 	list := func(items []string) string {
@@ -72,6 +78,10 @@ func (s *scenario) remedies() (remedies []string) {
 	if len(policies) > 0 {
 		remedies = append(remedies, "add disregardPolicies: ["+list(policies)+"] to .topospread.yaml "+
 			"to judge the manifests as they are written, or verify the running pods with --live")
+	}
+	if len(claims) > 0 {
+		remedies = append(remedies, "add objects: ["+list(claims)+"] to .topospread.yaml, "+
+			"with ReadWriteOnce or ReadWriteMany, as the claim has")
 	}
 	return remedies
 }

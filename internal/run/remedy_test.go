@@ -52,6 +52,16 @@ func TestTheLineThatAnUnknownOffersSettlesIt(t *testing.T) {
 	}
 }
 
+func TestTheLineThatAMissingClaimOffersSettlesIt(t *testing.T) {
+	inFolder(t, files{"web.yaml": deployment("web", 3) + "      volumes: [{name: a, persistentVolumeClaim: {claimName: files}}]\n"})
+	remedy := strings.Join(verifyWithPrograms(t, 0, standin.Run).Workloads[0].Remedies, "")
+	line := regexp.MustCompile(`objects: .*\]`).FindString(remedy)
+	write(t, files{".topospread.yaml": "version: 1\n" + strings.Replace(line, "MODE", "ReadWriteMany", 1)})
+	if first := verifyWithPrograms(t, 0, standin.Run).Workloads[0].Checks[0]; first.Verdict != verify.Guaranteed {
+		t.Errorf("after %q, the first check is %s: %s", remedy, first.Verdict, first.Reason)
+	}
+}
+
 func TestWhatIsNotJudgedHasOneLineForEachRemedy(t *testing.T) {
 	release := func(name, source string) string {
 		return "---\n{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {name: " + name + "}, spec: {source: {" + source + "}}}\n"

@@ -210,12 +210,29 @@ func unseenClaimInRollout(_ *World, o *owner) string {
 }
 
 func unseenClaim(o *owner) string {
-	for _, claim := range o.template(0, 0).Claims(0) {
-		if claim.IsOnlyNamed && claim.IsAssumed {
-			return "the claim " + claim.Name + ", which is not in the input"
-		}
+	if names := o.unseenClaims(); len(names) > 0 {
+		return "the claim " + names[0] + ", which is not in the input"
 	}
 	return ""
+}
+
+func (o *owner) unseenClaims() (names []string) {
+	for _, claim := range o.template(0, 0).Claims(0) {
+		if claim.IsOnlyNamed && claim.IsAssumed {
+			names = append(names, claim.Name)
+		}
+	}
+	return names
+}
+
+// UnseenClaims returns the namespace of the workload at an index, with the names of its PersistentVolumeClaims that the
+// input lacks, if a verdict can depend on those.
+func (w *World) UnseenClaims(index int) (namespace string, names []string) {
+	o := w.owners[index]
+	if unseenSharedClaim(w, o)+unseenClaimInRollout(w, o) == "" {
+		return "", nil
+	}
+	return o.Namespace(), o.unseenClaims()
 }
 
 func hasBoundEphemeralVolume(w *World, o *owner) bool {
