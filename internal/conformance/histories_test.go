@@ -183,7 +183,7 @@ func live(t *testing.T, cp *controlplane.ControlPlane, lives []*life) {
 		}
 	}
 	for goesOn := true; goesOn; time.Sleep(150 * time.Millisecond) {
-		byName := map[string][]corev1.Pod{}
+		byName, listed := map[string][]corev1.Pod{}, time.Now()
 		for _, pod := range controlplane.Get[corev1.PodList](t, cp, "/api/v1/pods").Items {
 			byName[pod.Namespace] = append(byName[pod.Namespace], pod)
 		}
@@ -192,7 +192,7 @@ func live(t *testing.T, cp *controlplane.ControlPlane, lives []*life) {
 		for _, l := range lives {
 			if !l.isOver {
 				l.pods, goesOn = byName[l.Name], true
-				l.tick(t, cp)
+				l.tick(t, cp, listed)
 			}
 		}
 	}
@@ -205,7 +205,8 @@ func (l *life) event() actor.Event {
 	return l.Events[l.played-1]
 }
 
-func (l *life) tick(t *testing.T, cp *controlplane.ControlPlane) {
+// tick acts on the pods as they were listed at some time, which on a busy machine may be long ago.
+func (l *life) tick(t *testing.T, cp *controlplane.ControlPlane, listed time.Time) {
 	const quiet, patience, longPatience = 2 * time.Second, 14 * time.Second, 50 * time.Second
 	l.lookDuringEvent(t)
 	isBusy := l.actAsSlowKubelet(t, cp)
@@ -214,6 +215,7 @@ func (l *life) tick(t *testing.T, cp *controlplane.ControlPlane) {
 	}
 	isBusy = l.goOnUpgrading(t, cp) || isBusy
 	isBusy = l.rejoin(t, cp) || isBusy
+	isBusy = isBusy || slices.ContainsFunc(l.pods, func(pod corev1.Pod) bool { return !controlplane.IsDecided(pod) })
 	if seen := string(l.outcome()); isBusy || seen != l.lastSeen {
 		l.lastActed, l.lastSeen = time.Now(), seen
 	}
@@ -227,7 +229,7 @@ func (l *life) tick(t *testing.T, cp *controlplane.ControlPlane) {
 			wait = longPatience // a controller may only be backing off
 		}
 	}
-	if time.Since(l.lastActed) < wait || l.forceUpgrade(t, cp) {
+	if listed.Sub(l.lastActed) < wait || l.forceUpgrade(t, cp) {
 		return
 	}
 	for subject, isBroken := range broken {
