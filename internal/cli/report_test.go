@@ -63,13 +63,13 @@ func TestALargeRepositoryFitsOnAScreenWithTheExposedServiceFirst(t *testing.T) {
 	if len(lines) > 45 || lines[2] != "warning: a node upgrade can take down storefront (public)" {
 		t.Errorf("want at most 45 lines, and storefront first, got %d:\n%s", len(lines), all)
 	}
-	if strings.Count(all, "To write it:") != 2 || !strings.Contains(all, "one command cures up to 13 workloads") {
+	if strings.Count(all, "To write it:") != 2 || !strings.Contains(all, "One command cures up to 13 workloads") {
 		t.Fatalf("want two changes, and one command for both:\n%s", all)
 	}
 
 	command := strings.Fields(strings.ReplaceAll(all[strings.LastIndex(all, "topospread suggest"):], "\\", ""))
 	run("", command[1:]...).ok(t)
-	if after := run("", "verify", ".").ok(t); !strings.HasPrefix(after, "Of 163 workloads, 13 stay up") || strings.Contains(after, "Cure:") {
+	if after := run("", "verify", ".").ok(t); !strings.HasPrefix(after, "Of 163 workloads, 13 are likely to stay up and 150 run one replica.") || strings.Contains(after, "Cure:") {
 		t.Errorf("after %s:\n%s", command, after)
 	}
 }

@@ -113,7 +113,8 @@ func (r *Report) plan() (p plan) {
 				unknown = append(unknown, f)
 			case isFolded && f.comesOfOneReplica():
 				isCounted = true
-			case onClaim >= 0 && f.comesOfOneReplica(): // its Recreate and its wait for the volume have no cure of their own
+			case onClaim >= 0 && f.comesOfOneReplica():
+				// Its Recreate and its wait for the volume have no cure of their own.
 				f.Cause, f.at = own[onClaim].Cause, own[onClaim].at
 				toCure = append(toCure, f)
 			default:
@@ -194,7 +195,7 @@ func actionOf(failures []failure, stakes map[ID]stake) Action {
 	})
 	first := failures[0]
 	a := Action{Trouble: words.Troubles[rankOf(first.Cause)], Severity: first.Severity, Example: first.Outcome}
-	a.At, a.Trouble.Cure = first.at, cmp.Or(first.Cure, a.Trouble.Cure)
+	a.At, a.Cure = first.at, cmp.Or(first.Cure, a.Cure)
 	for _, own := range groupBy(failures, func(f failure) *Workload { return f.workload }) {
 		w := *own[0].workload
 		a.Workloads, a.stake = append(a.Workloads, w), max(a.stake, stakes[w.ID])

@@ -44,7 +44,9 @@ func constraintLines(s *Suggestion, to spread.Builder) []string {
 	earlier := make([]*manifest.Node, len(after))
 	for _, keys := range [][]string{{topologyKeyField, "whenUnsatisfiable"}, {topologyKeyField}} {
 		for i, constraint := range after {
-			isSame := func(old *manifest.Node) bool { return manifest.Equal(old.Only(keys...), constraint.Only(keys...)) }
+			isSame := func(old *manifest.Node) bool {
+				return manifest.Equal(old.Only(keys...), constraint.Only(keys...))
+			}
 			if j := slices.IndexFunc(before, isSame); j >= 0 && earlier[i] == nil {
 				earlier[i] = before[j]
 				before = slices.Delete(before, j, j+1)

@@ -86,9 +86,9 @@ func ofAll(total int, counts ...counted) string {
 // sentence opens the answer. It is empty if there is no workload.
 func (t totals) sentence() string {
 	stayUp := counted{t.stayUp, "stays up", "stay up"}
-	switch {
-	case t.notProved == 0:
-	case t.notProved == t.stayUp:
+	switch t.notProved {
+	case 0:
+	case t.stayUp:
 		stayUp.one, stayUp.many = "is likely to stay up", "are likely to stay up"
 	default:
 		stayUp.many += fmt.Sprintf(" (%d of them not proved)", t.notProved)

@@ -54,13 +54,15 @@ func (t Text) madeUpAndAssumed(b *strings.Builder, workloads []Workload) {
 		return
 	}
 	if slices.ContainsFunc(workloads, func(w Workload) bool { return w.MadeUpCluster != "" }) {
-		wrap(b, "", "Judged on made-up nodes in three zones. --live, --nodes, --zones or --autoscaled describes yours.")
+		wrap(b, "", "Judged on made-up nodes in three zones. "+
+			"--live, --nodes, --zones or --autoscaled describes yours.")
 	}
 	// No assumption bears on a workload without a verdict, or on a single replica unless its volume is to blame.
 	isOfVolume := func(o verify.Outcome) bool { return o.Cause == words.HeldByVolume.ID }
 	isJudged := func(o verify.Outcome) bool { return o.Verdict != verify.Unknown }
 	others := slices.DeleteFunc(slices.Clone(workloads), func(w Workload) bool {
-		return w.runsOneReplica() && !slices.ContainsFunc(w.Checks, isOfVolume) || !slices.ContainsFunc(w.Checks, isJudged)
+		return w.runsOneReplica() && !slices.ContainsFunc(w.Checks, isOfVolume) ||
+			!slices.ContainsFunc(w.Checks, isJudged)
 	})
 	for i := range others {
 		others[i].MadeUpCluster = ""

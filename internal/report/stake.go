@@ -13,9 +13,8 @@ import (
 type stake int
 
 const (
-	alone stake = iota
-	// dependedOn is a workload that another one depends on.
-	dependedOn
+	// dependedOn is a workload that another one depends on. The zero stake is that of one on which none does.
+	dependedOn stake = iota + 1
 	// exposed is one that users or the API server reach, or on which such a one rests at any distance.
 	exposed
 )

@@ -89,7 +89,8 @@ func (t Text) sortSuggestions(workloads []Workload) (sorted sortedSuggestions) {
 				left = append(left, f)
 			}
 		}
-		isOnlySingle := w.runsOneReplica() && !slices.ContainsFunc(left, func(f failure) bool { return !f.comesOfOneReplica() })
+		isOnlySingle := w.runsOneReplica() &&
+			!slices.ContainsFunc(left, func(f failure) bool { return !f.comesOfOneReplica() })
 		count, isShown := &sorted.fine, true
 		switch {
 		case s.isWritten():
@@ -124,7 +125,8 @@ func (t Text) sortSuggestions(workloads []Workload) (sorted sortedSuggestions) {
 func worstOf(outcomes []verify.Outcome) int {
 	loudest := []diag.Severity{diag.Error, diag.Warning, diag.Note, ""}
 	return slices.IndexFunc(loudest, func(severity diag.Severity) bool {
-		return severity == "" || slices.ContainsFunc(outcomes, func(o verify.Outcome) bool { return o.Severity == severity })
+		return severity == "" ||
+			slices.ContainsFunc(outcomes, func(o verify.Outcome) bool { return o.Severity == severity })
 	})
 }
 
@@ -238,7 +240,8 @@ func gainsOf(before, after []verify.Outcome) string {
 			proved = append(proved, o.Check)
 		}
 	}
-	gains := joinNonEmpty(", and ", prefixed("cures ", phrase.And(cured), ""), prefixed("guarantees ", phrase.And(proved), ""))
+	gains := joinNonEmpty(", and ",
+		prefixed("cures ", phrase.And(cured), ""), prefixed("guarantees ", phrase.And(proved), ""))
 	return prefixed("That ", gains, ".")
 }
 

@@ -96,8 +96,9 @@ func verifyRules() (rules []lint.Rule) {
 	}, lint.Rule{
 		ID: rule.LocalTraffic, Severity: diag.Warning,
 		Summary: "A Local traffic policy drops traffic on nodes without a pod",
-		Doc: "That is so for internalTrafficPolicy: Local, and for externalTrafficPolicy: Local on a NodePort Service " +
-			"unless whatever is in front of it checks each node. Set Cluster, or run the pods as a DaemonSet.",
+		Doc: "That is so for internalTrafficPolicy: Local, and for externalTrafficPolicy: Local on a NodePort " +
+			"Service unless whatever is in front of it checks each node. " +
+			"Set Cluster, or run the pods as a DaemonSet.",
 	})
 }
 

@@ -107,7 +107,8 @@ func (r *Result) addDeadlocks(w *Workload, node *service.Node, disabled []Check)
 // withDeadlocks returns a workload's outcomes with that of [Recovers] as its deadlocks make it. No placement of the
 // pods bears on a deadlock, so the model does without them, and a suggestion still has to keep the pods replaceable.
 func withDeadlocks(outcomes []Outcome, node *service.Node, disabled []Check) (_ []Outcome, isChanged bool) {
-	if len(node.Deadlocks) == 0 || slices.Contains(disabled, Recovers) || check.Ignores(node.Deployed, string(Recovers)) {
+	isLeftOut := slices.Contains(disabled, Recovers) || check.Ignores(node.Deployed, string(Recovers))
+	if len(node.Deadlocks) == 0 || isLeftOut {
 		return outcomes, false
 	}
 	first := node.Deadlocks[0]

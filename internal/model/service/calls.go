@@ -102,7 +102,7 @@ func settingsOf(
 	// A flag names what follows it, as in "--host=db" and in "--host db".
 	flag := ""
 	for _, argument := range slices.Concat(c.Command, c.Args) {
-		for _, word := range strings.Fields(expand(argument, values)) {
+		for word := range strings.FieldsSeq(expand(argument, values)) {
 			name, value, hasValue := strings.Cut(word, "=")
 			switch {
 			case hasValue && !strings.Contains(name, "/"):

@@ -16,7 +16,7 @@ var (
 	// saysNoCall matches the name of a setting that has a host which is not called, or not needed to serve:
 	// a list of who may call, a name in a certificate or a token, or the place to which telemetry is sent.
 	saysNoCall = regexp.MustCompile(`(?i)no.?proxy|allow|whitelist|trusted|origin|cors|csrf|redirect|callback|` +
-		`advertis|issuer|audience|dns.?name|(^|[^a-z])sans?($|[^a-z])|image|` +
+		`advertise|issuer|audience|dns.?name|(^|[^a-z])sans?($|[^a-z])|image|` +
 		`otel_|otlp|zipkin|jaeger|trac(e|ing)|statsd|telemetry|sentry`)
 	// schemesWithoutHost have a bucket, a path or an identity where others have a host.
 	schemesWithoutHost = []string{"s3", "s3a", "gs", "az", "azblob", "file", "unix", "sqlite", "spiffe", "docker"}
@@ -26,9 +26,12 @@ var (
 func (g *Graph) servicesIn(namespace string, settings []setting) (named []*Service) {
 	for _, s := range settings {
 		addresses := addressesIn(s.value)
+		if spellsOneHost(addresses) {
+			continue
+		}
 		for _, a := range addresses {
 			service := g.resolve(a.host, namespace)
-			if service == nil || !service.listensOn(a.port) || saysNoCall.MatchString(s.name) || spellsOneHost(addresses) {
+			if service == nil || !service.listensOn(a.port) || saysNoCall.MatchString(s.name) {
 				continue
 			}
 			isWholeValue := !strings.ContainsAny(strings.TrimSpace(s.value), " =")

@@ -6,8 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	"k8s.io/apimachinery/pkg/runtime"
-
 	"github.com/topospread/topospread/internal/model/inventory"
 	"github.com/topospread/topospread/internal/model/service"
 	"github.com/topospread/topospread/internal/testkit/fixture"
@@ -69,7 +67,7 @@ func TestExposure(t *testing.T) {
 		{"a route of a mesh", plain + route("{kind: Service, name: web}", "{name: web}"), service.Internal},
 		{"a route to another kind", plain + route("{name: gateway}", "{kind: Bucket, name: web}"), service.Internal},
 		{"an APIService", plain + fixture.Object("apiregistration.k8s.io/v1", "APIService", "a", "spec: {service: {name: web, namespace: default}}"), service.Cluster},
-		{"a webhook", plain + webhook("web", "default", "failurePolicy: Ignore"), service.Cluster},
+		{"a webhook", plain + webhook("web", "failurePolicy: Ignore"), service.Cluster},
 	} {
 		if got := graphOf(t, deployment("web", ""), tc.objects).Nodes[0].Exposure; got != tc.want {
 			t.Errorf("with %s the exposure is %s, want %s", tc.name, got, tc.want)
@@ -160,12 +158,12 @@ func TestAFailureImpairsOthersAtAnyDistance(t *testing.T) {
 }
 
 // webhook returns a configuration of one webhook, which is for the creation of pods unless fields has rules.
-func webhook(server, namespace, fields string) string {
+func webhook(server, fields string) string {
 	if !strings.Contains(fields, "rules:") {
 		fields = "rules: [{apiGroups: [''], apiVersions: [v1], operations: [CREATE], resources: [pods]}], " + fields
 	}
 	return fixture.Object("admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration", server,
-		fmt.Sprintf("webhooks: [{name: %s.example.com, clientConfig: {service: {name: %[1]s, namespace: %s}}, %s}]", server, namespace, fields))
+		fmt.Sprintf("webhooks: [{name: %s.example.com, clientConfig: {service: {name: %[1]s, namespace: default}}, %s}]", server, fields))
 }
 
 func deadlocksOf(g *service.Graph) string {
@@ -191,20 +189,20 @@ func TestDeadlocks(t *testing.T) {
 		fixture.Object("v1", "Service", "both", "spec: {selector: {serves: a}}") +
 		strings.Replace(deployment("main", ""), "labels: {app: main}", "labels: {app: main, serves: a}", 1)
 	for _, tc := range []struct{ name, objects, want string }{
-		{"its own pods", webhook("a", "default", ""), "a"},
-		{"it fails open", webhook("a", "default", "failurePolicy: Ignore"), ""},
-		{"only updates", webhook("a", "default", "rules: [{apiGroups: ['*'], apiVersions: ['*'], operations: [UPDATE], resources: ['*']}]"), ""},
-		{"its pods are left out", webhook("a", "default", without("a")), ""},
-		{"a circle", webhook("a", "default", without("a")) + webhook("b", "default", without("b")), "a b"},
-		{"a chain", webhook("a", "default", without("a")) + webhook("b", "default", without("a, b")), ""},
-		{"one that only waits for a deadlock", webhook("a", "default", "") + webhook("b", "default", without("a, b")), "a"},
-		{"a server that is left out", secondServer + webhook("both", "default", without("spare")), ""},
-		{"a label that the namespace has", webhook("a", "default", optOut) + namespace("skip: x"), ""},
-		{"a label that the namespace lacks", webhook("a", "default", optOut) + namespace(""), "a"},
-		{"a namespace that is not in the input", webhook("a", "default", optOut), "a?"},
-		{"a namespace that has not opted in", webhook("a", "default", "namespaceSelector: {matchLabels: {inject: enabled}}"), ""},
-		{"a condition", webhook("a", "default", condition), "a?"},
-		{"a circle with a condition", webhook("a", "default", without("a")) + webhook("b", "default", without("b")+", "+condition), "a? b?"},
+		{"its own pods", webhook("a", ""), "a"},
+		{"it fails open", webhook("a", "failurePolicy: Ignore"), ""},
+		{"only updates", webhook("a", "rules: [{apiGroups: ['*'], apiVersions: ['*'], operations: [UPDATE], resources: ['*']}]"), ""},
+		{"its pods are left out", webhook("a", without("a")), ""},
+		{"a circle", webhook("a", without("a")) + webhook("b", without("b")), "a b"},
+		{"a chain", webhook("a", without("a")) + webhook("b", without("a, b")), ""},
+		{"one that only waits for a deadlock", webhook("a", "") + webhook("b", without("a, b")), "a"},
+		{"a server that is left out", secondServer + webhook("both", without("spare")), ""},
+		{"a label that the namespace has", webhook("a", optOut) + namespace("skip: x"), ""},
+		{"a label that the namespace lacks", webhook("a", optOut) + namespace(""), "a"},
+		{"a namespace that is not in the input", webhook("a", optOut), "a?"},
+		{"a namespace that has not opted in", webhook("a", "namespaceSelector: {matchLabels: {inject: enabled}}"), ""},
+		{"a condition", webhook("a", condition), "a?"},
+		{"a circle with a condition", webhook("a", without("a")) + webhook("b", without("b")+", "+condition), "a? b?"},
 	} {
 		if got := deadlocksOf(graphOf(t, served("a"), served("b"), tc.objects)); got != tc.want {
 			t.Errorf("%s: the deadlocks are %q, want %q", tc.name, got, tc.want)
@@ -214,7 +212,7 @@ func TestDeadlocks(t *testing.T) {
 
 func TestOnlyAWebhookThatSurelyMatchesIsADependency(t *testing.T) {
 	for fields, want := range map[string]string{"": "a", "failurePolicy: Ignore": "", "matchConditions: [{name: c, expression: 'true'}]": ""} {
-		if got := names(graphOf(t, deployment("web", ""), served("a"), webhook("a", "default", fields)).Nodes[0].AdmittedBy); got != want {
+		if got := names(graphOf(t, deployment("web", ""), served("a"), webhook("a", fields)).Nodes[0].AdmittedBy); got != want {
 			t.Errorf("with %q it is admitted by %q, want %q", fields, got, want)
 		}
 	}
@@ -256,7 +254,7 @@ func TestALocalPolicyThatDropsNothing(t *testing.T) {
 // BenchmarkGraph has workloads that each call the next three, under one webhook. The last one fails.
 func BenchmarkGraph(b *testing.B) {
 	for _, count := range []int{1000, 10_000} {
-		objects := []runtime.Object(fixture.Objects(b, []byte(webhook("app0", "default", ""))))
+		objects := fixture.Objects(b, []byte(webhook("app0", "")))
 		for i := range count {
 			name, args := fmt.Sprint("app", i), fmt.Sprintf("args: ['app%d:6379', 'app%d:6379', 'http://app%d']", i+1, i+2, i+3)
 			objects = append(objects, fixture.Objects(b, []byte(deployment(name, args)+serviceOf(name, "")))...)

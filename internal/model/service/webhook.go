@@ -70,7 +70,7 @@ func (h *Webhook) matches(inv *inventory.Inventory, node *Node) (isMatch bool, d
 		case slices.ContainsFunc(requirement.Values, phrase.IsPlaceholder):
 			return true, "a placeholder in the namespaceSelector of the webhook " + h.Name
 		case !isKnown && requirement.Key != corev1.LabelMetadataName:
-			return true, "the labels of the namespace " + node.Namespace() + ", which the webhook " + h.Name + " goes by"
+			return true, "the labels of the namespace " + node.Namespace() + ", for the webhook " + h.Name
 		}
 	}
 	if len(h.MatchConditions) > 0 {
@@ -122,7 +122,7 @@ func hasNoPods(node *Node) bool {
 func inDoubt(deadlocks []Deadlock) []Deadlock {
 	for i, d := range deadlocks {
 		if d.Doubt == "" {
-			deadlocks[i].Doubt = "whether the pods that serve the webhook " + d.Name + " can start without this workload"
+			deadlocks[i].Doubt = "whether the webhook " + d.Name + " can start without this workload"
 		}
 	}
 	return deadlocks

@@ -63,9 +63,11 @@ var (
 		"budget-holds-job", "a budget blocks drains, since it takes in pods that nothing replaces",
 		"keep the pods of Jobs, and bare Pods, out of its selector", false,
 	}
-	NotSpread    = Trouble{"not-spread", "too many pods can be on one node or in one zone", AskSuggest, false}
-	NoNode       = Trouble{"no-node", "pods can stay Pending", AskSuggest, false}
-	NoRoom       = Trouble{"no-room", "the nodes have no room for a pod", "add nodes, or lower the pods' requests", false}
+	NotSpread = Trouble{"not-spread", "too many pods can be on one node or in one zone", AskSuggest, false}
+	NoNode    = Trouble{"no-node", "pods can stay Pending", AskSuggest, false}
+	NoRoom    = Trouble{
+		"no-room", "the nodes have no room for a pod", "add nodes, or lower the pods' requests", false,
+	}
 	HeldByVolume = Trouble{
 		"held-by-volume", "a volume holds a pod to nodes that cannot take it",
 		"use a StorageClass whose volumes reach other zones, or replicate the data in a StatefulSet", false,
@@ -117,5 +119,6 @@ const Unjudged = "it cannot be judged, since it depends on "
 
 // IsInBudget reports whether the cause lies in a PodDisruptionBudget that exists.
 func (t Trouble) IsInBudget() bool {
-	return slices.Contains([]string{BudgetBlocksDrain.ID, BudgetHoldsJob.ID, BudgetHoldsUnready.ID, LooseBudget.ID}, t.ID)
+	inBudget := []string{BudgetBlocksDrain.ID, BudgetHoldsJob.ID, BudgetHoldsUnready.ID, LooseBudget.ID}
+	return slices.Contains(inBudget, t.ID)
 }
