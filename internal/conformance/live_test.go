@@ -168,6 +168,11 @@ var liveCases = map[string]func(liveCluster){
 	},
 	"view-role": func(c liveCluster) {
 		c.apply(3, "budget-finished-job/app.yaml")
+		crd := program.WriteFile(c.t, c.t.TempDir(), "crd.yaml", []byte(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition,
+  metadata: {name: clusters.postgresql.cnpg.io}, spec: {group: postgresql.cnpg.io, scope: Namespaced, names: {kind: Cluster, plural: clusters},
+  versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]}}`))
+		c.Kubectl(c.t, "apply", "--filename", crd)
+		c.Kubectl(c.t, "wait", "--for=condition=Established", "--filename", crd)
 		c.Kubectl(c.t, "create", "clusterrole", "nodes", "--verb=list", "--resource=nodes")
 		c.Kubectl(c.t, "create", "clusterrolebinding", "nodes", "--clusterrole=nodes", "--user=viewer")
 		c.Kubectl(c.t, "create", "rolebinding", "view", "-n", c.namespace, "--clusterrole=view", "--user=viewer")
@@ -179,7 +184,7 @@ var liveCases = map[string]func(liveCluster){
 		})
 		out := c.run("verify", "--kubeconfig", kubeconfig)
 		c.expect(fixture.Decode[verify.Result](c.t, out), verify.SurvivesUpgrade, verify.Guaranteed, "")
-		for _, unread := range []string{"persistentvolumes", "pods, outside the namespace view-role"} {
+		for _, unread := range []string{"persistentvolumes", "pods, outside the namespace view-role", "clusters.postgresql.cnpg.io"} {
 			if !strings.Contains(string(out), `"detail": "`+unread) {
 				c.t.Errorf("%s is not named in %s", unread, out)
 			}

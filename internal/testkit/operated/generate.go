@@ -19,7 +19,7 @@ type generator struct {
 // zone-a to zone-c that have the label pool=data. A Pooler is for the Cluster of the same seed.
 func Generate(kind string, seed int) []byte {
 	g := generator{rand.New(rand.NewPCG(uint64(seed), uint64(len(kind)))), fmt.Sprint(strings.ToLower(kind), "-", seed)}
-	apiVersion, spec := "monitoring.coreos.com/v1", ""
+	var apiVersion, spec string
 	switch kind {
 	case "Cluster":
 		apiVersion, spec = "postgresql.cnpg.io/v1", g.cluster()
@@ -28,7 +28,7 @@ func Generate(kind string, seed int) []byte {
 	case "Elasticsearch":
 		apiVersion, spec = "elasticsearch.k8s.elastic.co/v1", g.elasticsearch()
 	default:
-		spec = g.monitoring(kind)
+		apiVersion, spec = "monitoring.coreos.com/v1", g.monitoring(kind)
 	}
 	return fmt.Appendf(nil, "apiVersion: %s\nkind: %s\nmetadata: {name: %s, namespace: default}\nspec: %s\n",
 		apiVersion, kind, g.name, spec)
