@@ -195,7 +195,8 @@ func (c *Checker) takeNodes(given []corev1.Node) error {
 		return nil
 	}
 	c.nodes = nodes
-	if c.LacksZones() && !c.HasLabel(c.DomainKey) && c.DomainKey != corev1.LabelTopologyZone && !slices.Contains(c.Disable, SurvivesZone) {
+	isUnlabelled := c.LacksZones() && !c.HasLabel(c.DomainKey)
+	if isUnlabelled && c.DomainKey != corev1.LabelTopologyZone && !slices.Contains(c.Disable, SurvivesZone) {
 		return fmt.Errorf("no node has the label %s; name the label that stands for a zone as the domain key",
 			c.DomainKey)
 	}

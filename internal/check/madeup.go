@@ -61,7 +61,8 @@ func (c *Checker) makeUpCluster(members []*inventory.Deployed) *madeUpCluster {
 		labels[c.DomainKey] = "{zone}"
 	}
 
-	m.isControlPlane = !slices.ContainsFunc(members, func(w *inventory.Deployed) bool { return !selectsControlPlane(w.Spec) })
+	runsOnWorkers := func(w *inventory.Deployed) bool { return !selectsControlPlane(w.Spec) }
+	m.isControlPlane = !slices.ContainsFunc(members, runsOnWorkers)
 	if m.isControlPlane {
 		perZone = 1
 	}

@@ -54,8 +54,8 @@ func (s *scenario) leastCluster(a evidence) *Needs {
 }
 
 // isProvedFrom reports whether arithmetic proves some goals on every cluster that meets a need. More workers and more
-// zones only help its proofs, other than where it asks standsForLargerClusters. Control-plane nodes can do either, so it
-// tries with and without them.
+// zones only help its proofs, other than where it asks standsForLargerClusters. Control-plane nodes can help or harm,
+// so it tries with and without them.
 func (s *scenario) isProvedFrom(need Needs, goals []goal) bool {
 	for _, controlPlane := range []int{0, madeUpZones} {
 		smallest := s.checker.scenarioOn(s.members, s.resized(need, controlPlane))

@@ -16,9 +16,8 @@ import (
 func (t *searcher) tryWorstScaleDowns(ctx context.Context) {
 	for member, w := range t.members {
 		least, most := w.Counts()
-		isOpen := func() bool {
-			return slices.ContainsFunc(t.unbroken(), func(g goal) bool { return g.member == member && g.lostKey != nil })
-		}
+		isOfALoss := func(g goal) bool { return g.member == member && g.lostKey != nil }
+		isOpen := func() bool { return slices.ContainsFunc(t.unbroken(), isOfALoss) }
 		if least == most || !isOpen() {
 			continue
 		}

@@ -61,8 +61,8 @@ func recreates(w *inventory.Deployed) bool {
 
 func rolloutCure(f *Failure) string {
 	if f.ResetsReplicasTo != nil {
-		return fmt.Sprintf("each apply sets replicas: %d until the autoscaler's next pass; remove replicas from the manifest",
-			*f.ResetsReplicasTo)
+		return fmt.Sprintf("each apply sets replicas: %d until the autoscaler's next pass; "+
+			"remove replicas from the manifest", *f.ResetsReplicasTo)
 	}
 	switch f.Mitigation {
 	case Recreate:

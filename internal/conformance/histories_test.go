@@ -143,6 +143,9 @@ func (l *life) aimAtAFailure(t *testing.T) {
 				return strings.HasPrefix(step, "drain=") || strings.HasPrefix(step, "replace=")
 			})
 	})
+	if l.history.ID("web").Kind == "StatefulSet" { // it scales down pod by pod, and the autoscaler may stop that in time
+		sure = slices.DeleteFunc(sure, func(o verify.Outcome) bool { return o.Cause == "replicas-reset" })
+	}
 	l.Events = nil
 	if len(sure) == 0 {
 		return

@@ -137,7 +137,8 @@ func onNodes(c *check.Checker) (premises []string) {
 	case c.CopiesNodes():
 		premises = append(premises, "any autoscaled node may be deleted, and as many new ones come as pods wait for")
 	case c.Inventory.Census.HasClusterAutoscaler, !c.IsAutoscaled():
-		premises = append(premises, "a node that goes is replaced; if an autoscaler adds and deletes nodes, give --autoscaled")
+		premises = append(premises,
+			"a node that goes is replaced; if an autoscaler adds and deletes nodes, give --autoscaled")
 	}
 	return premises
 }

@@ -134,7 +134,7 @@ type Workload struct {
 	// Kind/namespace/name. It is empty for a workload that is judged alone.
 	Group []string `json:"group,omitempty"`
 	// Needs says on which clusters the checks that hold, other than [Recovers], are guaranteed, if no node is full.
-	// It is nil where that cannot be shown, as for a [Likely] verdict that rests on scores, and if the nodes were given.
+	// It is nil where that cannot be shown, as for a pass that rests on scores, and if the nodes were given.
 	Needs *Needs `json:"needs,omitempty"`
 	// MadeUpCluster describes the nodes that were made up for it, if any were. The wording is not stable.
 	MadeUpCluster string `json:"madeUpCluster,omitempty"`

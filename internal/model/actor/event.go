@@ -79,7 +79,7 @@ func (e Event) IsForWorkloads() bool {
 	return e.Verb == Scale || e.IsRollout() || e.Verb == DeletePods
 }
 
-// IsRollout reports whether the event starts a new revision. An [Apply] also sets the replicas that the manifest states.
+// IsRollout reports whether the event starts a new revision. An [Apply] also sets the manifest's replicas.
 func (e Event) IsRollout() bool { return e.Verb == Rollout || e.Verb == Apply }
 
 // ActsOn reports whether the event is for a workload.
