@@ -76,7 +76,8 @@ func (o Omissions) lines(verbose bool) (lines []string) {
 		}
 		lines = append(lines, first.String()+"; "+key.Remedy)
 		for i := 1; verbose && i < len(items); i++ {
-			lines = append(lines, "  "+Omission{File: items[i].File, Line: items[i].Line, Object: items[i].Object}.String())
+			items[i].Detail = "" // the line above has it
+			lines = append(lines, "  "+items[i].String())
 		}
 	}
 	if verbose || len(plain) <= maxPlaces {

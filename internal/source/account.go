@@ -93,8 +93,8 @@ var (
 		"settle each as follows, or judge its pods with verify --live",
 	}
 	Interrupted = &Cause{
-		"interrupted", "build or workload that an interrupt has cut off", "builds or workloads that an interrupt has cut off",
-		"run the command again",
+		"interrupted", "build or workload that an interrupt has cut off",
+		"builds or workloads that an interrupt has cut off", "run the command again",
 	}
 	ChartDefaults = &Cause{
 		"chart-defaults", "chart that is not deployed with its default values",

@@ -113,7 +113,8 @@ func (p *Placed) addPlaceholders(o Item, found placeholders, b *render.Build) (u
 			continue
 		}
 		p.Notes = append(p.Notes, o.Diagnostic(diag.Note, rule.Placeholder, one.path, false, phrase.NotChecked(one.text)))
-		u := workload.Unknown{What: "the value of " + one.text, Bearing: one.bearing, Remedy: b.DefineVariable(one.text)}
+		u := workload.Unknown{What: "the value of " + one.text, Bearing: one.bearing}
+		u.Remedy = b.DefineVariable(one.text)
 		if one.bearing == workload.AsLabel && found.selectsOthers(one, o) {
 			u.Bearing = workload.Always
 		}

@@ -92,11 +92,12 @@ func matchesPath(pattern, name string) bool {
 	return isMatch
 }
 
-// matchesPathspec is for files, which Argo CD finds with git ls-files. There a star matches a slash too, and the name of
-// a folder matches all that is in it.
+// matchesPathspec is for files, which Argo CD finds with git ls-files. There a star matches a slash too, and the
+// name of a folder matches all that is in it.
 func matchesPathspec(pattern, name string) bool {
 	pattern = path.Clean(pattern)
-	return pattern == "." || strings.HasPrefix(name, pattern+"/") || matchesPath(hideSlashes(pattern), hideSlashes(name))
+	isInFolder := pattern == "." || strings.HasPrefix(name, pattern+"/")
+	return isInFolder || matchesPath(hideSlashes(pattern), hideSlashes(name))
 }
 
 func hideSlashes(text string) string { return strings.ReplaceAll(text, "/", "\x00") }

@@ -32,7 +32,8 @@ func (src source) buildOptions() (options string) {
 	if version := src.Text("kustomize", "version"); version != "" {
 		key += "." + version
 	}
-	for _, operated := range src.lookup.All("ArgoCD", "kustomizeBuildOptions") { // the operator writes argocd-cm from this resource
+	// The operator writes argocd-cm from its resource ArgoCD.
+	for _, operated := range src.lookup.All("ArgoCD", "kustomizeBuildOptions") {
 		options += " " + operated.Text("spec", "kustomizeBuildOptions")
 	}
 	for _, settings := range src.lookup.All("ConfigMap", key) {

@@ -132,7 +132,7 @@ func (src source) toolFor(folder string) (string, error) {
 	})
 	switch {
 	case len(named) > 1:
-		return "", errors.New("its source has options for " + phrase.And(named) + ", and Argo CD takes only one of them")
+		return "", errors.New("its source has options for " + phrase.And(named) + ", and Argo CD takes only one")
 	case len(named) == 1:
 		return named[0], nil
 	case kustomize.In(src.session.Files, folder) != nil:

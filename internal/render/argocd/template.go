@@ -42,7 +42,8 @@ func (l language) row(parameters *manifest.Node) *manifest.Node {
 	}
 	flat, row := flatten(parameters), &manifest.Node{Kind: manifest.Map}
 	for _, name := range slices.Sorted(maps.Keys(flat)) {
-		row.Fields = append(row.Fields, manifest.Field{Key: manifest.NewString(name), Value: manifest.NewString(flat[name])})
+		field := manifest.Field{Key: manifest.NewString(name), Value: manifest.NewString(flat[name])}
+		row.Fields = append(row.Fields, field)
 	}
 	return row
 }

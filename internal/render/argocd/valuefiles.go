@@ -77,7 +77,9 @@ func (src source) resolve(written string, place chartPlace) (entry valuesEntry, 
 	pattern := entry.written
 	switch first, rest, _ := strings.Cut(pattern, "/"); {
 	case strings.Contains(pattern, "://"):
-		return entry, render.Unseen{Reason: "it downloads the values " + render.Shown(pattern), Remedy: render.RenderItYourself}
+		return entry, render.Unseen{
+			Reason: "it downloads the values " + render.Shown(pattern), Remedy: render.RenderItYourself,
+		}
 	case strings.HasPrefix(first, "$"):
 		place, err = src.referredPlace(first[1:])
 		pattern, entry.isInChart = rest, false

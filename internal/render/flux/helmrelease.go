@@ -79,7 +79,8 @@ func (r *resolver) addChart(h *helmRelease) error {
 	h.Chart = helm.Chart{
 		Repository: repository, Name: name, IsPlainHTTP: source.Node.Get("spec", "insecure").IsTrue(),
 		Reference: &helm.Reference{
-			Digest: ref.Text("digest"), Range: ref.Text("semver"), Filter: ref.Text("semverFilter"), Tag: ref.Text("tag"),
+			Digest: ref.Text("digest"), Range: ref.Text("semver"), Filter: ref.Text("semverFilter"),
+			Tag: ref.Text("tag"),
 		},
 	}
 	return r.requireKnownChart(h.Chart, render.Scalars(ref.Node)...)

@@ -43,14 +43,15 @@ func (r *resolver) kustomization() (*kustomization, error) {
 		edits = kustomize.WithoutMissingComponents(r.session.Files, edits, folder.path)
 	}
 	k := &kustomization{name: r.describe(), revision: r.revision, Overlay: &kustomize.Overlay{
-		Folder: folder.path, Edits: edits, Patcher: r.Part("spec"), Repository: folder.repository, Mounts: folder.mounts,
+		Folder: folder.path, Edits: edits, Patcher: r.Part("spec"),
+		Repository: folder.repository, Mounts: folder.mounts,
 		Resources: func() ([]string, error) { return folder.resources(r.session.Files) },
 	}}
 	k.variables, err = r.variables()
 	return k, err
 }
 
-// resources lists what Flux builds of a folder that has no kustomization, with the repositories that are included in it.
+// resources lists what Flux builds of a folder that has no kustomization, with the repositories included in it.
 func (l location) resources(f *render.Files) ([]string, error) {
 	resources, err := resourcesIn(f, l.path, l.ignoredFiles(f))
 	for _, mount := range l.mounts {

@@ -63,7 +63,8 @@ func (r *resolver) targets(renderer render.Renderer, err error) (_ []render.Targ
 	if err != nil {
 		renderer = render.Failed{Name: r.describe(), Err: err}
 	}
-	cluster := cmp.Or(r.Text("spec", "kubeConfig", "secretRef", "name"), r.Text("spec", "kubeConfig", "configMapRef", "name"))
+	kubeConfig := r.Part("spec.kubeConfig")
+	cluster := cmp.Or(kubeConfig.Text("secretRef", "name"), kubeConfig.Text("configMapRef", "name"))
 	return []render.Target{{Renderer: renderer, Cluster: cluster}}, r.isWaiting
 }
 

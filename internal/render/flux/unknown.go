@@ -89,7 +89,8 @@ func (h *helmRelease) explain(ctx context.Context, s *render.Session, err error)
 		return err
 	}
 	other := withOtherValues(h.Release, values)
-	other.SkipsSchema = other.SkipsSchema && strings.Contains(failure.Stderr, "${") // else the schema has another reason
+	// A schema that has refused something other than a placeholder must get to refuse it again.
+	other.SkipsSchema = h.SkipsSchema || strings.Contains(failure.Stderr, "${")
 	if _, again := other.Render(ctx, s); again != nil {
 		return err
 	}

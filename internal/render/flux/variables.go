@@ -19,7 +19,7 @@ import (
 // They follow fluxcd/pkg's kustomize/kustomize_varsub.go.
 type variables struct {
 	values map[string]render.Datum
-	// lacksSource says that a ConfigMap or a Secret of substituteFrom is missing, which could define any other variable.
+	// lacksSource says that a ConfigMap or a Secret of substituteFrom is missing, which could define any variable.
 	lacksSource bool
 	// given has the user's values for those that cannot be known.
 	given map[string]string

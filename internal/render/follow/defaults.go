@@ -78,7 +78,8 @@ func (f *follower) mentionsByReleases(builds []*render.Build) (mentions []mentio
 
 // chartKey matches where helmfile, Skaffold, Fleet, Terraform and a ResourceSet of Flux name a chart, and captures the
 // path. It goes by the text, since many such files are templates.
-var chartKey = regexp.MustCompile(`(?m)(?:^|[\s{,])(?:chart|chartPath) *[:=] *["']?((?:\{\{.*?\}\}|\$\{.*?\}|[\w./-])+)`)
+var chartKey = regexp.MustCompile(
+	`(?m)(?:^|[\s{,])(?:chart|chartPath) *[:=] *["']?((?:\{\{.*?\}\}|\$\{.*?\}|[\w./-])+)`)
 
 func (f *follower) mentionsByOtherTools(builds []*render.Build) (mentions []mention) {
 	used := PiecesOf(builds)

@@ -78,7 +78,8 @@ func (a *assembly) addStandIn(dependency Chart, folder string) {
 	text := manifest.NewString
 	a.tree[filepath.Join(folder, ChartFile)] = manifest.NewMap("apiVersion", text("v2")).
 		With("name", text(dependency.Name)).With("version", text(cmp.Or(versionIn(dependency.Version), "0.0.0"))).YAML()
-	a.tree[filepath.Join(folder, "templates", "needed.yaml")] = fmt.Appendf(nil, `{{ fail "%s%d" }}`, neededMark, len(a.lacking))
+	failing := fmt.Appendf(nil, `{{ fail "%s%d" }}`, neededMark, len(a.lacking))
+	a.tree[filepath.Join(folder, "templates", "needed.yaml")] = failing
 }
 
 const neededMark = "topospread needs dependency "

@@ -95,8 +95,8 @@ func listAPIs(apis []string) string {
 		render.AddToProjectFile("apiVersions", "["+strings.Join(slices.Compact(groupVersions), ", ")+"]")
 }
 
-// unknownAPIs renders a chart again as if the cluster had the APIs that it has missed. They matter if that changes where
-// pods go, as a ScaledObject does. One that only adds a ServiceMonitor does not.
+// unknownAPIs renders a chart again as if the cluster had the APIs that it has missed. They matter if that changes
+// where pods go, as a ScaledObject does. One that only adds a ServiceMonitor does not.
 func unknownAPIs(ctx context.Context, s *render.Session, call render.Call, first render.Output) []workload.Unknown {
 	if len(first.MissedAPIs) == 0 || s.Given.APIs != nil {
 		return nil

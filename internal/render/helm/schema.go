@@ -59,7 +59,8 @@ func (s *schemaSearch) readSchema(name string, text []byte) {
 	previous := ""
 	for token, err := tokens.Token(); err == nil; token, err = tokens.Token() {
 		value, isString := token.(string)
-		isReference := isString && slices.Contains([]string{"$ref", "$dynamicRef", "$recursiveRef", "$schema"}, previous)
+		isReference := isString &&
+			slices.Contains([]string{"$ref", "$dynamicRef", "$recursiveRef", "$schema"}, previous)
 		previous = value
 		if !isReference || strings.HasPrefix(value, "#") || knownDraft.MatchString(value) {
 			continue

@@ -191,7 +191,8 @@ func (l *layer) locate(r role, written string) (render.Folder, error) {
 
 func (l *layer) isInRepository(path string) bool {
 	holds := func(folder string) bool { return files.Within(l.files.Identity(path), l.files.Identity(folder)) }
-	return holds(l.repository) || slices.ContainsFunc(l.mounts, func(m Mount) bool { return m.Err == nil && holds(m.Folder) })
+	return holds(l.repository) ||
+		slices.ContainsFunc(l.mounts, func(m Mount) bool { return m.Err == nil && holds(m.Folder) })
 }
 
 // addFile keeps the file's own name, which a generator takes for the key.
@@ -236,7 +237,8 @@ func (l *layer) addPlugins(written string) (string, error) {
 			switch {
 			case plugin.APIVersion != "builtin":
 				return "", render.Unseen{
-					Reason: "the plugin " + plugin.Kind + " is a program, and is not run", Remedy: render.RenderItYourself,
+					Reason: "the plugin " + plugin.Kind + " is a program, and is not run",
+					Remedy: render.RenderItYourself,
 				}
 			case plugin.Kind == chartGenerator:
 				err = errors.Join(err, l.addChart(chart{plugin.Node, plugin.Node.Get("chartHome").Scalar()}))

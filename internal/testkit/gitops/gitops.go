@@ -36,7 +36,8 @@ spec:
 
 // Deployment returns the manifest of one, with only what a [Case] looks at.
 func Deployment(name, replicas string) string {
-	return "apiVersion: apps/v1\nkind: Deployment\nmetadata:\n  name: " + name + "\nspec:\n  replicas: " + replicas + "\n"
+	return "apiVersion: apps/v1\nkind: Deployment\nmetadata:\n  name: " + name +
+		"\nspec:\n  replicas: " + replicas + "\n"
 }
 
 // A Case is a repository, with what should come of following it.
@@ -59,7 +60,8 @@ func Run(t *testing.T, cases []Case) {
 			got := Lines(c.Builds(t))
 			for i, line := range got {
 				isPartOfIt := func(want string) bool { return strings.Contains(line, want) }
-				if j := slices.IndexFunc(c.Want, isPartOfIt); j >= 0 && strings.Contains(line, "the ") { // no Deployment's line
+				isSentence := strings.Contains(line, "the ")
+				if j := slices.IndexFunc(c.Want, isPartOfIt); j >= 0 && isSentence {
 					got[i] = c.Want[j]
 				}
 			}
