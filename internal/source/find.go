@@ -56,7 +56,7 @@ func (r *Reader) Find(q Query) ([]Input, error) {
 	for _, path := range q.Paths {
 		errs = append(errs, f.named(path))
 	}
-	for i := 0; i < len(f.links); i++ { // a walk may add more
+	for i := 0; i < len(f.links); i++ { //nolint:intrange // a walk may add more
 		f.walk(f.links[i], r.files.Identity(f.links[i]))
 	}
 	patches := r.patchesAround(FileNames(f.inputs))
