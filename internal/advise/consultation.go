@@ -159,7 +159,10 @@ func (c *consultation) judgeAdvice(advice Advice) Advice {
 		}
 		g = g.withConstraints(c.member, usual)
 	}
-	if c.TooLargeToSearch(g) && len(c.curesOf(advice, changed.proofsOnly().Judge(c.ctx, g))) == 0 {
+	// Each added replica multiplies the states of a search, so from three on a cure must follow from arithmetic.
+	addsManyPods := advice.Changes[0].Kind == MoreReplicas && advice.Changes[0].Amount > 2
+	if (addsManyPods || c.TooLargeToSearch(g)) &&
+		len(c.curesOf(advice, changed.proofsOnly().Judge(c.ctx, g))) == 0 {
 		return advice
 	}
 	var unaltered []check.Name
