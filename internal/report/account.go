@@ -117,3 +117,9 @@ func (a Account) Text(verb string, verbose bool) string {
 	}
 	return b.String()
 }
+
+func (a Account) hasDetail(detail string) bool {
+	return slices.ContainsFunc(a.NotJudged, func(group Omissions) bool {
+		return slices.ContainsFunc(group.Items, func(o Omission) bool { return o.Detail == detail })
+	})
+}

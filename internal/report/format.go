@@ -84,7 +84,9 @@ func (p Printer) Print(r *Report, format Format) error {
 		p.say(remark)
 	}
 	for _, failure := range r.OldFailures {
-		p.say("as in the base: " + failure)
+		if !r.Account.hasDetail(failure) { // the account comes last, and has the remedy too
+			p.say("as in the base: " + failure)
+		}
 	}
 	// A diff is the answer itself, and an edit that was refused has none.
 	if r.Edit == nil || r.Edit.Outcome == Written {

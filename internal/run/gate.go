@@ -87,6 +87,11 @@ func (j *judge) compareWith(ctx context.Context, revision *base.Revision, r *rep
 	}
 	c := newComparison(revision, side{then, then.versionsIn(earlier)}, side{j, j.versionsIn(r)})
 	r.Changes, r.Accepted = c.changes(), append(r.Accepted, c.accepted()...)
+	touched, err := revision.Touched(ctx)
+	if err != nil {
+		return err
+	}
+	r.Accepted = append(r.Accepted, c.editsOutOfSight(touched, read)...)
 	r.Findings = c.newFindings(earlier.Findings, r.Findings, r.Changes)
 	r.Remarks = append(r.Remarks, c.repairs()...)
 	r.OldFailures, j.unread = c.failures()

@@ -118,6 +118,38 @@ func (c comparison) editsToWhatIsPassedOver() (all []report.Accepted) {
 	return all
 }
 
+// editsOutOfSight tells of edited manifests that lie outside the input, if a release might deploy them. That is so for
+// one whose path could not be followed, such as a Kustomization with the path ./apps/${ENVIRONMENT}.
+func (c comparison) editsOutOfSight(touched []string, read follow.Pieces) []report.Accepted {
+	omissions := c.now.omissions()
+	i := slices.IndexFunc(omissions, func(o source.Omission) bool {
+		return o.Build != nil && o.Build.Declared != nil && len(o.Build.Pieces) == 0 && o.Cause != source.Unreachable &&
+			o.Build.Declared.Kind != "HelmRelease"
+	})
+	if i < 0 {
+		return nil
+	}
+	var unread []string
+	for _, name := range touched {
+		isInInput := slices.ContainsFunc(c.now.Paths, func(path string) bool { return files.Within(name, path) })
+		isYAML := slices.Contains([]string{".yaml", ".yml"}, filepath.Ext(name))
+		if !isYAML || isInInput || read.Has(name) || !c.files.First(name).Node.Get("kind").Is(manifest.String) {
+			continue
+		}
+		if edited, _ := c.firstEditedLine([]string{name}); edited != "" {
+			unread = append(unread, name)
+		}
+	}
+	if len(unread) == 0 {
+		return nil
+	}
+	return []report.Accepted{{
+		Reason: report.EditNotJudged, File: unread[0],
+		Message: "the change edits " + phrase.Count(len(unread), "manifest") + " outside the input, which a release " +
+			"that is not followed may deploy, such as " + omissions[i].Object,
+	}}
+}
+
 // isStillWritten reports whether the working tree has a file or an object that the base has passed over.
 func (c comparison) isStillWritten(then source.Omission) bool {
 	file := c.revision.Today(then.File)

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -112,4 +113,17 @@ func (repo repository) environment() []string {
 		environment = append(environment, "GIT_INDEX_FILE="+repo.index)
 	}
 	return append(environment, "GIT_NO_LAZY_FETCH=1", "GIT_LFS_SKIP_SMUDGE=1") // nothing is to be downloaded
+}
+
+// Touched lists the files that git tracks and that may differ from the revision's. It is empty for a folder.
+func (r *Revision) Touched(ctx context.Context) (paths []string, err error) {
+	if len(r.repositories) == 0 {
+		return nil, nil
+	}
+	top := r.repositories[0]
+	names, err := top.list(ctx, "diff-index", "--name-only", top.commit, "--")
+	for _, name := range names {
+		paths = append(paths, filepath.Join(top.folder, filepath.FromSlash(name)))
+	}
+	return paths, err
 }
