@@ -43,8 +43,8 @@ const (
 var acceptedRule = Rule{
 	ID: "accepted", Severity: diag.Warning,
 	Summary: "No verdict tells of this change",
-	Doc: "It changes the settings, accepts a check, scales a workload to zero, or edits or removes what is not judged. " +
-		"It fails nothing by itself, so a reviewer should look at it.",
+	Doc: "It changes the settings, accepts a check, scales a workload to zero, " +
+		"or edits or removes what is not judged. It fails nothing by itself, so a reviewer should look at it.",
 }
 
 // acceptedInOrder puts first what bears on the most workloads, and then what takes pods away.

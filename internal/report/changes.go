@@ -113,12 +113,15 @@ func (t Text) differences(b *strings.Builder, differences []Difference) {
 // annotationsOfChanges returns an error for each cause for which a workload got worse, the worst first.
 func (r *Report) annotationsOfChanges() (list diag.List) {
 	worse := slices.DeleteFunc(slices.Clone(r.Changes), func(c Change) bool { return !c.IsWorse })
-	slices.SortStableFunc(worse, func(a, b Change) int { return rankOfGrade(a.After.Grade) - rankOfGrade(b.After.Grade) })
+	slices.SortStableFunc(worse, func(a, b Change) int {
+		return rankOfGrade(a.After.Grade) - rankOfGrade(b.After.Grade)
+	})
 	type causeInWorkload struct {
 		id    ID
 		cause string
 	}
-	for _, alike := range groupBy(worse, func(c Change) causeInWorkload { return causeInWorkload{c.ID, c.After.Cause} }) {
+	causeOf := func(c Change) causeInWorkload { return causeInWorkload{c.ID, c.After.Cause} }
+	for _, alike := range groupBy(worse, causeOf) {
 		list = append(list, alike[0].annotation())
 	}
 	return list
@@ -126,6 +129,8 @@ func (r *Report) annotationsOfChanges() (list diag.List) {
 
 // rankOfGrade is lowest for the worst grade. An unknown verdict comes after the failures.
 func rankOfGrade(grade verify.Grade) int {
-	worstFirst := []verify.Grade{"fails-every-time", "fails-ordinarily", "fails-rarely", "not-judged", "holds-as-scored"}
+	worstFirst := []verify.Grade{
+		"fails-every-time", "fails-ordinarily", "fails-rarely", "not-judged", "holds-as-scored",
+	}
 	return slices.Index(worstFirst, grade)
 }

@@ -74,7 +74,8 @@ func (c comparison) acceptedIn(then, now *version) (all []report.Accepted) {
 	switch {
 	case now.isStopped() && then.isStopped():
 	case now.isStopped():
-		add(report.ScaledToZero, nil, "is scaled to zero, from "+phrase.Count(then.Replicas, "replica"), c.differences(then, now))
+		message := "is scaled to zero, from " + phrase.Count(then.Replicas, "replica")
+		add(report.ScaledToZero, nil, message, c.differences(then, now))
 	case len(dropped) > 0:
 		add(report.NoLongerJudged, dropped, "is no longer judged on "+phrase.And(dropped), c.differences(then, now))
 	}
@@ -82,7 +83,8 @@ func (c comparison) acceptedIn(then, now *version) (all []report.Accepted) {
 	if unknown := staysUnknown(then, now); len(unknown) > 0 && !now.isStopped() {
 		before, _ := then.Outcome(unknown[0])
 		after, _ := now.Outcome(unknown[0])
-		if edits := c.differences(then, now); len(edits) > 0 || c.revision.InTodaysNames(before.Reason) != after.Reason {
+		edits := c.differences(then, now)
+		if len(edits) > 0 || c.revision.InTodaysNames(before.Reason) != after.Reason {
 			add(report.EditNotJudged, unknown, "is edited, and the effect is unknown: "+after.Reason, edits)
 		}
 	}
@@ -99,7 +101,9 @@ func (v *version) annotations() map[string]string {
 
 func (v *version) ignoredChecks() []verify.Check {
 	ids := rule.Split(v.annotations()[rule.IgnoreAnnotation])
-	return slices.DeleteFunc(verify.Checks(), func(check verify.Check) bool { return !slices.Contains(ids, string(check)) })
+	return slices.DeleteFunc(verify.Checks(), func(check verify.Check) bool {
+		return !slices.Contains(ids, string(check))
+	})
 }
 
 // changedDemands says what else is asked of a workload today than in the base, other than which checks apply.

@@ -92,7 +92,8 @@ func (c comparison) changes() (changes []report.Change) {
 // changesOf compares two versions of a workload. then is nil for a workload that is new.
 func (c comparison) changesOf(then, now *version) (changes []report.Change) {
 	// A workload does not escape by moving to where nothing fails.
-	isExempt := c.now.failOn(now.ID) == config.FailOnNever && (then == nil || c.then.failOn(then.ID) == config.FailOnNever)
+	isExempt := c.now.failOn(now.ID) == config.FailOnNever &&
+		(then == nil || c.then.failOn(then.ID) == config.FailOnNever)
 	for _, after := range now.Checks {
 		var before verify.Outcome
 		if then != nil {

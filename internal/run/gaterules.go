@@ -34,10 +34,11 @@ func (w *workspace) rulesOfTheGate(ctx context.Context, revision *base.Revision,
 	if name != "" && revision.Has(name) {
 		earlier, err = config.LoadVersion(w.reader.Checkout(), name, revision.Then(name), vocabulary())
 	}
+	isOnlyToday := today.File != "" && earlier.File == "" && err == nil
 	switch {
 	case today.File != "" && revision.Then(today.File) == today.File:
 		// It lies outside what the revisions hold.
-	case earlier.File == "" && err == nil && today.File != "" && (w.ProjectFile != "" || revision.Ignores(ctx, today.File)):
+	case isOnlyToday && (w.ProjectFile != "" || revision.Ignores(ctx, today.File)):
 		// The user has chosen it, and it is no part of the change or has no earlier version.
 	case err != nil:
 		rules.remarks = []string{"the project file of the base has a fault, so both revisions are judged by today's"}

@@ -34,7 +34,7 @@ type Input struct {
 	Build                bool
 	Values, Set, Sources []string
 
-	// RenderWith, if set, is a command for the shell. What it prints is read beside the Paths, of which there may be none.
+	// RenderWith, if set, is a command for the shell. Its output is read beside the Paths, which may be empty.
 	RenderWith string
 
 	// Cluster, if set, names the only cluster to judge.

@@ -28,7 +28,8 @@ func (c comparison) editsToLooseBudgets() (all []report.Accepted) {
 	either := maps.Clone(before)
 	maps.Copy(either, after)
 	inOrder := func(a, b report.ID) int {
-		return cmp.Or(cmp.Compare(a.Cluster, b.Cluster), cmp.Compare(a.Build, b.Build), cmp.Compare(a.String(), b.String()))
+		return cmp.Or(cmp.Compare(a.Cluster, b.Cluster), cmp.Compare(a.Build, b.Build),
+			cmp.Compare(a.String(), b.String()))
 	}
 	for _, id := range slices.SortedFunc(maps.Keys(either), inOrder) {
 		then, wasThere := before[id]

@@ -93,7 +93,8 @@ func (c comparison) editsToWhatIsPassedOver() (all []report.Accepted) {
 			all = append(all, report.Accepted{Reason: report.EditNotJudged, File: e.file, Line: line, Message: message})
 		}
 	}
-	before, after, builtThen, builtNow := c.omissionsOf(c.then), c.omissionsOf(c.now), c.buildsOf(c.then), c.buildsOf(c.now)
+	before, after := c.omissionsOf(c.then), c.omissionsOf(c.now)
+	builtThen, builtNow := c.buildsOf(c.then), c.buildsOf(c.now)
 	for _, now := range c.now.omissions() {
 		s := c.subjectOf(now)
 		switch {
@@ -243,7 +244,7 @@ func inputErrors(err error) (all []*source.InputError) {
 	return all
 }
 
-// repairs returns a remark if some builds fail only in the base, since their workloads have nothing to be compared with.
+// repairs returns a remark if some builds fail only in the base, since their workloads have no earlier verdicts.
 func (c comparison) repairs() []string {
 	var names []string
 	for _, b := range c.repairedBuilds() {

@@ -60,7 +60,8 @@ func (w *workspace) readPart(part config.Part) (scopes []*scope, err error) {
 		return nil, errors.New("--node-label is for made-up nodes, and the nodes are given")
 	}
 	w.reader.SetKubeVersion(facts.KubeVersion)
-	shared := scope{Scope: report.Scope{Cluster: part.Name}, kubeVersion: facts.KubeVersion, nodeLabels: facts.NodeLabels}
+	shared := scope{Scope: report.Scope{Cluster: part.Name}, kubeVersion: facts.KubeVersion}
+	shared.nodeLabels = facts.NodeLabels
 	shared.cluster, shared.surroundings, err = readCluster(w.reader, facts)
 	if err != nil {
 		return nil, err

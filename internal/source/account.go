@@ -187,7 +187,8 @@ var Causes = []*Cause{
 func (a *Account) PassOver(cause *Cause, site manifest.Site) {
 	file, at := site.Place("", false)
 	a.Omissions = append(a.Omissions, Omission{
-		Cause: cause, File: file, Line: at.Line, Object: site.String(), Digest: sha256.Sum256(site.Node.AppendJSON(nil)),
+		Cause: cause, File: file, Line: at.Line, Object: site.String(),
+		Digest: sha256.Sum256(site.Node.AppendJSON(nil)),
 	})
 }
 

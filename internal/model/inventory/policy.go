@@ -111,7 +111,8 @@ func (f kyvernoFilter) filter() filter {
 		r.Names = append(r.Names, r.Name)
 	}
 	return filter{
-		kinds: r.Kinds, names: r.Names, namespaces: r.Namespaces, labels: r.Selector, namespaceLabels: r.NamespaceSelector,
+		kinds: r.Kinds, names: r.Names, namespaces: r.Namespaces,
+		labels: r.Selector, namespaceLabels: r.NamespaceSelector,
 		asksMore: len(slices.Concat(r.Annotations, r.Operations, f.Subjects, f.Roles, f.ClusterRoles)) > 0,
 	}
 }
@@ -145,7 +146,8 @@ func kyvernoRules(u *unstructured.Unstructured) (rules []Policy, err error) {
 	}
 	err = convert(u, &object)
 	for _, rule := range object.Spec.Rules {
-		p := Policy{match: rule.Match.filters(), exclude: rule.Exclude.filters(), mutation: kyvernoMutation(rule.Mutate)}
+		p := Policy{match: rule.Match.filters(), exclude: rule.Exclude.filters()}
+		p.mutation = kyvernoMutation(rule.Mutate)
 		// With targets, the match is only for what sets the rule off.
 		var mutate struct{ Targets []struct{ Kind string } }
 		if json.Unmarshal(rule.Mutate, &mutate) == nil && len(mutate.Targets) > 0 {
@@ -218,12 +220,14 @@ func gatekeeperRules(u *unstructured.Unstructured) ([]Policy, error) {
 	err := convert(u, &object)
 	spec := object.Spec
 	f := filter{
-		namespaces: spec.Match.Namespaces, labels: spec.Match.LabelSelector, namespaceLabels: spec.Match.NamespaceSelector,
+		namespaces: spec.Match.Namespaces,
+		labels:     spec.Match.LabelSelector, namespaceLabels: spec.Match.NamespaceSelector,
 	}
 	for _, applied := range spec.ApplyTo {
 		f.kinds = append(f.kinds, applied.Kinds...)
 	}
-	p := Policy{match: anyOf{{f}}, mutation: assignment(strings.Split(spec.Location, "."), spec.Parameters.Assign.Value)}
+	path := strings.Split(spec.Location, ".")
+	p := Policy{match: anyOf{{f}}, mutation: assignment(path, spec.Parameters.Assign.Value)}
 	if len(spec.Match.ExcludedNamespaces) > 0 {
 		p.exclude = anyOf{{{namespaces: spec.Match.ExcludedNamespaces}}}
 	}

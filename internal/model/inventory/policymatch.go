@@ -49,7 +49,8 @@ func (inv *Inventory) requestsFor(w *Deployed) []request {
 	}}
 	of := func(kind *workload.Kind, labels partialLabels) request {
 		return request{
-			kind: kind.Name, resource: kind.Resource, namespace: w.Namespace(), labels: labels, namespaceLabels: inNamespace,
+			kind: kind.Name, resource: kind.Resource, namespace: w.Namespace(),
+			labels: labels, namespaceLabels: inNamespace,
 		}
 	}
 	unknown := partialLabels{isOpen: func(string) bool { return true }}
@@ -81,7 +82,8 @@ type filter struct {
 }
 
 func (f filter) isEmpty() bool {
-	return len(f.kinds)+len(f.namespaces)+len(f.names) == 0 && f.labels == nil && f.namespaceLabels == nil && !f.asksMore
+	hasSelector := f.labels != nil || f.namespaceLabels != nil
+	return len(f.kinds)+len(f.namespaces)+len(f.names) == 0 && !hasSelector && !f.asksMore
 }
 
 func (f filter) selects(r request) answer {

@@ -58,7 +58,8 @@ func (repo repository) mergeBase(ctx context.Context, name, commit string) (stri
 		return shared, nil
 	}
 	return "", repo.explainMissing(ctx, "the merge base of "+phrase.Quote(name)+" and HEAD",
-		fmt.Errorf("%s and HEAD have no commit in common; name the branch that this one started from", phrase.Quote(name)))
+		fmt.Errorf("%s and HEAD have no commit in common; name the branch that this one started from",
+			phrase.Quote(name)))
 }
 
 // isBeforeMerge is [Revision.IsBeforeMerge].

@@ -84,7 +84,8 @@ func (repo repository) ignored(ctx context.Context) (names []string, err error) 
 			names = append(names, filepath.FromSlash(entry))
 			continue
 		}
-		_ = fs.WalkDir(os.DirFS(repo.folder), strings.TrimSuffix(entry, "/"), func(name string, d fs.DirEntry, err error) error {
+		clone := strings.TrimSuffix(entry, "/")
+		_ = fs.WalkDir(os.DirFS(repo.folder), clone, func(name string, d fs.DirEntry, err error) error {
 			switch {
 			case err != nil, d.IsDir() && d.Name() == ".git":
 				return fs.SkipDir // today's run cannot read it either
