@@ -206,6 +206,13 @@ func TestASearchStillGuaranteesOnManyNodes(t *testing.T) {
 	}
 }
 
+func TestReplicasAboveTheAutoscalersMaximumEarnNoGuarantee(t *testing.T) {
+	manifests := deployment("replicas: 3, strategy: {rollingUpdate: {maxSurge: 0, maxUnavailable: 1}}", "") + fixture.Autoscaler("web", 2, 2)
+	if o := judgeFirst(t, smallCase{manifests: manifests, demand: "2"}).Outcome(SurvivesRollout); o.Verdict() == Guaranteed {
+		t.Error("two pods are said to stay ready, although the autoscaler can go back to 2 replicas during the rollout")
+	}
+}
+
 func TestARunOverrulesAProof(t *testing.T) {
 	s := smallCase{manifests: deployment("replicas: 4", fixture.OnePerNode("web")), nodes: model.Zones(3)}.scenario(t, usualEffort)
 	wronglyProved := *schedulesCheck

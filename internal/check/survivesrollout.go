@@ -85,10 +85,11 @@ func (s *scenario) survivorsOfRollout(w *actor.World, member int) int {
 // fewestInRollout returns how many of a member's ready pods a rollout keeps. If the manifest resets the replicas, the
 // strategy works on those: replicas: 1 with maxUnavailable: 1 keeps none, however many the autoscaler had asked for.
 func (s *scenario) fewestInRollout(member, replicas, ready int) int {
+	fewest := s.start.FewestInRollout(member, replicas, ready) // the autoscaler may be back before the rollout ends
 	if stated, resets := s.members[member].AppliedReplicas(); resets {
-		replicas, ready = stated, min(ready, stated)
+		fewest = min(fewest, s.start.FewestInRollout(member, stated, min(ready, stated)))
 	}
-	return s.start.FewestInRollout(member, replicas, ready)
+	return fewest
 }
 
 // rollsOutBesideUnreadyPods reports whether a member is a Parallel StatefulSet that cannot spare two pods. Its rollout
