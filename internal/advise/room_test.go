@@ -3,6 +3,7 @@ package advise
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/topospread/topospread/internal/check"
@@ -84,13 +85,13 @@ func TestAConstraintThatLeavesTooLittleRoomIsHeldBack(t *testing.T) {
 
 func TestAnErrorOfFullNodesIsCuredForEveryWorkload(t *testing.T) {
 	t.Parallel()
-	manifests := fixture.Workload("Deployment", "api", "replicas: 1, strategy: {type: Recreate}", "nodeSelector: {"+zone+": zone-c}, "+requesting(32))
+	manifests := []string{fixture.Workload("Deployment", "api", "replicas: 1, strategy: {type: Recreate}", "nodeSelector: {"+zone+": zone-c}, "+requesting(32))}
 	for i := range 10 {
 		name := fmt.Sprint("w", i)
-		manifests += fixture.Workload("Deployment", name, "replicas: 3", "containers: [{name: main, resources: {requests: {cpu: 100m}}}], "+
-			fixture.Spread(name, zone, "DoNotSchedule", "matchLabelKeys: [pod-template-hash]"))
+		manifests = append(manifests, fixture.Workload("Deployment", name, "replicas: 3", "containers: [{name: main, resources: {requests: {cpu: 100m}}}], "+
+			fixture.Spread(name, zone, "DoNotSchedule", "matchLabelKeys: [pod-template-hash]")))
 	}
-	c := checkerOf(t, manifests, "", 2, 2, 1)
+	c := checkerOf(t, strings.Join(manifests, ""), "", 2, 2, 1)
 	all := fixture.Must(Suggest(t.Context(), c, Options{}))(t)
 	for _, w := range c.Workloads[1:] {
 		before, after := all[w].Before.Outcome(check.Schedules), all[w].After.Outcome(check.Schedules)

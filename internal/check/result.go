@@ -52,7 +52,7 @@ type Coverage struct {
 	NodesComeAndGo bool
 }
 
-// IsWhole reports whether no state was left out.
+// IsComplete reports whether no state was left out.
 func (c Coverage) IsComplete() bool {
 	return c.Basis != Sample && !c.TakesOthersToStay && !c.TakesRolloutsAsModeled
 }

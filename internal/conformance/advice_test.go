@@ -185,13 +185,13 @@ func (s *site) expectAdvice(manifests string, check verify.Check, words string) 
 	s.Helper()
 	out := s.suggest(s.file(manifests), "--live", "-o", "json")
 	for _, w := range fixture.Decode[struct{ Workloads []verify.Suggestion }](s, out).Workloads {
-		said := ""
+		var changes []string
 		for _, advice := range w.Advice {
 			if slices.Contains(advice.Cures, check) {
-				said += advice.Change
+				changes = append(changes, advice.Change)
 			}
 		}
-		if !strings.Contains(said, words) || words == "" && said != "" {
+		if said := strings.Join(changes, "; "); !strings.Contains(said, words) || words == "" && said != "" {
 			s.Errorf("the advice for %s of %s is %q, want %q", check, w.Name, said, words)
 		}
 	}

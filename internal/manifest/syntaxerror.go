@@ -41,7 +41,8 @@ func explainYAML(err error, text []byte, firstLine int) *Error {
 	case load.Stage == yaml.ReaderStage:
 		message += "; remove the character, or check that this is a text file"
 	case strings.Contains(load.Message, "anchor") && mayHoldSecret(text): // the anchor's name may be a password
-		message = "not valid YAML: this is taken for an anchor or an alias; put a value that starts with * or & in quotes"
+		message = "not valid YAML: this is taken for an anchor or an alias; " +
+			"put a value that starts with * or & in quotes"
 	case strings.Contains(load.Message, "unknown anchor"):
 		message += fmt.Sprintf("; define it above, and in a List of more than %d MiB in the same item",
 			MaxObjectSize>>20)

@@ -42,7 +42,8 @@ func (w *workspace) runFixes(ctx context.Context, linters []*linter, o LintOptio
 		if err := w.reader.Keep(inputs); err != nil {
 			return edit.Tally{}, err
 		}
-		related, _, _ := source.Collect(w.reader.Uncounted(), inputs, (*source.Document).Related) // the edit reports errors
+		// The edit reads the same inputs, and reports their errors.
+		related, _, _ := source.Collect(w.reader.Uncounted(), inputs, (*source.Document).Related)
 		f := newFixer(l, slices.Concat(related...))
 		f.repairsNotes = o.Filter.ShowsNotes
 		fixes = append(fixes, &edit.Fix{Inputs: inputs, Find: f.certainRepairs, Harm: f.harm})

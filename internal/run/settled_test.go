@@ -56,11 +56,11 @@ func hasUnknown(r *report.Report) bool {
 
 // pasted returns the project file with the lines that the first workload's remedies give.
 func pasted(r *report.Report) string {
-	text := "version: 1\n"
+	lines := []string{"version: 1"}
 	for _, remedy := range r.Workloads[0].Remedies {
-		text += regexp.MustCompile(`^add (.*) to \.topospread\.yaml`).FindStringSubmatch(remedy)[1] + "\n"
+		lines = append(lines, regexp.MustCompile(`^add (.*) to \.topospread\.yaml`).FindStringSubmatch(remedy)[1])
 	}
-	return text
+	return strings.Join(lines, "\n") + "\n"
 }
 
 func TestAPreferenceTakesAwayNoGuaranteeAndNoBlockedDrain(t *testing.T) {

@@ -39,7 +39,9 @@ func withoutPlaceholders(o Item) (*manifest.Node, placeholders) {
 	if o.Workload == nil || phrase.IsPlaceholder(o.Name()) {
 		return filled, found
 	}
-	labelsHaveOne := slices.ContainsFunc(found, func(p placeholder) bool { return p.path.Within(o.Workload.PodLabels()) })
+	labelsHaveOne := slices.ContainsFunc(found, func(p placeholder) bool {
+		return p.path.Within(o.Workload.PodLabels())
+	})
 	listSelectsByOne := slices.ContainsFunc(found, func(p placeholder) bool {
 		return p.bearing == workload.AsLabel && p.path.Within(o.Workload.Constraints())
 	})
@@ -112,7 +114,8 @@ func (p *Placed) addPlaceholders(o Item, found placeholders, b *render.Build) (u
 		if o.Workload == nil && one.bearing != workload.Always {
 			continue
 		}
-		p.Notes = append(p.Notes, o.Diagnostic(diag.Note, rule.Placeholder, one.path, false, phrase.NotChecked(one.text)))
+		note := o.Diagnostic(diag.Note, rule.Placeholder, one.path, false, phrase.NotChecked(one.text))
+		p.Notes = append(p.Notes, note)
 		u := workload.Unknown{What: "the value of " + one.text, Bearing: one.bearing}
 		u.Remedy = b.DefineVariable(one.text)
 		if one.bearing == workload.AsLabel && found.selectsOthers(one, o) {

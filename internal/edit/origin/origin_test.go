@@ -51,9 +51,10 @@ func deployment(name, podSpec string) string {
 	return "---\napiVersion: apps/v1\nkind: Deployment\nmetadata:\n  name: " + name + "\nspec:\n  template:\n    spec:\n      hostname: a\n" + podSpec
 }
 
-func takesList(key string) string {
-	return "{{- with .Values." + key + " }}\n      topologySpreadConstraints: {{ toYaml . | nindent 6 }}\n{{- end }}\n"
-}
+const (
+	key       = "topologySpreadConstraints"
+	takesList = "{{- with .Values." + key + " }}\n      " + key + ": {{ toYaml . | nindent 6 }}\n{{- end }}\n"
+)
 
 func chart(values, template string) string {
 	return "-- app/Chart.yaml --\nname: app\n-- app/values.yaml --\n" + values + "\n-- app/templates/all.yaml --\n" + template
@@ -70,7 +71,6 @@ spec:
 `
 
 func TestWhereAChangeIsWritten(t *testing.T) {
-	const key = "topologySpreadConstraints"
 	base := "-- base/kustomization.yaml --\nresources: [web.yaml]\n-- base/web.yaml --\n" + deployment("web", "")
 	overlay := func(name string) string { return "-- " + name + "/kustomization.yaml --\nresources:\n- ../base\n" }
 	two := base + overlay("prod") + overlay("test")
@@ -89,31 +89,31 @@ func TestWhereAChangeIsWritten(t *testing.T) {
 		// edited has the names of the files, and obstacle is for a change that cannot be made.
 		edited, obstacle string
 	}{
-		"the values of a chart": {chart("a: 1", deployment("web", takesList(key))), ".", list, "app/values.yaml", ""},
+		"the values of a chart": {chart("a: 1", deployment("web", takesList)), ".", list, "app/values.yaml", ""},
 		"the release, and not the chart that others share": {
-			chart("a: 1", deployment("web", takesList(key))) + release, ".", list, "release.yaml", "",
+			chart("a: 1", deployment("web", takesList)) + release, ".", list, "release.yaml", "",
 		},
 		"a chart that makes up a password": {
-			chart("a: 1", deployment("web", takesList(key))+"---\n{apiVersion: v1, kind: Secret, metadata: {name: s}, data: {a: {{ randAlphaNum 9 }} }}\n"),
+			chart("a: 1", deployment("web", takesList)+"---\n{apiVersion: v1, kind: Secret, metadata: {name: s}, data: {a: {{ randAlphaNum 9 }} }}\n"),
 			".", list, "app/values.yaml", "",
 		},
 		"a value that another workload reads too": {
-			chart("a: 1", deployment("web", takesList(key))+deployment("api", takesList(key))), ".", list, "", "changes nothing else",
+			chart("a: 1", deployment("web", takesList)+deployment("api", takesList)), ".", list, "", "changes nothing else",
 		},
 		"a value that also changes another field": {
-			chart("a: 1", deployment("web", takesList(key)+"{{- if .Values."+key+" }}\n      hostNetwork: true\n{{- end }}\n")), ".", list, "", "changes nothing else",
+			chart("a: 1", deployment("web", takesList+"{{- if .Values."+key+" }}\n      hostNetwork: true\n{{- end }}\n")), ".", list, "", "changes nothing else",
 		},
 		"a value that breaks the build": {
-			chart("a: 1", deployment("web", takesList(key)+"{{- if .Values."+key+" }}{{ fail \"no\" }}{{ end }}\n")), ".", list, "", "changes nothing else",
+			chart("a: 1", deployment("web", takesList+"{{- if .Values."+key+" }}{{ fail \"no\" }}{{ end }}\n")), ".", list, "", "changes nothing else",
 		},
 		"a chart that takes no list": {chart("a: 1", deployment("web", "")), ".", list, "", "no patch or value was found"},
-		"encrypted values":           {chart("sops: {mac: 'ENC[x]'}", deployment("web", takesList(key))), ".", list, "", "SOPS has encrypted app/values.yaml"},
+		"encrypted values":           {chart("sops: {mac: 'ENC[x]'}", deployment("web", takesList)), ".", list, "", "SOPS has encrypted app/values.yaml"},
 		"values whose comment would be lost": {
-			chart(key+":\n- topologyKey: a # why\n- topologyKey: b # and why\n", deployment("web", takesList(key))), ".", list, "", "no patch or value",
+			chart(key+":\n- topologyKey: a # why\n- topologyKey: b # and why\n", deployment("web", takesList)), ".", list, "", "no patch or value",
 		},
 		"a kustomization's own file":                               {base, ".", list, "base/web.yaml", ""},
 		"the overlay, and not its base":                            {base + overlay("prod"), "prod", list, "prod/kustomization.yaml", ""},
-		"values that a release outside the input reads":            {chart("a: 1", deployment("web", takesList(key))) + release, "app", list, "", "no patch or value"},
+		"values that a release outside the input reads":            {chart("a: 1", deployment("web", takesList)) + release, "app", list, "", "no patch or value"},
 		"the base, if every overlay wants the change":              {two, ".", list, "base/web.yaml", ""},
 		"the base of overlays that are all named":                  {inEnvironments, "live", list, "base/web.yaml", ""},
 		"the overlays, if one is not in the input":                 {inEnvironments + overlay("other"), "live", list, "live/prod/kustomization.yaml live/test/kustomization.yaml", ""},

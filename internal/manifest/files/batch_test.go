@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"io/fs"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -63,7 +64,7 @@ func TestASpoolGivesBackWhatItHoldsOnDiskAndInMemory(t *testing.T) {
 	spool.Append([]byte("end"))
 	var got bytes.Buffer
 	fixture.Must(spool.WriteTo(&got))(t)
-	if want := append(large[:len(large)-5], "end"...); !bytes.Equal(got.Bytes(), want) {
+	if want := slices.Concat(large[:len(large)-5], []byte("end")); !bytes.Equal(got.Bytes(), want) {
 		t.Errorf("it gave %d bytes that end in %q", got.Len(), got.Bytes()[got.Len()-10:])
 	}
 }

@@ -57,7 +57,7 @@ func unexplainedBudgetStatus(w *World, o *owner) string {
 	return ""
 }
 
-func partialBudget(w *World, o *owner) string {
+func partialBudget(_ *World, o *owner) string {
 	if len(o.partialBudgets) == 0 {
 		return ""
 	}

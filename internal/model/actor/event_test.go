@@ -2,6 +2,7 @@ package actor_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/topospread/topospread/internal/model"
@@ -16,8 +17,11 @@ func TestAnEventActsOnlyOnTheKindsThatHaveIt(t *testing.T) {
 		kind string
 		want bool
 	}{
-		{actor.Scale, "ReplicaSet", true}, {actor.Scale, "DaemonSet", false},
-		{actor.Rollout, "Deployment", true}, {actor.Rollout, "ReplicaSet", false}, {actor.Drain, "Deployment", false},
+		{actor.Scale, "ReplicaSet", true},
+		{actor.Scale, "DaemonSet", false},
+		{actor.Rollout, "Deployment", true},
+		{actor.Rollout, "ReplicaSet", false},
+		{actor.Drain, "Deployment", false},
 	} {
 		w := worldOf(t, fixture.Workload(tc.kind, "web", "", ""), 1).Inventory.Workloads[0]
 		if got := (actor.Event{Verb: tc.verb}).ActsOn(w); got != tc.want {
@@ -27,11 +31,11 @@ func TestAnEventActsOnlyOnTheKindsThatHaveIt(t *testing.T) {
 }
 
 func TestAWorldOfManyWorkloadsRestsOnlyWhenAllDo(t *testing.T) {
-	var manifests string
+	var manifests strings.Builder
 	for i := range 60 {
-		manifests += fixture.Workload("Deployment", fmt.Sprint("web", i), "", "")
+		manifests.WriteString(fixture.Workload("Deployment", fmt.Sprint("web", i), "", ""))
 	}
-	w := play(t, worldOf(t, manifests, 1, 1), actor.Event{Verb: actor.Drain, Value: "a1"})
+	w := play(t, worldOf(t, manifests.String(), 1, 1), actor.Event{Verb: actor.Drain, Value: "a1"})
 	for i := range 60 {
 		if status := w.Status(i); status.Ready != 1 || status.Unevicted > 0 {
 			t.Fatalf("workload %d is left with %+v", i, status)

@@ -26,11 +26,27 @@ type sample struct {
 func TestEveryDifferenceChangesTheKey(t *testing.T) {
 	one := 1
 	values := []sample{
-		{}, {text: "a"}, {number: 1}, {number: -1}, {size: 1}, {share: 0.5}, {flag: true}, {pointer: new(int)}, {pointer: &one},
-		{list: []string{}}, {list: []string{"ab"}}, {list: []string{"a", "b"}}, {list: []string{"b", "a"}},
-		{labels: map[string]string{"a": "b"}}, {labels: map[string]string{"ab": ""}}, {labels: map[string]string{"a": "c"}},
-		{inner: struct{ when time.Time }{time.Unix(1, 0)}}, {value: time.Month(1)}, {value: time.Weekday(1)},
-		{global: new(int)}, {global: new(int)},
+		{},
+		{text: "a"},
+		{number: 1},
+		{number: -1},
+		{size: 1},
+		{share: 0.5},
+		{flag: true},
+		{pointer: new(int)},
+		{pointer: &one},
+		{list: []string{}},
+		{list: []string{"ab"}},
+		{list: []string{"a", "b"}},
+		{list: []string{"b", "a"}},
+		{labels: map[string]string{"a": "b"}},
+		{labels: map[string]string{"ab": ""}},
+		{labels: map[string]string{"a": "c"}},
+		{inner: struct{ when time.Time }{time.Unix(1, 0)}},
+		{value: time.Month(1)},
+		{value: time.Weekday(1)},
+		{global: new(int)},
+		{global: new(int)},
 	}
 	seen := map[fingerprint.Key]int{}
 	for i, value := range values {

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -95,13 +96,13 @@ func noClusterSecret(selector *metav1.LabelSelector) render.Unseen {
 		}
 	}
 	delete(labels, secretTypeLabel)
-	pairs := secretTypeLabel + ": cluster"
+	pairs := []string{secretTypeLabel + ": cluster"}
 	for _, key := range slices.Sorted(maps.Keys(labels)) {
-		pairs += ", " + key + ": " + strconv.Quote(labels[key])
+		pairs = append(pairs, key+": "+strconv.Quote(labels[key]))
 	}
 	return render.Unseen{
 		Reason: "the input lacks the Secrets of the clusters that its generator selects",
-		Remedy: "for each such cluster, " + render.AddObject("Secret", "name: NAME, labels: {"+pairs+"}",
-			`stringData: {name: NAME, server: "https://NAME"}`),
+		Remedy: "for each such cluster, " + render.AddObject("Secret",
+			"name: NAME, labels: {"+strings.Join(pairs, ", ")+"}", `stringData: {name: NAME, server: "https://NAME"}`),
 	}
 }

@@ -137,7 +137,8 @@ func (r *resolver) repository(reference *manifest.Node, namespace, path string) 
 	if source.Kind == "Bucket" {
 		url = source.Text("spec", "endpoint") + "/" + source.Text("spec", "bucketName")
 	}
-	if reference.Get("name").Scalar() == bootstrapSource && (err != nil || r.session.Sources.Folder(url) == "") {
+	isAtHand := err == nil && r.session.Sources.Folder(url) != ""
+	if reference.Get("name").Scalar() == bootstrapSource && !isAtHand {
 		r.isWaiting = wasWaiting
 		return source, r.ownRepository(path), nil
 	}

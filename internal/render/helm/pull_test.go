@@ -65,7 +65,9 @@ func TestAVersionIsDownloadedOnceUnlessItIsDamaged(t *testing.T) {
 		}
 	}
 	inRange := helm.Chart{Repository: "https://example.com", Name: "app", Version: "1.x"}
-	if pull(t, inRange) == "" || pull(t, inRange) == "" {
-		t.Error("a range of versions must be looked up in each run")
+	for range 2 {
+		if pull(t, inRange) == "" {
+			t.Error("a range of versions must be looked up in each run")
+		}
 	}
 }

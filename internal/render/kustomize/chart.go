@@ -60,7 +60,7 @@ func (c chart) paths() []string {
 
 func (l *layer) addChart(c chart) error {
 	if l.err != nil {
-		return nil
+		return l.err // no helm is started for a build that has failed
 	}
 	release, err := l.releaseOf(c)
 	if err != nil {
@@ -70,7 +70,8 @@ func (l *layer) addChart(c chart) error {
 	l.pieces = append(l.pieces, out.Pieces...)
 	var text []byte
 	for _, o := range render.ObjectsOf("", out.Text) {
-		marked := o.Node.With(fieldpath.Path("metadata.annotations").Child(fromHelmAnnotation), manifest.NewString("true"))
+		annotation := fieldpath.Path("metadata.annotations").Child(fromHelmAnnotation)
+		marked := o.Node.With(annotation, manifest.NewString("true"))
 		text = slices.Concat(text, []byte("---\n"), marked.YAML())
 	}
 	l.charts = append(l.charts, manifest.NewString(l.addText("chart", text)))

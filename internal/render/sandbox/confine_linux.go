@@ -102,7 +102,7 @@ func restrictThread(readable []string) error {
 func grant(ruleset uintptr, path string, access uint64) error {
 	file, err := os.OpenFile(path, unix.O_PATH, 0)
 	if err != nil {
-		return nil //nolint:nilerr // what is not granted stays denied
+		return nil // what is not granted stays denied
 	}
 	defer func() { _ = file.Close() }() // it was only named
 	if info, err := file.Stat(); err == nil && info.IsDir() {
