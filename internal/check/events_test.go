@@ -213,6 +213,14 @@ func TestReplicasAboveTheAutoscalersMaximumEarnNoGuarantee(t *testing.T) {
 	}
 }
 
+func TestAnApplyMayLeaveAStatefulSetOnlyItsPendingPods(t *testing.T) {
+	manifests := withVolumes("replicas: 2, podManagementPolicy: Parallel", "") +
+		strings.Replace(fixture.Autoscaler("web", 3, 6), "kind: Deployment", "kind: StatefulSet", 1)
+	if kept := (smallCase{manifests: manifests}).scenario(t, usualEffort).fewestInRollout(0, 6, 5); kept != 0 {
+		t.Errorf("%d pods are said to stay ready, although pod 0 may be the Pending one when pod 1 is updated", kept)
+	}
+}
+
 func TestARunOverrulesAProof(t *testing.T) {
 	s := smallCase{manifests: deployment("replicas: 4", fixture.OnePerNode("web")), nodes: model.Zones(3)}.scenario(t, usualEffort)
 	wronglyProved := *schedulesCheck

@@ -5,6 +5,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 
+	"github.com/topospread/topospread/internal/kube/workload"
 	"github.com/topospread/topospread/internal/model/actor"
 	"github.com/topospread/topospread/internal/model/inventory"
 	"github.com/topospread/topospread/internal/text/words"
@@ -87,6 +88,9 @@ func (s *scenario) survivorsOfRollout(w *actor.World, member int) int {
 func (s *scenario) fewestInRollout(member, replicas, ready int) int {
 	fewest := s.start.FewestInRollout(member, replicas, ready) // the autoscaler may be back before the rollout ends
 	if stated, resets := s.members[member].AppliedReplicas(); resets {
+		if s.members[member].Kind == workload.StatefulSet { // it keeps its lowest ordinals, even if they are not ready
+			ready = max(ready-max(replicas-stated, 0), 0)
+		}
 		fewest = min(fewest, s.start.FewestInRollout(member, stated, min(ready, stated)))
 	}
 	return fewest
