@@ -9,6 +9,7 @@ import (
 	"github.com/topospread/topospread/internal/source/base"
 	"github.com/topospread/topospread/internal/source/config"
 	"github.com/topospread/topospread/internal/text/rule"
+	"github.com/topospread/topospread/internal/text/words"
 	"github.com/topospread/topospread/spread/verify"
 )
 
@@ -100,7 +101,7 @@ func (c comparison) changesOf(then, now *version) (changes []report.Change) {
 			before, _ = then.Outcome(after.Check)
 		}
 		change := report.Change{ID: now.ID, At: now.At, Before: before, After: after, IsExempt: isExempt}
-		change.IsWorse = verify.Worse(before, after)
+		change.IsWorse = verify.Worse(before, after) && !isPriceOfRollingOut(after, then, now)
 		if change.IsWorse || isBetter(before, after) || change.IsNew() && after.Severity != "" {
 			changes = append(changes, change)
 		}
@@ -112,6 +113,17 @@ func (c comparison) changesOf(then, now *version) (changes []report.Change) {
 		}
 	}
 	return changes
+}
+
+// isPriceOfRollingOut reports whether survives-rollout now fails because a rollout no longer stalls on a ReadWriteOnce
+// claim. That is no loss: the only pod outlived the rollout only as long as it was never replaced.
+func isPriceOfRollingOut(after verify.Outcome, then, now *version) bool {
+	if then == nil || after.Check != verify.SurvivesRollout || after.Verdict != verify.Fails {
+		return false
+	}
+	rolloutThen, _ := then.Outcome(verify.RollsOut)
+	rolloutNow, isChecked := now.Outcome(verify.RollsOut)
+	return rolloutThen.Cause == words.RolloutAwaitsClaim.ID && isChecked && isBetter(rolloutThen, rolloutNow)
 }
 
 // isBetter is the reverse of [verify.Worse], except that it is no gain if an unknown verdict turns out to fail.

@@ -126,6 +126,40 @@ func TestAnUnknownVerdictThatTurnsOutToFailIsNeitherWorseNorBetter(t *testing.T)
 		[]string{"worse Deployment/default/web"})
 }
 
+func TestTheGatePassesRecreateOnlyWhereItEndsAStallOnAClaim(t *testing.T) {
+	onClaim := func(accessMode, strategy string) files {
+		db := strings.Replace(deployment("db", 1), "replicas: 1", "replicas: 1\n  strategy: {type: "+strategy+"}", 1)
+		return files{"a.yaml": db + `      volumes: [{name: data, persistentVolumeClaim: {claimName: data}}]
+---
+apiVersion: v1
+kind: PersistentVolumeClaim
+metadata: {name: data}
+spec: {accessModes: [` + accessMode + `], resources: {requests: {storage: 1Gi}}}
+`}
+	}
+	for _, c := range []struct {
+		accessMode, then, now string
+		wantWorse             []verify.Check
+		wantCode              report.ExitCode
+	}{
+		{"ReadWriteOnce", "RollingUpdate", "Recreate", nil, report.Passed},
+		{"ReadWriteOncePod", "RollingUpdate", "Recreate", nil, report.Passed},
+		{"ReadWriteOnce", "Recreate", "RollingUpdate", []verify.Check{verify.RollsOut}, report.Failed},
+		{"ReadWriteMany", "RollingUpdate", "Recreate", []verify.Check{verify.SurvivesRollout}, report.Failed},
+	} {
+		t.Run(c.accessMode+" to "+c.now, func(t *testing.T) {
+			then, now := onClaim(c.accessMode, c.then), onClaim(c.accessMode, c.now)
+			var worse []verify.Check
+			for _, change := range reportOf(t, c.wantCode)(gate(t, then, now, run.VerifyOptions{})).Changes {
+				if change.IsWorse {
+					worse = append(worse, change.After.Check)
+				}
+			}
+			expect(t, "the checks that got worse", worse, c.wantWorse)
+		})
+	}
+}
+
 func TestFailOnNeverLetsAWorseVerdictPass(t *testing.T) {
 	then, now := files{"a.yaml": deployment("web", 3)}, files{"a.yaml": blocked("web")}
 	r := reportOf(t, report.Passed)(gate(t, then, now, run.VerifyOptions{Filter: run.Filter{FailOn: config.FailOnNever}}))
