@@ -57,16 +57,13 @@ func (s *scenario) allows(at state, e actor.Event, among histories) bool {
 
 // everydayEvents returns all the events that can come next. Those about nodes are for the given nodes only.
 func (s *scenario) everydayEvents(at state, nodes []int, among histories) []actor.Event {
-	const perMember, perNode = 2, 3
-	events := make([]actor.Event, 0, perMember*len(s.members)+perNode*len(nodes))
+	var lists [][]actor.Event
 	for member := range s.members {
-		events = append(events, s.eventsOf(at.world, member)...)
+		lists = append(lists, s.eventsOf(at.world, member))
 	}
-	events = append(events, drains(at.world, nodes)...)
-	events = append(events, s.outages(at.world, nodes)...)
-	events = append(events, retirements(at.world, nodes)...)
-	events = append(events, replacements(at.world, nodes)...)
-	events = append(events, s.upgrades()...)
+	events := slices.Concat(append(lists,
+		drains(at.world, nodes), s.outages(at.world, nodes), retirements(at.world, nodes),
+		replacements(at.world, nodes), s.upgrades())...)
 	return slices.DeleteFunc(events, func(e actor.Event) bool { return !s.allows(at, e, among) })
 }
 
@@ -83,6 +80,7 @@ func (s *scenario) eventsOf(w *actor.World, member int) (events []actor.Event) {
 		events = append(events, s.event(actor.DeletePods, member))
 	}
 	least, most := wl.Counts()
+	events = slices.Grow(events, max(most-least, 0))
 	for count := most; count >= least && actor.Scales(wl.Kind); count-- {
 		if count != replicas {
 			events = append(events, s.scaling(member, count))
@@ -94,7 +92,8 @@ func (s *scenario) eventsOf(w *actor.World, member int) (events []actor.Event) {
 	return events
 }
 
-func drains(w *actor.World, nodes []int) (events []actor.Event) {
+func drains(w *actor.World, nodes []int) []actor.Event {
+	events := make([]actor.Event, 0, len(nodes))
 	for _, node := range nodes {
 		events = append(events, actor.Event{Verb: actor.Drain, Value: w.State.Nodes.At(node).Name})
 	}
@@ -102,7 +101,8 @@ func drains(w *actor.World, nodes []int) (events []actor.Event) {
 }
 
 // replacements returns the replacement of each of some nodes, other than those that an autoscaler retires.
-func replacements(w *actor.World, nodes []int) (events []actor.Event) {
+func replacements(w *actor.World, nodes []int) []actor.Event {
+	events := make([]actor.Event, 0, len(nodes))
 	for _, node := range nodes {
 		if w.State.Nodes.Pool(node) == nil {
 			events = append(events, actor.Event{Verb: actor.Replace, Value: w.State.Nodes.At(node).Name})
@@ -122,8 +122,9 @@ func (s *scenario) upgrades() []actor.Event {
 }
 
 // outages returns the loss of the zone of each of some nodes, and then of each node.
-func (s *scenario) outages(w *actor.World, nodes []int) (events []actor.Event) {
+func (s *scenario) outages(w *actor.World, nodes []int) []actor.Event {
 	zones := w.State.Nodes.Topology(s.zoneKey)
+	events := make([]actor.Event, 0, min(len(zones.Values), len(nodes))+len(nodes))
 	for _, node := range nodes {
 		if zone := zones.Domain[node]; zone != model.Absent && s.hasZones() {
 			e := actor.Event{Verb: actor.Outage, Key: s.zoneKey, Value: zones.Values[zone]}

@@ -27,9 +27,9 @@ var noEvent actor.Event
 type system struct{ *scenario }
 
 func (sys system) Step(s state, by explore.Chooser) (state, explore.Progress) {
-	s.world = s.world.Fork()
-	switch moved := s.world.Step(by); {
-	case !moved:
+	var hasMoved bool
+	switch s.world, hasMoved = s.world.AfterStep(by); {
+	case !hasMoved:
 		return s, explore.AtRest
 	case s.world.HasSkippedChoices():
 		return s, explore.Narrowed

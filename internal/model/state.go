@@ -69,6 +69,8 @@ type State struct {
 	sharesUsage bool
 	// changes lets a reader keep its counts without going through all pods.
 	changes []Change
+	// hasReader says that the changes have been asked for. Most forks in a search end before that, and record none.
+	hasReader bool
 }
 
 // NewState returns a state without pods.
@@ -152,8 +154,11 @@ func (s *State) Pods(owner int) []Pod { return s.pods[owner] }
 // Usage returns what the pods of a node ask for. It may be changed through the result only before the first fork.
 func (s *State) Usage(node int) *Usage { return &s.usage[node] }
 
-// Changes returns all since the state was made or forked.
-func (s *State) Changes() []Change { return s.changes }
+// Changes returns all since it was first called on this state. A fork begins anew.
+func (s *State) Changes() []Change {
+	s.hasReader = true
+	return s.changes
+}
 
 // Bind adds a pod.
 func (s *State) Bind(owner int, pod Pod) {
@@ -174,13 +179,17 @@ func (s *State) SetPhase(owner, index int, phase Phase) {
 	pod := &s.pods[owner][index]
 	before := *pod
 	pod.Phase = phase
-	s.changes = append(s.changes, Change{before, -1}, Change{*pod, 1}) // the pod asks for as much as before
+	if s.hasReader {
+		s.changes = append(s.changes, Change{before, -1}, Change{*pod, 1}) // the pod asks for as much as before
+	}
 }
 
 func (s *State) record(pod Pod, delta int32) {
 	s.unshareUsage()
 	s.usage[pod.Node].Add(&pod.Template.Usage, int64(delta))
-	s.changes = append(s.changes, Change{pod, delta})
+	if s.hasReader {
+		s.changes = append(s.changes, Change{pod, delta})
+	}
 }
 
 // VolumeOf returns the volume that a claim is bound to, or nil.

@@ -59,9 +59,27 @@ func (w *World) Settle(by explore.Chooser) {
 
 // Step lets one thing happen. It returns false, with nothing changed, if the world is at rest.
 func (w *World) Step(by explore.Chooser) bool {
+	return w.takeOneOf(w.nextMoves(), by)
+}
+
+// AfterStep is [World.Step] on a fork, which it returns. A search asks for each way that one world can go, so the moves
+// are worked out only once for calls in a row. The world must not change between those.
+func (w *World) AfterStep(by explore.Chooser) (_ *World, hasMoved bool) {
+	fork := w.Fork()
+	if w.movesOf != w {
+		w.moves = fork.nextMoves()
+		if !fork.hasSkippedChoices { // a shortcut leaves its trace in the fork, so each must take it anew
+			w.movesOf = w
+		}
+	}
+	return fork, fork.takeOneOf(w.moves, by)
+}
+
+// nextMoves returns the moves to choose among, the usual ones first. They are valid until the next call.
+func (w *World) nextMoves() []move {
 	moves := w.possibleMoves()
 	if len(moves) == 0 {
-		return false
+		return moves
 	}
 	slices.SortStableFunc(moves, func(a, b move) int { return cmp.Compare(a.actor, b.actor) })
 	first := actors[moves[0].actor]
@@ -71,7 +89,15 @@ func (w *World) Step(by explore.Chooser) bool {
 	for actors[moves[len(moves)-1].actor].isLast && len(moves) > 1 {
 		moves = moves[:len(moves)-1]
 	}
-	usual := 1
+	return moves
+}
+
+// takeOneOf makes one of the next moves, and returns false if there is none.
+func (w *World) takeOneOf(moves []move, by explore.Chooser) bool {
+	if len(moves) == 0 {
+		return false
+	}
+	first, usual := actors[moves[0].actor], 1
 	for !first.isLate && usual < len(moves) && moves[usual].actor == moves[0].actor {
 		usual++
 	}
@@ -88,7 +114,7 @@ func (w *World) Step(by explore.Chooser) bool {
 }
 
 func (w *World) possibleMoves() []move {
-	w.moves = w.moves[:0]
+	w.moves, w.movesOf = w.moves[:0], nil
 	if len(w.owners) > fewOwners {
 		w.hasSkippedChoices = true
 		w.addMovesOfOneOwner()

@@ -55,6 +55,8 @@ type shared struct {
 	// moves and numbers are only kept so that each step need not make them anew.
 	moves   []move
 	numbers []int
+	// movesOf, if set, is the world whose next moves those are.
+	movesOf *World
 	// OnBind, if set, is called for each pod that gets a node.
 	OnBind func()
 }

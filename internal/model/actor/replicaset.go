@@ -124,18 +124,18 @@ func (replicaSet) move(w *World, o *owner, _ int, by explore.Chooser) {
 // podInEmptiestZone returns the pod among some whose zone has the fewest pods, once others are gone. To delete that pod
 // gathers the rest.
 func podInEmptiestZone(w *World, pods []model.Pod, among, gone []int) int {
-	counts := map[int32]int{}
+	counts := w.newZoneCounts()
 	for _, pod := range pods {
 		if pod.Phase != model.Terminating {
-			counts[w.zoneOf(int(pod.Node))]++
+			*counts.of(int(pod.Node))++
 		}
 	}
 	for _, i := range gone {
-		counts[w.zoneOf(int(pods[i].Node))]--
+		*counts.of(int(pods[i].Node))--
 	}
 	return slices.MinFunc(among, func(a, b int) int {
 		one, other := int(pods[a].Node), int(pods[b].Node)
-		return cmp.Or(cmp.Compare(counts[w.zoneOf(one)], counts[w.zoneOf(other)]), w.byPlace(other, one))
+		return cmp.Or(cmp.Compare(*counts.of(one), *counts.of(other)), w.byPlace(other, one))
 	})
 }
 

@@ -94,3 +94,17 @@ func (w *World) zoneOf(node int) int32 {
 	}
 	return w.zonesOfNodes[node]
 }
+
+// zoneCounts has a count for each zone. The first is for the nodes without a zone.
+type zoneCounts struct {
+	counts       []int
+	zonesOfNodes []int32
+}
+
+func (w *World) newZoneCounts() zoneCounts {
+	zones := w.State.Nodes.Topology(corev1.LabelTopologyZone)
+	return zoneCounts{make([]int, len(zones.Values)+1), zones.Domain}
+}
+
+// of returns the count of a node's zone.
+func (z zoneCounts) of(node int) *int { return &z.counts[z.zonesOfNodes[node]+1] }

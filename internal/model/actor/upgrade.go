@@ -88,13 +88,14 @@ func harmfulNodeToUpgrade(w *World, due []int) int {
 // come zone by zone, the smallest zone first. None is due once all the pods are on nodes that have had theirs.
 func nodesToUpgrade(w *World) (due, others []int) {
 	nodes, hasPods := w.State.Nodes, nodesInUse(w)
-	isTaken, zoneSizes := make([]bool, nodes.Len()), map[int32]int{}
+	isTaken, zoneSizes := make([]bool, nodes.Len()), w.newZoneCounts()
+	due, others = make([]int, 0, nodes.Len()), make([]int, 0, nodes.Len())
 	for _, node := range w.event.upgrade.taken {
 		isTaken[node] = true
 	}
 	takesEmptyNodes := emptyNodesMatter(w)
 	for _, node := range nodes.InZoneOrder() {
-		zoneSizes[w.zoneOf(node)]++
+		*zoneSizes.of(node)++
 		switch {
 		case nodes.Is(node, model.Cordoned|model.Down|model.Booting), !hasPods[node] && !takesEmptyNodes:
 		case isTaken[node]:
@@ -107,7 +108,7 @@ func nodesToUpgrade(w *World) (due, others []int) {
 		return nil, append(others, due...)
 	}
 	slices.SortFunc(due, func(a, b int) int {
-		return cmp.Or(cmp.Compare(zoneSizes[w.zoneOf(a)], zoneSizes[w.zoneOf(b)]), w.byPlace(a, b))
+		return cmp.Or(cmp.Compare(*zoneSizes.of(a), *zoneSizes.of(b)), w.byPlace(a, b))
 	})
 	return due, others
 }

@@ -23,6 +23,13 @@ func (p *nodeResources) prepare(state *model.State, _ Request) { p.state = state
 type nodeResourcesFit struct {
 	nodeResources
 	scored *model.Usage
+	// others is what the pod wants beside CPU and memory. To go through their map for each node would be slow.
+	others []resourceAmount
+}
+
+type resourceAmount struct {
+	name   corev1.ResourceName
+	amount int64
 }
 
 // scoredUsage leaves out pod-level resources: this score sees those of running pods, but not those of the incoming one.
@@ -35,7 +42,11 @@ func scoredUsage(t *model.Template) *model.Usage {
 }
 
 func newNodeResourcesFit(f *framework) plugin {
-	return &nodeResourcesFit{nodeResources{wanted: &f.template.Usage}, scoredUsage(f.template)}
+	p := &nodeResourcesFit{nodeResources: nodeResources{wanted: &f.template.Usage}, scored: scoredUsage(f.template)}
+	for name, amount := range p.wanted.Others {
+		p.others = append(p.others, resourceAmount{name, amount})
+	}
+	return p
 }
 
 func exceeds(wanted, used, allocatable int64) bool { return wanted > 0 && wanted > allocatable-used }
@@ -47,8 +58,10 @@ func (p *nodeResourcesFit) filter(node int) Refusal {
 		exceeds(wanted.Memory, used.Memory, size.Memory) {
 		return Full
 	}
-	if wanted.Others != nil && len(shortages(p.state, node, wanted)) > 0 {
-		return Full
+	for _, other := range p.others {
+		if exceeds(other.amount, used.Others[other.name], size.Others[other.name]) {
+			return Full
+		}
 	}
 	return None
 }
