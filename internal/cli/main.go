@@ -12,7 +12,7 @@ const workerFlag = "--serve-cue"
 
 // Main is the whole program. Unlike [Run], it has users' CUE evaluated in processes that can be held to limits.
 func Main() {
-	keepHeapFloor()
+	keepHeapFloor(heapFloorFor(os.Args[1:]))
 	if len(os.Args) == 2 && os.Args[1] == workerFlag {
 		if err := evaluate.Serve(os.Stdin, os.Stdout); err != nil {
 			fmt.Fprintln(os.Stderr, err)
