@@ -44,7 +44,6 @@ func TestVerdictsOnPoolsAndRunningClusters(t *testing.T) {
 		{"cluster/alpha-fields toleration.yaml", verify.Schedules, unknown, "without a gate"},
 		{"cluster/alpha-fields recreate.yaml", verify.SurvivesRollout, unknown, "takes all pods at once"},
 		{"cluster/balanced-score-1-36 .", verify.SurvivesZone, fails, ""},
-		{"cluster/balanced-score-1-36 . --kube-version 1.35", verify.SurvivesZone, likely, ""},
 		{"cluster/budget-finished-job dump.yaml", verify.Drains, fails, "finished pods of Job migrate"},
 		{"cluster/default-class .", verify.Schedules, guaranteed, ""},
 		{"cluster/deprecated-zone-label .", verify.SurvivesZone, likely, ""},
@@ -80,6 +79,17 @@ func TestVerdictsOnPoolsAndRunningClusters(t *testing.T) {
 			}
 			expectReplays(t, w)
 		})
+	}
+}
+
+// Before 1.36 the scores keep these pods apart, unless two nodes are drained at once.
+func TestTheBalancedScoreOf136GathersPodsInOrdinaryOperation(t *testing.T) {
+	for version, want := range map[string]verify.Grade{"1.35": "fails-rarely", "1.36": "fails-ordinarily"} {
+		w := verdictsOf(t, inFaults("cluster/balanced-score-1-36 . --kube-version "+version)).Workloads[0]
+		if o, _ := w.Outcome(verify.SurvivesZone); o.Grade != want {
+			t.Errorf("on %s, survives-zone is %s after %v, want %s", version, o.Grade, o.Steps, want)
+		}
+		expectReplays(t, w)
 	}
 }
 

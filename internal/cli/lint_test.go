@@ -119,6 +119,7 @@ func TestErrorsAndWarningsOverTheCorpus(t *testing.T) {
 	}
 	want := map[string]int{
 		"zegl-kube-score invalid": 4, "zegl-kube-score selector-missing": 1, "fairwindsops-polaris selector-mismatch": 1,
+		"gardener-ci-infra selector-mismatch": 1, // a Prometheus that lacks the podMetadata for its own selector
 		"kubevela-kubevela invalid":           1,
 		"kubevela-kubevela selector-mismatch": 1,
 		"kyverno-policies selector-mismatch":  1, "kyverno-policies selector-overlap": 14,

@@ -32,7 +32,6 @@ var harmOfPitfalls = map[string]verify.Check{
 	"selector-empty":                   verify.SurvivesZone,
 	"selector-misses-own-pods":         verify.SurvivesZone,
 	"selector-missing":                 verify.SurvivesZone,
-	"single-domain-no-spread":          verify.SurvivesZone,
 	"small-zone-caps-replicas":         verify.Schedules,
 	"statefulset-volume-zone-conflict": verify.Schedules,
 	"tainted-control-plane-counted":    verify.Schedules,
@@ -66,6 +65,7 @@ var beyondVerify = map[string][]string{
 		"matchlabelkeys-without-selector", "mindomains-with-soft", "required-fields-omitted", "selector-invalid-value",
 		"statefulset-without-action",
 	},
+	"its cluster has one zone, which gets a line in place of survives-zone":          {"single-domain-no-spread"},
 	"it has no workload of a kind that is known":                                     {"default-constraints-invalid-config"},
 	"the fault is in how it is applied":                                              {"pod-copy-rejected-after-merge", "same-key-patch-merge"},
 	"only the cloud knows that a zone has no node to give":                           {"node-pool-phantom-zone"},
@@ -121,11 +121,12 @@ func TestPitfallsFailTheirCheckAndTheFailureReplays(t *testing.T) {
 
 // severityOfFix has the pitfalls whose fix does not pass.
 var severityOfFix = map[string]diag.Severity{
-	"single-domain-no-spread": diag.Error,   // its observed.md names that price
-	"scale-down-skew":         diag.Warning, // no constraint prevents it
+	"scale-down-skew": diag.Warning, // no constraint prevents it
 	// Under nodeTaintsPolicy: Honor, on two zones, the pods stay together after an outage.
 	"max-skew-two-rollout":   diag.Warning,
 	"other-pool-not-counted": diag.Warning,
+	// On three nodes, the pods stay where an upgrade of two at once, or the replacement of one, has put them.
+	"immediate-volume-binding": diag.Warning, "other-scheduler-ignores": diag.Warning, "rollout-skew": diag.Warning,
 }
 
 // expectReplays runs each failure's call as it is given.

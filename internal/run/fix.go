@@ -9,7 +9,10 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/topospread/topospread/internal/edit"
+	"github.com/topospread/topospread/internal/kube/fieldpath"
+	"github.com/topospread/topospread/internal/kube/validation"
 	"github.com/topospread/topospread/internal/kube/workload"
+	"github.com/topospread/topospread/internal/manifest"
 	"github.com/topospread/topospread/internal/model"
 	"github.com/topospread/topospread/internal/model/inventory"
 	"github.com/topospread/topospread/internal/model/pool"
@@ -87,6 +90,8 @@ func (f fixer) certainRepairs(doc *source.Document) (certain []edit.Repairable) 
 		isAdvice := addsHonor || found.Severity == diag.Note
 		isAskedFor := found.Severity != diag.Note || f.repairsNotes
 		switch {
+		case addsHonor && isAskedFor && f.nodesStay:
+			certain = append(certain, f.withMinDomains(doc, found))
 		case !isAdvice, isAskedFor && f.nodesStay:
 			certain = append(certain, found)
 		case addsHonor:
@@ -95,6 +100,26 @@ func (f fixer) certainRepairs(doc *source.Document) (certain []edit.Repairable) 
 		}
 	}
 	return certain
+}
+
+// withMinDomains adds minDomains: 2 to a repair that sets nodeTaintsPolicy: Honor. Without it, an upgrade that drains
+// the nodes of all domains but one would put every pod there. With only two domains it would undo the repair.
+func (f fixer) withMinDomains(doc *source.Document, honor edit.Repairable) edit.Repairable {
+	steps, _ := honor.Fix[0].Path.Steps() // lint has made the path
+	constraint := fieldpath.Of(steps[:len(steps)-1])
+	key := doc.Root.At(constraint.Child("topologyKey")).Scalar()
+	domains := map[string]bool{}
+	for _, node := range f.options.Nodes {
+		if value, isLabelled := node.Labels[key]; isLabelled {
+			domains[value] = true
+		}
+	}
+	version, _ := validation.ParseVersion(f.options.KubeVersion) // the linter has checked it
+	if len(domains) > 2 && version >= validation.HasMinDomains {
+		minDomains := manifest.Edit{Path: constraint.Child("minDomains"), Value: manifest.NewInt(2)}
+		honor.Fix = append(slices.Clip(honor.Fix), minDomains)
+	}
+	return honor
 }
 
 // harm returns the workloads whose repairs make a verdict worse, on the given nodes or on made-up ones.
