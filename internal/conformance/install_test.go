@@ -174,8 +174,8 @@ func TestItWorksAsAKubectlPlugin(t *testing.T) {
 	t.Setenv("PATH", bin+string(os.PathListSeparator)+os.Getenv("PATH"))
 	program.WriteFile(t, dir, "web.yaml", []byte(fragile))
 	for call, want := range map[string]string{
-		"topospread verify --help":                   "kubectl topospread verify PATH",
-		"topospread verify --fail-on never web.yaml": "kubectl topospread simulate web.yaml",
+		"topospread verify --help":                             "kubectl topospread verify PATH",
+		"topospread verify --verbose --fail-on never web.yaml": "kubectl topospread simulate web.yaml",
 	} {
 		if got := program.Run(t, dir, "kubectl", strings.Fields(call)...); !bytes.Contains(got, []byte(want)) {
 			t.Errorf("kubectl %s gives:\n%s", call, got)

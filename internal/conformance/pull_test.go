@@ -68,7 +68,7 @@ func TestChartsArePulledOnceForEachVersion(t *testing.T) {
 	}
 	for range 2 {
 		out := program.Run(t, dir, "topospread", "verify", "--build", "--verbose", "releases.yaml")
-		if strings.Count(string(out), "must stay ready; needs") != 4 || downloads.Load() != 2 {
+		if strings.Count(string(out), ": 1 pod must stay ready") != 4 || downloads.Load() != 2 {
 			t.Errorf("%d downloads gave:\n%s", downloads.Load(), out)
 		}
 	}
@@ -77,7 +77,7 @@ func TestChartsArePulledOnceForEachVersion(t *testing.T) {
 	fixture.Must(0, os.Remove(filepath.Join(cached[0], "Chart.yaml")))(t)
 	fixture.Must(0, os.Remove(filepath.Join(cached[1], "templates/deployment.yaml")))(t)
 	out := program.Run(t, dir, "topospread", "verify", "--build", "--verbose", "releases.yaml")
-	if strings.Count(string(out), "must stay ready; needs") != 4 || downloads.Load() != 4 {
+	if strings.Count(string(out), ": 1 pod must stay ready") != 4 || downloads.Load() != 4 {
 		t.Errorf("two damaged charts should be downloaded again, but %d downloads in all gave:\n%s", downloads.Load(), out)
 	}
 }
