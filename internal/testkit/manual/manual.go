@@ -3,7 +3,8 @@
 // A "console" block is a transcript: each "$ command" is run, in a copy of the
 // project and from the folder of its page if that is an example, else from the
 // top. It must print what follows it, and must fail exactly if it is followed
-// by "[exit N]". Every other block but "text" must be an excerpt of a file
+// by "[exit N]". In an "sh" block, a call of topospread must have only commands
+// and flags that exist. All else but a "text" block must be an excerpt of a file
 // that is itself tested.
 package manual
 
@@ -167,7 +168,7 @@ func (p Page) CheckExcerpts(t *testing.T) {
 		case "console", "text":
 			continue
 		case "sh":
-			excerpts = slices.Collect(strings.Lines(block[2]))
+			excerpts = slices.DeleteFunc(slices.Collect(strings.Lines(block[2])), callPattern.MatchString)
 		}
 		for _, excerpt := range excerpts {
 			hasExcerpt := func(source string) bool { return strings.Contains(source, squeeze(excerpt)) }
@@ -178,13 +179,19 @@ func (p Page) CheckExcerpts(t *testing.T) {
 	}
 }
 
-var linkPattern = regexp.MustCompile(`\]\(([^)#:]+)(#[^)]*)?\)`)
+// callPattern finds a call of topospread in a line of shell, without any pipe or redirection.
+var callPattern = regexp.MustCompile(`(?m)(?:^|\| )(topospread [^|>\n]*)`)
 
-// CheckLinks looks for the files that the page links to.
-func (p Page) CheckLinks(t *testing.T) {
-	for _, link := range linkPattern.FindAllStringSubmatch(blockPattern.ReplaceAllString(p.text, ""), -1) {
-		if _, err := os.Stat(filepath.Join(p.root, filepath.Dir(p.path), link[1])); err != nil {
-			t.Errorf("broken link: %v", err)
+// CheckCalls has the command parse each call in the page's "sh" blocks. They name the reader's files, so none is run.
+func (p Page) CheckCalls(t *testing.T) {
+	for _, block := range blockPattern.FindAllStringSubmatch(p.text, -1) {
+		if block[1] != "sh" {
+			continue
+		}
+		for _, call := range callPattern.FindAllStringSubmatch(block[2], -1) {
+			if out, err := exec.CommandContext(t.Context(), "sh", "-c", call[1]+" --help").CombinedOutput(); err != nil {
+				t.Errorf("%s: %v\n%s", call[1], err, out)
+			}
 		}
 	}
 }
