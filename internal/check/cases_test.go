@@ -21,7 +21,12 @@ import (
 
 var cases = flag.Int("cases", 1, "multiply the number of generated cases by `N`")
 
-// A trialCase is few enough pods, on few enough nodes, for a search without any reduction.
+func TestMain(m *testing.M) {
+	fixture.CollectLessOften()
+	m.Run()
+}
+
+// A smallCase is few enough pods, on few enough nodes, for a search without any reduction.
 type smallCase struct {
 	manifests    string
 	nodes        []corev1.Node

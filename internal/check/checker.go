@@ -112,11 +112,13 @@ const (
 	reductions
 	// shortPoolSearch looks only for short failures where nodes come and go, and does not try to visit every state.
 	shortPoolSearch
+	// enoughRareFailures ends the runs with a rare history once all that they could break has failed after one.
+	enoughRareFailures
 )
 
 var usualEffort = effort{
 	steps: 60_000, sampling: 60_000, podsWithScores: 7, podsWithoutScores: 12,
-	shortcuts: arithmetic | scoreArithmetic | reductions | shortPoolSearch,
+	shortcuts: arithmetic | scoreArithmetic | reductions | shortPoolSearch | enoughRareFailures,
 }
 
 func (s *scenario) uses(shortcut shortcuts) bool { return s.checker.effort.shortcuts&shortcut != 0 }

@@ -28,6 +28,8 @@ var drainsCheck = &Property{
 	dependsOn:     []actor.Aspect{actor.Switchovers},
 	passDependsOn: []actor.Aspect{actor.BudgetScope, actor.Evictions},
 
+	canBeErrorIfRare: true,
+
 	reason: func(f *Failure) string {
 		if f.Status.Pending > 0 {
 			return withCause("the drain does not finish, since a budget waits for a Pending pod", f.Cause)

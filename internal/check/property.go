@@ -44,6 +44,8 @@ type Property struct {
 	prove func(p *prover, member int) bool
 	// rate says how bad a violation is.
 	rate func(violation) rating
+	// canBeErrorIfRare says that rate makes an error of some violations even after a rare history.
+	canBeErrorIfRare bool
 
 	// dependsOn lists what must be fully modeled for any verdict, beside the placement of the pods.
 	// passDependsOn lists what must be so only for a pass.

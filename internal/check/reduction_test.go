@@ -231,3 +231,27 @@ func TestADeeperSearchKeepsEveryFailure(t *testing.T) {
 		}
 	}
 }
+
+func TestEndingRareRunsEarlyChangesNoFailure(t *testing.T) {
+	t.Parallel()
+	// Without a search, the runs alone find the failures.
+	ending, whole := usualEffort, usualEffort
+	ending.podsWithScores, ending.podsWithoutScores = 0, 0
+	whole.podsWithScores, whole.podsWithoutScores, whole.shortcuts = 0, 0, whole.shortcuts&^enoughRareFailures
+	failures := func(c *Checker) (all []string) {
+		for _, w := range c.Judge(t.Context(), c.Workloads) {
+			for _, o := range w.Outcomes {
+				if o.Failure != nil {
+					all = append(all, fmt.Sprint(w.Source, o.Check, o.Failure.Witness))
+				}
+			}
+		}
+		return all
+	}
+	for seed := range 150 * *cases {
+		c := generated(seed)
+		if diff := cmp.Diff(failures(c.checker(t, whole)), failures(c.checker(t, ending))); diff != "" {
+			t.Errorf("seed %d: %v%s", seed, c, diff)
+		}
+	}
+}

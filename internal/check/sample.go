@@ -117,7 +117,7 @@ func (t *searcher) probe(ctx context.Context, from visit, member int, by *explor
 // played several times.
 func (t *searcher) tryNodeChanges(ctx context.Context) {
 	const upgradesOfAStatefulSet = 24
-	if len(t.open) == 0 {
+	if len(t.open) == 0 || t.hasEnoughRareFailures() && !t.startOrderMatters() {
 		return
 	}
 	by := seekingHarm(0)
@@ -169,10 +169,22 @@ const historyLength = 6
 func (t *searcher) playAtRandom(ctx context.Context, at visit, by *explore.Seeded, among histories) {
 	for i := 0; i < historyLength && len(t.open) > 0; i++ {
 		events := t.everydayEvents(at.State, t.nodesWithPods(at.State.world), among)
-		if len(events) > 0 {
-			at = t.play(ctx, at, ptr.To(pick(events, by)), by)
+		if len(events) == 0 {
+			return
 		}
+		next := pick(events, by)
+		if t.hasEnoughRareFailures() && (at.State.isRare || t.leavesRareHistory(at.State.world, next)) {
+			return
+		}
+		at = t.play(ctx, at, &next, by)
 	}
+}
+
+// hasEnoughRareFailures reports whether only an ordinary history can still give an open goal a worse failure.
+func (t *searcher) hasEnoughRareFailures() bool {
+	return t.uses(enoughRareFailures) && !slices.ContainsFunc(t.open, func(g goal) bool {
+		return t.witnesses[g].Mitigation != RareHistory || g.canBeErrorIfRare
+	})
 }
 
 // workOfAnEvent estimates the time that one event takes to settle, in looks at a node.

@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/topospread/topospread/internal/model"
 	"github.com/topospread/topospread/internal/model/actor"
 	"github.com/topospread/topospread/internal/model/inventory"
@@ -151,7 +153,7 @@ func (c *Checker) judgeTied(ctx context.Context, members []*inventory.Deployed) 
 		judged[member].Unmodeled = s.unmodeled(member)
 		judged[member].Remedies = s.remedies()
 		if s.madeUp != nil {
-			judged[member].MadeUp = &s.madeUp.Layout
+			judged[member].MadeUp = ptr.To(s.madeUp.Layout) // a copy, so that the nodes can be freed
 			judged[member].IsOnControlPlane = s.madeUp.isControlPlane
 		}
 	}

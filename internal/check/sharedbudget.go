@@ -41,7 +41,7 @@ func (c *Checker) judgeSharedDrains(
 			left = append(left, g)
 		}
 	}
-	if len(left) == 0 {
+	if len(left) == 0 || c.effort.isProofsOnly {
 		return
 	}
 	a := evidence{bases: map[goal]Basis{}}

@@ -68,6 +68,7 @@ func harmBetween(before, after verify.Result) string {
 }
 
 func TestAdviceDoesNoHarm(t *testing.T) {
+	t.Parallel()
 	for _, command := range [][]string{{"lint", "--fix"}, {"lint", "--fix", "--notes"}, {"suggest", "-w", "--assume-zones", "--budgets"}} {
 		t.Run(strings.Join(command, " "), func(t *testing.T) {
 			t.Parallel()
@@ -190,6 +191,7 @@ func suggestionsFor(t *testing.T, args ...string) []verify.Suggestion {
 }
 
 func TestSuggestCuresThePitfalls(t *testing.T) {
+	t.Parallel()
 	// What constraints cannot cure has the words of its advice, or of the reason why nothing is suggested.
 	uncured := map[string]string{
 		"anti-affinity-blocks-rollout": "maxSurge: 0",
@@ -218,6 +220,7 @@ func TestSuggestCuresThePitfalls(t *testing.T) {
 }
 
 func TestPublicChartsGetAGuaranteeOrTheReason(t *testing.T) {
+	t.Parallel()
 	guaranteed := 0
 	for _, s := range suggestionsFor(t, "--assume-zones", fixture.External(t, "charts")) {
 		before, applies := verify.Workload{Checks: s.Before}.Outcome(verify.SurvivesZone)

@@ -77,6 +77,7 @@ func asKubectlReads(t *testing.T, text string, change func(*unstructured.Unstruc
 }
 
 func TestApplyOverTheCorpus(t *testing.T) {
+	t.Parallel()
 	b := spread.New(spread.Across(spread.Zone), spread.Across(spread.Hostname).WithMatchLabelKeys(spread.PodTemplateHash)).
 		WithMatchLabels(map[string]string{"a": "no", "b": "1.20", "c": "007"})
 	params := tempFile(t, "params.json", fixture.Must(b.Parameter())(t))

@@ -11,17 +11,20 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/topospread/topospread/internal/cli"
+	"github.com/topospread/topospread/internal/testkit/fixture"
 )
 
 var update = flag.Bool("update", false, "rewrite the expected output in the scripts")
 
 func TestMain(m *testing.M) {
+	fixture.CollectLessOften()
 	testscript.Main(m, map[string]func(){
 		"topospread": cli.Main,
 	})
 }
 
 func TestScripts(t *testing.T) {
+	t.Parallel()
 	testscript.Run(t, testscript.Params{
 		Dir:           "testdata",
 		UpdateScripts: *update,

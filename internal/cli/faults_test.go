@@ -23,6 +23,7 @@ func inFaults(call string) []string {
 }
 
 func TestVerdictsOnPoolsAndRunningClusters(t *testing.T) {
+	t.Parallel()
 	const fails, unknown, likely, guaranteed = verify.Fails, verify.Unknown, verify.Likely, verify.Guaranteed
 	for _, tc := range []struct {
 		call    string

@@ -25,6 +25,7 @@ func hasRule(findings diag.List, id string) bool {
 }
 
 func TestPitfalls(t *testing.T) {
+	t.Parallel()
 	// A rule that ends in "!" has a fix. "" is for a pitfall that only a simulation shows, or that lies in a procedure.
 	rules := map[string]string{
 		"anti-affinity-blocks-rollout": "anti-affinity-rollout", "cordon-blocks-drain": "outage-blocks!",
@@ -78,6 +79,7 @@ func TestPitfalls(t *testing.T) {
 }
 
 func TestInvalidIsExactlyWhatWasRefused(t *testing.T) {
+	t.Parallel()
 	const pod = `"metadata":{"name":"web","labels":{"app":"web"}},"spec":{"topologySpreadConstraints":%s}`
 	const asPod = `{"apiVersion":"v1","kind":"Pod",` + pod + `}`
 	const asDeployment = `{"apiVersion":"apps/v1","kind":"Deployment",` +
@@ -110,6 +112,7 @@ func TestInvalidIsExactlyWhatWasRefused(t *testing.T) {
 
 // Each of these was checked against its file.
 func TestErrorsAndWarningsOverTheCorpus(t *testing.T) {
+	t.Parallel()
 	got := map[string]int{}
 	for _, d := range lintFindings(t, "", fixture.External(t, "corpus")) {
 		if d.Severity != diag.Note || strings.Contains(d.File, "NOT-") {

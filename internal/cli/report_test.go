@@ -75,6 +75,7 @@ func TestALargeRepositoryFitsOnAScreenWithTheExposedServiceFirst(t *testing.T) {
 }
 
 func TestMarkdownFitsInAComment(t *testing.T) {
+	t.Parallel()
 	var text strings.Builder
 	for i := range 300 { // each has a cause of its own
 		own := fmt.Sprintf(`spec: {topologySpreadConstraints: [{maxSkew: 1, topologyKey: topology.infrastructure.platform.example.com/a-long-name-for-the-power-domain-of-a-rack-%d, whenUnsatisfiable: DoNotSchedule}], containers`, i)
@@ -90,6 +91,7 @@ func TestMarkdownFitsInAComment(t *testing.T) {
 }
 
 func TestSARIFKeepsTheMostSevereResults(t *testing.T) {
+	t.Parallel()
 	entry := "- {maxSkew: %d, topologyKey: key%d, whenUnsatisfiable: ScheduleAnyway}\n"
 	var text strings.Builder
 	for i := range report.MaxSARIFResults + 1 {

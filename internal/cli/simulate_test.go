@@ -36,6 +36,7 @@ func outcome(s sim.Snapshot, workload string, places []string) string {
 
 // Each want is what observed.md records. With "~", ties decide, and it must be among the outcomes; otherwise it is the only one.
 func TestObservedPlacements(t *testing.T) {
+	t.Parallel()
 	const zones = "a b c"
 	const partition = "  serviceName: web\n  updateStrategy: {rollingUpdate: {partition: 2}}"
 	folder := fixture.Pitfalls(t)
@@ -158,6 +159,7 @@ func TestWhatIsNotModeledIsNamedOnlyWhenItCouldMatter(t *testing.T) {
 }
 
 func TestPublicChartsAreModeled(t *testing.T) {
+	t.Parallel()
 	charts := fixture.Must(filepath.Glob(fixture.External(t, "charts/*.yaml")))(t)
 	for _, chart := range charts {
 		r := run("", "simulate", "-o", "json", "--runs", "2", chart, "--zones", "3,3,3",

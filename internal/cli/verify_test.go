@@ -79,6 +79,7 @@ var beyondVerify = map[string][]string{
 }
 
 func TestPitfallsFailTheirCheckAndTheFailureReplays(t *testing.T) {
+	t.Parallel()
 	for _, folder := range pitfallFolders(t) {
 		name := filepath.Base(folder)
 		harm := otherHarms[name]
@@ -150,6 +151,7 @@ func expectReplays(t *testing.T, w verify.Workload) {
 }
 
 func TestPublicChartsGetVerdictsThatReplay(t *testing.T) {
+	t.Parallel()
 	judged, unknown := 0, 0
 	for _, chart := range fixture.Must(filepath.Glob(fixture.External(t, "charts-ha/*.yaml")))(t) {
 		for _, w := range verdictsOf(t, []string{chart}).Workloads {

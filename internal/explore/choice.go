@@ -20,7 +20,7 @@ type Choice struct {
 	HasShortcut bool
 }
 
-// A Chooser settles every choice of a run.
+// A Chooser settles every choice of a run. It is a [Seeded] one, or that of a [Search].
 type Chooser interface {
 	// choose gets a choice with at least two options.
 	choose(Choice) int
@@ -31,7 +31,11 @@ func Choose(by Chooser, c Choice) int {
 	if c.Options < 2 {
 		return 0
 	}
-	return by.choose(c)
+	// A call through the interface would move the functions of every choice to the heap.
+	if seeded, isSeeded := by.(*Seeded); isSeeded {
+		return seeded.choose(c)
+	}
+	return by.(*every).choose(c)
 }
 
 // A Path lists the options that a run took, at the choices that had more than one.
@@ -96,6 +100,9 @@ type every struct {
 
 // A point holds the options of a choice that are still to be tried, the current one first.
 type point []int
+
+// restart begins on another piece of work.
+func (e *every) restart(ignoresKeys bool) { *e = every{ignoresKeys: ignoresKeys, points: e.points[:0]} }
 
 func (e *every) choose(c Choice) int {
 	if e.depth == len(e.points) {

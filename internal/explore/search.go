@@ -16,6 +16,8 @@ type Search[S, E any] struct {
 
 	seen       map[string]bool
 	isCutShort bool
+	// ways is kept only so that each step need not make it anew.
+	ways every
 }
 
 // A Plan says which events a search tries.
@@ -92,7 +94,8 @@ func isDone(ctx context.Context) bool {
 // successors appends the new states that one event or step can lead to.
 func (s *Search[S, E]) successors(to []Visit[S, E], from Visit[S, E], event *E) (_ []Visit[S, E], isAtRest bool) {
 	first := len(to)
-	ways := &every{ignoresKeys: s.IgnoresKeys}
+	ways := &s.ways
+	ways.restart(s.IgnoresKeys)
 	for more := true; more; more = ways.next() {
 		var state S
 		progress := Moved

@@ -132,18 +132,20 @@ func (m *machines) indexOf(name string) (index int, ok bool) {
 
 // With returns the list in which some nodes have gained and lost bits of their status.
 func (n *Nodes) With(indexes []int, gained, lost Status) *Nodes {
-	status := slices.Clone(n.status)
+	const onStack = 32 // most calls find a version that is known, and keep neither list
+	status, key := append(make([]Status, 0, onStack), n.status...), make([]byte, 0, 2*onStack)
 	for _, i := range indexes {
 		status[i] = status[i]&^lost | gained
 	}
-	key := make([]byte, 0, 2*len(status))
 	for _, s := range status {
 		key = binary.LittleEndian.AppendUint16(key, uint16(s))
 	}
 	if known := n.versions[string(key)]; known != nil {
 		return known
 	}
-	next := &Nodes{machines: n.machines, status: status, changed: map[int]*corev1.Node{}, versions: n.versions}
+	next := &Nodes{
+		machines: n.machines, status: slices.Clone(status), changed: map[int]*corev1.Node{}, versions: n.versions,
+	}
 	maps.Copy(next.changed, n.changed)
 	for _, i := range indexes {
 		isAsItCame := (status[i]|statusOf(n.nodes[i]))&(Cordoned|Down|Booting) == 0

@@ -94,14 +94,18 @@ func reachOf(pv *corev1.PersistentVolume) string {
 	}
 }
 
-func (p *provisioner) provision(node *corev1.Node) *Volume {
+func (p *provisioner) serves(node *corev1.Node) bool {
 	allows := func(term corev1.TopologySelectorTerm) bool {
 		return !slices.ContainsFunc(term.MatchLabelExpressions, func(e corev1.TopologySelectorLabelRequirement) bool {
 			value, isLabelled := node.Labels[e.Key]
 			return !isLabelled || !slices.Contains(e.Values, value)
 		})
 	}
-	if p == nil || len(p.allowed) > 0 && !slices.ContainsFunc(p.allowed, allows) {
+	return p != nil && (len(p.allowed) == 0 || slices.ContainsFunc(p.allowed, allows))
+}
+
+func (p *provisioner) provision(node *corev1.Node) *Volume {
+	if !p.serves(node) {
 		return nil
 	}
 	if value, isLabelled := node.Labels[p.key]; isLabelled {

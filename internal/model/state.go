@@ -65,8 +65,8 @@ type State struct {
 	pods    [][]Pod
 	usage   []Usage
 	volumes []*Volume // by claim
-	// sharesUsage says that a fork may have the same usage, which must then be copied before it is changed.
-	sharesUsage bool
+	// These say that a fork may have the same list, which must then be copied before it is changed.
+	sharesUsage, sharesVolumes bool
 	// changes lets a reader keep its counts without going through all pods.
 	changes []Change
 	// hasReader says that the changes have been asked for. Most forks in a search end before that, and record none.
@@ -80,13 +80,11 @@ func NewState(nodes *Nodes, owners int) *State {
 
 // Fork returns a state that can change apart from this one.
 func (s *State) Fork() *State {
-	s.sharesUsage = true
+	s.sharesUsage, s.sharesVolumes = true, true
 	fork := &State{
-		Nodes:       s.Nodes,
-		pods:        make([][]Pod, len(s.pods)),
-		usage:       s.usage,
-		sharesUsage: true,
-		volumes:     slices.Clone(s.volumes),
+		Nodes: s.Nodes, pods: make([][]Pod, len(s.pods)),
+		usage: s.usage, sharesUsage: true,
+		volumes: s.volumes, sharesVolumes: true,
 	}
 	for owner, pods := range s.pods {
 		fork.pods[owner] = append(make([]Pod, 0, len(pods)+1), pods...)
@@ -97,6 +95,12 @@ func (s *State) Fork() *State {
 func (s *State) unshareUsage() {
 	if s.sharesUsage {
 		s.usage, s.sharesUsage = slices.Clone(s.usage), false
+	}
+}
+
+func (s *State) unshareVolumes() {
+	if s.sharesVolumes {
+		s.volumes, s.sharesVolumes = slices.Clone(s.volumes), false
 	}
 }
 
@@ -136,6 +140,7 @@ func (s *State) WithNodeOf(offer int) (_ *State, index int) {
 
 // RemoveNodes deletes nodes, and with them the volumes that were made on them. Their pods must be unbound too.
 func (s *State) RemoveNodes(nodes []int) {
+	s.unshareVolumes()
 	for claim, volume := range s.volumes {
 		isOnNode := func(node int) bool { return volume.IsReachedBy(s.Nodes.At(node)) }
 		if volume != nil && volume.Key == corev1.LabelHostname && slices.ContainsFunc(nodes, isOnNode) {
@@ -205,6 +210,7 @@ func (s *State) BoundVolumes() []*Volume { return s.volumes }
 
 // BindClaim binds a claim for good.
 func (s *State) BindClaim(claim *Claim, volume *Volume) {
+	s.unshareVolumes()
 	for len(s.volumes) <= claim.index {
 		s.volumes = append(s.volumes, nil)
 	}
@@ -228,6 +234,11 @@ func (s *State) VolumeOn(claim *Claim, node *corev1.Node) *Volume {
 		}
 	}
 	return claim.provisioner.provision(node)
+}
+
+// HasVolumeOn reports whether [State.VolumeOn] would give a volume, and makes none.
+func (s *State) HasVolumeOn(claim *Claim, node *corev1.Node) bool {
+	return claim.provisioner.serves(node) || s.VolumeOn(claim, node) != nil
 }
 
 // Holders returns the nodes of the pods that use a claim, and are in a phase that counts.

@@ -19,7 +19,9 @@ type replicaCounts struct {
 
 func countReplicas(w *World, o *owner) (c replicaCounts) {
 	s := &w.states[o.index]
-	for _, pod := range w.State.Pods(o.index) {
+	pods := w.State.Pods(o.index)
+	for i := range pods {
+		pod := &pods[i]
 		switch isCurrent := pod.Template.Revision == s.revision; {
 		case pod.Phase == model.Terminating:
 			c.terminating++

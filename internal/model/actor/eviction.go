@@ -40,14 +40,14 @@ type eviction struct{}
 
 func (eviction) moves(w *World, o *owner, numbers []int) []int {
 	pods := w.State.Pods(o.index)
-	for i, pod := range pods {
-		if pod.Mark == model.Unmarked || !w.isActive(o) || !isEvictedNow(w, o, pod) {
+	for i := range pods {
+		if pods[i].Mark == model.Unmarked || !w.isActive(o) || !isEvictedNow(w, o, pods[i]) {
 			continue
 		}
 		isAlike := func(index int) bool {
 			other := pods[index]
-			other.Born = pod.Born
-			return other == pod
+			other.Born = pods[i].Born
+			return other == pods[i]
 		}
 		if !slices.ContainsFunc(numbers, isAlike) {
 			numbers = append(numbers, i)

@@ -85,7 +85,12 @@ func zoneCodes(w *World, nodeCodes [][]byte) [][]byte {
 		}
 	}
 	s.order = order
-	slices.SortFunc(order, func(a, b int) int { return bytes.Compare(nodeCodes[a], nodeCodes[b]) })
+	slices.SortFunc(order, func(a, b int) int {
+		if byZone := topology.Domain[a] - topology.Domain[b]; byZone != 0 { // most lists are in that order already
+			return int(byZone)
+		}
+		return bytes.Compare(nodeCodes[a], nodeCodes[b])
+	})
 	for _, node := range order {
 		zone := topology.Domain[node] + 1
 		zones[zone] = append(zones[zone], 'n')

@@ -45,8 +45,9 @@ func podsIn(w *World, o *owner, phase model.Phase, indexes []int) []int {
 	if !w.event.podsAreSlow || !w.isActive(o) {
 		return indexes
 	}
-	for i, pod := range w.State.Pods(o.index) {
-		if pod.Phase == phase && !w.State.Nodes.Is(int(pod.Node), model.Down) {
+	pods := w.State.Pods(o.index)
+	for i := range pods {
+		if pods[i].Phase == phase && !w.State.Nodes.Is(int(pods[i].Node), model.Down) {
 			indexes = append(indexes, i)
 		}
 	}
@@ -86,9 +87,10 @@ func phaseOf(w *World, pod model.Pod) model.Phase {
 
 // attach starts the pods whose volumes have become free.
 func attachVolumes(w *World, o *owner) {
-	for i, pod := range w.State.Pods(o.index) {
-		if pod.Phase == model.Unattached && phaseOf(w, pod) != model.Unattached {
-			w.State.SetPhase(o.index, i, phaseOf(w, pod))
+	pods := w.State.Pods(o.index)
+	for i := range pods {
+		if pods[i].Phase == model.Unattached && phaseOf(w, pods[i]) != model.Unattached {
+			w.State.SetPhase(o.index, i, phaseOf(w, pods[i]))
 		}
 	}
 }

@@ -52,9 +52,10 @@ type shared struct {
 	// zonesOfNodes is for the list zonesFor.
 	zonesOfNodes []int32
 	zonesFor     *model.Nodes
-	// moves and numbers are only kept so that each step need not make them anew.
-	moves   []move
-	numbers []int
+	// moves, numbers and ordinals are only kept so that each step need not make them anew.
+	moves    []move
+	numbers  []int
+	ordinals []ordinalState
 	// movesOf, if set, is the world whose next moves those are.
 	movesOf *World
 	// OnBind, if set, is called for each pod that gets a node.

@@ -32,9 +32,10 @@ func (o *owner) partition() int {
 }
 
 // ordinalStates returns the state of each ordinal, up to the replicas or to the highest pod.
+// The result is valid until the next call.
 func ordinalStates(w *World, o *owner) []ordinalState {
 	s := &w.states[o.index]
-	ordinals := make([]ordinalState, s.replicas)
+	ordinals := append(w.ordinals[:0], make([]ordinalState, s.replicas)...)
 	put := func(ordinal int32, value ordinalState) {
 		for len(ordinals) <= int(ordinal) {
 			ordinals = append(ordinals, ordinalState{})
@@ -52,6 +53,7 @@ func ordinalStates(w *World, o *owner) []ordinalState {
 	for _, q := range s.pending {
 		put(q.Ordinal, ordinalState{exists: true, revision: q.Template.Revision})
 	}
+	w.ordinals = ordinals
 	return ordinals
 }
 

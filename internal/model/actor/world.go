@@ -121,8 +121,19 @@ func (w *World) reconcile(o *owner) {
 	default:
 		reconcileReplicas(w, o)
 	}
-	s.ready = w.countPods(o, func(pod model.Pod) bool { return pod.Phase == model.Ready })
+	s.ready = w.countReady(o)
 	s.fewestReady = min(s.fewestReady, s.ready)
+}
+
+// countReady runs after every step, so it does not copy each pod as countPods does.
+func (w *World) countReady(o *owner) (n int) {
+	pods := w.State.Pods(o.index)
+	for i := range pods {
+		if pods[i].Phase == model.Ready {
+			n++
+		}
+	}
+	return n
 }
 
 func (w *World) countPods(o *owner, counts func(model.Pod) bool) (n int) {

@@ -34,7 +34,7 @@ func (p *volumeBinding) filter(index int) Refusal {
 			return VolumeElsewhere
 		case volume == nil && claim.IsImmediate:
 			return ClaimUnbound
-		case volume == nil && p.state.VolumeOn(claim, node) == nil:
+		case volume == nil && !p.state.HasVolumeOn(claim, node):
 			return NoVolume
 		}
 	}
