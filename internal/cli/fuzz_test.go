@@ -41,7 +41,12 @@ func fuzzFile(f *testing.F, name string, mayRefuseCall bool, commands ...string)
 
 func FuzzProjectFile(f *testing.F) {
 	addScriptFiles(f, `topospread\.yaml$`, "testdata/project.txtar", "../testkit/compatibility/testdata/project_v1.txtar")
-	fuzzFile(f, ".topospread.yaml", true, "lint web.yaml")
+	const given = `apiVersions: [keda.sh/v1alpha1], variables: {REPLICAS: 3}, nodeLabels: {pool: "{zone}"},
+  disregardPolicies: [add-zone], objects: [{kind: PersistentVolumeClaim, metadata: {name: data}, spec: {accessModes: [ReadWriteOnce]}}]`
+	f.Add([]byte("{version: 1, " + given + "}"))
+	f.Add([]byte("{version: 1, clusters: [{name: prod, paths: [web.yaml], " + given + "}]}"))
+	f.Add([]byte("{version: 1, sources: {'oci://example.test/a': .}, workloads: [{selector: a=b, minAvailable: majority}]}"))
+	fuzzFile(f, ".topospread.yaml", true, "lint --build web.yaml", "verify"+fewChecks+"web.yaml")
 }
 
 func FuzzBaseline(f *testing.F) {
@@ -77,6 +82,7 @@ func FuzzModelInput(f *testing.F) {
 func FuzzReleases(f *testing.F) {
 	const scripts = "../conformance/testdata/build/"
 	addScriptFiles(f, `(apps|root|argo|cart|vault|valued)\.yaml$`, scripts+"flux.txtar", scripts+"argocd.txtar", scripts+"origins.txtar")
+	f.Add([]byte("releases:\n  - name: web\n    chart: ./charts/{{ .Values.name }}\n")) // a helmfile
 	fuzzFile(f, "release.yaml", true, "lint --build --source https://git.example.com/ops.git=. .")
 }
 

@@ -51,7 +51,7 @@ func (c *Charts) Locate(doc *manifest.Document, o manifest.Object) manifest.Loca
 func (c *Charts) template(source string) string {
 	steps := strings.Split(source, "/")
 	start := slices.Index(steps, "templates")
-	if start < 1 {
+	if start < 1 || slices.Contains(steps, "..") {
 		return ""
 	}
 	var found []string
