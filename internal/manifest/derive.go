@@ -122,19 +122,27 @@ func (n *Node) LocateWritten(path fieldpath.Path, atKey bool) (at Position) {
 
 // WithStrings returns a copy of n in which some strings, other than keys, are replaced.
 func (n *Node) WithStrings(replacements map[string]string) *Node {
-	if n == nil || len(replacements) == 0 {
+	if len(replacements) == 0 {
 		return n
+	}
+	return n.WithEditedStrings(func(text *Node) { text.Text = cmp.Or(replacements[text.Text], text.Text) })
+}
+
+// WithEditedStrings returns a copy of n, after edit has had each of the copy's strings, other than keys.
+func (n *Node) WithEditedStrings(edit func(*Node)) *Node {
+	if n == nil {
+		return nil
 	}
 	out := *n
 	if n.Is(String) {
-		out.Text = cmp.Or(replacements[n.Text], n.Text)
+		edit(&out)
 	}
 	out.Items, out.Fields = slices.Clone(n.Items), slices.Clone(n.Fields)
 	for i, item := range n.Items {
-		out.Items[i] = item.WithStrings(replacements)
+		out.Items[i] = item.WithEditedStrings(edit)
 	}
 	for i, f := range n.Fields {
-		out.Fields[i].Value = f.Value.WithStrings(replacements)
+		out.Fields[i].Value = f.Value.WithEditedStrings(edit)
 	}
 	return &out
 }

@@ -67,7 +67,7 @@ func TestEachUnknownValueHasTheLineThatSettlesIt(t *testing.T) {
 		return "-- charts/web/templates/web.yaml --\n" + gitops.Deployment("web", replicas)
 	}
 	measured := template("{{ len .Values.size }}")
-	demanding := template(`{{ if eq (len .Values.size) 1 }}1{{ else }}{{ fail "bad size" }}{{ end }}`)
+	demanding := template(`{{ if lt (len .Values.size) 3 }}1{{ else }}{{ fail "bad size" }}{{ end }}`)
 	gitops.Run(t, []gitops.Case{
 		{Name: "a missing Secret", Files: fromSecret, Want: []string{"web=3", "the values in the Secret v; with those of its values that bear on placement, add to .topospread.yaml: objects: [" + offered + "]"}},
 		{Name: "is settled", Files: fromSecret, Request: givenSecret, Want: []string{"web=2"}},

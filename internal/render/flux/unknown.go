@@ -21,7 +21,8 @@ import (
 var unknownValue = regexp.MustCompile(`\$\{[A-Za-z_][^{}]*\}|ENC\[AES256_GCM,[^\]]*\]`)
 
 // otherValue is the second way in which an unknown value is tried. Unlike a placeholder, it reads as a number.
-const otherValue = "7"
+// Few other values hold it, so it also shows where the unknown one goes.
+const otherValue = "73"
 
 // unknownsIn returns the unknown values of a release that may change where its pods go. first is its output with those
 // values as they are written.
@@ -29,21 +30,27 @@ const otherValue = "7"
 // What a value is called says nothing: `size: ${SIZE}` may pick the replicas. So the chart is rendered again with
 // another value, and the two outputs tell what the chart does with it:
 //
-//	host: ${HOST}      host: 7        It is passed on, and judged where it lands, as in a plain manifest.
-//	pw: JHtQV30=       pw: Nw==       It is changed on the way, to a field that does not bear on placement.
-//	replicas: 0        replicas: 7    It is changed on the way to one that does, and so it matters.
+//	host: ${HOST}      host: 73       It is passed on, and judged where it lands, as in a plain manifest.
+//	pw: JHtQV30=       pw: NzM=       It is changed on the way, to a field that does not bear on placement.
+//	replicas: 0        replicas: 73   It is changed on the way to one that does, and so it matters.
 //	replicas: 3        replicas: 3    It shows nowhere. A condition may compare it with any word, and so it matters.
+//
+// A value that seems harmless may be in a condition as well, so it is also tried as each word that it is compared with.
 func (h *helmRelease) unknownsIn(ctx context.Context, s *render.Session, first []byte) []workload.Unknown {
 	names := unknownValuesOf(h.Release)
 	if len(names) == 0 {
 		return nil
 	}
 	try := func(values ...string) effect {
-		second, err := withOtherValues(h.Release, values).Render(ctx, s)
+		second, err := withOtherValues(h.Release, values).Watch(ctx, s, otherValue)
 		if err != nil {
 			return onPlacement
 		}
-		return effectBetween(s, first, second.Text)
+		found := effectBetween(objectsIn(s, first), objectsIn(s, second.Text))
+		if found == harmless && h.decidesByWord(ctx, s, first, values, second) {
+			return onPlacement
+		}
+		return found
 	}
 	// One more rendering serves for all the values that are passed on, which most are.
 	passedOn := slices.DeleteFunc(slices.Sorted(maps.Keys(names)), func(value string) bool {
@@ -103,11 +110,19 @@ func (h *helmRelease) explain(ctx context.Context, s *render.Session, err error)
 // unknownValuesOf maps the text of each unknown value of a release to the key that holds it.
 func unknownValuesOf(release *helm.Release) map[string]string {
 	keys := map[string]string{}
-	var visit func(key string, n *manifest.Node)
-	visit = func(key string, n *manifest.Node) {
-		for _, value := range unknownValue.FindAllString(n.Scalar(), -1) {
+	eachScalar(release, func(key, text string) {
+		for _, value := range unknownValue.FindAllString(text, -1) {
 			keys[value] = key
 		}
+	})
+	return keys
+}
+
+// eachScalar goes through the values of a release. The items of a list have the list's key.
+func eachScalar(release *helm.Release, use func(key, text string)) {
+	var visit func(key string, n *manifest.Node)
+	visit = func(key string, n *manifest.Node) {
+		use(key, n.Scalar())
 		for _, f := range n.Entries() {
 			visit(f.Key.Text, f.Value)
 		}
@@ -118,7 +133,6 @@ func unknownValuesOf(release *helm.Release) map[string]string {
 	for _, values := range release.Values {
 		visit("", values.Node.Without("sops"))
 	}
-	return keys
 }
 
 // withOtherValues returns a release that has [otherValue] in place of some unknown ones.
@@ -149,6 +163,11 @@ func withGivenValues(release *helm.Release, variables map[string]string) *helm.R
 // withReplacements takes pairs of an old and a new text.
 func withReplacements(release *helm.Release, pairs []string) *helm.Release {
 	replacer := strings.NewReplacer(pairs...)
+	return withEditedStrings(release, func(n *manifest.Node) { n.Text = replacer.Replace(n.Text) })
+}
+
+// withEditedStrings returns a release with copies of the values, in which edit has seen each string other than a key.
+func withEditedStrings(release *helm.Release, edit func(*manifest.Node)) *helm.Release {
 	other := *release
 	other.Values = slices.Clone(release.Values)
 	for i, values := range other.Values {
@@ -156,12 +175,8 @@ func withReplacements(release *helm.Release, pairs []string) *helm.Release {
 		if values.Text != nil {
 			node = render.Document("", values.Text).Node
 		}
-		replacements := map[string]string{}
-		for _, text := range render.Scalars(node) {
-			replacements[text] = replacer.Replace(text)
-		}
-		other.Values[i].Node = values.Node.WithStrings(replacements)
-		other.Values[i].Text = node.WithStrings(replacements).YAML()
+		other.Values[i].Node = values.Node.WithEditedStrings(edit)
+		other.Values[i].Text = node.WithEditedStrings(edit).YAML()
 	}
 	return &other
 }
@@ -175,10 +190,12 @@ const (
 	onPlacement
 )
 
+func objectsIn(s *render.Session, output []byte) []render.Resource {
+	return s.WithOperatorsObjects(render.ObjectsOf("", output))
+}
+
 // effectBetween pairs the objects by their order, since a value may be in their names.
-func effectBetween(s *render.Session, first, second []byte) effect {
-	before := s.WithOperatorsObjects(render.ObjectsOf("", first))
-	after := s.WithOperatorsObjects(render.ObjectsOf("", second))
+func effectBetween(before, after []render.Resource) effect {
 	if len(before) != len(after) {
 		return onPlacement
 	}

@@ -112,15 +112,14 @@ func (r *Release) valuesFiles() (names []string) {
 	return names
 }
 
-// Render runs helm template.
-func (r *Release) Render(ctx context.Context, s *render.Session) (out render.Output, err error) {
-	out.Namespace, out.Secrets, out.Pieces = r.Namespace, r.secrets(), r.valuesFiles()
+// prepare gathers what helm is to see, and adds the pieces to an output.
+func (r *Release) prepare(ctx context.Context, s *render.Session, out *render.Output) (render.Call, *assembly, error) {
 	chart, err := r.Chart.find(ctx, s)
 	if err == nil && r.OnceFound != nil {
 		err = r.OnceFound(r, chart)
 	}
 	if err != nil {
-		return out, err
+		return render.Call{}, nil, err
 	}
 	assembled := &assembly{tree: render.Tree{}}
 	err = assembled.add(ctx, s, chart, chartInTree)
@@ -131,12 +130,19 @@ func (r *Release) Render(ctx context.Context, s *render.Session) (out render.Out
 		}
 	}
 	if err != nil {
-		return out, err
+		return render.Call{}, nil, err
 	}
 	maps.DeleteFunc(assembled.tree, func(name string, _ []byte) bool {
 		return r.Omits != nil && r.Omits(filepath.Join(chart.Path, strings.TrimPrefix(name, chartInTree)))
 	})
 	call, err := r.call(s, assembled.tree)
+	return call, assembled, err
+}
+
+// Render runs helm template.
+func (r *Release) Render(ctx context.Context, s *render.Session) (out render.Output, err error) {
+	out.Namespace, out.Secrets, out.Pieces = r.Namespace, r.secrets(), r.valuesFiles()
+	call, assembled, err := r.prepare(ctx, s, &out)
 	if err != nil {
 		return out, err
 	}

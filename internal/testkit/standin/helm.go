@@ -2,8 +2,6 @@ package standin
 
 import (
 	"bytes"
-	"crypto/rand"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -11,6 +9,7 @@ import (
 	"strings"
 	"text/template"
 
+	"github.com/Masterminds/sprig/v3"
 	"sigs.k8s.io/yaml"
 
 	"github.com/topospread/topospread/internal/kube/fieldpath"
@@ -53,33 +52,47 @@ func helmTemplate(folder string, args []string) ([]byte, error) {
 	if err := yaml.Unmarshal(values.YAML(), &data.Values); err != nil {
 		return nil, err
 	}
-	var out bytes.Buffer
-	names, _ := filepath.Glob(filepath.Join(chart, "templates", "*")) // the pattern is valid
-	for _, name := range names {
-		text, _ := os.ReadFile(name) // we have put it there
-		parsed, err := template.New("chart/templates/" + filepath.Base(name)).Funcs(functions).Parse(string(text))
-		if err != nil {
+	return execute(chart, data)
+}
+
+// execute prints the templates of a chart. Of those in its folder charts, it takes only the helpers.
+func execute(chart string, data chartData) ([]byte, error) {
+	all := template.New("").Funcs(sprig.TxtFuncMap()).Funcs(functions)
+	all.Funcs(template.FuncMap{"include": func(name string, argument any) (string, error) {
+		var out strings.Builder
+		err := all.ExecuteTemplate(&out, name, argument)
+		return out.String(), err
+	}})
+	own, _ := filepath.Glob(filepath.Join(chart, "templates", "*")) // the patterns are valid
+	ofOthers, _ := filepath.Glob(filepath.Join(chart, "charts", "*", "templates", "_*"))
+	var printed []string
+	for _, file := range append(ofOthers, own...) {
+		text, _ := os.ReadFile(file) // we have put it there
+		name := "chart/templates/" + filepath.Base(file)
+		if _, err := all.New(name).Parse(string(text)); err != nil {
 			return nil, err
 		}
-		fmt.Fprintf(&out, "---\n# Source: chart/templates/%s\n", filepath.Base(name))
-		if err := parsed.Execute(&out, data); err != nil {
+		if !strings.HasPrefix(filepath.Base(file), "_") {
+			printed = append(printed, name)
+		}
+	}
+	var out bytes.Buffer
+	for _, name := range printed {
+		fmt.Fprintf(&out, "---\n# Source: %s\n", name)
+		if err := all.ExecuteTemplate(&out, name, data); err != nil {
 			return nil, err
 		}
 	}
 	return out.Bytes(), nil
 }
 
+// functions are those that helm adds to Sprig's.
 var functions = template.FuncMap{
 	"toYaml": func(value any) (string, error) {
 		text, err := yaml.Marshal(value)
 		return strings.TrimSuffix(string(text), "\n"), err
 	},
-	"nindent": func(width int, text string) string {
-		return strings.ReplaceAll("\n"+text, "\n", "\n"+strings.Repeat(" ", width))
-	},
-	"lookup":       func(...string) map[string]string { return nil },
-	"randAlphaNum": func(int) string { return rand.Text() },
-	"fail":         func(message string) (string, error) { return "", errors.New(message) },
+	"lookup": func(...string) map[string]string { return nil },
 }
 
 // read returns the first document of a file, or an empty map.
