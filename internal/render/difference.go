@@ -36,7 +36,31 @@ func (s *Session) PlacementDiffers(first, second []byte) bool {
 		objects := s.WithOperatorsObjects(ObjectsOf("", text))
 		return slices.DeleteFunc(objects, func(o Resource) bool { return !o.BearsOnPlacement() })
 	}
-	return !slices.EqualFunc(bearing(first), bearing(second), func(a, b Resource) bool {
+	before := bearing(first)
+	return !slices.EqualFunc(before, InOrderOf(before, bearing(second)), func(a, b Resource) bool {
 		return !slices.ContainsFunc(manifest.Differences(a.Node, b.Node, ""), workload.HoldsBearingField)
 	})
+}
+
+// InOrderOf puts each of the second objects where the first have one of its kind and name, since a chart that goes
+// through the keys of a map prints them in another order each time. The others fill the gaps in their own order.
+func InOrderOf(first, second []Resource) []Resource {
+	if len(first) != len(second) {
+		return second
+	}
+	ordered, left := make([]Resource, len(first)), slices.Clone(second)
+	var gaps []int
+	for i, o := range first {
+		j := slices.IndexFunc(left, func(other Resource) bool { return Same(o.Object, other.Object) })
+		if j < 0 {
+			gaps = append(gaps, i)
+			continue
+		}
+		ordered[i] = left[j]
+		left = slices.Delete(left, j, j+1)
+	}
+	for j, i := range gaps {
+		ordered[i] = left[j]
+	}
+	return ordered
 }

@@ -194,11 +194,11 @@ func objectsIn(s *render.Session, output []byte) []render.Resource {
 	return s.WithOperatorsObjects(render.ObjectsOf("", output))
 }
 
-// effectBetween pairs the objects by their order, since a value may be in their names.
 func effectBetween(before, after []render.Resource) effect {
 	if len(before) != len(after) {
 		return onPlacement
 	}
+	after = render.InOrderOf(before, after)
 	found := none
 	for i, o := range before {
 		isJudged := o.BearsOnPlacement()

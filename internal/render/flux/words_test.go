@@ -74,3 +74,13 @@ func TestAWordInAPackedDependencyIsFound(t *testing.T) {
 		t.Errorf("the release is taken to be known:\n%s", got)
 	}
 }
+
+func TestTheOrderOfAChartsObjectsDoesNotMakeAValueMatter(t *testing.T) {
+	// This stands for a chart that goes through the keys of a map, and so has another order in each rendering.
+	const names = `{{ range ternary (list "a" "b") (list "b" "a") (eq (len .Values.zone) 5) }}`
+	template := names + "\n---\n" + gitops.Deployment("{{ . }}", "3") + "{{ end }}"
+	gitops.Run(t, []gitops.Case{{
+		Files: passingOn("zone: '${TZ}'", "3") + "-- charts/web/templates/more.yaml --\n" + template + "\n",
+		Want:  []string{"a=3", "b=3", "web=3"},
+	}})
+}
