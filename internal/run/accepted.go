@@ -80,6 +80,11 @@ func (c comparison) acceptedIn(then, now *version) (all []report.Accepted) {
 		add(report.NoLongerJudged, dropped, "is no longer judged on "+phrase.And(dropped), c.differences(then, now))
 	}
 
+	if after, _ := now.Outcome(verify.SurvivesRollout); mayBePriceOfRollingOut(after, then, now) {
+		const message = "now goes down in each rollout, which is needed only if its claim is ReadWriteOnce; " +
+			"the base does not have that claim"
+		add(report.EditNotJudged, []verify.Check{after.Check}, message, c.differences(then, now))
+	}
 	if unknown := staysUnknown(then, now); len(unknown) > 0 && !now.isStopped() {
 		before, _ := then.Outcome(unknown[0])
 		after, _ := now.Outcome(unknown[0])

@@ -101,7 +101,8 @@ func (c comparison) changesOf(then, now *version) (changes []report.Change) {
 			before, _ = then.Outcome(after.Check)
 		}
 		change := report.Change{ID: now.ID, At: now.At, Before: before, After: after, IsExempt: isExempt}
-		change.IsWorse = verify.Worse(before, after) && !isPriceOfRollingOut(after, then, now)
+		change.IsWorse = verify.Worse(before, after) &&
+			!isPriceOfRollingOut(after, then, now) && !mayBePriceOfRollingOut(after, then, now)
 		if change.IsWorse || isBetter(before, after) || change.IsNew() && after.Severity != "" {
 			changes = append(changes, change)
 		}
@@ -124,6 +125,20 @@ func isPriceOfRollingOut(after verify.Outcome, then, now *version) bool {
 	rolloutThen, _ := then.Outcome(verify.RollsOut)
 	rolloutNow, isChecked := now.Outcome(verify.RollsOut)
 	return rolloutThen.Cause == words.RolloutAwaitsClaim.ID && isChecked && isBetter(rolloutThen, rolloutNow)
+}
+
+// mayBePriceOfRollingOut is for a single replica whose claim the input lacks. Most claims are ReadWriteOnce, so to fail
+// the change would be to fail the usual cure. It is listed for review instead.
+func mayBePriceOfRollingOut(after verify.Outcome, then, now *version) bool {
+	if then == nil || after.Check != verify.SurvivesRollout || after.Verdict != verify.Fails {
+		return false
+	}
+	before, _ := then.Outcome(verify.SurvivesRollout)
+	rolloutThen, _ := then.Outcome(verify.RollsOut)
+	rolloutNow, isChecked := now.Outcome(verify.RollsOut)
+	// Nothing but such a claim leaves it unknown whether a rollout ends, while it is known that the pod outlives it.
+	return then.Replicas == 1 && now.Replicas == 1 && verify.Worse(before, after) &&
+		rolloutThen.Verdict == verify.Unknown && isChecked && isBetter(rolloutThen, rolloutNow)
 }
 
 // isBetter is the reverse of [verify.Worse], except that it is no gain if an unknown verdict turns out to fail.

@@ -160,6 +160,18 @@ spec: {accessModes: [` + accessMode + `], resources: {requests: {storage: 1Gi}}}
 	}
 }
 
+func TestRecreateOnAClaimThatTheInputLacksIsLeftToTheReviewer(t *testing.T) {
+	onClaim := func(strategy string) files {
+		db := strings.Replace(deployment("db", 1), "  selector:", "  strategy: {type: "+strategy+"}\n  selector:", 1)
+		return files{"a.yaml": db + "      volumes: [{name: data, persistentVolumeClaim: {claimName: data}}]\n"}
+	}
+	r := reportOf(t, report.Passed)(gate(t, onClaim("RollingUpdate"), onClaim("Recreate"), run.VerifyOptions{}))
+	if len(r.Accepted) != 1 || !strings.Contains(r.Accepted[0].Message, "only if its claim is ReadWriteOnce") {
+		t.Errorf("the reviewer is shown %+v, want the change of the strategy", r.Accepted)
+	}
+	reportOf(t, report.Failed)(gate(t, onClaim("Recreate"), onClaim("RollingUpdate"), run.VerifyOptions{}))
+}
+
 func TestFailOnNeverLetsAWorseVerdictPass(t *testing.T) {
 	then, now := files{"a.yaml": deployment("web", 3)}, files{"a.yaml": blocked("web")}
 	r := reportOf(t, report.Passed)(gate(t, then, now, run.VerifyOptions{Filter: run.Filter{FailOn: config.FailOnNever}}))
