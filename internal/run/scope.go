@@ -25,6 +25,8 @@ type scope struct {
 	source.Placed
 	cluster     sim.Cluster
 	kubeVersion string
+	// hasCountedNodes says that the cluster's nodes are made up from the counts of --zones.
+	hasCountedNodes bool
 	// nodeLabels are for the nodes that verify makes up.
 	nodeLabels []string
 	// disregarded names the policies that were taken out of the objects, each with its kind.
@@ -61,7 +63,7 @@ func (w *workspace) readPart(part config.Part) (scopes []*scope, err error) {
 	}
 	w.reader.SetKubeVersion(facts.KubeVersion)
 	shared := scope{Scope: report.Scope{Cluster: part.Name}, kubeVersion: facts.KubeVersion}
-	shared.nodeLabels = facts.NodeLabels
+	shared.nodeLabels, shared.hasCountedNodes = facts.NodeLabels, facts.Zones != nil
 	shared.cluster, shared.surroundings, err = readCluster(w.reader, facts)
 	if err != nil {
 		return nil, err

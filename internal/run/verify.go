@@ -78,6 +78,9 @@ func (w *workspace) readForJudging(f Filter, model verify.Options) (*judge, erro
 	if err != nil {
 		return nil, err
 	}
+	for _, s := range scopes {
+		s.markUnstatedLabels()
+	}
 	demands := applyDemands(scopes, w.project.Workloads, filepath.Clean)
 	return &judge{workspace: w, scopes: scopes, model: model, findings: f, demands: demands}, nil
 }

@@ -92,6 +92,7 @@ func TestAWorkloadWithOnlyAGenerateNameHasItsFindings(t *testing.T) {
 		"      restartPolicy: Never\n      nodeSelector: {disk: none}\n      containers: [{name: main, image: x}]\n"
 	inFolder(t, files{"job.yaml": job})
 	o := run.VerifyOptions{Input: run.Input{Paths: []string{"."}, Facts: config.Facts{Zones: []int{1}}}}
+	o.Input.Facts.NodeLabels = []string{"disk=ssd"}
 	r := reportOf(t, report.Failed)(run.Verify(t.Context(), newReader(), o))
 	expect(t, "the findings", objectsWith("schedules", r), []string{"Job/default/migrate-"})
 	expect(t, "the reported checks", r.Workloads[0].Reported, []verify.Check{verify.Schedules})
