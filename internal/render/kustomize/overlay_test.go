@@ -179,6 +179,19 @@ func TestAValueIsFoundInThePatchThatSetsIt(t *testing.T) {
 	}
 }
 
+func TestReplicasAreFoundInTheKustomizationThatCountsThem(t *testing.T) {
+	for entry, want := range map[string]string{
+		"{name: web, count: 1}":   "prod/kustomization.yaml:3",
+		"{name: other, count: 1}": "base/web.yaml:5",
+	} {
+		fixture.InFolder(t, layers+"resources: [../base]\nreplicas:\n- "+entry+"\n")
+		web := build(t, standin.Session(t), &Overlay{Folder: "prod"}).Objects()[0]
+		if file, at := web.Place("spec.replicas", true); fmt.Sprint(file, ":", at.Line) != want {
+			t.Errorf("with the entry %s, the replicas are placed at %s:%d, want %s", entry, file, at.Line, want)
+		}
+	}
+}
+
 func TestSlotsOutsideTheOverlaysOwnFolderAreMarked(t *testing.T) {
 	fixture.InFolder(t, layers+patches)
 	web := build(t, standin.Session(t), &Overlay{Folder: "prod"}).Objects()[0]
