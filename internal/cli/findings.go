@@ -2,12 +2,16 @@ package cli
 
 import (
 	"errors"
+	"fmt"
 
 	"github.com/spf13/cobra"
 
 	"github.com/topospread/topospread/internal/report"
 	"github.com/topospread/topospread/internal/run"
+	"github.com/topospread/topospread/internal/source"
 	"github.com/topospread/topospread/internal/source/config"
+	"github.com/topospread/topospread/internal/text/phrase"
+	"github.com/topospread/topospread/spread/diag"
 )
 
 // filterFlags are the flags that say which findings are reported, and which of those fail the run.
@@ -48,5 +52,45 @@ func (a *app) print(r *report.Report, format string, o *inputOptions) error {
 	printer := a.printer()
 	printer.Verbose, printer.Root = o.verbose, config.RepositoryRoot()
 	err := printer.Print(r, report.FormatNamed(format))
-	return failIf(r.ExitCode != report.Passed, errors.Join(r.Err, err))
+	unread := r.Err
+	if format == "text" && !o.verbose {
+		unread = withFewFailedBuilds(unread)
+	}
+	return failIf(r.ExitCode != report.Passed, errors.Join(unread, err))
+}
+
+// maxFailedBuilds is how many errors of builds end the text. More would push the answer off the screen.
+const maxFailedBuilds = 10
+
+// withFewFailedBuilds only counts the builds that have failed after the first few. It keeps every other error.
+func withFewFailedBuilds(err error) error {
+	var kept []error
+	isSeen := map[string]bool{} // clusters may share a build
+	for _, part := range partsOf(err) {
+		var failed *source.InputError
+		if !errors.As(part, &failed) || failed.Input.Build == nil {
+			kept = append(kept, part)
+			continue
+		}
+		isSeen[part.Error()] = true
+		if len(isSeen) <= maxFailedBuilds {
+			kept = append(kept, part)
+		}
+	}
+	if more := len(isSeen) - maxFailedBuilds; more > 0 {
+		kept = append(kept, fmt.Errorf("and %s, which --verbose lists", phrase.Count(more, "more failed build")))
+	}
+	return errors.Join(kept...)
+}
+
+// partsOf undoes [errors.Join], at any depth. A list of diagnostics stays whole.
+func partsOf(err error) (parts []error) {
+	joined, isJoined := err.(interface{ Unwrap() []error })
+	if _, isList := joined.(diag.List); !isJoined || isList {
+		return []error{err}
+	}
+	for _, part := range joined.Unwrap() {
+		parts = append(parts, partsOf(part)...)
+	}
+	return parts
 }

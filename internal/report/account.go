@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -51,6 +52,12 @@ func (o Omission) String() string {
 	return joinNonEmpty(": ", placeOf(o.File, o.Line, ""), o.Object, o.Detail)
 }
 
+// isSettledByItsName reports whether the remedy is to name the file, as it is for values-prod.yaml beside a chart.
+// One such remedy shows how to settle the other files of the folder too.
+func (o Omission) isSettledByItsName() bool {
+	return o.Object == "" && o.Detail == "" && o.File != "" && strings.Contains(o.Remedy, o.File)
+}
+
 // lines names the first few omissions, and with verbose all. Those that have a remedy are never cut short: each remedy
 // is one line, however many it settles.
 func (o Omissions) lines(verbose bool) (lines []string) {
@@ -59,6 +66,9 @@ func (o Omissions) lines(verbose bool) (lines []string) {
 	settled := map[Omission][]Omission{}
 	for _, item := range o.Items {
 		key := Omission{Detail: item.Detail, Remedy: item.Remedy}
+		if item.isSettledByItsName() && !verbose {
+			key = Omission{File: filepath.Dir(item.File)}
+		}
 		switch {
 		case item.Remedy == "":
 			plain = append(plain, item.String())
@@ -71,10 +81,14 @@ func (o Omissions) lines(verbose bool) (lines []string) {
 	for _, key := range remedies {
 		items := settled[key]
 		first := items[0]
-		if len(items) > 1 {
+		switch {
+		case len(items) == 1:
+		case first.isSettledByItsName():
+			first.File += fmt.Sprintf(" and %d more in its folder", len(items)-1)
+		default:
 			first.Object = fmt.Sprintf("%s and %d more", first.Object, len(items)-1)
 		}
-		lines = append(lines, first.String()+"; "+key.Remedy)
+		lines = append(lines, first.String()+"; "+first.Remedy)
 		for i := 1; verbose && i < len(items); i++ {
 			items[i].Detail = "" // the line above has it
 			lines = append(lines, "  "+items[i].String())
