@@ -98,6 +98,8 @@ type Slot struct {
 	IsInBase bool
 	// PatchesChart says that the slot is a new patch on what a chart has made.
 	PatchesChart bool
+	// IsUnlikely says that the slot is a value which no template of the chart names.
+	IsUnlikely bool
 	// Write returns the file's text after an update.
 	Write func(text []byte, update Update) ([]byte, error)
 }

@@ -26,7 +26,9 @@ type Action struct {
 	// At is the place to change, if one serves all the workloads. Otherwise it is the zero value.
 	At diag.Diagnostic
 
-	stake stake
+	// stake is the highest of its workloads, and severityAtStake the highest among those that have that stake.
+	stake           stake
+	severityAtStake diag.Severity
 	// errors are the workloads whose failure is an error, and callers the others that go down with the Workloads.
 	errors, callers []Workload
 }
@@ -135,11 +137,31 @@ func (r *Report) plan() (p plan) {
 		a.Sentence = a.sentenceWith(phrase.Printable)
 		p.actions = append(p.actions, a)
 	}
-	slices.SortStableFunc(p.actions, func(a, b Action) int {
-		return cmp.Or(int(b.stake-a.stake), loudestFirst(a.Severity, b.Severity), b.cures()-a.cures(),
-			rankOf(a.ID)-rankOf(b.ID))
-	})
+	slices.SortStableFunc(p.actions, mostPressingFirst)
 	return p
+}
+
+// mostPressingFirst ranks changes by what is at stake, then by severity, then by how many workloads they cure.
+// A warning that can only be accepted is no change to make, so it comes after them all.
+func mostPressingFirst(a, b Action) int {
+	switch {
+	case a.offersChange() && !b.offersChange():
+		return -1
+	case b.offersChange() && !a.offersChange():
+		return 1
+	}
+	return cmp.Or(
+		int(b.stake-a.stake),
+		loudestFirst(a.severityAtStake, b.severityAtStake),
+		loudestFirst(a.Severity, b.Severity),
+		len(b.Workloads)-len(a.Workloads),
+		rankOf(a.ID)-rankOf(b.ID),
+	)
+}
+
+// offersChange is false for the warning of a single replica on its claim, which can only be accepted or redesigned.
+func (a Action) offersChange() bool {
+	return a.ID != words.OneReplicaOnClaim.ID || a.Severity == diag.Error
 }
 
 func (w Workload) runsOneReplica() bool {
@@ -153,14 +175,6 @@ func (f failure) comesOfOneReplica() bool {
 	return f.Severity != diag.Error && slices.Contains([]string{
 		words.OneReplica.ID, words.OneReplicaOnClaim.ID, words.Recreate.ID, words.HeldByVolume.ID,
 	}, f.Cause)
-}
-
-// cures returns how many workloads the action cures. A single replica on its claim can only be accepted or rebuilt.
-func (a Action) cures() int {
-	if a.ID == words.OneReplicaOnClaim.ID {
-		return 0
-	}
-	return len(a.Workloads)
 }
 
 // byChange groups failures by their cause. Those that one line cures for several workloads, as a line of a chart's
@@ -198,7 +212,10 @@ func actionOf(failures []failure, stakes map[ID]stake) Action {
 	a.At, a.Cure = first.at, cmp.Or(first.Cure, a.Cure)
 	for _, own := range groupBy(failures, func(f failure) *Workload { return f.workload }) {
 		w := *own[0].workload
-		a.Workloads, a.stake = append(a.Workloads, w), max(a.stake, stakes[w.ID])
+		if len(a.Workloads) == 0 || stakes[w.ID] > a.stake {
+			a.stake, a.severityAtStake = stakes[w.ID], own[0].Severity
+		}
+		a.Workloads = append(a.Workloads, w)
 		if own[0].Severity == diag.Error {
 			a.errors = append(a.errors, w)
 		}

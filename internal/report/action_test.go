@@ -216,3 +216,35 @@ func TestNamesInASentenceStayTextInMarkdown(t *testing.T) {
 	stdout, _ := printed(t, r, "markdown", false)
 	expectText(t, stdout, "can take down `@octocat` and `www.example.com`.")
 }
+
+func TestAWarningThatCanOnlyBeAcceptedComesAfterEveryChange(t *testing.T) {
+	r := &report.Report{Command: report.Verify}
+	onClaim := fails(verify.SurvivesNode, diag.Warning, "one-replica-on-claim")
+	addLast(r, "photos", onClaim).Exposure = verify.ExposurePublic
+	addLast(r, "batch", blocked)
+	want := []string{"a node drain, and so an upgrade, can hang on batch", "a lost node can take down photos (public)"}
+	if diff := cmp.Diff(want, sentencesOf(r)); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestAnActionDoesNotTakeItsStakeFromOneWorkloadAndItsSeverityFromAnother(t *testing.T) {
+	r := &report.Report{Command: report.Verify}
+	addLast(r, "batch", notSpread)
+	addLast(r, "blog", fails(verify.SurvivesZone, diag.Warning, "not-spread")).Exposure = verify.ExposurePublic
+	addLast(r, "shop", blocked).Exposure = verify.ExposurePublic
+	if got := sentencesOf(r); !strings.Contains(got[0], "shop") {
+		t.Errorf("the only error of a public workload must come first, got %q", got)
+	}
+}
+
+func TestWorkloadsOfOneNameAreCountedInsteadOfRepeated(t *testing.T) {
+	r := &report.Report{Command: report.Verify}
+	add(r, "eu", "other", holds(verify.SurvivesZone))
+	for _, cluster := range []string{"eu", "us"} {
+		add(r, cluster, "web", noBudget)
+		r.Workloads[len(r.Workloads)-1].Assumed = []string{"its volume is zonal"}
+	}
+	stdout, _ := printed(t, r, "text", false)
+	expectText(t, stdout, "its volume is zonal (web in 2 places).", "Where: web.yaml:2, for both\n")
+}

@@ -59,7 +59,7 @@ func (t Text) actionSections(page *page, r *Report, actions []Action) {
 		if where != "" && len(a.Workloads) > 1 {
 			whom := code(first.Name)
 			if a.At.File != "" {
-				whom = fmt.Sprint("all ", len(a.Workloads))
+				whom = allOf(len(a.Workloads))
 			}
 			where += ", for " + whom
 		}

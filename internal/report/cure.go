@@ -54,13 +54,19 @@ func (r *Report) CureOf(a Action) Cure {
 			cure.Command = r.suggestCall(w, budgetsFlag)
 		}
 	case holdsIn(s.After) && s.Changed:
-		cure.Words, cure.Lines, cure.Command = wordsOfConstraints(s), constraintLines(s, s.Builder), r.suggestCall(w)
+		cure.Words, cure.Lines, cure.Condition = wordsOfConstraints(s), constraintLines(s, s.Builder), s.ListAdvice
+		if s.ListAdvice == "" {
+			cure.Command = r.suggestCall(w)
+		}
 	case stronger >= 0:
 		other := s.Alternatives[stronger]
 		cure.Words, cure.Lines, cure.Condition = wordsOfConstraints(s), constraintLines(s, other.Builder), other.Why
 		if other.NeedsCluster && s.HeldBack == words.HeldForUnknownCluster.ID {
 			cure.Command = r.suggestCall(w, assumeZonesFlag)
 			cure.Condition = "that is for nodes in three zones; for others, give --live, --nodes or --zones"
+		}
+		if s.ListAdvice != "" {
+			cure.Command, cure.Condition = nil, joinNonEmpty("; ", cure.Condition, s.ListAdvice)
 		}
 	case advice.Change != "":
 		cure.Words, cure.Condition = advice.Change, prefixed("but ", advice.Price, "")

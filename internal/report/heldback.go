@@ -38,7 +38,7 @@ func (t Text) heldBackLines(workloads []Workload) string {
 	var b strings.Builder
 	for _, held := range heldBack(workloads) {
 		wrap(&b, "Held back: ", fmt.Sprintf("a cure for %s (%s), since %s.",
-			phrase.Count(held.Count, "workload"), t.some(held.names, maxPlaces), held.Reason))
+			phrase.Count(held.Count, "workload"), t.some(eachOnce(held.names), maxPlaces), held.Reason))
 	}
 	return b.String()
 }

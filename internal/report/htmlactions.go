@@ -136,7 +136,7 @@ func (t Text) actionInHTML(r *Report, a Action, number int) htmlAction {
 	switch {
 	case action.Place == "", len(names) == 1:
 	case a.At.File != "":
-		action.Place += fmt.Sprint(", for all ", len(names))
+		action.Place += ", for " + allOf(len(names))
 	default:
 		action.Place += ", for " + names[0]
 	}

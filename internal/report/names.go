@@ -70,6 +70,26 @@ func (r *Report) listOf(workloads []Workload, limit int) string {
 	return strings.Join(parts, "; ")
 }
 
+// allOf returns "both", "all 3" and so on.
+func allOf(count int) string {
+	if count == 2 {
+		return "both"
+	}
+	return "all " + strconv.Itoa(count)
+}
+
+// eachOnce has a name that several namespaces or clusters have only once, as in "web in 2 places".
+func eachOnce(names []string) (once []string) {
+	for _, namesakes := range groupBy(names, func(name string) string { return name }) {
+		name := namesakes[0]
+		if len(namesakes) > 1 {
+			name += " in " + phrase.Count(len(namesakes), "place")
+		}
+		once = append(once, name)
+	}
+	return once
+}
+
 // placeOf returns "file:line, from origin" without the parts that are not known.
 func placeOf(file string, line int, origin string) string {
 	if line > 0 {

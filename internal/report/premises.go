@@ -99,7 +99,7 @@ func assumptionsOf(workloads []Workload) (all []assumption) {
 // textOf names the workloads of an assumption, unless it is for all of so many.
 func (t Text) textOf(a assumption, workloads int) string {
 	if len(a.names) < workloads {
-		return a.text + " (" + t.some(a.names, 2) + ")."
+		return a.text + " (" + t.some(eachOnce(a.names), 2) + ")."
 	}
 	return a.text + "."
 }

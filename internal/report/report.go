@@ -132,6 +132,8 @@ type Suggestion struct {
 	Placeholders map[string]string
 	// BudgetAdvice says where the budget has to come from, if it cannot be written beside the workload.
 	BudgetAdvice string
+	// ListAdvice says where the constraints have to be written by hand, if suggest can put them into no file.
+	ListAdvice string
 	// IsLeftToUser is set if an edit has found no file to write the constraints or the budget to.
 	IsLeftToUser bool
 }

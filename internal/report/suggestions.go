@@ -75,6 +75,11 @@ type sortedSuggestions struct {
 
 func (s *Suggestion) isWritten() bool { return s.Changed || s.Budget != nil }
 
+// isAllByHand reports whether suggest -w can write no part of the suggestion.
+func (s *Suggestion) isAllByHand() bool {
+	return (!s.Changed || s.ListAdvice != "") && (s.Budget == nil || s.BudgetAdvice != "")
+}
+
 func (t Text) sortSuggestions(workloads []Workload) (sorted sortedSuggestions) {
 	stakes := stakesOf(workloads)
 	var needy []Workload
@@ -93,6 +98,8 @@ func (t Text) sortSuggestions(workloads []Workload) (sorted sortedSuggestions) {
 			!slices.ContainsFunc(left, func(f failure) bool { return !f.comesOfOneReplica() })
 		count, isShown := &sorted.fine, true
 		switch {
+		case s.isWritten() && (s.IsLeftToUser || s.isAllByHand()):
+			count = &sorted.notWritten
 		case s.isWritten():
 			count = &sorted.written
 		case isOnlySingle:
@@ -142,7 +149,7 @@ func (s sortedSuggestions) sentence() string {
 // callToWrite returns the sentence that ends suggest's answer and the arguments that follow it, or neither.
 func (r *Report) callToWrite() (sentence string, command []string) {
 	written := slices.DeleteFunc(slices.Clone(r.Workloads), func(w Workload) bool {
-		return !w.Suggestion.isWritten() || r.suggestCall(w) == nil
+		return w.Suggestion.isAllByHand() || r.suggestCall(w) == nil
 	})
 	if len(written) == 0 {
 		return "", nil
@@ -158,7 +165,7 @@ func groupSuggestions(needy []Workload) [][]Workload {
 			others = append(others, fmt.Sprint(other.Changes, other.Why, verdictWords(other.After)))
 		}
 		all := fmt.Sprintln(others, s.Changes, s.Budget != nil, s.Obstacle, s.TradeOff, s.Advice,
-			verdictWords(s.Before), verdictWords(s.After))
+			s.ListAdvice, s.BudgetAdvice, verdictWords(s.Before), verdictWords(s.After))
 		return strings.ReplaceAll(all, " "+w.Name+" ", " ") // advice names a budget that is called like its workload
 	})
 }
@@ -203,6 +210,7 @@ func (t Text) suggestion(b *strings.Builder, group []Workload, withVerdicts bool
 	if s.Changed {
 		after := slices.DeleteFunc(slices.Clone(s.After), isOfUpgrade)
 		change("Change", strings.Join(s.Changes, "; "), after, constraintLines(s, s.Builder))
+		wrap(b, "  ", asSentence(s.ListAdvice))
 		wrap(b, "  Price: ", prefixed("", strings.Join(s.Price, "; "), "."))
 	}
 	if s.Budget != nil {
@@ -248,6 +256,7 @@ func gainsOf(before, after []verify.Outcome) string {
 // priceAndAdvice writes all of a suggestion but its verdicts and its lines.
 func (t Text) priceAndAdvice(b *strings.Builder, s *Suggestion) {
 	wrap(b, "  Price: ", prefixed("", strings.Join(s.Price, "; "), "."))
+	wrap(b, "  ", asSentence(s.ListAdvice))
 	wrap(b, "  ", asSentence(s.BudgetAdvice))
 	for _, other := range s.Alternatives {
 		wrap(b, "  "+titleOf(other)+", its price: ", prefixed("", strings.Join(other.Price, "; "), "."))

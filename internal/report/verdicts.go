@@ -123,7 +123,7 @@ func (t Text) action(b *strings.Builder, r *Report, a Action, cure Cure) {
 	}
 
 	if a.At.File != "" && len(a.Workloads) > 1 {
-		forFirst = fmt.Sprint("all ", len(a.Workloads))
+		forFirst = allOf(len(a.Workloads))
 	}
 	t.cure(b, cure, forFirst)
 }

@@ -7,9 +7,13 @@ import (
 
 	policyv1 "k8s.io/api/policy/v1"
 
+	"github.com/topospread/topospread/internal/edit/origin"
 	"github.com/topospread/topospread/internal/kube/workload"
+	"github.com/topospread/topospread/internal/manifest/decode"
 	"github.com/topospread/topospread/internal/model/inventory"
+	"github.com/topospread/topospread/internal/render"
 	"github.com/topospread/topospread/internal/report"
+	"github.com/topospread/topospread/internal/source"
 	"github.com/topospread/topospread/internal/text/words"
 	"github.com/topospread/topospread/spread/diag"
 	"github.com/topospread/topospread/spread/verify"
@@ -47,6 +51,33 @@ func (j *judge) addCures(ctx context.Context, r *report.Report) error {
 		r.Workloads[i].Suggestion = cures[w.ID]
 	}
 	return err
+}
+
+// builtWorkloads holds the workloads of each build that has been asked for.
+type builtWorkloads map[*render.Build]map[source.Ref]render.Resource
+
+// adviseOnWriting records in a suggestion the parts that suggest -w could not write, so that no command is offered for
+// them.
+func (all builtWorkloads) adviseOnWriting(s *report.Suggestion, o source.Object) {
+	hasList := s.Changed || len(s.Alternatives) > 0
+	if o.Build == nil || !hasList && s.Budget == nil {
+		return
+	}
+	if all[o.Build] == nil {
+		all[o.Build] = map[source.Ref]render.Resource{}
+		for _, built := range o.Build.Objects() {
+			if decode.WorkloadKind(built.Object) != nil {
+				all[o.Build][source.RefOfBuilt(o.Build, built.Object)] = built
+			}
+		}
+	}
+	built, isThere := all[o.Build][o.Ref] // the workload that an operator makes is not
+	if isThere && hasList {
+		s.ListAdvice = origin.ListAdvice(built)
+	}
+	if isThere && s.Budget != nil {
+		s.BudgetAdvice = origin.BudgetAdvice(built)
+	}
 }
 
 // suggestArgs returns the arguments that give suggest the same input. There are none if it could edit no file.

@@ -86,7 +86,7 @@ func Suggest(ctx context.Context, reader *source.Reader, o SuggestOptions) (*rep
 func (s *scope) suggest(ctx context.Context, options verify.Options) ([]report.Workload, diag.List, error) {
 	suggestions, err := verify.SuggestContext(ctx, s.cluster, s.allObjects(), options)
 	var workloads []report.Workload
-	faults := s.Faults
+	faults, built := s.Faults, builtWorkloads{}
 	for _, found := range suggestions {
 		for _, fault := range found.Faults {
 			faults = append(faults, s.Place(found.Index, fault))
@@ -96,6 +96,7 @@ func (s *scope) suggest(ctx context.Context, options verify.Options) ([]report.W
 		}
 		suggestion := &report.Suggestion{Suggestion: found, Placeholders: s.StandIns}
 		suggestion.BudgetAdvice = s.At(found.Index).Ref.BudgetAdvice
+		built.adviseOnWriting(suggestion, s.At(found.Index))
 		if w, isWritten := s.workloadAt(found.Index); isWritten {
 			suggestion.Written = w.Constraints()
 		}

@@ -35,7 +35,32 @@ func (r *Release) Slots(built render.Resource, path fieldpath.Path) (slots []ren
 			slots = append(slots, c.slotsIn(values)...)
 		}
 	}
+	isUnlikely := !r.mayReadConstraints()
+	for i := range slots {
+		slots[i].IsUnlikely = isUnlikely
+	}
 	return slots
+}
+
+// readsSpread matches a template's use of such a value, as a field of anything or as the argument of a function.
+var readsSpread = regexp.MustCompile(`(?i)[."]\w*topologyspread`)
+
+// mayReadConstraints is false if all the chart's files can be seen, and none names a value for the constraints.
+func (r *Release) mayReadConstraints() bool {
+	for _, folder := range r.folders {
+		names, err := folder.Files.List(folder.Path)
+		if err != nil {
+			return true
+		}
+		for _, name := range names {
+			text, _ := folder.Files.Read(name) // helm has read it
+			isTemplate := strings.Contains("/"+filepath.ToSlash(name), "/templates/")
+			if filepath.Ext(name) == ".tgz" || isTemplate && readsSpread.Match(text) {
+				return true
+			}
+		}
+	}
+	return r.isPulled
 }
 
 func (c candidate) slotsIn(values render.Resource) (slots []render.Slot) {
