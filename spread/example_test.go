@@ -34,6 +34,16 @@ func ExampleRequireZones() {
 	// <nil>
 }
 
+func ExampleBuilder_Build_fillInAPodSpec() {
+	list, err := spread.RequireZones().WithMatchLabels(map[string]string{"app": "web"}).Build()
+	if err != nil {
+		log.Fatal(err)
+	}
+	spec := corev1.PodSpec{TopologySpreadConstraints: list}
+	fmt.Println(spec.TopologySpreadConstraints[0].TopologyKey)
+	// Output: topology.kubernetes.io/zone
+}
+
 func ExampleBuilder_ForKind() {
 	forDatabase := spread.RequireZones().ForKind("StatefulSet")
 	for _, c := range forDatabase.Constraints() {

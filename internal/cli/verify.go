@@ -35,6 +35,7 @@ nodes, each workload gets a made-up cluster of three zones.`,
 		summary string
 	)
 	a.searchFlags(cmd, &input, &o.Model)
+	cmd.Flag("verbose").Usage = "add every story with its replay, what the verdicts assume, and all that is passed over"
 	filter.add(cmd)
 	outputFlag(cmd, &format, report.FormatNames(report.Verify)...)
 	cmd.Flags().StringVar(&o.Base, "base", "",

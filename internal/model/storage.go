@@ -100,7 +100,7 @@ func (s *Storage) addClasses(classes []*storagev1.StorageClass) {
 			}
 		}
 	}
-	if len(defaults) > 0 {
+	if len(defaults) > 0 { // of several default classes, Kubernetes takes the newest
 		s.defaultClass = slices.MinFunc(defaults, func(a, b *storagev1.StorageClass) int {
 			return cmp.Or(createdAt(b).Compare(createdAt(a)), cmp.Compare(a.Name, b.Name))
 		}).Name

@@ -128,6 +128,7 @@ func writeSelector(body *hclwrite.Body, selector *metav1.LabelSelector) {
 	}
 }
 
+// setStrings writes a list. The provider stores values and match_label_keys as sets, so it may change their order.
 func setStrings(body *hclwrite.Body, name string, texts []string) {
 	values := make([]cty.Value, len(texts))
 	for i, text := range texts {

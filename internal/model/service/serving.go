@@ -34,6 +34,7 @@ func (n *Node) UnprobedService() *Service {
 	return nil
 }
 
+// isOnlyForMetrics reports whether all the ports are named for metrics. Such a Service needs no readiness probe.
 func (s *Service) isOnlyForMetrics() bool {
 	return len(s.Spec.Ports) > 0 && !slices.ContainsFunc(s.Spec.Ports, func(port corev1.ServicePort) bool {
 		return !strings.Contains(port.Name, "metrics") && !strings.Contains(port.Name, "prometheus")
