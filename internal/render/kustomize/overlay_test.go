@@ -165,6 +165,19 @@ metadata: {name: web}
 spec: {replicas: 3}
 `
 
+func TestReplicasAreFoundInTheCountThatWinsOverThePatches(t *testing.T) {
+	const counts = "replicas:\n- {name: web, count: 3}\n- {name: other, count: 9}\n"
+	fixture.InFolder(t, layers+counts+patches)
+	web := build(t, standin.Session(t), &Overlay{Folder: "prod"}).Objects()[0]
+	for path, want := range map[fieldpath.Path]string{
+		"spec.replicas": "prod/kustomization.yaml:2", "spec.template.spec.hostname": "base/web.yaml:6",
+	} {
+		if file, at := web.Place(path, false); fmt.Sprint(file, ":", at.Line) != want {
+			t.Errorf("%s is placed at %s:%d, want %s", path, file, at.Line, want)
+		}
+	}
+}
+
 func TestAValueIsFoundInThePatchThatSetsIt(t *testing.T) {
 	fixture.InFolder(t, layers+patches)
 	web := build(t, standin.Session(t), &Overlay{Folder: "prod"}).Objects()[0]

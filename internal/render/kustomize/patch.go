@@ -15,11 +15,13 @@ import (
 	"github.com/topospread/topospread/internal/render"
 )
 
-// A Patch is a strategic merge, or a list of operations.
+// A Patch is a strategic merge, a list of operations, or a count of replicas.
 type Patch struct {
 	render.Resource
 	// target is nil for one that names its object itself.
 	target *manifest.Node
+	// isCount says that it is an entry of the key replicas, such as {name: web, count: 3}.
+	isCount bool
 }
 
 // PatchesOf returns those under the keys of a kustomization, the last first. read may be nil if none is in a file.
@@ -34,9 +36,15 @@ func PatchesOf(holder render.Resource, read func(path string) []render.Resource)
 				objects = read(path)
 			}
 			for _, o := range objects {
-				patches = append(patches, Patch{o, entry.Get("target")})
+				patches = append(patches, Patch{Resource: o, target: entry.Get("target")})
 			}
 		}
+	}
+	for i, entry := range holder.Node.Get("replicas").Elements() { // kustomize applies these after its patches
+		target := manifest.NewMap("name", manifest.NewString(regexp.QuoteMeta(entry.Get("name").Scalar()))).
+			With("kind", manifest.NewString("Deployment|StatefulSet|ReplicaSet|ReplicationController"))
+		count := holder.Part(fieldpath.Path("replicas").Index(i))
+		patches = append(patches, Patch{Resource: count, target: target, isCount: true})
 	}
 	slices.Reverse(patches)
 	return patches
@@ -55,7 +63,7 @@ func (k *File) patches() []Patch {
 			objects = append(objects, read(path)...)
 		}
 		for _, o := range objects {
-			patches = slices.Insert(patches, 0, Patch{o, plugin.Node.Get("target")})
+			patches = slices.Insert(patches, 0, Patch{Resource: o, target: plugin.Node.Get("target")})
 		}
 	}
 	return patches
@@ -79,6 +87,9 @@ func (p Patch) MayApplyTo(built manifest.Object, writtenName string) bool {
 // PathOf returns where the patch has, or would have, the value for a path of its object. isSet says that it has one.
 // ok is false for operations of which none writes it.
 func (p Patch) PathOf(path fieldpath.Path) (own fieldpath.Path, isSet, ok bool) {
+	if p.isCount {
+		return "count", path == "spec.replicas", path == "spec.replicas"
+	}
 	if !p.Node.Is(manifest.List) {
 		return path, p.Node.At(path) != nil, true
 	}
