@@ -84,6 +84,7 @@ func TestWhatAnAdapterDoesNotFollowIsUnknown(t *testing.T) {
 		{"Prometheus", onlyExpressions, "[0].additionalLabelSelectors", ""},
 		{"Elasticsearch", "spec: {nodeSets: [{name: a, count: 3, replicas: 3}]}", "spec.nodeSets[0].replicas", ""},
 		{"Elasticsearch", "spec: {nodeSets: [{name: a}]}", "spec.nodeSets[0].count", ""},
+		{"Elasticsearch", "spec: {nodeSets: [{name: a, count: 1, config: {node.roles: master}}]}", "nodeSets[0].config", ""},
 		{"Elasticsearch", "spec: {nodeSets: [{name: a, count: 1}], updateStrategy: {changeBudget: {maxUnavailable: 2}}}", "maxUnavailable", ""},
 	} {
 		e := expand(t, tc.kind, tc.fields)

@@ -23,11 +23,11 @@ resource: {
 			name:   string
 			count?: int
 			config: {
-				"node.roles"?: [...string]
+				"node.roles"?: [...string] | string
 				"node.master"?: _
 				"node.data"?:   _
 				"node.ingest"?: _
-				node: {roles?: [...string], master?: _, data?: _, ingest?: _}
+				node: {roles?: [...string] | string, master?: _, data?: _, ingest?: _}
 			}
 			podTemplate: {
 				metadata: {labels: {...}, annotations: {...}}
@@ -57,12 +57,16 @@ let ZoneKeys = [for set in Spec.nodeSets if set.zoneAwareness != _|_ {set.zoneAw
 // A set without a count is left to an ElasticsearchAutoscaler, and so is unknown.
 let Counts = [for set in Spec.nodeSets {[if set.count != _|_ {set.count}, 1][0]}]
 
+// Elasticsearch also takes a string for the list. What the operator makes of that has not been compared, so it is unknown.
+let WrittenRoles = [for set in Spec.nodeSets {
+	[if set.config["node.roles"] != _|_ {set.config["node.roles"]}, if set.config.node.roles != _|_ {set.config.node.roles}]
+}]
+
 // Roles has the roles of each set. Without node.roles it has all that the older settings, such as node.master, leave on.
-let Roles = [for set in Spec.nodeSets {
+let Roles = [for i, set in Spec.nodeSets {
 	let Config = set.config
 	[
-		if Config["node.roles"] != _|_ {list.SortStrings(Config["node.roles"])},
-		if Config.node.roles != _|_ {list.SortStrings(Config.node.roles)},
+		for roles in WrittenRoles[i] if (roles & string) == _|_ {list.SortStrings(roles)},
 		[
 			for role in ["data", "ingest", "master"]
 			let Settings = [if Config["node."+role] != _|_ {Config["node."+role]}, if Config.node[role] != _|_ {Config.node[role]}, true]
@@ -241,4 +245,5 @@ services: "\(Name)-es-http": {WholeCluster, "common.k8s.elastic.co/type": "elast
 unknown: [
 	if Spec.updateStrategy.changeBudget.maxUnavailable != 1 {"spec.updateStrategy.changeBudget.maxUnavailable"},
 	for i, set in Spec.nodeSets if set.count == _|_ {"spec.nodeSets[\(i)].count"},
+	for i, all in WrittenRoles for roles in all if (roles & string) != _|_ {"spec.nodeSets[\(i)].config"},
 ]
