@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -37,8 +38,14 @@ func (c comparison) differences(then, now *version) (differences []report.Differ
 				d.File, d.Line = c.editedSource(then.scope.At(then.Index).Build, now.scope.At(now.Index).Build)
 			case is.node == nil:
 				d.File = c.revision.Today(then.scope.Place(was.index, diag.Diagnostic{}).File)
+			case is.isAdapted:
+				written := now.scope.Place(is.index, diag.Diagnostic{Path: d.Path})
+				d.File, d.Line = written.File, written.Line
 			default:
 				d.File, d.Line = lineOf(disk, now.scope.Place(is.index, diag.Diagnostic{}), path)
+			}
+			if is.isAdapted { // the reader has edited the resource, and not what the operator makes of it
+				d.Path = cmp.Or(now.scope.Place(is.index, diag.Diagnostic{Path: d.Path}).Path, d.Path)
 			}
 			differences = append(differences, d)
 		}
@@ -57,6 +64,8 @@ func asJSON(n *manifest.Node) string {
 type spec struct {
 	index int
 	node  *manifest.Node
+	// isAdapted says that the object stands for what an operator makes.
+	isAdapted bool
 }
 
 // specs returns the specs of the workload, of its autoscalers, and of the PodDisruptionBudgets that are or may be meant
@@ -72,7 +81,13 @@ func (v *version) specs() map[string]spec {
 		if hasMeta && (i == v.Index || inventory.NamespaceOf(meta) == w.Namespace() && isAbout(obj, w)) {
 			node, _ := manifest.FromValue(obj) // API types always encode
 			name := obj.GetObjectKind().GroupVersionKind().Kind + "/" + meta.GetName()
-			specs[name] = spec{i, onlyPlacement("", node.WithStrings(v.scope.StandIns))}
+			adapted := workload.AdaptedOf(meta)
+			if adapted != nil && i == v.Index {
+				name = adapted.Kind + "/" + adapted.Resource
+			} else if adapted != nil {
+				name = "the operator's PodDisruptionBudget" // one may stand for several, so its name tells nothing
+			}
+			specs[name] = spec{i, onlyPlacement("", node.WithStrings(v.scope.StandIns)), adapted != nil}
 		}
 	}
 	return specs

@@ -172,6 +172,13 @@ func TestRecreateOnAClaimThatTheInputLacksIsLeftToTheReviewer(t *testing.T) {
 	reportOf(t, report.Failed)(gate(t, onClaim("Recreate"), onClaim("RollingUpdate"), run.VerifyOptions{}))
 }
 
+func TestAnEditToAnOperatorsResourceIsToldInItsOwnWords(t *testing.T) {
+	const cluster = "apiVersion: postgresql.cnpg.io/v1\nkind: Cluster\nmetadata: {name: db}\nspec:\n  storage: {size: 1Gi}\n  instances: "
+	r := reportOf(t, report.Failed)(gate(t, files{"a.yaml": cluster + "3"}, files{"a.yaml": cluster + "1"}, run.VerifyOptions{}))
+	expect(t, "the first edit", r.Changes[0].Differences[0],
+		report.Difference{Object: "Cluster/db", Path: "spec.instances", Before: "3", After: "1", File: "a.yaml", Line: 6})
+}
+
 func TestFailOnNeverLetsAWorseVerdictPass(t *testing.T) {
 	then, now := files{"a.yaml": deployment("web", 3)}, files{"a.yaml": blocked("web")}
 	r := reportOf(t, report.Passed)(gate(t, then, now, run.VerifyOptions{Filter: run.Filter{FailOn: config.FailOnNever}}))
