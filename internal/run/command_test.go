@@ -10,6 +10,7 @@ import (
 	"github.com/topospread/topospread/internal/edit"
 	"github.com/topospread/topospread/internal/report"
 	"github.com/topospread/topospread/internal/run"
+	"github.com/topospread/topospread/spread/verify"
 )
 
 func renderWith(t *testing.T, command string) run.Input {
@@ -49,6 +50,45 @@ func TestTheOutputOfACommandIsJudgedAndPointsToItsTemplates(t *testing.T) {
 	in.Paths = []string{"other.yaml"}
 	r = reportOf(t, report.Passed)(run.Verify(t.Context(), newReader(), run.VerifyOptions{Input: in}))
 	expect(t, "the number of workloads, with those of a file", len(r.Workloads), 4)
+}
+
+func TestWhatHelmPrintsWithoutANamespaceIsInThatOfItsRelease(t *testing.T) {
+	const budget = "---\napiVersion: policy/v1\nkind: PodDisruptionBudget\nmetadata: {name: web}\n" +
+		"spec: {maxUnavailable: 0, selector: {matchLabels: {app: web}}}\n"
+	printed := func(chart, manifest, metadata string) string {
+		manifest = strings.Replace(manifest, "{name: web}", "{name: web, "+metadata+"}", 1)
+		return printedByHelm(chart+"/templates/a.yaml", manifest)
+	}
+	web := deployment("web", 3)
+	for name, c := range map[string]struct {
+		output      string
+		wantBlocked []string
+	}{
+		"the budget lacks it":   {printed("a", budget, "") + printed("a", web, "namespace: shop"), []string{"shop"}},
+		"the workload lacks it": {printed("a", budget, "namespace: shop") + printed("a", web, ""), []string{"shop"}},
+		"another chart":         {printed("b", budget, "") + printed("a", web, "namespace: shop"), nil},
+		"no chart":              {budget + printed("a", web, "namespace: shop"), nil},
+		"two releases": {
+			printed("a", web, "namespace: one, labels: {release: x}") + printed("a", budget, "labels: {release: z}") +
+				printed("a", web, "namespace: two, labels: {release: z}"),
+			[]string{"two"},
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			inFolder(t, files{"out.yaml": c.output})
+			r, err := run.Verify(t.Context(), newReader(), run.VerifyOptions{Input: run.Input{Paths: []string{"out.yaml"}}})
+			if err != nil {
+				t.Fatal(err)
+			}
+			var blocked []string
+			for _, w := range r.Workloads {
+				if drains, _ := w.Outcome(verify.Drains); drains.Verdict == verify.Fails {
+					blocked = append(blocked, w.Namespace)
+				}
+			}
+			expect(t, "the namespaces in which the budget blocks a drain", blocked, c.wantBlocked)
+		})
+	}
 }
 
 func TestACommandThatGivesNoManifestsIsAnError(t *testing.T) {

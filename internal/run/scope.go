@@ -147,6 +147,7 @@ func (w *workspace) readBundles(part config.Part) (bundles []bundle) {
 			if _, isKnown := documents[name]; !isKnown && name != "" {
 				names = append(names, name)
 			}
+			source.InNamespacesOfReleases(read)
 			documents[name] = append(documents[name], read...)
 			return nil
 		},

@@ -29,6 +29,8 @@ type Object struct {
 	// Cluster is the one that it is sent to, or "" for the one that its file or its build is applied to.
 	Cluster  string
 	Unknowns []workload.Unknown
+
+	release printedRelease
 }
 
 // ID returns that of the object.

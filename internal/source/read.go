@@ -59,7 +59,7 @@ func (d *Document) causeToPassOver(o Item) *Cause {
 
 // decode returns an Object without a Typed for one that does not bear on where pods go.
 func (d *Document) decode(o Item) (object Object, faults diag.List) {
-	object = Object{Build: d.Input.Build, Cluster: o.cluster()}
+	object = Object{Build: d.Input.Build, Cluster: o.cluster(), release: d.printedReleaseOf(o)}
 	if o.Made != nil {
 		object.Unknowns = slices.Clone(o.Made.Unknowns)
 		for _, text := range o.Made.Placeholders {
