@@ -23,7 +23,9 @@ import (
 // It needs Kubernetes 1.27 or later, and nodes for the pods in two zones. It
 // needs a third zone to keep a majority of the pods, and to replace those of a
 // Deployment while a zone is down. With [Budget] it needs two nodes in each
-// zone, or a drain can wait for a replacement that has nowhere to go.
+// zone, or a drain can wait for a replacement that has nowhere to go. So can an
+// upgrade that drains all of a zone's nodes at once, if a StatefulSet has more
+// pods than nodes there.
 //
 // It costs a Pending pod wherever the only other choice is an uneven spread. A
 // pod whose zone is full waits, even if another zone has room. With nodes in

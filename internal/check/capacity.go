@@ -104,6 +104,10 @@ type capacity struct {
 	perNode int
 	// keepsZones says that the pods stay in the zones that they got with all nodes up, under a constraint on zones.
 	keepsZones bool
+	// cordoned is how many nodes of each domain an upgrade may have cordoned. Each of them still has a pod.
+	// hasUncountedPods says that the main rule may not count those pods.
+	cordoned         int
+	hasUncountedPods bool
 	views
 }
 
@@ -162,7 +166,11 @@ func (c *capacity) countsAlike(when phase) bool {
 
 // takes returns how many pods a domain takes before a rule on single nodes, or the lack of room, can refuse one. A
 // domain of 3 usable nodes, of which 1 could be full, takes 2 under a required anti-affinity on nodes.
-func (c *capacity) takes(d domain) int { return min(max(d.usable-d.fillable, 0)*c.perNode, unbounded) }
+func (c *capacity) takes(d domain) int {
+	nodes := max(d.usable-d.fillable, 0)
+	cordoned := min(nodes, c.cordoned)
+	return min(cordoned+(nodes-cordoned)*c.perNode, unbounded)
+}
 
 // fits reports whether all pods find a node in each of some views.
 func (c *capacity) fits(when phase, views ...view) bool {
@@ -207,7 +215,7 @@ func (c *capacity) stuckAt(v view, when phase) (pods, elsewhere int) {
 		return pods, 0
 	}
 	// A constraint never refuses the emptiest domain. So that one is full, and every other holds as many.
-	if !c.countsAlike(when) || smallest == unbounded || c.start.IsAutoscaled() {
+	if !c.countsAlike(when) || c.hasUncountedPods || smallest == unbounded || c.start.IsAutoscaled() {
 		return max(pods, smallest), 0
 	}
 	pods = 0

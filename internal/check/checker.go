@@ -261,6 +261,7 @@ func (c *Checker) judge(ctx context.Context, workloads []*inventory.Deployed, ea
 	})
 	for _, sharers := range Partition(workloads, ties) {
 		c.judgeSharedDrains(ctx, sharers, places)
+		doubtSharedUpgrades(sharers, places)
 	}
 	for i := range judged {
 		w := &judged[i]

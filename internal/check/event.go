@@ -115,10 +115,14 @@ func replacements(w *actor.World, nodes []int) []actor.Event {
 // retirement of them all stands for the second.
 func (s *scenario) upgrades() []actor.Event {
 	events := []actor.Event{{Verb: actor.Upgrade}}
-	if s.start.State.Nodes.Len() > 1 && !s.start.IsAutoscaled() {
+	if s.hasWideUpgrades() {
 		events = append(events, actor.Event{Verb: actor.Upgrade, AtOnce: s.drainedAtOnce})
 	}
 	return events
+}
+
+func (s *scenario) hasWideUpgrades() bool {
+	return s.start.State.Nodes.Len() > 1 && !s.start.IsAutoscaled()
 }
 
 // outages returns the loss of the zone of each of some nodes, and then of each node.

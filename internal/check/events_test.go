@@ -263,7 +263,10 @@ func TestANeedIsStatedOnlyIfItHoldsOnLargerClusters(t *testing.T) {
 		"minDomains":                   {deployment("replicas: 2", overZones("minDomains: 2, "+honorTaints)), "", &Needs{2, 1}},
 		"a zone must outlast its node": {deployment("replicas: 2", overZones(byRevision)), "", &Needs{2, 2}},
 		"a drain needs a second node in each zone": {
-			deployment("replicas: 6", overZones("minDomains: 2, "+byRevision)) + budgetOf("minAvailable: 5"), "", &Needs{2, 2},
+			deployment("replicas: 4", overZones("minDomains: 2, "+byRevision)) + budgetOf("minAvailable: 3"), "", &Needs{2, 2},
+		},
+		"three pods can keep a zone of two nodes cordoned": {
+			deployment("replicas: 6", overZones("minDomains: 2, "+byRevision)) + budgetOf("minAvailable: 5"), "", &Needs{2, 3},
 		},
 		"a majority owes nothing to a control plane": {deployment("replicas: 4", overNodes("")), "majority", &Needs{0, 6}},
 		"volumes under a constraint need zones":      {withVolumes("replicas: 3", overZones("")), "", &Needs{3, 1}},

@@ -14,8 +14,9 @@ type evidence struct {
 	// provedGivenRoom has the goals that arithmetic would prove if no node could be full.
 	provedGivenRoom []goal
 	// isEvictable says for each member whether its pods always find a node while any one node is cordoned.
-	isEvictable []bool
-	needs       *Needs
+	// schedulesInUpgrades says the same of an upgrade that cordons several.
+	isEvictable, schedulesInUpgrades []bool
+	needs                            *Needs
 }
 
 // gatherEvidence proves what arithmetic can, and searches for the rest.
@@ -25,6 +26,7 @@ func (s *scenario) gatherEvidence(ctx context.Context) evidence {
 	s.schedulesSurely, s.recoversElsewhere = map[int]bool{}, map[int]bool{}
 	for member := range s.members {
 		a.isEvictable = append(a.isEvictable, p.isEvictable(member))
+		a.schedulesInUpgrades = append(a.schedulesInUpgrades, p.schedulesInUpgrades(member))
 		s.schedulesSurely[member] = p.schedules(member)
 		s.recoversElsewhere[member] = p.fitsAfterLoss(member)
 	}

@@ -25,6 +25,7 @@ func (s *scenario) leastCluster(a evidence) *Needs {
 		switch {
 		case isBroken && g.Name == Schedules:
 			return nil
+		case g.isMoot(a.witnesses):
 		case !isBroken && g.Name == SurvivesUpgrade && a.witnesses[goal{drainsCheck, g.member}].Severity != "":
 			return nil // it rests on the drains
 		case !isBroken && !g.isLeftOutOfNeeds:

@@ -72,6 +72,8 @@ const (
 	inTheEnd
 	// atEveryStep is all through an event, with pods that take any time to start and to stop.
 	atEveryStep
+	// whenDrainsAreForced is when PodDisruptionBudgets hold up all the drains of an upgrade of several nodes at once.
+	whenDrainsAreForced
 )
 
 // isAbout reports whether the property's moment belongs to an event. A node that retires is drained, and so is

@@ -85,6 +85,14 @@ func (o Result) Verdict() Verdict {
 	return Likely
 }
 
+// restOn makes a pass no better than another pass, without which it does not hold.
+func (o *Result) restOn(premise Result) {
+	o.Basis = min(o.Basis, premise.Basis)
+	o.TakesOthersToStay = o.TakesOthersToStay || premise.TakesOthersToStay
+	o.FailsWithoutScores = o.FailsWithoutScores || premise.FailsWithoutScores
+	o.isProvedGivenRoom = o.isProvedGivenRoom && premise.isProvedGivenRoom
+}
+
 // IsSampled reports whether the check held in all that was tried, which was not all.
 func (o Result) IsSampled() bool { return o.Verdict() == Likely && !o.IsComplete() }
 
@@ -167,6 +175,8 @@ type Failure struct {
 	HasExclusiveClaim bool
 	// IsOfBlockedDrain says that an upgrade fails because a PodDisruptionBudget blocks one of its drains.
 	IsOfBlockedDrain bool
+	// IsOfForcedDrains says that it fails because drains which block only when they come at once take too many pods.
+	IsOfForcedDrains bool
 	// ResetsReplicasTo is set if a rollout fails only because the manifest states these replicas beside an autoscaler.
 	ResetsReplicasTo *int
 	// IsOfAnyPlacement says that the check fails wherever the pods are, and that where they are is not known.
@@ -213,7 +223,11 @@ type Judged struct {
 
 	// isEvictable says that the workload's pods always find a node while any one is cordoned.
 	isEvictable bool
-	hasBudget   bool
+	// schedulesInUpgrades says that they also find one while several are.
+	schedulesInUpgrades bool
+	hasBudget           bool
+	// sharesABudget says that its budget also selects workloads that were judged apart from it.
+	sharesABudget bool
 	// acceptsBlockedDrains says that the check drains is turned off for it.
 	acceptsBlockedDrains bool
 }

@@ -107,6 +107,9 @@ func (c *Checker) scenarioOf(config actor.Config) *scenario {
 				s.goals = append(s.goals, goal{p, member})
 			}
 		}
+		if c.asksFor(SurvivesUpgrade, w) && forcedDrainsCheck.appliesTo(s, w) && s.survivesUnderABudget(member) {
+			s.goals = append(s.goals, goal{forcedDrainsCheck, member})
+		}
 	}
 	return s
 }
@@ -134,6 +137,11 @@ func (s *scenario) sharesABudget(member int) bool {
 	return slices.ContainsFunc(s.start.Budgets(member), func(b *actor.Budget) bool { return b.IsShared })
 }
 
+// survivesUnderABudget reports whether a PodDisruptionBudget selects any of the pods that count for a member.
+func (s *scenario) survivesUnderABudget(member int) bool {
+	return slices.ContainsFunc(s.survivesWith[member], func(m int) bool { return len(s.start.Budgets(m)) > 0 })
+}
+
 // judgeTied judges workloads whose pods bear on where the others go.
 func (c *Checker) judgeTied(ctx context.Context, members []*inventory.Deployed) []Judged {
 	s := c.newScenario(members)
@@ -148,6 +156,8 @@ func (c *Checker) judgeTied(ctx context.Context, members []*inventory.Deployed) 
 			Source: w, Demand: s.demands[member], Group: s.groupOf(member), Needs: a.needs,
 			AssumesZonalVolumes: s.start.AssumesZonal(member), isEvictable: a.isEvictable[member],
 		}
+		judged[member].schedulesInUpgrades = a.schedulesInUpgrades[member]
+		judged[member].sharesABudget = s.sharesABudget(member)
 		judged[member].hasBudget = len(s.start.Budgets(member)) > 0
 		judged[member].RollsOutBesideUnreadyPods = s.rollsOutBesideUnreadyPods(member)
 		judged[member].Unmodeled = s.unmodeled(member)
@@ -160,7 +170,11 @@ func (c *Checker) judgeTied(ctx context.Context, members []*inventory.Deployed) 
 	gaps := s.placementGaps()
 	for _, g := range all {
 		w, o := &judged[g.member], s.result(g, a, gaps)
-		w.Outcomes = append(w.Outcomes, o)
+		if g.moment == whenDrainsAreForced {
+			w.Outcome(g.Name).addForcedDrains(o)
+		} else {
+			w.Outcomes = append(w.Outcomes, o)
+		}
 		if o.Verdict() == Unknown {
 			w.Needs = nil
 		}

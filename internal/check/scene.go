@@ -41,7 +41,7 @@ func (s *scenario) scenesOf(g goal, witness Witness) []Scene {
 			break
 		}
 		_ = w.Begin(e, by) // a witness names only nodes that are there
-		if isLast && g.moment == atEveryStep {
+		if isLast && g.survivors != nil {
 			scenes = append(scenes, s.worstScene(g, w, by))
 			break
 		}

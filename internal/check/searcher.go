@@ -94,6 +94,9 @@ func (t *searcher) Look(at visit) bool {
 	t.open = slices.DeleteFunc(t.open, func(g goal) bool {
 		return t.isDue(g, at.State) && t.recordFailure(g, at)
 	})
+	if t.purpose == findWorstFailures {
+		t.open = slices.DeleteFunc(t.open, func(g goal) bool { return g.isMoot(t.witnesses) })
+	}
 	if t.purpose == findAnyFailure && len(t.witnesses) > 0 {
 		t.open = nil
 	}
@@ -102,6 +105,9 @@ func (t *searcher) Look(at visit) bool {
 
 // isDue reports whether a state is the moment that a goal is about.
 func (t *searcher) isDue(g goal, at state) bool {
+	if g.moment == whenDrainsAreForced {
+		return at.world.AwaitsForce()
+	}
 	if g.moment == inTheEnd {
 		return g.isAbout(at.during) && (!at.during.IsForWorkloads() || at.during.ActsOn(t.members[g.member]))
 	}
@@ -139,7 +145,8 @@ func (t *searcher) recordFailure(g goal, at visit) (isDone bool) {
 // addStory gives a witness its events and choices, and reports whether they show the failure.
 func (t *searcher) addStory(witness *Witness, g goal, at visit) bool {
 	witness.Events, witness.Choices = at.Story()
-	witness.Events = slices.DeleteFunc(witness.Events, func(e actor.Event) bool { return e == noEvent })
+	isUntold := func(e actor.Event) bool { return e == noEvent || e == forceDrains }
+	witness.Events = slices.DeleteFunc(witness.Events, isUntold)
 	if g.lostKey != nil {
 		witness.Events = append(witness.Events, t.worstLoss(at.State.world, g.member, g.lostKey(t.scenario)))
 	}
@@ -181,6 +188,9 @@ func (s *scenario) fallsTo(left int, w *actor.World, member int, events []actor.
 
 // FollowUp returns the event that ends the one under way. After an event that has stalled, nothing comes.
 func (t *searcher) FollowUp(s state) (actor.Event, bool) {
+	if s.world.AwaitsForce() {
+		return forceDrains, true
+	}
 	if s.events > t.checker.Depth {
 		return noEvent, false
 	}

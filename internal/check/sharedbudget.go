@@ -51,3 +51,17 @@ func (c *Checker) judgeSharedDrains(
 		*judged[sharers[g.member]].Outcome(Drains) = s.result(g, a, gaps)
 	}
 }
+
+// doubtSharedUpgrades takes the proof of [SurvivesUpgrade] from workloads whose PodDisruptionBudget may wait for another
+// workload's Pending pod. Their own drains would be forced too, which was not seen while each was judged alone.
+func doubtSharedUpgrades(sharers []*inventory.Deployed, judged map[*inventory.Deployed]*Judged) {
+	mayWait := func(w *inventory.Deployed) bool { return judged[w].sharesABudget && !judged[w].schedulesInUpgrades }
+	if !slices.ContainsFunc(sharers, mayWait) {
+		return
+	}
+	for _, w := range sharers {
+		if o := judged[w].Outcome(SurvivesUpgrade); o != nil && judged[w].sharesABudget {
+			o.restOn(Result{})
+		}
+	}
+}

@@ -154,7 +154,9 @@ func (s *storyteller) playNext() (goesOn bool) {
 	case 4, 5:
 		return s.drain(actor.Event{Verb: actor.Upgrade})
 	case 6:
-		s.play(actor.Event{Verb: actor.Upgrade, AtOnce: max(2, nodes.Len()/3)})
+		for member, fewest := range s.play(actor.Event{Verb: actor.Upgrade, AtOnce: max(2, nodes.Len()/3)}) {
+			s.note(member, SurvivesUpgrade, fewest >= s.demands[member].Of(s.world.Status(member).Replicas))
+		}
 	case 7:
 		s.play(actor.Event{Verb: actor.Replace, Value: node.Name})
 		s.play(actor.Event{Verb: actor.Recover})

@@ -44,11 +44,17 @@ var survivesUpgradeCheck = &Property{
 		if f.IsOfBlockedDrain {
 			return withCause("a drain does not finish, so an upgrade fails or deletes the pods by force", f.Cause)
 		}
+		if f.IsOfForcedDrains {
+			return forcedDrainsReason(f)
+		}
 		return dipReason("draining the nodes in turn", f, upgradeCure(f))
 	},
 	trouble: func(w *inventory.Deployed, f *Failure) words.Trouble {
 		if f.IsOfBlockedDrain {
 			return stallTrouble(w, f)
+		}
+		if f.IsOfForcedDrains {
+			return survivalTrouble(w, f, words.ForcedDrains)
 		}
 		if f.Budget == "" {
 			return survivalTrouble(w, f, words.NoBudget)
@@ -70,8 +76,7 @@ func (w *Judged) restUpgradeOnDrains() {
 			upgrade.DependsOn = drains.DependsOn
 		}
 	case Likely:
-		upgrade.Basis = min(upgrade.Basis, drains.Basis)
-		upgrade.TakesOthersToStay = upgrade.TakesOthersToStay || drains.TakesOthersToStay
+		upgrade.restOn(*drains)
 	case Fails:
 		if drains.Failure.Status.Unevicted == 0 || drains.Failure.Mitigation == DoNotDisrupt {
 			upgrade.Basis = Sample // this drain stalls for another reason, which may hide one that the budget blocks
@@ -128,31 +133,31 @@ func (s *scenario) survivorsOfUpgrade(w *actor.World, member int) (left int) {
 	return left
 }
 
-// survivesUpgrade proves how many pods a PodDisruptionBudget keeps. It takes the budget's other pods to be ready and to
+func (p *prover) survivesUpgrade(member int) bool { return p.survives(member, p.keptByBudget) }
+
+// keptByBudget proves how many pods a PodDisruptionBudget keeps. It takes the budget's other pods to be ready and to
 // stay, which lets the most of the member's go.
 //
 // For example, minAvailable: 3 selects 3 pods of the member and 2 of another workload. Those 2 count toward the 3, so
 // the member's floor is 1.
-func (p *prover) survivesUpgrade(member int) bool {
-	return p.survives(member, func(m int) floor {
-		budgets, ready := p.start.Budgets(m), p.readyAtRest(m)
-		if len(budgets) > 1 {
-			return ready
+func (p *prover) keptByBudget(member int) floor {
+	budgets, ready := p.start.Budgets(member), p.readyAtRest(member)
+	if len(budgets) > 1 {
+		return ready
+	}
+	if len(budgets) == 0 {
+		return func(int) int { return 0 }
+	}
+	others := budgets[0].Outside
+	for _, other := range budgets[0].Members {
+		if _, most := p.members[other].Counts(); p.members[other].Kind == workload.DaemonSet {
+			others += p.start.State.Nodes.Len()
+		} else if other != member {
+			others += most
 		}
-		if len(budgets) == 0 {
-			return func(int) int { return 0 }
-		}
-		others := budgets[0].Outside
-		for _, other := range budgets[0].Members {
-			if _, most := p.members[other].Counts(); p.members[other].Kind == workload.DaemonSet {
-				others += p.start.State.Nodes.Len()
-			} else if other != m {
-				others += most
-			}
-		}
-		return func(replicas int) int {
-			wanted := budgets[0].DesiredHealthy(replicas + others - budgets[0].Unmanaged)
-			return max(min(ready(replicas), wanted-others), 0)
-		}
-	})
+	}
+	return func(replicas int) int {
+		wanted := budgets[0].DesiredHealthy(replicas + others - budgets[0].Unmanaged)
+		return max(min(ready(replicas), wanted-others), 0)
+	}
 }

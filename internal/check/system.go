@@ -23,6 +23,9 @@ type visit = explore.Visit[state, actor.Event]
 // retirement has finished.
 var noEvent actor.Event
 
+// forceDrains is the follow-up that lets a blocked upgrade go on. A simulation takes that step by itself.
+var forceDrains = actor.Event{Verb: "force-drains"}
+
 // A system is the model as package explore sees it.
 type system struct{ *scenario }
 
@@ -44,6 +47,11 @@ func (sys system) Settle(s state, by explore.Chooser) state {
 }
 
 func (sys system) Begin(s state, e actor.Event, by explore.Chooser) state {
+	if e == forceDrains {
+		s.world = s.world.Fork()
+		s.world.ForceDrains()
+		return s
+	}
 	// The checks about an outage are judged while it lasts, so it makes the history rare only once it is over.
 	s.isRare = s.isRare || s.during.Verb == actor.Outage || e.Verb != actor.Outage && sys.leavesRareHistory(s.world, e)
 	s.hasSlowPods = s.hasSlowPods || e.Verb == actor.SlowPods
@@ -59,6 +67,7 @@ func (sys system) Begin(s state, e actor.Event, by explore.Chooser) state {
 	}
 	s.world = s.world.Fork()
 	_ = s.world.Begin(e, by) // its nodes are the world's own
+	s.world.PauseBeforeForce()
 	return s
 }
 

@@ -14,7 +14,7 @@ func (s *scenario) shortened(ctx context.Context, g goal, witness Witness) Witne
 	const attempts = 3
 	isRecovery := func(e actor.Event) bool { return e.Verb == actor.Recover }
 	history := slices.DeleteFunc(slices.Clone(witness.Events), isRecovery)
-	if g.survivors != nil {
+	if g.survivors != nil && g.moment != whenDrainsAreForced {
 		history = history[:len(history)-1] // the searcher adds the last event itself
 	}
 	for i := range slices.Backward(history) {
@@ -56,7 +56,7 @@ func (s *scenario) frequency(ctx context.Context, g goal, witness Witness, repla
 		at := visit{State: state{world: replays.after(s, before, seed)}}
 		t := s.newSearcher([]goal{g})
 		t.purpose = findBrokenGoals
-		if t.Look(at) && g.moment == inTheEnd {
+		if t.Look(at) && (g.moment == inTheEnd || g.moment == whenDrainsAreForced) {
 			for _, e := range t.everydayEvents(at.State, t.nodesWithPods(at.State.world), allHistories) {
 				last := witness.Events[len(before)]
 				if e.Verb == last.Verb && e.AtOnce == last.AtOnce && len(t.open) > 0 && ctx.Err() == nil {

@@ -23,6 +23,9 @@ func storyOf(w *inventory.Deployed, f *check.Failure) []string {
 			story = append(story, "It comes back.")
 		case recovers && f.Events[i-1].Verb == actor.Replace:
 			story = append(story, "A like node joins in its place.")
+		case f.IsOfForcedDrains && i == len(f.Events)-1:
+			story = append(story, fmt.Sprintf("An upgrade drains up to %d nodes at once. "+
+				"An evicted pod finds no node, so a PodDisruptionBudget holds up those drains.", e.AtOnce))
 		default:
 			story = append(story, words.Event(e, f.NameIn(e)))
 		}

@@ -104,7 +104,7 @@ func (w *World) takeOneOf(moves []move, by explore.Chooser) bool {
 	choice := explore.Choice{Options: len(moves), Usual: usual}
 	choice.Shortcut, choice.HasShortcut = promptKubeletMove(w, moves)
 	if w.event.upgrade.atOnce > 1 {
-		choice.Harmful = harmfulMoveInUpgrade(moves)
+		choice.Harmful = harmfulMoveInUpgrade(w, moves)
 	}
 	next := moves[explore.Choose(by, choice)]
 	o := w.owners[next.owner]

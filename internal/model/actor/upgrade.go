@@ -20,6 +20,8 @@ type upgrade struct {
 	atOnce int
 	// isChoosing says that it is taking its next nodes, and isOver that it will take no more.
 	isChoosing, isOver bool
+	// pausesBeforeForce says that the world comes to rest where the drains would be forced.
+	pausesBeforeForce bool
 	// taken lists the nodes that have had their turn. Forks share the list, so it is never changed in place.
 	taken []int
 }
@@ -147,10 +149,24 @@ func (upgradeUncordon) move(w *World, _ *owner, _ int, _ explore.Chooser) {
 	w.event.upgrade.isChoosing = true
 }
 
-// harmfulMoveInUpgrade gives no node back while anything else can happen, so that the pods have the fewest nodes.
-func harmfulMoveInUpgrade(moves []move) func() int {
+// harmfulMoveInUpgrade gives no node back while anything else can happen, so that the pods have the fewest nodes. For
+// the same reason it evicts a pod of the node that has the most left.
+func harmfulMoveInUpgrade(w *World, moves []move) func() int {
+	podsOnItsNode := func(m move) int {
+		node := w.State.Pods(m.owner)[m.number].Node
+		return w.countPods(w.owners[m.owner], func(pod model.Pod) bool {
+			return pod.Node == node && pod.Mark&model.ToEvict != 0
+		})
+	}
 	return func() int {
-		return max(slices.IndexFunc(moves, func(m move) bool { return actors[m.actor].Actor != upgradeUncordon{} }), 0)
+		keepsNodes := func(m move) bool { return actors[m.actor].Actor != upgradeUncordon{} }
+		worst := max(slices.IndexFunc(moves, keepsNodes), 0)
+		for i := worst; i < len(moves) && actors[moves[i].actor].Actor == (eviction{}); i++ {
+			if podsOnItsNode(moves[i]) > podsOnItsNode(moves[worst]) {
+				worst = i
+			}
+		}
+		return worst
 	}
 }
 
@@ -174,7 +190,8 @@ type upgradeEnd struct{}
 
 func (upgradeEnd) moves(w *World, o *owner, numbers []int) []int {
 	u := w.event.upgrade
-	if u.isOver && o.index == 0 || u.atOnce > 1 && w.countPods(o, w.isHeldByUpgrade) > 0 {
+	forces := u.atOnce > 1 && !u.pausesBeforeForce && w.countPods(o, w.isHeldByUpgrade) > 0
+	if u.isOver && o.index == 0 || forces {
 		return append(numbers, 0)
 	}
 	return numbers
@@ -182,17 +199,41 @@ func (upgradeEnd) moves(w *World, o *owner, numbers []int) []int {
 
 func (upgradeEnd) reads() []Fact { return []Fact{StatusFact} }
 
-func (upgradeEnd) move(w *World, o *owner, _ int, _ explore.Chooser) {
+func (upgradeEnd) move(w *World, _ *owner, _ int, _ explore.Chooser) {
 	if w.event.upgrade.isOver {
 		w.event.upgrade, w.event.podsAreSlow = upgrade{}, w.hasSlowPods
 		return
 	}
-	pods := w.State.Pods(o.index)
-	for i, pod := range pods {
-		if w.isHeldByUpgrade(pod) {
-			pods[i].Mark |= model.ToExpire
+	w.ForceDrains()
+}
+
+// PauseBeforeForce makes the upgrade that is under way, if any, come to rest wherever it would force its drains. A
+// caller can then look at that moment, and go on with [World.ForceDrains].
+func (w *World) PauseBeforeForce() { w.event.upgrade.pausesBeforeForce = true }
+
+// AwaitsForce reports whether a world at rest has paused before it forces the drains of an upgrade.
+func (w *World) AwaitsForce() bool {
+	isHeld := func(o *owner) bool { return w.countPods(o, w.isHeldByUpgrade) > 0 }
+	return w.event.upgrade.atOnce > 1 && slices.ContainsFunc(w.owners, isHeld)
+}
+
+// ForceDrains has all the pods deleted that an upgrade has yet to evict, whatever their PodDisruptionBudgets say.
+func (w *World) ForceDrains() {
+	for owner := range w.owners {
+		pods := w.State.Pods(owner)
+		for i, pod := range pods {
+			if w.isHeldByUpgrade(pod) {
+				pods[i].Mark |= model.ToExpire
+			}
 		}
 	}
+}
+
+// ReadyAndHeldByUpgrade counts the ready pods of the workload at an index that an upgrade has yet to evict.
+func (w *World) ReadyAndHeldByUpgrade(index int) int {
+	return w.countPods(w.owners[index], func(pod model.Pod) bool {
+		return pod.Phase == model.Ready && w.isHeldByUpgrade(pod)
+	})
 }
 
 func (w *World) isHeldByUpgrade(pod model.Pod) bool {

@@ -59,6 +59,10 @@ var (
 		"budget-blocks-drain", "a budget blocks drains",
 		"let one budget cover these pods alone, with maxUnavailable: 1", false,
 	}
+	ForcedDrains = Trouble{
+		"forced-drains", "an evicted pod finds no node while several are drained, so a budget blocks the upgrade",
+		"add nodes where the pods have the fewest, or upgrade one node at a time", false,
+	}
 	BudgetHoldsJob = Trouble{
 		"budget-holds-job", "a budget blocks drains, since it takes in pods that nothing replaces",
 		"keep the pods of Jobs, and bare Pods, out of its selector", false,
@@ -106,7 +110,7 @@ var (
 var Troubles = []Trouble{
 	WebhookDeadlock,
 	BudgetBlocksDrain, BudgetHoldsJob, BudgetHoldsUnready, UnreadyPods, NoRoom, NoNode, RolloutAwaitsClaim, Stuck,
-	ReplicasReset, NotSpread, LooseStrategy, LooseBudget, NoBudget, DoNotDisrupt, Recreate,
+	ReplicasReset, NotSpread, LooseStrategy, LooseBudget, ForcedDrains, NoBudget, DoNotDisrupt, Recreate,
 	HeldByVolume, OneReplica, OneReplicaOnClaim, NoSpareReplica, NotReplaced,
 	LocalTraffic, NoReadinessProbe, CannotBeJudged,
 }
