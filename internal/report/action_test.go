@@ -248,3 +248,14 @@ func TestWorkloadsOfOneNameAreCountedInsteadOfRepeated(t *testing.T) {
 	stdout, _ := printed(t, r, "text", false)
 	expectText(t, stdout, "its volume is zonal (web in 2 places).", "Where: web.yaml:2, for both\n")
 }
+
+func TestJSONHasNoNeedForAllWorkloadsIfOneOfThemHasNone(t *testing.T) {
+	r := &report.Report{Command: report.Verify}
+	addLast(r, "staging").Needs = &verify.Needs{Nodes: 2, NodesPerZone: 2}
+	const atTheTop = "\n  \"needs\": {"
+	stdout, _ := printed(t, r, "json", false)
+	expectText(t, stdout, atTheTop)
+	addLast(r, "prod").MadeUpCluster = "three zones"
+	stdout, _ = printed(t, r, "json", false)
+	expectText(t, stdout, "!"+atTheTop)
+}

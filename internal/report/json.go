@@ -105,7 +105,7 @@ func verdictsAsJSON(p Printer, r *Report) error {
 	}{
 		Accepted: r.acceptedAsJSON(), OldFailures: r.OldFailures,
 		Workloads: []workloadJSON{}, Actions: actionsAsJSON(r),
-		Needs: r.needs(), Premises: orEmpty(r.Premises),
+		Needs: r.needsOfAll(), Premises: orEmpty(r.Premises),
 		findingsJSON: findingsJSON{r.merge(r.Findings), r.Account},
 	}
 	for _, w := range r.Workloads {

@@ -187,3 +187,12 @@ func (r *Report) needs() *verify.Needs {
 	}
 	return all.Needs()
 }
+
+// needsOfAll is nil if no need can be stated for one of the workloads on made-up nodes. A program compares this with
+// its cluster, and that workload may need more than all the others.
+func (r *Report) needsOfAll() *verify.Needs {
+	if slices.ContainsFunc(r.Workloads, func(w Workload) bool { return w.MadeUpCluster != "" && w.Needs == nil }) {
+		return nil
+	}
+	return r.needs()
+}
