@@ -159,6 +159,8 @@ func AppendQuoted(out []byte, text string) []byte {
 		switch {
 		case r == '"', r == '\\':
 			out = append(out, '\\', byte(r))
+		case ' ' <= r && r <= '~':
+			out = append(out, byte(r))
 		case r == '\n':
 			out = append(out, `\n`...)
 		case r <= 0xFFFF && !strconv.IsPrint(r):

@@ -227,11 +227,7 @@ func (a *Account) Of(cause *Cause) (found []Omission) {
 	return found
 }
 
-// MayHidePods reports whether anything was passed over that could hold or make pods, and
-// that nobody asked to leave out.
-func (a *Account) MayHidePods() bool { return len(a.HidingPods()) > 0 }
-
-// HidingPods returns the omissions that [Account.MayHidePods] is about.
+// HidingPods returns what was passed over that could hold or make pods, and that nobody asked to leave out.
 func (a *Account) HidingPods() []Omission {
 	return slices.DeleteFunc(slices.Clone(a.Omissions), func(o Omission) bool {
 		return o.Cause.Next == "" || a.hasFollowed(o)
