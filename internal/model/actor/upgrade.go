@@ -67,7 +67,10 @@ func (upgradeCordon) move(w *World, _ *owner, _ int, by explore.Chooser) {
 		batch = slices.Concat(due[chosen:], due[:chosen])[:min(u.atOnce-draining, len(due))]
 	}
 	drainNodes(w, batch, model.Upgrading)
-	u.taken = slices.Concat(u.taken, batch)
+	// A search takes the same nodes thousands of times in a row, which must not lengthen the list.
+	if isFirstBatch(w) || !slices.Contains(u.taken, batch[0]) {
+		u.taken = slices.Concat(u.taken, batch)
+	}
 	u.isChoosing = draining+len(batch) < u.atOnce
 }
 
