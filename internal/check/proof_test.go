@@ -7,12 +7,13 @@ import (
 
 	"github.com/topospread/topospread/internal/explore"
 	"github.com/topospread/topospread/internal/model/actor"
+	"github.com/topospread/topospread/internal/testkit/fixture"
 )
 
 func TestTheSearchBreaksNothingThatArithmeticProves(t *testing.T) {
 	t.Parallel()
 	confirmed, broken := map[Name]int{}, 0
-	for seed := range 1500 * *cases {
+	for seed := range fixture.Seeds(750, 1500) * *cases {
 		c := generated(seed)
 		s := c.scenario(t, usualEffort)
 		proved := s.newProver().proved(s.goals)

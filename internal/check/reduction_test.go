@@ -160,7 +160,7 @@ func verdictsOf(t *testing.T, c *Checker) (verdicts []string) {
 func TestReductionsChangeNoVerdict(t *testing.T) {
 	t.Parallel()
 	seen := map[string]int{}
-	for seed := range 600 * *cases {
+	for seed := range fixture.Seeds(250, 600) * *cases {
 		c := generated(seed)
 		if seed%8 == 0 { // more nodes than the pods can tell apart
 			c.nodes = model.Zones(6, 1)
@@ -198,7 +198,7 @@ func TestMergingOutgoingPodsChangesNoVerdict(t *testing.T) {
 
 func TestTheOrderOfTheInputChangesNoVerdict(t *testing.T) {
 	t.Parallel()
-	for seed := range 600 * *cases {
+	for seed := range fixture.Seeds(200, 600) * *cases {
 		c := generated(seed)
 		want := verdictsOf(t, c.checker(t, usualEffort))
 		random := rand.New(rand.NewPCG(uint64(seed), 0))

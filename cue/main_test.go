@@ -1,0 +1,12 @@
+package cue_test
+
+import (
+	"testing"
+
+	"github.com/topospread/topospread/internal/testkit/fixture"
+)
+
+func TestMain(m *testing.M) {
+	fixture.CollectLessOften()
+	m.Run()
+}
