@@ -152,7 +152,7 @@ func TestSpecEqualsTheSchemaAndTheTrait(t *testing.T) {
 
 func testSpecAgainst(t *testing.T, trait []byte) {
 	verdicts := map[bool]int{}
-	fixture.Check(t, fixture.Seeds(500, 1500), func(t *rapid.T) {
+	fixture.Check(t, 1500, func(t *rapid.T) {
 		parameter := fixture.AnyParameter().Draw(t, "parameter")
 		vetErr := Vet("p.json", parameter).Err()
 		var b spread.Builder
@@ -211,7 +211,7 @@ func TestTheRulesHoldInline(t *testing.T) {
 func TestGoVerdictEqualsCUEVerdict(t *testing.T) {
 	verdicts := map[bool]int{}
 	schema := compiled.borrow()
-	fixture.Check(t, fixture.Seeds(1000, 3000), func(t *rapid.T) {
+	fixture.Check(t, 3000, func(t *rapid.T) {
 		src := fixture.AnyParameter().Draw(t, "parameter")
 		parameter := fixture.Must(manifest.FromJSON(src))(t)
 		faults := faultsIn(parameter)
