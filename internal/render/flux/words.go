@@ -12,8 +12,9 @@ import (
 	"github.com/topospread/topospread/internal/render/helm"
 )
 
-// maxWords bounds the renderings of one release. A value that could be more words than these is taken to matter.
-const maxWords = 50
+// maxTrials bounds the renderings. Values that need more together are tried one by one, and one that needs more alone
+// is taken to matter.
+const maxTrials = 50
 
 // decidesByWord reports whether pods go elsewhere if some unknown values are a word that the chart looks for, such as
 // "ha" in `if eq .Values.mode "ha"`. A switch is also tried as false, since any text counts as true.
@@ -21,7 +22,7 @@ func (h *helmRelease) decidesByWord(
 	ctx context.Context, s *render.Session, first []byte, unknown []string, watched helm.Watched,
 ) bool {
 	words := wordsToTry(h.Release, watched.Words)
-	if len(words) > maxWords {
+	if len(words)*len(unknown) > maxTrials {
 		return true
 	}
 	var trials []*helm.Release
