@@ -15,6 +15,7 @@ import (
 	"github.com/topospread/topospread/internal/model"
 	"github.com/topospread/topospread/internal/model/actor"
 	"github.com/topospread/topospread/internal/testkit/fixture"
+	"github.com/topospread/topospread/spread/diag"
 )
 
 // describe gives a state without the names of nodes or zones, and without the help of the model's own keys.
@@ -253,5 +254,34 @@ func TestEndingRareRunsEarlyChangesNoFailure(t *testing.T) {
 		if diff := cmp.Diff(failures(c.checker(t, whole)), failures(c.checker(t, ending))); diff != "" {
 			t.Errorf("seed %d: %v%s", seed, c, diff)
 		}
+	}
+}
+
+func TestARareHistoryGivesAnErrorOnlyWhereTheCheckSaysSo(t *testing.T) {
+	t.Parallel()
+	errors := 0
+	for seed := range 100 * *cases {
+		c := generated(seed)
+		s := c.scenario(t, searchOnly)
+		if s.pods() > 3 {
+			continue
+		}
+		searcher := s.newSearcher(s.goals)
+		visitAll(t.Context(), s, state{world: s.start, isRare: true}, func(at visit) {
+			for _, g := range s.goals {
+				if !searcher.isDue(g, at.State) {
+					continue
+				}
+				if v, isBroken := s.violation(g, at.State); isBroken && g.rate(v).Severity == diag.Error {
+					errors++
+					if !g.canBeErrorIfRare {
+						t.Fatalf("seed %d: %s is an error after a rare history: %v", seed, g.Name, c)
+					}
+				}
+			}
+		})
+	}
+	if errors == 0 {
+		t.Error("no case had an error after a rare history")
 	}
 }

@@ -12,7 +12,7 @@ import (
 const heapFloor = 32 << 20
 
 // heapFloorOfSuggest is higher, since its searches keep tens of megabytes alive while they make gigabytes of states.
-const heapFloorOfSuggest = 128 << 20
+const heapFloorOfSuggest = 64 << 20
 
 // heapFloorFor returns the floor for the arguments that follow the program's name.
 func heapFloorFor(args []string) uint64 {

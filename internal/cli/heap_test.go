@@ -14,8 +14,8 @@ func TestTheHeapGrowsToItsFloorAndThenAsUsual(t *testing.T) {
 }
 
 func TestSuggestHasAHigherFloor(t *testing.T) {
-	if got := gcPercentFor(16<<20, heapFloorFor([]string{"suggest", "."})); got != 700 {
-		t.Errorf("with 16 MiB alive, GOGC is %d, want 700", got)
+	if got := gcPercentFor(16<<20, heapFloorFor([]string{"suggest", "."})); got != 300 {
+		t.Errorf("with 16 MiB alive, GOGC is %d, want 300", got)
 	}
 }
 
