@@ -60,6 +60,9 @@ func TestWhatHelmPrintsWithoutANamespaceIsInThatOfItsRelease(t *testing.T) {
 		return printedByHelm(chart+"/templates/a.yaml", manifest)
 	}
 	web := deployment("web", 3)
+	otherIn := func(namespace string) string {
+		return strings.Replace(deployment("db", 3), "{name: db}", "{name: db, namespace: "+namespace+"}", 1)
+	}
 	for name, c := range map[string]struct {
 		output      string
 		wantBlocked []string
@@ -68,6 +71,12 @@ func TestWhatHelmPrintsWithoutANamespaceIsInThatOfItsRelease(t *testing.T) {
 		"the workload lacks it": {printed("a", budget, "namespace: shop") + printed("a", web, ""), []string{"shop"}},
 		"another chart":         {printed("b", budget, "") + printed("a", web, "namespace: shop"), nil},
 		"no chart":              {budget + printed("a", web, "namespace: shop"), nil},
+		"only another workload has it": {
+			printed("a", budget, "") + printed("a", web, "") + printed("a", otherIn("shop"), ""), []string{"shop"},
+		},
+		"another workload is in kube-system": {
+			printed("a", budget, "") + printed("a", web, "") + printed("a", otherIn("kube-system"), ""), []string{"default"},
+		},
 		"two releases": {
 			printed("a", web, "namespace: one, labels: {release: x}") + printed("a", budget, "labels: {release: z}") +
 				printed("a", web, "namespace: two, labels: {release: z}"),

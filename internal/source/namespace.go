@@ -60,6 +60,10 @@ func InNamespacesOfReleases(documents []Placed) {
 		if slices.Equal(namespaces, []string{""}) {
 			namespaces = ofGuards.of(o.release)
 		}
+		// Some workloads may name it and others not. But kube-system is likely to be fixed in a template.
+		if len(namespaces) == 2 && namespaces[0] == "" && namespaces[1] != metav1.NamespaceSystem {
+			namespaces = namespaces[1:]
+		}
 		if len(namespaces) == 1 {
 			o.Typed.(metav1.Object).SetNamespace(namespaces[0])
 		}
