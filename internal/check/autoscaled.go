@@ -15,6 +15,7 @@ import (
 // nothing.
 func (t *searcher) searchAutoscaled(ctx context.Context, doubtfulCounts [][]int) {
 	t.tryEachCount(ctx, doubtfulCounts)
+	t.tryWithoutJobs(ctx)
 	if t.hasOffer(func(pool *model.Pool) bool { return pool.FitsNodesToPods }) {
 		t.first = t.start.Fork()
 		t.first.Mode.HarmfulNodeSize = actor.Snug

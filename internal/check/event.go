@@ -86,8 +86,13 @@ func (s *scenario) eventsOf(w *actor.World, member int) (events []actor.Event) {
 			events = append(events, s.scaling(member, count))
 		}
 	}
-	if wl.ReachesZero && replicas > 0 {
+	// A Job finishes, and a CronJob also runs again. That matters only to the workloads that count its pods.
+	finishes := wl.Kind.Group == "batch" && len(s.members) > 1
+	if (wl.ReachesZero || finishes) && replicas > 0 {
 		events = append(events, s.scaling(member, 0))
+	}
+	if finishes && wl.Kind == workload.CronJob && replicas < wl.Replicas {
+		events = append(events, s.scaling(member, wl.Replicas))
 	}
 	return events
 }

@@ -273,6 +273,10 @@ func TestANeedIsStatedOnlyIfItHoldsOnLargerClusters(t *testing.T) {
 		"beside a large zone, an upgrade closes all the others": {
 			deployment("replicas: 3", overZones(honorTaints)), "", nil,
 		},
+		"a budget that another workload can use up": {
+			deployment("replicas: 2", overZones("minDomains: 2, "+honorTaints)) + neighbours(1, "1") +
+				fixture.Object("policy/v1", "PodDisruptionBudget", "all", "spec: {maxUnavailable: 1, selector: {}}"), "", nil,
+		},
 		"scores":               {deployment("replicas: 3", ""), "", nil},
 		"zones chosen by name": {deployment("", "nodeSelector: {"+zoneKey+": west}"), "", nil},
 	} {

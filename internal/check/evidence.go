@@ -77,6 +77,7 @@ func (s *scenario) searchForEvidence(ctx context.Context, a *evidence, goals []g
 	} else {
 		t.searchDeployments(ctx)
 		t.tryEachCount(ctx, doubtfulCounts)
+		t.tryWithoutJobs(ctx)
 		t.tryWorstScaleDowns(ctx)
 		t.tryNodeChanges(ctx)
 		var held []goal

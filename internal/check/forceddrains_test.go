@@ -20,7 +20,7 @@ func TestDrainsThatBlockOnlyTogetherCanTakeTooManyPods(t *testing.T) {
 		"both nodes at once":         {manifests: deployment("replicas: 3", "") + oneAtATime, nodes: model.Zones(2)},
 		"one of two zones":           {manifests: deployment("replicas: 6", overZones(byRevision)) + oneAtATime, nodes: model.Zones(2, 2), demand: "majority"},
 		"a set too large to search":  {manifests: withVolumes("replicas: 15", overZones("")) + oneAtATime, demand: "80%"},
-		"a small zone and a large":   {manifests: withVolumes("replicas: 6", overZones("minDomains: 2")) + oneAtATime, nodes: model.Zones(2, 13), demand: "1"},
+		"a small zone and a large":   {manifests: fixture.Workload("StatefulSet", "web", "replicas: 6", overZones("minDomains: 2")) + oneAtATime, nodes: model.Zones(2, 13), demand: "1"},
 		"a small pool among a large": {manifests: deployment("replicas: 4", "nodeSelector: {"+zoneKey+": zone-a}") + oneAtATime, nodes: model.Zones(3, 6)},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -1,6 +1,10 @@
 package check
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/topospread/topospread/internal/text/words"
+)
 
 // A Grade says how bad a result is. The grades from [Proved] to [FailsEveryTime] are the one order that suggest,
 // lint --fix and --base all use. Severity says only how loudly a failure is reported, and is no part of this order.
@@ -59,14 +63,4 @@ func (o Result) Grade() Grade {
 }
 
 // Phrase returns the grade in words that fit after the name of a check.
-func (g Grade) Phrase() string {
-	return map[Grade]string{
-		NotJudged:       "is unknown",
-		Proved:          "is guaranteed",
-		ProvedGivenRoom: "is guaranteed only while other workloads leave room",
-		HoldsAsScored:   "is likely",
-		FailsRarely:     "fails after a rare history",
-		FailsOrdinarily: "fails in ordinary operation",
-		FailsEveryTime:  "fails every time",
-	}[g]
-}
+func (g Grade) Phrase() string { return words.Grade(g) }

@@ -21,3 +21,11 @@ func TestWorseIsAStepDownTheOrderOrToUnknown(t *testing.T) {
 		t.Error("to stay unknown is worse")
 	}
 }
+
+func TestEachGradeHasWords(t *testing.T) {
+	for _, grade := range append([]Grade{NotJudged, ProvedGivenRoom}, bestFirst...) {
+		if grade.Phrase() == "" {
+			t.Errorf("package words does not know the grade %s", grade)
+		}
+	}
+}

@@ -1,13 +1,13 @@
 package check
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/utils/ptr"
 
 	"github.com/topospread/topospread/internal/model"
 	"github.com/topospread/topospread/internal/model/actor"
@@ -37,27 +37,28 @@ func (c *Checker) makeUpCluster(members []*inventory.Deployed) *madeUpCluster {
 	perZone, nodesTaken := 3, 0
 	var demand model.Usage
 	for _, w := range members {
-		m.addSelected(labels, w.Spec)
 		identity := model.Identity{Namespace: w.Namespace(), Labels: w.Labels}
 		template := model.Template{Identity: identity, Spec: w.Spec}.Complete()
+		c.addSelected(m, labels, template)
 		if spreadsOnlyOverNodes(template, c.DomainKey) {
 			// Else it would survive a zone only because the made-up ones are too small to hold it.
 			perZone = max(perZone, min(w.MostReplicas(), scheduler.SamplesFrom/madeUpZones-1))
 		}
 		c.addGivenLabels(labels, template)
-		if prefersOldZoneLabel(template) {
-			labels[corev1.LabelFailureDomainBetaZone] = "{zone}"
+		if old := corev1.LabelFailureDomainBetaZone; prefersOldZoneLabel(template) {
+			labels[old] = cmp.Or(labels[old], "{zone}")
 		}
 		if perNode := mostOnOneNode(template); perNode < unbounded {
 			nodesTaken += (w.Peak() + perNode - 1) / perNode
 		}
 		m.namesZones = m.namesZones || slices.ContainsFunc(slices.Concat(nodeDemands(w.Spec)...),
-			func(d corev1.NodeSelectorRequirement) bool { return d.Key == c.DomainKey })
+			func(d corev1.NodeSelectorRequirement) bool { return d.Key == c.DomainKey || c.isZoneKey(d.Key) })
 		demand.Add(&template.Usage, 2*int64(w.Peak())) // as many again may be Terminating
 	}
 	// Such pods still find nodes when a zone is down.
 	perZone = min(max(perZone, (nodesTaken+madeUpZones-2)/(madeUpZones-1)), actor.MaxNodes/madeUpZones-1)
-	if c.DomainKey != corev1.LabelTopologyZone && c.DomainKey != corev1.LabelHostname {
+	isNamed := m.namesZones && strings.Contains(labels[c.DomainKey], ",")
+	if c.DomainKey != corev1.LabelTopologyZone && c.DomainKey != corev1.LabelHostname && !isNamed {
 		labels[c.DomainKey] = "{zone}"
 	}
 
@@ -145,64 +146,6 @@ func mostOnOneNode(t *model.Template) int {
 		}
 	}
 	return unbounded
-}
-
-// nodeDemands returns the ways in which a node can meet a pod's node selector and its required node affinity. There is
-// one for each term of the affinity, and at least one.
-func nodeDemands(spec *corev1.PodSpec) (ways [][]corev1.NodeSelectorRequirement) {
-	var selected []corev1.NodeSelectorRequirement
-	for _, key := range slices.Sorted(maps.Keys(spec.NodeSelector)) {
-		selected = append(selected, corev1.NodeSelectorRequirement{
-			Key: key, Operator: corev1.NodeSelectorOpIn, Values: []string{spec.NodeSelector[key]},
-		})
-	}
-	affinity := ptr.Deref(ptr.Deref(spec.Affinity, corev1.Affinity{}).NodeAffinity, corev1.NodeAffinity{})
-	required := ptr.Deref(affinity.RequiredDuringSchedulingIgnoredDuringExecution, corev1.NodeSelector{})
-	for _, term := range required.NodeSelectorTerms {
-		ways = append(ways, slices.Concat(selected, term.MatchExpressions, term.MatchFields))
-	}
-	if len(ways) == 0 {
-		return append(ways, selected)
-	}
-	return ways
-}
-
-// selectsControlPlane reports whether pods can run only on nodes with the role of the control plane.
-func selectsControlPlane(spec *corev1.PodSpec) bool {
-	demandsRole := func(d corev1.NodeSelectorRequirement) bool {
-		isRole := d.Key == model.ControlPlaneRole || d.Key == "node-role.kubernetes.io/master"
-		return isRole && (d.Operator == corev1.NodeSelectorOpIn || d.Operator == corev1.NodeSelectorOpExists)
-	}
-	return !slices.ContainsFunc(nodeDemands(spec), func(way []corev1.NodeSelectorRequirement) bool {
-		return !slices.ContainsFunc(way, demandsRole)
-	})
-}
-
-// addSelected adds the labels that make a node meet a pod's node selector, and the first term of its node affinity.
-func (m *madeUpCluster) addSelected(labels map[string]string, spec *corev1.PodSpec) {
-	for _, d := range nodeDemands(spec)[0] {
-		value := ""
-		isIn := d.Operator == corev1.NodeSelectorOpIn && len(d.Values) > 0
-		switch {
-		case d.Operator == corev1.NodeSelectorOpNotIn, d.Operator == corev1.NodeSelectorOpDoesNotExist:
-			continue
-		case d.Operator == corev1.NodeSelectorOpExists:
-			if _, has := model.Zones(1)[0].Labels[d.Key]; has {
-				continue
-			}
-		case isIn && d.Key == corev1.LabelTopologyZone:
-			value = strings.Join(slices.Concat(d.Values, []string{"zone-b", "zone-c"})[:3], ",")
-		case isIn && d.Key != corev1.LabelHostname && d.Key != "metadata.name":
-			value = d.Values[0]
-		default:
-			m.lacks = append(m.lacks, "the nodes that the pods select by "+d.Key)
-			continue
-		}
-		if other, isSet := labels[d.Key]; isSet && other != value {
-			m.lacks = append(m.lacks, "the nodes of each value of "+d.Key)
-		}
-		labels[d.Key] = value
-	}
 }
 
 // sizesFor returns the sizes that a made-up node needs beyond the usual ones, as RESOURCE=AMOUNT.

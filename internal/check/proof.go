@@ -7,6 +7,7 @@ import (
 
 	"github.com/topospread/topospread/internal/kube/workload"
 	"github.com/topospread/topospread/internal/model"
+	"github.com/topospread/topospread/internal/model/inventory"
 )
 
 // A prover shows by arithmetic that a check holds in every state. A proof that fails says nothing. The proof of each
@@ -52,6 +53,12 @@ func (s *scenario) newProver() *prover {
 }
 
 func (p *prover) addMember(member int, versions []*model.Nodes, templates [][]*model.Template) {
+	templates = slices.Clone(templates)
+	for other, w := range p.members {
+		if other != member && w.Hook() == inventory.HookBeforeRelease { // it has ended when these pods are placed
+			templates[other] = nil
+		}
+	}
 	isFullyKnown := true
 	for _, nodes := range versions {
 		rules := p.newPlacementRules(member, nodes, templates)

@@ -57,7 +57,8 @@ func (s *scenario) remedies() (remedies []string) {
 	var labels, policies, claims []string
 	for member := range s.members {
 		for _, key := range s.missingLabels(member) {
-			labels = append(labels, fmt.Sprintf(`%q: "{zone}"`, key))
+			selected := strings.Join(valuesIn(key, nodeDemands(s.members[member].Spec)), ",")
+			labels = append(labels, fmt.Sprintf("%q: %q", key, cmp.Or(selected, "{zone}")))
 		}
 		for _, policy := range slices.Concat(s.start.UnseenPolicies(member)) {
 			policies = append(policies, strconv.Quote(policy.Name))

@@ -11,6 +11,7 @@ import (
 	"github.com/topospread/topospread/internal/text/phrase"
 	"github.com/topospread/topospread/internal/text/words"
 	"github.com/topospread/topospread/spread/diag"
+	"github.com/topospread/topospread/spread/sim"
 )
 
 // A Verdict is what came of a check.
@@ -166,7 +167,7 @@ type Failure struct {
 	// Ready counts the workload's ready pods in each domain.
 	Ready map[string]int
 	// Scenes has one after the deployment and one for each event, given [Options.WantsScenes].
-	Scenes []Scene
+	Scenes []sim.Scene
 	// Before of Replicas pods were ready, and Needed had to stay so, for a check of survival.
 	Before, Replicas, Needed int
 	// Budget names the PodDisruptionBudget that let too many pods go.
@@ -216,6 +217,8 @@ type Judged struct {
 	RollsOutBesideUnreadyPods bool
 	// AssumesZonalVolumes says that it has a claim of which the input does not show how far its volume reaches.
 	AssumesZonalVolumes bool
+	// HasLocalVolumes says that a volume is on the disk of a node, which a node that is replaced was taken to keep.
+	HasLocalVolumes bool
 	// Unmodeled names what could take its running pods away, and was taken not to.
 	Unmodeled []string
 	// Remedies say how to settle a label or a policy on which its unknown verdicts depend.

@@ -39,10 +39,12 @@ func seekingHarm(seed uint64) *explore.Seeded {
 	return by
 }
 
+// mostProbed is the most members for which each kind of event is tried.
+const mostProbed = 4
+
 // tryEachCount tries each kind of event at the first, the least and the most replicas, and at the counts where a proof
 // has failed. It plays the same runs whatever else is searched, so that more search never loses a failure.
 func (t *searcher) tryEachCount(ctx context.Context, doubtful [][]int) {
-	const mostProbed = 4
 	by := seekingHarm(0)
 	deployed := t.deploy(ctx, by)
 	var members []int
@@ -83,6 +85,29 @@ func (t *searcher) tryEachCount(ctx context.Context, doubtful [][]int) {
 				t.probe(ctx, t.play(ctx, at, &actor.Event{Verb: actor.Retire}, by), member, by)
 			}
 		}
+	}
+}
+
+// tryWithoutJobs lets the members' Jobs finish, and then tries each kind of event.
+func (t *searcher) tryWithoutJobs(ctx context.Context) {
+	var endings []actor.Event
+	for member := range t.members {
+		if e := t.scaling(member, 0); e.IsOfJob() {
+			endings = append(endings, e)
+		}
+	}
+	if len(endings) == 0 || len(t.open) == 0 {
+		return
+	}
+	by := seekingHarm(0)
+	at := t.deploy(ctx, by)
+	for _, e := range endings {
+		if _, running := at.State.world.Ready(slices.IndexFunc(t.members, e.ActsOn)); running > 0 {
+			at = t.play(ctx, at, &e, by)
+		}
+	}
+	for member := 0; member < len(t.members) && member < mostProbed; member++ {
+		t.probe(ctx, at, member, by)
 	}
 }
 

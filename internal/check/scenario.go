@@ -158,6 +158,7 @@ func (c *Checker) judgeTied(ctx context.Context, members []*inventory.Deployed) 
 		}
 		judged[member].schedulesInUpgrades = a.schedulesInUpgrades[member]
 		judged[member].sharesABudget = s.sharesABudget(member)
+		judged[member].HasLocalVolumes = slices.ContainsFunc(s.start.Template(member).Claims(0), (*model.Claim).IsLocal)
 		judged[member].hasBudget = len(s.start.Budgets(member)) > 0
 		judged[member].RollsOutBesideUnreadyPods = s.rollsOutBesideUnreadyPods(member)
 		judged[member].Unmodeled = s.unmodeled(member)
@@ -175,7 +176,8 @@ func (c *Checker) judgeTied(ctx context.Context, members []*inventory.Deployed) 
 		} else {
 			w.Outcomes = append(w.Outcomes, o)
 		}
-		if o.Verdict() == Unknown {
+		// The proof of a need knows nothing of the other workloads under a shared budget.
+		if o.Verdict() == Unknown || w.sharesABudget {
 			w.Needs = nil
 		}
 	}

@@ -10,30 +10,14 @@ import (
 	"github.com/topospread/topospread/internal/explore"
 	"github.com/topospread/topospread/internal/model"
 	"github.com/topospread/topospread/internal/model/actor"
+	"github.com/topospread/topospread/spread/sim"
 )
 
-// A Scene is where a workload's pods are at one moment of a failure's story.
-type Scene struct {
-	Nodes   []SceneNode
-	Pending int
-}
-
-// A SceneNode is a node with the workload's pods on it. With Others above 0, it stands for so many nodes of its zone.
-type SceneNode struct {
-	Name, Zone         string
-	Others             int
-	IsDown, IsCordoned bool
-	// Lost pods were on the node when it went down.
-	Ready, NotReady, Terminating, Lost int
-}
-
-func (n SceneNode) pods() int { return n.Ready + n.NotReady + n.Terminating + n.Lost }
-
 // scenesOf replays a witness, and returns a scene after the deployment and one for each event.
-func (s *scenario) scenesOf(g goal, witness Witness) []Scene {
+func (s *scenario) scenesOf(g goal, witness Witness) []sim.Scene {
 	by := explore.NewSeeded(0, witness.Choices)
 	w := s.replay(nil, by)
-	scenes := []Scene{s.scene(g, w, nil)}
+	scenes := []sim.Scene{s.scene(g, w, nil)}
 	for i, e := range witness.Events {
 		isLast := i == len(witness.Events)-1
 		if isLast && g.Name.IsLoss() {
@@ -52,8 +36,8 @@ func (s *scenario) scenesOf(g goal, witness Witness) []Scene {
 }
 
 // scenes is [scenario.scenesOf] for a goal that the run breaks as it is now. Such a story has at most one event.
-func (p *sharedRun) scenes(g goal) []Scene {
-	scenes := []Scene{p.scene(g, p.deployed, nil)}
+func (p *sharedRun) scenes(g goal) []sim.Scene {
+	scenes := []sim.Scene{p.scene(g, p.deployed, nil)}
 	if len(p.events) > 0 && g.Name.IsLoss() {
 		scenes = append(scenes, p.scene(g, p.world, &p.events[0]))
 	} else if len(p.events) > 0 {
@@ -63,7 +47,7 @@ func (p *sharedRun) scenes(g goal) []Scene {
 }
 
 // worstScene lets a world come to rest, and returns the first moment with the fewest ready pods.
-func (s *scenario) worstScene(g goal, w *actor.World, by explore.Chooser) Scene {
+func (s *scenario) worstScene(g goal, w *actor.World, by explore.Chooser) sim.Scene {
 	worst := s.scene(g, w, nil)
 	fewest, _ := s.countPods(w, g.member)
 	for fewest > 0 && w.Step(by) {
@@ -75,12 +59,12 @@ func (s *scenario) worstScene(g goal, w *actor.World, by explore.Chooser) Scene 
 }
 
 // scene returns the pods that a goal counts. outage, if set, has just happened, and no controller has seen it yet.
-func (s *scenario) scene(g goal, w *actor.World, outage *actor.Event) (scene Scene) {
+func (s *scenario) scene(g goal, w *actor.World, outage *actor.Event) (scene sim.Scene) {
 	nodes := w.State.Nodes
-	byIndex := make([]SceneNode, nodes.Len())
+	byIndex := make([]sim.SceneNode, nodes.Len())
 	for _, index := range nodes.InZoneOrder() {
 		node := nodes.At(index)
-		byIndex[index] = SceneNode{
+		byIndex[index] = sim.SceneNode{
 			Name: node.Name, Zone: node.Labels[s.zoneKey],
 			IsDown:     nodes.Is(index, model.Down) || outage != nil && isHitBy(node, *outage),
 			IsCordoned: nodes.Is(index, model.Cordoned),
@@ -120,25 +104,25 @@ func isHitBy(node *corev1.Node, outage actor.Event) bool {
 }
 
 // withFewNodes keeps the same few nodes of each zone in all scenes, and gathers the zone's others in one entry.
-func withFewNodes(scenes []Scene) []Scene {
+func withFewNodes(scenes []sim.Scene) []sim.Scene {
 	kept := nodesToKeep(scenes)
 	for i, scene := range scenes {
-		var few []SceneNode
-		rests := map[string]SceneNode{}
+		var few []sim.SceneNode
+		rests := map[string]sim.SceneNode{}
 		for _, node := range scene.Nodes {
 			if kept[node.Name] {
 				few = append(few, node)
 				continue
 			}
 			rest, isKnown := rests[node.Zone]
-			rests[node.Zone] = SceneNode{
+			rests[node.Zone] = sim.SceneNode{
 				Zone: node.Zone, Others: rest.Others + 1, IsDown: node.IsDown && (rest.IsDown || !isKnown),
 				Ready: rest.Ready + node.Ready, NotReady: rest.NotReady + node.NotReady,
 				Terminating: rest.Terminating + node.Terminating, Lost: rest.Lost + node.Lost,
 			}
 		}
 		few = slices.AppendSeq(few, maps.Values(rests))
-		slices.SortFunc(few, func(a, b SceneNode) int {
+		slices.SortFunc(few, func(a, b sim.SceneNode) int {
 			return cmp.Or(cmp.Compare(a.Zone, b.Zone), cmp.Compare(a.Others, b.Others), byName(a.Name, b.Name))
 		})
 		scenes[i].Nodes = few
@@ -147,7 +131,7 @@ func withFewNodes(scenes []Scene) []Scene {
 }
 
 // nodesToKeep returns, for each zone, the nodes that matter most to a story. A small zone is kept whole.
-func nodesToKeep(scenes []Scene) map[string]bool {
+func nodesToKeep(scenes []sim.Scene) map[string]bool {
 	const smallZone, mostKept = 4, 6
 	const hasPods, isTroubled = 1, 2
 	weights := map[string]map[string]int{}
@@ -161,7 +145,7 @@ func nodesToKeep(scenes []Scene) map[string]bool {
 				weights[node.Zone] = map[string]int{}
 			}
 			weight := weights[node.Zone][node.Name]
-			if node.pods() > 0 {
+			if node.Ready+node.NotReady+node.Terminating+node.Lost > 0 {
 				weight |= hasPods
 			}
 			if node.IsCordoned || node.IsDown && isZoneUp[node.Zone] {

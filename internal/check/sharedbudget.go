@@ -52,8 +52,8 @@ func (c *Checker) judgeSharedDrains(
 	}
 }
 
-// doubtSharedUpgrades takes the proof of [SurvivesUpgrade] from workloads whose PodDisruptionBudget may wait for another
-// workload's Pending pod. Their own drains would be forced too, which was not seen while each was judged alone.
+// doubtSharedUpgrades takes the proof of [SurvivesUpgrade] from workloads whose PodDisruptionBudget may wait for
+// another workload's Pending pod. Their own drains would be forced too, which is not seen while each is judged alone.
 func doubtSharedUpgrades(sharers []*inventory.Deployed, judged map[*inventory.Deployed]*Judged) {
 	mayWait := func(w *inventory.Deployed) bool { return judged[w].sharesABudget && !judged[w].schedulesInUpgrades }
 	if !slices.ContainsFunc(sharers, mayWait) {

@@ -72,7 +72,7 @@ func (sys system) Begin(s state, e actor.Event, by explore.Chooser) state {
 }
 
 func (s *scenario) scalesDown(w *actor.World, e actor.Event) bool {
-	for member := 0; e.Verb == actor.Scale && member < len(s.members); member++ {
+	for member := 0; e.Verb == actor.Scale && !e.IsOfJob() && member < len(s.members); member++ {
 		if _, replicas := w.Ready(member); e.ActsOn(s.members[member]) && e.Replicas < replicas {
 			return true
 		}

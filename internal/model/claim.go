@@ -23,6 +23,8 @@ type Claim struct {
 	IsAssumed bool
 	// IsOnlyNamed says that the input has nothing of it but its name.
 	IsOnlyNamed bool
+	// IsOfUnseenVolumes says that nothing provisions its volume, and that the input has none of those made beforehand.
+	IsOfUnseenVolumes bool
 	// IsForOneNode and IsForOnePod follow from the access modes.
 	// They are unset for a StatefulSet's, which has one pod anyway.
 	IsForOneNode, IsForOnePod bool
@@ -53,6 +55,15 @@ func (c *Claim) IsEverywhere() bool {
 
 // IsExclusive reports whether pods on two nodes cannot both use the claim.
 func (c *Claim) IsExclusive() bool { return c.IsForOneNode || c.IsForOnePod }
+
+// IsLocal reports whether the claim's volume is on the disk of one node.
+func (c *Claim) IsLocal() bool {
+	if c.volume != nil {
+		return c.volume.isLocal
+	}
+	return c.provisioner != nil && c.provisioner.key == corev1.LabelHostname ||
+		slices.ContainsFunc(c.candidates, func(v *Volume) bool { return v.isLocal })
+}
 
 // IsProvisioned reports whether the claim gets a new volume, whatever others take.
 func (c *Claim) IsProvisioned() bool { return c.volume == nil && c.provisioner != nil }
@@ -133,6 +144,7 @@ func (c *Claims) claim(namespace, name string, template *corev1.PersistentVolume
 	if claim.volume == nil {
 		claim.IsOnlyNamed = template == nil && c.claims[id] == nil
 		c.findSupply(claim, id, &spec, !claim.IsOnlyNamed)
+		claim.IsOfUnseenVolumes = c.lacksStaticVolumes(id, &spec, template != nil)
 	}
 	if template == nil && len(spec.AccessModes) == 1 {
 		claim.IsForOneNode = spec.AccessModes[0] == corev1.ReadWriteOnce && claim.isAttached()
@@ -171,6 +183,17 @@ func (s *Storage) findSupply(claim *Claim, id string, spec *corev1.PersistentVol
 		claim.provisioner = s.newProvisioner(&storagev1.StorageClass{}, spec.AccessModes)
 	}
 	claim.IsAssumed = claim.provisioner != nil && claim.provisioner.isAssumed
+}
+
+// lacksStaticVolumes reports whether a claim takes one of the volumes that were made beforehand, while the input has no
+// such volume, and was not read from a cluster. Without a class that matters only for a StatefulSet's claim, since one
+// volume is taken to be in one zone anyway.
+func (s *Storage) lacksStaticVolumes(id string, spec *corev1.PersistentVolumeClaimSpec, isOfSet bool) bool {
+	className := ptr.Deref(spec.StorageClassName, s.defaultClass)
+	isStatic := isOfSet && ptr.Equal(spec.StorageClassName, ptr.To("")) ||
+		s.classes[className] != nil && s.classes[className].Provisioner == noProvisioner
+	isOfClass := func(pv *corev1.PersistentVolume) bool { return pv.Spec.StorageClassName == className }
+	return isStatic && !s.hasAllClasses && !s.unbindable[id] && !slices.ContainsFunc(s.free, isOfClass)
 }
 
 // FollowsPod reports whether a new claim gets a volume wherever its pod goes.

@@ -18,6 +18,9 @@ type provisioner struct {
 	attaches  bool
 }
 
+// noProvisioner is that of a class whose volumes are made beforehand.
+const noProvisioner = "kubernetes.io/no-provisioner"
+
 // The drivers whose volumes are known to be on one node, in one zone, or on the network, by their whole names.
 var (
 	nodeDrivers = []string{
@@ -57,7 +60,7 @@ func hasAny(parameters map[string]string, names []string) bool {
 func (s *Storage) newProvisioner(
 	class *storagev1.StorageClass, modes []corev1.PersistentVolumeAccessMode,
 ) *provisioner {
-	if class.Provisioner == "kubernetes.io/no-provisioner" {
+	if class.Provisioner == noProvisioner {
 		return nil
 	}
 	p := &provisioner{allowed: class.AllowedTopologies}

@@ -23,10 +23,12 @@ type Volume struct {
 	affinity   *nodeaffinity.LazyErrorNodeSelector
 	labels     map[string]string
 	isAttached bool
+	isLocal    bool
 }
 
 func (s *Storage) volumeOf(pv *corev1.PersistentVolume) *Volume {
 	v := &Volume{Name: pv.Name, labels: pv.Labels, isAttached: s.isAttached(pv)}
+	v.isLocal = pv.Spec.Local != nil || slices.Contains(keysOf(pv), corev1.LabelHostname)
 	if pv.Spec.NodeAffinity != nil && pv.Spec.NodeAffinity.Required != nil {
 		v.Required = pv.Spec.NodeAffinity.Required
 		v.affinity = nodeaffinity.NewLazyErrorNodeSelector(v.Required)

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/topospread/topospread/internal/text/phrase"
+	"github.com/topospread/topospread/internal/text/words"
 	"github.com/topospread/topospread/spread/diag"
 	"github.com/topospread/topospread/spread/verify"
 )
@@ -47,7 +48,7 @@ func describeChanges(changes []Change) (lines []string) {
 // Between two failures it names the grades, since the severity does not say which is worse.
 func (c Change) fromTo() string {
 	if c.Before.Verdict == verify.Fails && c.After.Verdict == verify.Fails {
-		return fmt.Sprintf("from %q to %q", c.Before.Grade.Phrase(), c.After.Grade.Phrase())
+		return fmt.Sprintf("from %q to %q", words.Grade(c.Before.Grade), words.Grade(c.After.Grade))
 	}
 	failures := map[diag.Severity]string{diag.Error: "an error", diag.Warning: "a warning", diag.Note: "a note"}
 	describe := func(o verify.Outcome) string {

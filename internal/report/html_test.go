@@ -10,6 +10,7 @@ import (
 	"github.com/topospread/topospread/internal/report"
 	"github.com/topospread/topospread/internal/text/phrase"
 	"github.com/topospread/topospread/spread/diag"
+	"github.com/topospread/topospread/spread/sim"
 	"github.com/topospread/topospread/spread/verify"
 )
 
@@ -26,10 +27,10 @@ func sectionOf(page, id string) string {
 func lostOn(check verify.Check, node string) verify.Outcome {
 	o := fails(check, diag.Error, "not-spread")
 	o.Story = []string{"It is deployed.", "Node " + node + " fails."}
-	idle := verify.SceneNode{Zone: "zone-b", Others: 20}
-	o.Scenes = []verify.Scene{
-		{Nodes: []verify.SceneNode{{Name: node, Zone: "zone-a", Ready: 1}, idle}},
-		{Nodes: []verify.SceneNode{{Name: node, Zone: "zone-a", IsDown: true, Lost: 1}, idle}, Pending: 1},
+	idle := sim.SceneNode{Zone: "zone-b", Others: 20}
+	o.Scenes = []sim.Scene{
+		{Nodes: []sim.SceneNode{{Name: node, Zone: "zone-a", Ready: 1}, idle}},
+		{Nodes: []sim.SceneNode{{Name: node, Zone: "zone-a", IsDown: true, Lost: 1}, idle}, Pending: 1},
 	}
 	return o
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/topospread/topospread/internal/text/phrase"
 	"github.com/topospread/topospread/internal/text/words"
+	"github.com/topospread/topospread/spread/sim"
 	"github.com/topospread/topospread/spread/verify"
 )
 
@@ -64,7 +65,7 @@ type htmlPods struct {
 func (p htmlPods) IsCrowd() bool { return p.Count > 4 }
 
 // podsOn returns the kinds of pods that a node has.
-func podsOn(node verify.SceneNode) []htmlPods {
+func podsOn(node sim.SceneNode) []htmlPods {
 	return slices.DeleteFunc([]htmlPods{
 		{"ready", "ready", node.Ready},
 		{"unready", "not ready", node.NotReady},
@@ -93,7 +94,7 @@ func titleOfCause(cause string) string {
 	return strings.TrimSuffix(phrase.Sentence(words.Troubles[rankOf(cause)].Title), ".")
 }
 
-func (s *htmlStory) addToKey(scene verify.Scene) {
+func (s *htmlStory) addToKey(scene sim.Scene) {
 	for _, node := range scene.Nodes {
 		for _, pods := range podsOn(node) {
 			if kind := (htmlPods{Symbol: pods.Symbol, Word: pods.Word}); !slices.Contains(s.Key, kind) {
@@ -103,11 +104,11 @@ func (s *htmlStory) addToKey(scene verify.Scene) {
 	}
 }
 
-func (s *htmlStep) draw(scene verify.Scene) {
+func (s *htmlStep) draw(scene sim.Scene) {
 	var descriptions []string
-	for _, nodes := range groupBy(scene.Nodes, func(node verify.SceneNode) string { return node.Zone }) {
+	for _, nodes := range groupBy(scene.Nodes, func(node sim.SceneNode) string { return node.Zone }) {
 		zone := htmlZone{Name: cmp.Or(nodes[0].Zone, "no zone")}
-		zone.IsDown = !slices.ContainsFunc(nodes, func(node verify.SceneNode) bool { return !node.IsDown })
+		zone.IsDown = !slices.ContainsFunc(nodes, func(node sim.SceneNode) bool { return !node.IsDown })
 		var counts []string
 		for _, node := range nodes {
 			drawn := nodeInHTML(node)
@@ -139,7 +140,7 @@ func troubleOf(nodes []htmlNode) string {
 	return strings.Join(counts, ", ")
 }
 
-func nodeInHTML(node verify.SceneNode) htmlNode {
+func nodeInHTML(node sim.SceneNode) htmlNode {
 	drawn := htmlNode{Name: node.Name, Pods: podsOn(node)}
 	// A name such as ip-10-0-1-5.eu-west-1.compute.internal is told from the others by its first part.
 	const longName, tellingPart = 24, 8

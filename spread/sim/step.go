@@ -22,6 +22,7 @@ type Step struct {
 }
 
 // Scale sets the replicas of every Deployment, StatefulSet, ReplicaSet and ReplicationController.
+// With [Step.For] it also sets how many pods of a Job or a CronJob run, and 0 lets them finish.
 func Scale(replicas int) Step {
 	return Step{event: actor.Event{Verb: actor.Scale, Replicas: replicas}}
 }

@@ -106,7 +106,7 @@ func outcomeOf(w *inventory.Deployed, o check.Result) Outcome {
 	}
 	if f := o.Failure; out.Verdict == Fails {
 		out.Steps, out.Story, out.Ready = f.Steps(), storyOf(w, f), f.Ready
-		out.Runs, out.FailedRuns, out.Scenes = f.Runs, f.FailedRuns, scenesOf(f)
+		out.Runs, out.FailedRuns, out.Scenes = f.Runs, f.FailedRuns, f.Scenes
 	}
 	return out
 }

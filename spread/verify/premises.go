@@ -31,6 +31,9 @@ func assumptionsOn(w check.Judged) (assumed []string) {
 	if w.AssumesZonalVolumes {
 		assumed = append(assumed, actor.ZonalAssumption)
 	}
+	if w.HasLocalVolumes {
+		assumed = append(assumed, "an upgrade keeps each node's local volumes; one that replaces nodes does not")
+	}
 	if revisions := strings.Join(inventory.ProvenanceOf(w.Source.Meta).Revisions, " and "); revisions != "" {
 		assumed = append(assumed, "the files on disk are those of the revision "+phrase.Printable(revisions))
 	}

@@ -6,6 +6,7 @@ import (
 	"github.com/topospread/topospread/internal/check"
 	"github.com/topospread/topospread/internal/text/rule"
 	"github.com/topospread/topospread/spread/diag"
+	"github.com/topospread/topospread/spread/sim"
 )
 
 // A Check is something that must hold after any history. Its name is also the rule of its findings.
@@ -22,7 +23,8 @@ const (
 	// SurvivesRollout holds if enough pods are ready at every moment of a rollout, even if no new pod ever is.
 	SurvivesRollout Check = "survives-rollout"
 	// SurvivesUpgrade holds if enough pods are ready at every moment while the nodes are drained one after another,
-	// each drain waiting only for its evictions, and if no PodDisruptionBudget blocks a drain.
+	// each drain waiting only for its evictions, and if no PodDisruptionBudget blocks a drain. Where drains block only
+	// because several come at once, enough pods must be left when they are forced.
 	SurvivesUpgrade Check = "survives-upgrade"
 	// SurvivesNode and SurvivesZone hold if, at the moment that any one node or zone fails, enough ready pods are left.
 	SurvivesNode Check = "survives-node"
@@ -172,8 +174,9 @@ type Outcome struct {
 	Steps []string `json:"steps"`
 	Story []string `json:"story,omitempty"`
 	// Scenes has one for each sentence of the Story, given [Options.Scenes]. The last is the moment that the check
-	// breaks. There are none for a failure that has no Replay.
-	Scenes []Scene `json:"-"`
+	// breaks. For a check of survival they also have the pods of the workload's group. There are none for a failure
+	// that has no Replay.
+	Scenes []sim.Scene `json:"-"`
 	// Ready counts the ready pods in each domain at the moment that it breaks. For a loss, that is just before.
 	Ready map[string]int `json:"ready,omitempty"`
 	// Of so many Runs of those steps with ordinary timing and random ties, FailedRuns broke the check.
@@ -191,10 +194,6 @@ type Outcome struct {
 // or several nodes drained at once), "fails-ordinarily" or "fails-every-time" (one replica, Recreate, no
 // PodDisruptionBudget). An [Unknown] outcome is "not-judged".
 type Grade string
-
-// Phrase returns the grade in words that fit after the name of a check, such as "fails every time".
-// The wording is not stable.
-func (g Grade) Phrase() string { return check.Grade(g).Phrase() }
 
 // Worse reports whether a check has a worse [Grade] after a change than before it. To become [Unknown] is worse too,
 // but nothing is worse than to have been unknown. Severity plays no part.

@@ -13,7 +13,7 @@ import (
 	"github.com/topospread/topospread/spread/verify"
 )
 
-func readyIn(scene verify.Scene) (byNode map[string]int, all int) {
+func readyIn(scene sim.Scene) (byNode map[string]int, all int) {
 	byNode = map[string]int{}
 	for _, node := range scene.Nodes {
 		byNode[node.Name] += node.Ready
@@ -59,14 +59,14 @@ func TestASceneGathersTheIdleNodesOfALargeZone(t *testing.T) {
 		o, _ := fixture.Must(verify.Run(cluster, objects, options))(t).Workloads[0].Outcome(verify.SurvivesZone)
 		return o
 	}
-	want := []verify.Scene{
-		{Nodes: []verify.SceneNode{
+	want := []sim.Scene{
+		{Nodes: []sim.SceneNode{
 			{Name: "a7", Zone: "zone-a", Ready: 2},
 			{Zone: "zone-a", Others: 39},
 			{Name: "b1", Zone: "zone-b"},
 			{Name: "b2", Zone: "zone-b"},
 		}},
-		{Nodes: []verify.SceneNode{
+		{Nodes: []sim.SceneNode{
 			{Name: "a7", Zone: "zone-a", IsDown: true, Lost: 2},
 			{Zone: "zone-a", Others: 39, IsDown: true},
 			{Name: "b1", Zone: "zone-b"},

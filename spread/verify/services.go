@@ -14,10 +14,6 @@ import (
 	"github.com/topospread/topospread/spread/diag"
 )
 
-// DependsOnAnnotation adds workloads to a workload's [Workload.DependsOn], as in "db, mail/relay".
-// An entry that begins with "-" takes one away.
-const DependsOnAnnotation = service.DependsOnAnnotation
-
 // An Exposure says who can reach a workload. If several apply, it is the first of these.
 type Exposure string
 
@@ -54,7 +50,7 @@ func (r *Result) addServices(graph *service.Graph, judged []check.Judged, disabl
 		w.Exposure = Exposure(node.Exposure.String())
 		w.DependsOn, w.AdmittedBy = namesOfNodes(node.DependsOn()), namesOfNodes(node.AdmittedBy)
 		for _, name := range node.Unresolved {
-			w.Assumed = append(w.Assumed, phrase.Quote(name)+" stays up: the annotation "+DependsOnAnnotation+
+			w.Assumed = append(w.Assumed, phrase.Quote(name)+" stays up: the annotation "+service.DependsOnAnnotation+
 				" names it, and the input has no such workload")
 		}
 		r.addDeadlocks(w, node, disabled)

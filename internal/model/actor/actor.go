@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/topospread/topospread/internal/explore"
+	"github.com/topospread/topospread/internal/model/inventory"
 )
 
 // An Actor is one thing that moves a world on.
@@ -44,6 +45,8 @@ var actors = []actorEntry{
 	{Actor: kubeletStart{}, isLate: true},
 	{Actor: autoscaler{}, isLate: true},
 	{Actor: nodeLifecycle{}},
+	{Actor: hookEnd{}, isLate: true, isLast: true},
+	{Actor: earlyHookStart{}, isLate: true, isLast: true},
 	{Actor: upgradeEnd{}, isLate: true, isLast: true},
 	{Actor: horizontalAutoscaler{}, isLate: true, isLast: true},
 }
@@ -141,7 +144,7 @@ func (w *World) addMovesOfOneOwner() {
 		}
 		// Deploying the next comes before another round, since a round takes long.
 		w.nextOwner = (w.nextOwner + 1) % len(w.owners)
-		if !w.states[w.nextOwner].isDeployed {
+		if len(deployer{}.moves(w, w.owners[w.nextOwner], w.numbers[:0])) > 0 {
 			break
 		}
 	}
@@ -168,7 +171,7 @@ func (w *World) isActive(o *owner) bool {
 type deployer struct{}
 
 func (deployer) moves(w *World, o *owner, numbers []int) []int {
-	if w.states[o.index].isDeployed {
+	if w.states[o.index].isDeployed || o.hook == inventory.HookBeforeRelease {
 		return numbers
 	}
 	return append(numbers, 0)

@@ -86,9 +86,14 @@ func (e Event) IsRollout() bool { return e.Verb == Rollout || e.Verb == Apply }
 func (e Event) ActsOn(w *inventory.Deployed) bool {
 	applies := e.Verb == Scale && Scales(w.Kind) || e.IsRollout() && Rolls(w.Kind) || e.Verb == DeletePods
 	if e.IsForOneWorkload() {
-		return applies && e.Workload == w.ID()
+		return (applies || e.IsOfJob()) && e.Workload == w.ID()
 	}
 	return applies && !w.IsBackground
+}
+
+// IsOfJob reports whether the event sets how many pods of a Job or a CronJob run. With none, the Job has finished.
+func (e Event) IsOfJob() bool {
+	return e.Verb == Scale && (e.Workload.Kind == workload.Job.Name || e.Workload.Kind == workload.CronJob.Name)
 }
 
 // IsForOneWorkload reports whether the event names a workload.
@@ -159,6 +164,7 @@ func changeWorkloads(w *World, e Event) {
 			s.replicas = e.Replicas
 		case e.IsRollout():
 			s.revision++
+			restartHooks(w, o)
 			if stated, isOutOfBounds := o.AppliedReplicas(); e.Verb == Apply && isOutOfBounds {
 				s.replicas, s.isOutOfBounds = stated, true
 			}

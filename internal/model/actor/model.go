@@ -69,6 +69,7 @@ type owner struct {
 	index     int
 	set       *appsv1.StatefulSet
 	templates map[templateKey]*model.Template
+	hook      inventory.Hook
 	// hasPerPodLabels says that a selector looks at a label that differs for each pod.
 	hasPerPodLabels bool
 	// firstLabels are those of the running pods whose template is the workload's.
@@ -89,7 +90,7 @@ func New(config Config) *World {
 	w := &World{shared: m, states: make([]ownerState, len(config.Workloads))}
 	for i, wl := range config.Workloads {
 		o := &owner{Deployed: wl, shared: m, index: i, templates: map[templateKey]*model.Template{}}
-		o.set = wl.AsMade()
+		o.set, o.hook = wl.AsMade(), wl.Hook()
 		m.owners = append(m.owners, o)
 		w.states[i] = ownerState{replicas: wl.Replicas}
 	}

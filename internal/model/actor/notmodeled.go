@@ -76,6 +76,7 @@ var notModeled = []struct {
 	{Placement, when(breaksLimitRange, "a LimitRange, whose bounds its pods do not keep")},
 	{Placement, missingFields},
 	{Placement, unseenSharedClaim},
+	{Placement, unseenVolumes},
 	{Placement, when(hasBoundEphemeralVolume, "an ephemeral volume, whose class chooses or limits its zone")},
 	{Placement, quotaAtRest},
 	{Placement, unknownDevices},
@@ -233,6 +234,16 @@ func (w *World) UnseenClaims(index int) (namespace string, names []string) {
 		return "", nil
 	}
 	return o.Namespace(), o.unseenClaims()
+}
+
+// unseenVolumes names a claim whose volume is made beforehand, wherever its maker chose.
+func unseenVolumes(_ *World, o *owner) string {
+	for _, claim := range o.template(0, 0).Claims(0) {
+		if claim.IsOfUnseenVolumes {
+			return "the PersistentVolume for the claim " + claim.Name + ", which is not in the input"
+		}
+	}
+	return ""
 }
 
 func hasBoundEphemeralVolume(w *World, o *owner) bool {

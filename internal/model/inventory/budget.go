@@ -1,6 +1,7 @@
 package inventory
 
 import (
+	"cmp"
 	"iter"
 	"maps"
 	"slices"
@@ -110,6 +111,9 @@ func (inv *Inventory) cover(b *policyv1.PodDisruptionBudget, candidates iter.Seq
 			if w.Kind == workload.Pod {
 				covered.Unmanaged += most
 			}
+			if w.leavesFinishedPods() {
+				covered.Unscalable = w.KindName + " " + w.Meta.GetName()
+			}
 		}
 	}
 	inv.covered[nameOf(b)] = covered
@@ -134,7 +138,7 @@ func (inv *Inventory) WithBudget(w *Deployed, budget *policyv1.PodDisruptionBudg
 	changed.Budgets[w.Namespace()] = append(others, budget)
 	covered := changed.cover(budget, slices.Values(inv.Workloads))
 	if !slices.ContainsFunc(workload.Requirements(budget.Spec.Selector), excludesJobs) {
-		covered.Unscalable = inv.Under(budget).Unscalable
+		covered.Unscalable = cmp.Or(covered.Unscalable, inv.Under(budget).Unscalable)
 	}
 	return changed
 }

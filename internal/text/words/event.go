@@ -15,6 +15,12 @@ func Event(e actor.Event, workloadName string) string {
 	who := cmp.Or(workloadName, "It")
 	switch e.Verb {
 	case actor.Scale:
+		if e.IsOfJob() && e.Replicas == 0 {
+			return "The pods of the " + e.Workload.Kind + " " + e.Workload.Name + " finish."
+		}
+		if e.IsOfJob() {
+			return "The " + e.Workload.Kind + " " + e.Workload.Name + " runs again."
+		}
 		return fmt.Sprintf("%s is scaled to %d.", who, e.Replicas)
 	case actor.Rollout:
 		return who + " rolls out a new revision."
