@@ -49,52 +49,26 @@ func (o *Overlay) baseOf(built render.Resource) (base render.Resource, ok bool) 
 // patchesOn returns those that may have changed an object, the last first.
 func (o *Overlay) patchesOn(built render.Resource) []Patch {
 	patches := PatchesOf(o.Patcher, nil)
-	for _, layer := range o.layersOver(built) {
-		patches = append(patches, layer.patches()...)
-	}
-	name := o.writtenName(built)
-	return slices.DeleteFunc(patches, func(p Patch) bool { return !p.MayApplyTo(built.Object, name) })
-}
-
-// layersOver returns the kustomizations that have changed an object, the outermost first.
-func (o *Overlay) layersOver(built render.Resource) []*File {
 	var passed []string
 	for _, transformation := range annotation(built, TransformationsAnnotation).Elements() {
 		passed = append(passed, filepath.Dir(o.originalOf(transformation.Get("configuredIn"))))
 	}
-	return slices.DeleteFunc(slices.Clone(o.outline.Layers), func(layer *File) bool {
-		return !slices.Contains(passed, layer.Folder)
-	})
-}
-
-// writtenName returns the name that an object had before any prefix or suffix was added.
-func (o *Overlay) writtenName(built render.Resource) string {
-	if base, hasBase := o.baseOf(built); hasBase {
-		return base.Name()
-	}
-	return built.Name()
-}
-
-// placeOfCount finds the entry of a kustomization's replicas that has given a workload its count. The file is "" if
-// there is none, or if a patch has changed the count since.
-func (o *Overlay) placeOfCount(built render.Resource, atKey bool) (file string, at manifest.Position) {
-	names := []string{built.Name(), o.writtenName(built)}
-	for _, layer := range o.layersOver(built) {
-		for i, entry := range layer.Node.Get("replicas").Elements() {
-			isForIt := slices.Contains(names, entry.Get("name").Scalar())
-			if isForIt && entry.Get("count").Scalar() == built.Text("spec", "replicas") {
-				return layer.Place(fieldpath.Path("replicas").Index(i).Child("count"), atKey)
-			}
+	for _, layer := range o.outline.Layers {
+		if slices.Contains(passed, layer.Folder) {
+			patches = append(patches, layer.patches()...)
 		}
 	}
-	return "", at
+	name := built.Name()
+	if base, hasBase := o.baseOf(built); hasBase {
+		name = base.Name()
+	}
+	return slices.DeleteFunc(patches, func(p Patch) bool { return !p.MayApplyTo(built.Object, name) })
 }
 
-// Locate points to the patch or the entry of replicas that sets a value, and else to the file that the object
-// came from.
+// Locate points to the patch that sets a value, and else to the file that the object came from.
 func (o *Overlay) Locate(built render.Resource) manifest.Locator {
 	patches := func() []Patch { return o.patchesOn(built) }
-	locate := Locator(built.Object, patches, func(path fieldpath.Path, atKey bool) (string, manifest.Position) {
+	return Locator(built.Object, patches, func(path fieldpath.Path, atKey bool) (string, manifest.Position) {
 		if base, hasBase := o.baseOf(built); hasBase {
 			return base.Place(path, atKey)
 		}
@@ -103,14 +77,6 @@ func (o *Overlay) Locate(built render.Resource) manifest.Locator {
 		}
 		return o.top.File, manifest.Position{Line: 1, Column: 1}
 	})
-	return func(path fieldpath.Path, atKey bool) (string, manifest.Position) {
-		if path == "spec.replicas" {
-			if file, at := o.placeOfCount(built, atKey); file != "" {
-				return file, at
-			}
-		}
-		return locate(path, atKey)
-	}
 }
 
 // Slots marks those outside the overlay's own folder, which may serve other builds too.
