@@ -104,10 +104,11 @@ type capacity struct {
 	perNode int
 	// keepsZones says that the pods stay in the zones that they got with all nodes up, under a constraint on zones.
 	keepsZones bool
-	// cordoned is how many nodes of each domain an upgrade may have cordoned. Each of them still has a pod.
+	// cordoned is how many nodes of each domain an upgrade may have cordoned. Each of them still has a pod of a member,
+	// unless isBesideOthers says that workloads outside the scenario can keep a node cordoned too.
 	// hasUncountedPods says that the main rule may not count those pods.
-	cordoned         int
-	hasUncountedPods bool
+	cordoned                         int
+	isBesideOthers, hasUncountedPods bool
 	views
 }
 
@@ -169,7 +170,11 @@ func (c *capacity) countsAlike(when phase) bool {
 func (c *capacity) takes(d domain) int {
 	nodes := max(d.usable-d.fillable, 0)
 	cordoned := min(nodes, c.cordoned)
-	return min(cordoned+(nodes-cordoned)*c.perNode, unbounded)
+	pods := (nodes - cordoned) * c.perNode
+	if !c.isBesideOthers {
+		pods += cordoned
+	}
+	return min(pods, unbounded)
 }
 
 // fits reports whether all pods find a node in each of some views.

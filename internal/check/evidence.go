@@ -16,17 +16,21 @@ type evidence struct {
 	// isEvictable says for each member whether its pods always find a node while any one node is cordoned.
 	// schedulesInUpgrades says the same of an upgrade that cordons several.
 	isEvictable, schedulesInUpgrades []bool
-	needs                            *Needs
+	// isForcedSafely says that forced drains leave enough of its pods, whichever nodes other workloads keep cordoned.
+	isForcedSafely []bool
+	needs          *Needs
 }
 
 // gatherEvidence proves what arithmetic can, and searches for the rest.
 func (s *scenario) gatherEvidence(ctx context.Context) evidence {
 	a := evidence{bases: map[goal]Basis{}}
 	p := s.newProver()
+	beside := p.besideOthers()
 	s.schedulesSurely, s.recoversElsewhere = map[int]bool{}, map[int]bool{}
 	for member := range s.members {
 		a.isEvictable = append(a.isEvictable, p.isEvictable(member))
-		a.schedulesInUpgrades = append(a.schedulesInUpgrades, p.schedulesInUpgrades(member))
+		a.schedulesInUpgrades = append(a.schedulesInUpgrades, beside.schedulesInUpgrades(member))
+		a.isForcedSafely = append(a.isForcedSafely, beside.survivesForcedDrains(member))
 		s.schedulesSurely[member] = p.schedules(member)
 		s.recoversElsewhere[member] = p.fitsAfterLoss(member)
 	}

@@ -100,6 +100,42 @@ func (p *prover) survivesForcedDrains(member int) bool {
 	})
 }
 
+// besideOthers returns a prover for an upgrade in which the budgets of other workloads can keep any node cordoned.
+//
+// For example, two StatefulSets each have a pod on the only nodes of two zones. If one set has its pod evicted from the
+// first node and the other from the second, each waits for the node that the other holds.
+func (p *prover) besideOthers() *prover {
+	beside := *p
+	beside.capacities = make([][]*capacity, len(p.capacities))
+	for member, capacities := range p.capacities {
+		for _, c := range capacities {
+			changed := *c
+			changed.isBesideOthers = true
+			beside.capacities[member] = append(beside.capacities[member], &changed)
+		}
+	}
+	beside.doubtfulCounts = make([][]int, len(p.members)) // no run has those workloads
+	return &beside
+}
+
+// sharesNodesWithOtherBudgets reports whether nodes were given, and a budget selects a workload that is no member.
+func (s *scenario) sharesNodesWithOtherBudgets() bool {
+	if !s.checker.HasNodes() {
+		return false
+	}
+	members := inventory.IDs(s.members)
+	for _, budgets := range s.checker.Inventory.Budgets {
+		for _, b := range budgets {
+			for id := range s.checker.Inventory.Under(b).Most {
+				if !slices.Contains(members, id) {
+					return true
+				}
+			}
+		}
+	}
+	return false
+}
+
 // canBeForced reports whether a budget of a member may wait for a Pending pod while an upgrade drains several nodes.
 func (p *prover) canBeForced(member int) bool {
 	return slices.ContainsFunc(p.start.Budgets(member), func(b *actor.Budget) bool {
@@ -156,7 +192,7 @@ func (c *capacity) hasTooFewPodsToCloseNodes() bool {
 	if c.standsForLargerClusters && c.main != nil {
 		upgraded.cordoned = unbounded // beside one large domain, a third of the nodes is all of any other
 	}
-	upgraded.hasUncountedPods = len(holders.others) > 0 || !c.countsHeldPods()
+	upgraded.hasUncountedPods = len(holders.others) > 0 || c.isBesideOthers || !c.countsHeldPods()
 	stuckAt, _ := upgraded.stuckAt(c.healthy, outsideRollout)
 	return stuckAt >= pods
 }
@@ -203,13 +239,17 @@ func (c *capacity) onOpenNodes(ready int) int {
 // pods, beside which the constraint lets 4 into each of the others.
 func (c *capacity) inOpenZones(ready int) int {
 	drained, most := c.domainsDrained(), c.mostLost(corev1.LabelTopologyZone, whenDeployed)
-	left := max(ready-drained*most, 0)
-	if drained > 1 || len(c.members) > 1 || most == unbounded || c.start.StartOrderMatters(c.member) {
+	left := max(ready-(drained*most-1), 0) // the pod that finds no node is missing from one of those zones
+	if drained > 1 || most == unbounded || c.start.StartOrderMatters(c.member) {
 		return left
+	}
+	held := c.drainedAtOnce
+	if len(c.members) > 1 || c.isBesideOthers {
+		held = 0
 	}
 	others := len(c.main.Values) - 1
 	fewestVolumes := c.members[c.member].Replicas - others*most
-	return max(left, others*min(fewestVolumes, c.drainedAtOnce+c.hardRules[0].limit()))
+	return max(left, others*min(fewestVolumes, held+c.hardRules[0].limit()))
 }
 
 // domainsDrained returns the most domains of the main rule that have a cordoned node while a pod finds none. To close

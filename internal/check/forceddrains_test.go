@@ -113,3 +113,23 @@ func TestNoForcedDrainLeavesFewerPodsThanIsProved(t *testing.T) {
 		t.Errorf("only %d drains were forced", forced)
 	}
 }
+
+func TestAnotherWorkloadsBudgetCanKeepANodeCordoned(t *testing.T) {
+	t.Parallel()
+	set := func(name string) string {
+		overZones := fixture.Spread(name, zoneKey, "DoNotSchedule", "")
+		return fixture.Workload("StatefulSet", name, "replicas: 3, "+ownVolumes, overZones) + fixture.BudgetOn(name, name, "maxUnavailable: 1")
+	}
+	for name, tc := range map[string]struct {
+		smallCase
+		want Grade
+	}{
+		"alone":                            {smallCase{manifests: set("web"), nodes: model.Zones(1, 1, 1)}, Proved},
+		"each waits for the other's node":  {smallCase{manifests: set("web") + set("db"), nodes: model.Zones(1, 1, 1)}, ProvedGivenRoom},
+		"to close a zone takes all drains": {smallCase{manifests: set("web") + set("db"), nodes: model.Zones(3, 3, 3)}, Proved},
+	} {
+		if got := judgeFirst(t, tc.smallCase).Outcome(SurvivesUpgrade).Grade(); got != tc.want {
+			t.Errorf("%s: survives-upgrade is %s, want %s", name, got, tc.want)
+		}
+	}
+}

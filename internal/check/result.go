@@ -45,7 +45,8 @@ const (
 // Coverage says which states a check was held to, and what was taken for granted.
 type Coverage struct {
 	Basis Basis
-	// TakesOthersToStay says that other workloads could take the room, and were taken to stay where they are.
+	// TakesOthersToStay says that other workloads could take the room, or keep nodes cordoned in an upgrade,
+	// and were taken to stay where they are.
 	TakesOthersToStay bool
 	// TakesRolloutsAsModeled says that something bears on rollouts that is not modeled.
 	TakesRolloutsAsModeled bool

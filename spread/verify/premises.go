@@ -160,6 +160,8 @@ func whyNotProved(outcomes []check.Result) string {
 			causes = append(causes, "its rollouts are not fully modeled")
 		case o.NodesComeAndGo:
 			causes = append(causes, "its nodes come and go, which no search covers")
+		case o.TakesOthersToStay && o.Check == check.SurvivesUpgrade && len(causes) == 0: // drains is proved
+			causes = append(causes, "other workloads could keep nodes cordoned, or take the room")
 		case o.TakesOthersToStay:
 			causes = append(causes, "other workloads could take the room")
 		default:
