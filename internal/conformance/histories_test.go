@@ -36,8 +36,9 @@ type life struct {
 	lastDrained time.Time
 	// upgradeOrder, if set, has the nodes that an upgrade takes, or pods that stand for their nodes.
 	upgradeOrder []string
-	// wasForced says that the upgrade has deleted pods in spite of their budget.
-	wasForced bool
+	// keptAnEmptyNode says that the upgrade was forced while a node that had been emptied still waited for the rest of
+	// its batch. The model gives such a node back, so it promises nothing about that upgrade.
+	keptAnEmptyNode bool
 	// replaced names a node from its deletion until its successor takes pods.
 	replaced  string
 	replicas  map[string]int
@@ -146,6 +147,8 @@ func (l *life) aimAtAFailure(t *testing.T) {
 	if l.history.ID("web").Kind == "StatefulSet" { // it scales down pod by pod, and the autoscaler may stop that in time
 		sure = slices.DeleteFunc(sure, func(o verify.Outcome) bool { return o.Cause == "replicas-reset" })
 	}
+	// Whether drains block each other depends on which pod is evicted first.
+	sure = slices.DeleteFunc(sure, func(o verify.Outcome) bool { return o.Cause == "forced-drains" })
 	l.Events = nil
 	if len(sure) == 0 {
 		return

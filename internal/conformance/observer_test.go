@@ -50,7 +50,7 @@ func (l *life) lookDuringEvent(t *testing.T) {
 	for _, w := range l.verdicts {
 		_, ready, needed := l.service(w, spread.Zone)
 		switch e := l.event(); {
-		case e.Verb == actor.Upgrade && !l.wasForced:
+		case e.Verb == actor.Upgrade && !l.keptAnEmptyNode:
 			l.note(t, [2]string{w.Name, string(verify.SurvivesUpgrade)}, ready < needed)
 		case e.IsRollout() && e.Workload.Name == w.Name:
 			l.note(t, [2]string{w.Name, string(verify.SurvivesRollout)}, ready < needed)

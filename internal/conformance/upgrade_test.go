@@ -18,7 +18,7 @@ import (
 
 // beginUpgrade takes the nodes at random, unless the life has an order of its own.
 func (l *life) beginUpgrade(t *testing.T, cp *controlplane.ControlPlane) {
-	l.undrained, l.wasForced = slices.Clone(l.upgradeOrder), false
+	l.undrained, l.keptAnEmptyNode = slices.Clone(l.upgradeOrder), false
 	for _, i := range l.random.Perm(len(l.Nodes)) {
 		if l.upgradeOrder == nil {
 			l.undrained = append(l.undrained, l.Nodes[i].Name)
@@ -97,7 +97,11 @@ func (l *life) forceUpgrade(t *testing.T, cp *controlplane.ControlPlane) (acted 
 	for _, pod := range l.evicting {
 		cp.ForceDelete(t, pod)
 	}
-	l.wasForced, l.lastActed = true, time.Now()
+	isEmpty := func(node string) bool {
+		return !slices.ContainsFunc(l.evicting, func(pod corev1.Pod) bool { return pod.Spec.NodeName == node })
+	}
+	l.keptAnEmptyNode = l.keptAnEmptyNode || slices.ContainsFunc(l.batch(), isEmpty)
+	l.lastActed = time.Now()
 	return true
 }
 
