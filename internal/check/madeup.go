@@ -67,20 +67,35 @@ func (c *Checker) makeUpCluster(members []*inventory.Deployed) *madeUpCluster {
 	if m.isControlPlane {
 		perZone = 1
 	}
-	m.Zones, m.Sizes = slices.Repeat([]int{perZone}, madeUpZones), sizesFor(demand)
-	for _, key := range slices.Sorted(maps.Keys(labels)) {
-		label := key + "=" + labels[key]
-		if model.Label(model.Zones(1, 1, 1), label) == nil { // else the pods select what no node can have
-			m.Labels = append(m.Labels, label)
-		}
-	}
+	m.Zones = slices.Repeat([]int{perZone}, madeUpZones)
+	m.addWhatNodesCanHave(labels, sizesFor(demand))
 	m.makeNodes("")
 	return m
 }
 
+// addWhatNodesCanHave adds labels and sizes to the layout. It leaves out those that Kubernetes would refuse, such as a
+// resource whose name has a space, so a pod that asks for one finds no node.
+func (m *madeUpCluster) addWhatNodesCanHave(labels map[string]string, sizes []string) {
+	isValid := func(trial model.Layout) bool {
+		trial.Zones, trial.ControlPlane = []int{1, 1, 1}, 1 // the control plane has the longest names
+		_, err := trial.Nodes()
+		return err == nil
+	}
+	for _, key := range slices.Sorted(maps.Keys(labels)) {
+		if label := key + "=" + labels[key]; isValid(model.Layout{Labels: []string{label}}) {
+			m.Labels = append(m.Labels, label)
+		}
+	}
+	for _, size := range sizes {
+		if isValid(model.Layout{Sizes: []string{size}}) {
+			m.Sizes = append(m.Sizes, size)
+		}
+	}
+}
+
 // makeNodes makes the nodes of the layout. They lack the label with a key, if one is given.
 func (m *madeUpCluster) makeNodes(withoutLabel string) {
-	nodes, _ := m.Nodes() // its labels have been tried, and its sizes are ours
+	nodes, _ := m.Nodes() // its labels and sizes have been tried
 	pointers := make([]*corev1.Node, len(nodes))
 	for i := range nodes {
 		delete(nodes[i].Labels, withoutLabel)

@@ -43,3 +43,13 @@ func TestMadeUpNodesHaveTheLabelsThatThePodsSelect(t *testing.T) {
 		}
 	}
 }
+
+func TestAPodThatAsksForAResourceThatNoNodeCanHaveFindsNone(t *testing.T) {
+	t.Parallel()
+	for resource, want := range map[string]Verdict{"example.com/gpu": Guaranteed, "memor&y": Fails, "a=b": Fails} {
+		pod := "initContainers: [{name: setup, resources: {requests: {'" + resource + "': 1}}}]"
+		if o := judgeFirst(t, smallCase{manifests: deployment("replicas: 2", pod)}).Outcome(Schedules); o.Verdict() != want {
+			t.Errorf("with a request for %s, schedules is %s, want %s: %s", resource, o.Verdict(), want, o.Reason())
+		}
+	}
+}
