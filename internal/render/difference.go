@@ -31,9 +31,9 @@ func (s *Session) WithOperatorsObjects(written []Resource) (objects []Resource) 
 }
 
 // PlacementDiffers reports whether two outputs differ in an object or a field that bears on where pods go.
-func (s *Session) PlacementDiffers(first, second []byte) bool {
-	bearing := func(text []byte) []Resource {
-		objects := s.WithOperatorsObjects(ObjectsOf("", text))
+func (s *Session) PlacementDiffers(first, second []Resource) bool {
+	bearing := func(written []Resource) []Resource {
+		objects := s.WithOperatorsObjects(written)
 		return slices.DeleteFunc(objects, func(o Resource) bool { return !o.BearsOnPlacement() })
 	}
 	before := bearing(first)

@@ -30,7 +30,7 @@ func (src source) publishedRelease(chart helm.Chart) (*helm.Release, error) {
 func (src source) release(chart helm.Chart) *helm.Release {
 	options := src.Node.Get("helm")
 	return &helm.Release{
-		Chart: chart, Declaration: &src.app,
+		Chart: chart, Declaration: &src.app, IsOnlyTemplated: true,
 		Name:        cmp.Or(options.Get("releaseName").Scalar(), src.app.Name()),
 		Namespace:   cmp.Or(options.Get("namespace").Scalar(), src.app.Text("spec", "destination", "namespace")),
 		KubeVersion: options.Get("kubeVersion").Scalar(),

@@ -150,6 +150,28 @@ func TestChartsGetTheAPIsOfTheRepositorysCRDs(t *testing.T) {
 	})
 }
 
+func TestAChartThatPlacesItsPodsOtherwiseInAnUpgradeIsUnknown(t *testing.T) {
+	withReplicas := func(template string) string {
+		return gitops.Chart + file("charts/web/templates/web.yaml", gitops.Deployment("web", template))
+	}
+	inUpgrade := func(template string) string {
+		return gitops.Chart + file("charts/web/templates/more.yaml", "{{ if .Release.IsUpgrade }}"+template+"{{ end }}")
+	}
+	const unknown = "depends on what the chart makes in an upgrade"
+	const hook = "{apiVersion: batch/v1, kind: Job, metadata: {name: migrate, annotations: {helm.sh/hook: pre-upgrade}}}"
+	fewer := withReplicas(`{{ if .Release.IsUpgrade }}1{{ else }}3{{ end }}`)
+	gitops.Run(t, []gitops.Case{
+		{Name: "other replicas", Files: fewer, Want: []string{"web=3", unknown}},
+		{Name: "under Flux", Files: fewer + file("apps/web.yaml", helmRelease("")) + file("prod/a.yaml", kustomization("apps", "apps", "")), Want: []string{"prod: web=3", unknown}},
+		{Name: "Argo CD never upgrades", Files: fewer + file("apps.yaml", application("web", "east", "charts/web")), Want: []string{"east: web=3"}},
+		{Name: "the replicas that run", Want: []string{"web=3", unknown}, Files: withReplicas(`{{ with lookup "apps/v1" "Deployment" "a" "web" }}{{ .spec.replicas }}{{ else }}3{{ end }}`)},
+		{Name: "a replica for each node", Want: []string{"web=3", unknown}, Files: withReplicas(`{{ with lookup "v1" "Node" "" "" }}{{ len .items }}{{ else }}3{{ end }}`)},
+		{Name: "another workload", Files: inUpgrade(gitops.Deployment("more", "1")), Want: []string{"web=3", unknown}},
+		{Name: "a hook does not last", Files: inUpgrade(hook), Want: []string{"web=3"}},
+		{Name: "a refusal says nothing of the pods", Files: inUpgrade(`{{ fail "give the old password" }}`), Want: []string{"web=3"}},
+	})
+}
+
 func TestProgressOnlyGrows(t *testing.T) {
 	var shares []float64
 	many := file("apps/a.yaml", application("a", "a", "web"), application("b", "b", "web"), application("c", "c", "web"))

@@ -102,7 +102,8 @@ func unknownAPIs(ctx context.Context, s *render.Session, call render.Call, first
 		return nil
 	}
 	second, err := s.Run(ctx, withAPIs(call, first.MissedAPIs))
-	if err != nil || !s.PlacementDiffers(first.Text, second) { // a chart that fails with them is not installed so
+	// A chart that fails with them is not installed so.
+	if err != nil || !s.PlacementDiffers(render.ObjectsOf("", first.Text), render.ObjectsOf("", second)) {
 		return nil
 	}
 	return []workload.Unknown{{
@@ -133,7 +134,7 @@ func (r *Release) explain(ctx context.Context, s *render.Session, call render.Ca
 		if lookupCall.Match(call.Tree[filepath.FromSlash(path.Join(chartInTree, place[1]))]) {
 			return render.Unseen{
 				Reason: "its chart looks up objects in the cluster, and fails without them (" + failure.Stderr + ")",
-				Remedy: "pipe in the output of `helm get manifest " + r.releaseName() + "`, or use verify --live",
+				Remedy: r.readFromCluster(),
 			}
 		}
 	}

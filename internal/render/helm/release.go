@@ -41,6 +41,9 @@ type Release struct {
 	KubeVersion string
 	APIs        []string
 	SkipsSchema bool
+	// IsOnlyTemplated says that the tool which deploys the release runs helm template too, as Argo CD and kustomize do.
+	// The chart then never sees an upgrade, nor an object of the cluster.
+	IsOnlyTemplated bool
 	// Flags are further ones for helm template, which no file may give.
 	Flags []string
 	// Declaration, if set, is where a person finds the release.
@@ -155,7 +158,7 @@ func (r *Release) Render(ctx context.Context, s *render.Session) (out render.Out
 	if err != nil {
 		return out, r.explain(ctx, s, call, out.MissedAPIs, err)
 	}
-	out.Unknowns = unknownAPIs(ctx, s, call, out)
+	out.Unknowns = slices.Concat(unknownAPIs(ctx, s, call, out), r.unknownUpgrade(ctx, s, call, out.Text))
 	return out, nil
 }
 

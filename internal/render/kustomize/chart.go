@@ -84,6 +84,7 @@ func (l *layer) releaseOf(c chart) (*helm.Release, error) {
 		Name:        cmp.Or(c.text("releaseName"), "release-name"),
 		Namespace:   cmp.Or(c.text("namespace"), l.Text("namespace")),
 		KubeVersion: c.text("kubeVersion"), APIs: render.Scalars(c.fields.Get("apiVersions")),
+		IsOnlyTemplated: true,
 	}
 	for _, flag := range [][2]string{
 		{"includeCRDs", "--include-crds"}, {"skipHooks", "--no-hooks"}, {"skipTests", "--skip-tests"},

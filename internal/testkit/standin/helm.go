@@ -20,8 +20,13 @@ import (
 // chartData is what a template sees. Values can be anything, as they can for helm.
 type chartData struct {
 	Values       map[string]any
-	Release      struct{ Name, Namespace string }
+	Release      release
 	Capabilities struct{ APIVersions apiVersions }
+}
+
+type release struct {
+	Name, Namespace string
+	IsUpgrade       bool
 }
 
 type apiVersions []string
@@ -29,8 +34,8 @@ type apiVersions []string
 // Has is what a template calls.
 func (a apiVersions) Has(api string) bool { return slices.Contains(a, api) }
 
-// helmTemplate executes the templates of one chart. It knows --values, --set with one value, --namespace
-// and --api-versions.
+// helmTemplate executes the templates of one chart. It knows --values, --set with one value, --namespace,
+// --is-upgrade and --api-versions.
 func helmTemplate(folder string, args []string) ([]byte, error) {
 	chart := filepath.Join(folder, args[len(args)-1])
 	var data chartData
@@ -40,6 +45,8 @@ func helmTemplate(folder string, args []string) ([]byte, error) {
 		switch flag, value, _ := strings.Cut(arg, "="); flag {
 		case "--namespace":
 			data.Release.Namespace = value
+		case "--is-upgrade":
+			data.Release.IsUpgrade = true
 		case "--api-versions":
 			data.Capabilities.APIVersions = append(data.Capabilities.APIVersions, strings.Split(value, ",")...)
 		case "--values":
