@@ -11,12 +11,12 @@ import (
 )
 
 // migration returns a Job whose pod has the labels of web, as charts often give it.
-func migration(annotations, podSpec string) string {
+func migration(annotations string) string {
 	const format = `---
 {apiVersion: batch/v1, kind: Job, metadata: {name: migrate, annotations: {%s}},
-  spec: {template: {metadata: {labels: {app: web}}, spec: {restartPolicy: Never, containers: [{name: main}], %s}}}}
+  spec: {template: {metadata: {labels: {app: web}}, spec: {restartPolicy: Never, containers: [{name: main}]}}}}
 `
-	return fmt.Sprintf(format, annotations, podSpec)
+	return fmt.Sprintf(format, annotations)
 }
 
 func TestAHookEnds(t *testing.T) {
@@ -32,13 +32,13 @@ func TestAHookEnds(t *testing.T) {
 		verdict   Verdict
 		want      words.Trouble
 	}{
-		"it has ended before the volumes get their zones":    {quorum + migration(before, ""), SurvivesZone, Guaranteed, words.Trouble{}},
-		"so has one of Argo CD":                              {quorum + migration("argocd.argoproj.io/hook: PreSync", ""), SurvivesZone, Guaranteed, words.Trouble{}},
-		"one beside the release can leave them uneven":       {quorum + migration(beside, ""), SurvivesZone, Fails, words.NotSpread},
-		"but it gives its node back":                         {onEachNode + migration(beside, ""), Schedules, Likely, words.Trouble{}},
-		"an ordinary Job may keep its node":                  {onEachNode + migration("", ""), Schedules, Fails, words.NoNode},
-		"its finished pod breaks a budget":                   {guarded + migration(before, ""), Drains, Fails, words.BudgetHoldsJob},
-		"which it does not if the hook is deleted when done": {guarded + migration(before+deleted, ""), Drains, Guaranteed, words.Trouble{}},
+		"it has ended before the volumes get their zones":    {quorum + migration(before), SurvivesZone, Guaranteed, words.Trouble{}},
+		"so has one of Argo CD":                              {quorum + migration("argocd.argoproj.io/hook: PreSync"), SurvivesZone, Guaranteed, words.Trouble{}},
+		"one beside the release can leave them uneven":       {quorum + migration(beside), SurvivesZone, Fails, words.NotSpread},
+		"but it gives its node back":                         {onEachNode + migration(beside), Schedules, Likely, words.Trouble{}},
+		"an ordinary Job may keep its node":                  {onEachNode + migration(""), Schedules, Fails, words.NoNode},
+		"its finished pod breaks a budget":                   {guarded + migration(before), Drains, Fails, words.BudgetHoldsJob},
+		"which it does not if the hook is deleted when done": {guarded + migration(before+deleted), Drains, Guaranteed, words.Trouble{}},
 	} {
 		w := judgeFirst(t, smallCase{manifests: tc.manifests, nodes: model.Zones(1, 1, 1), demand: "majority"})
 		o := w.Outcome(tc.check)
@@ -50,7 +50,7 @@ func TestAHookEnds(t *testing.T) {
 
 func TestAHookNeedsANodeBesideThePodsThatRun(t *testing.T) {
 	web := deployment("replicas: 3", fixture.OnePerNode("web"))
-	c := smallCase{manifests: migration("helm.sh/hook: pre-upgrade", "") + web, nodes: model.Zones(3)}
+	c := smallCase{manifests: migration("helm.sh/hook: pre-upgrade") + web, nodes: model.Zones(3)}
 	if o := judgeFirst(t, c).Outcome(Schedules); o.Verdict() != Fails {
 		t.Errorf("web repels the hook from every node, and schedules %s", o.Grade().Phrase())
 	}
@@ -68,7 +68,7 @@ func TestNoGuaranteeRestsOnAJobThatRunsForEver(t *testing.T) {
 		"the same, with too many pods to search":    {deployment("replicas: 20", "") + budgetOf("minAvailable: 20"), Drains},
 		"its pod meets a required affinity":         {fixture.Workload("Deployment", "api", "replicas: 2", nearTheJob), RollsOut},
 	} {
-		o := judgeFirst(t, smallCase{manifests: tc.manifests + migration("", "")}).Outcome(tc.check)
+		o := judgeFirst(t, smallCase{manifests: tc.manifests + migration("")}).Outcome(tc.check)
 		if o.Grade() != FailsOrdinarily || !slices.Contains(o.Failure.Steps(), "scale=migrate:0") {
 			t.Errorf("%s: %s %s: %+v", name, tc.check, o.Grade().Phrase(), o.Failure)
 		}

@@ -35,7 +35,8 @@ func (o *owner) partition() int {
 // The result is valid until the next call.
 func ordinalStates(w *World, o *owner) []ordinalState {
 	s := &w.states[o.index]
-	ordinals := append(w.ordinals[:0], make([]ordinalState, s.replicas)...)
+	ordinals := slices.Grow(w.ordinals[:0], s.replicas)[:s.replicas]
+	clear(ordinals)
 	put := func(ordinal int32, value ordinalState) {
 		for len(ordinals) <= int(ordinal) {
 			ordinals = append(ordinals, ordinalState{})

@@ -189,7 +189,8 @@ func (p Page) CheckCalls(t *testing.T) {
 			continue
 		}
 		for _, call := range callPattern.FindAllStringSubmatch(block[2], -1) {
-			if out, err := exec.CommandContext(t.Context(), "sh", "-c", call[1]+" --help").CombinedOutput(); err != nil {
+			help := exec.CommandContext(t.Context(), "sh", "-c", call[1]+" --help")
+			if out, err := help.CombinedOutput(); err != nil {
 				t.Errorf("%s: %v\n%s", call[1], err, out)
 			}
 		}
