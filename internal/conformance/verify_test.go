@@ -144,15 +144,19 @@ func timeVerify(b *testing.B, input ...string) {
 	for b.Loop() {
 		out = program.Run(b, "", "time", args...)
 	}
-	checks, sampled := 0.0, 0.0
+	var checks, sampled, unknown float64
 	for _, w := range fixture.Decode[verify.Result](b, out).Workloads {
 		for _, o := range w.Checks {
 			checks++
 			if o.Verdict == verify.Likely && !o.Exhaustive {
 				sampled++
 			}
+			if o.Verdict == verify.Unknown {
+				unknown++
+			}
 		}
 	}
-	b.ReportMetric(100-100*sampled/checks, "%-unsampled")
+	b.ReportMetric(100*(checks-sampled-unknown)/checks, "%-unsampled")
+	b.ReportMetric(100*unknown/checks, "%-unknown")
 	b.ReportMetric(fixture.Decode[float64](b, fixture.Must(os.ReadFile(peak))(b))/1024, "MiB")
 }
