@@ -37,6 +37,8 @@ type optimizer struct {
 	budgets []*policyv1.PodDisruptionBudget
 	// addingBudgets are the changes that add them.
 	addingBudgets []Change
+	// withBudgetsAlone is the earlier answer, if better constraints were found beside those budgets.
+	withBudgetsAlone *optimizer
 	// advice has the changes to something other than the constraints.
 	advice [][]Advice
 	// judged has the verdicts of the groups that have been tried, which differ only in their constraints.

@@ -83,9 +83,9 @@ func (v verdicts) score(before verdicts) (s score) {
 }
 
 // canGain reports whether other constraints could give the workload a better verdict.
-func canGain(w check.Judged) bool {
-	return slices.ContainsFunc(w.Outcomes, func(o check.Result) bool {
-		return o.Check.DependsOnPlacement() && o.Verdict() != check.Guaranteed &&
-			o.Severity() != diag.Note && !o.HasTooFewReplicas()
-	})
+func canGain(w check.Judged) bool { return slices.ContainsFunc(w.Outcomes, canGainIn) }
+
+func canGainIn(o check.Result) bool {
+	return o.Check.DependsOnPlacement() && o.Verdict() != check.Guaranteed &&
+		o.Severity() != diag.Note && !o.HasTooFewReplicas()
 }

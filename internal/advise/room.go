@@ -107,16 +107,26 @@ func (n *sharedNodes) confirmBudgets(optimizers []*optimizer) {
 		return
 	}
 	*n.playsLeft = n.allPlays
+	proposalOf := func(opt *optimizer) proposal {
+		return proposal{opt: opt, group: opt.current, alone: opt.judgeOnce(opt.current), budgets: opt.addingBudgets}
+	}
 	var proposals []proposal
 	for _, opt := range optimizers {
 		if len(opt.addingBudgets) > 0 {
-			proposals = append(proposals, proposal{
-				opt: opt, group: opt.current, alone: opt.judgeOnce(opt.current), budgets: opt.addingBudgets,
-			})
+			proposals = append(proposals, proposalOf(opt))
 		}
 	}
-	for _, p := range n.takeHarmless(proposals) {
-		p.opt.takeBackBudgets(n.adviser, n.standing[p.opt].alone)
+	for len(proposals) > 0 {
+		refused := n.takeHarmless(proposals)
+		proposals = nil
+		for _, p := range refused {
+			if p.opt.withBudgetsAlone == nil {
+				p.opt.takeBackBudgets(n.adviser, n.standing[p.opt].alone)
+				continue
+			}
+			*p.opt = *p.opt.withBudgetsAlone // the harm may be that of the constraints
+			proposals = append(proposals, proposalOf(p.opt))
+		}
 	}
 	for _, opt := range optimizers {
 		opt.now = n.together[opt]

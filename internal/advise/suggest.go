@@ -37,7 +37,9 @@ type Suggestion struct {
 	HeldBack words.Hold
 	Advice   []Advice
 	// Budget, if set, is to be added too.
-	Budget       *policyv1.PodDisruptionBudget
+	Budget *policyv1.PodDisruptionBudget
+	// NeedsBudget says that the constraints are a cure only beside the new budgets of the workload's group.
+	NeedsBudget  bool
 	Alternatives []Alternative
 }
 
@@ -86,7 +88,10 @@ func Suggest(ctx context.Context, c *check.Checker, opts Options) (map[*inventor
 
 	wanted := slices.DeleteFunc(slices.Clone(optimizers), func(opt *optimizer) bool { return !opt.isWanted })
 	if opts.AddsBudgets {
-		check.InParallel(len(wanted), nil, func(i int) { wanted[i].addBudgets() })
+		check.InParallel(len(wanted), nil, func(i int) {
+			wanted[i].addBudgets()
+			wanted[i].improveBesideBudgets(a)
+		})
 		nodes.confirmBudgets(wanted)
 	}
 	check.InParallel(len(wanted), nil, func(i int) {
@@ -139,7 +144,7 @@ func (opt *optimizer) suggestion(member int) Suggestion {
 		s.TradeOff = boldest.tradeOffs[member]
 	}
 	s.Advice, s.Budget, s.Alternatives = opt.advice[member], opt.budgets[member], opt.alternatives(member)
-	s.HeldBack = opt.whyHeldBack(member, s)
+	s.HeldBack, s.NeedsBudget = opt.whyHeldBack(member, s), opt.needsBudget(member)
 	return s
 }
 

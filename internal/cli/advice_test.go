@@ -89,6 +89,23 @@ func TestAdviceDoesNoHarm(t *testing.T) {
 	}
 }
 
+func TestOneRunWritesTheConstraintsThatCureOnlyBesideTheNewBudget(t *testing.T) {
+	t.Parallel()
+	text := fixture.Workload("StatefulSet", "web", "replicas: 3, volumeClaimTemplates: [{metadata: {name: own}}]",
+		fixture.Spread("web", "kubernetes.io/hostname", "DoNotSchedule", "")) +
+		"\n---\n{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {name: web}, " +
+		"spec: {scaleTargetRef: {kind: StatefulSet, name: web}, minReplicas: 2, maxReplicas: 4}}\n"
+	path := tempFile(t, "web.yaml", []byte(text))
+	_, answer, _ := strings.Cut(run("", "verify", path).stdout, "only beside a new PodDisruptionBudget")
+	if _, command, _ := strings.Cut(answer, "To write it: "); !strings.HasPrefix(command, "topospread suggest -w --budgets") {
+		t.Errorf("verify does not offer the constraints together with the budget:\n%s", run("", "verify", path).stdout)
+	}
+	run("", "suggest", "-w", "--budgets", path)
+	if o, _ := verdictsOf(t, []string{path}).Workloads[0].Outcome(verify.SurvivesZone); o.Verdict == verify.Fails {
+		t.Errorf("survives-zone still fails after one run:\n%s", read(t, path))
+	}
+}
+
 // randomCluster returns the flags for one that need not be among those that advice is held to.
 func randomCluster(t *testing.T, random *rand.Rand) []string {
 	var nodes strings.Builder

@@ -47,6 +47,10 @@ func (r *Report) CureOf(a Action) Cure {
 	holdsIn := func(after []verify.Outcome) bool { return outcomeOf(check, after).Severity == "" }
 	stronger := slices.IndexFunc(s.Alternatives, func(other verify.Alternative) bool { return holdsIn(other.After) })
 	advice, isAtCause := adviceFor(s.Advice, a)
+	var needed []string
+	if s.NeedsBudget {
+		needed = []string{budgetsFlag}
+	}
 	switch {
 	case holdsIn(s.After) && check == verify.SurvivesUpgrade && s.Budget != nil:
 		cure.Words, cure.Lines, cure.Condition = "add a PodDisruptionBudget", budgetLines(s), s.BudgetAdvice
@@ -56,13 +60,16 @@ func (r *Report) CureOf(a Action) Cure {
 	case holdsIn(s.After) && s.Changed:
 		cure.Words, cure.Lines, cure.Condition = wordsOfConstraints(s), constraintLines(s, s.Builder), s.ListAdvice
 		if s.ListAdvice == "" {
-			cure.Command = r.suggestCall(w)
+			cure.Command = r.suggestCall(w, needed...)
+		}
+		if s.NeedsBudget {
+			cure.Condition = joinNonEmpty("; ", "that cures it only beside a new PodDisruptionBudget", cure.Condition)
 		}
 	case stronger >= 0:
 		other := s.Alternatives[stronger]
 		cure.Words, cure.Lines, cure.Condition = wordsOfConstraints(s), constraintLines(s, other.Builder), other.Why
 		if other.NeedsCluster && s.HeldBack == words.HeldForUnknownCluster.ID {
-			cure.Command = r.suggestCall(w, assumeZonesFlag)
+			cure.Command = r.suggestCall(w, append(needed, assumeZonesFlag)...)
 			cure.Condition = "that is for nodes in three zones; for others, give --live, --nodes or --zones"
 		}
 		if s.ListAdvice != "" {

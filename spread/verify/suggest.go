@@ -50,8 +50,10 @@ type Suggestion struct {
 	HeldBack string   `json:"heldBack,omitempty"`
 	Advice   []Advice `json:"advice,omitempty"`
 	// Budget is one to add, given [Options.Budgets]. After has the outcomes with it.
-	Budget       *policyv1.PodDisruptionBudget `json:"budget,omitempty"`
-	Alternatives []Alternative                 `json:"alternatives,omitempty"`
+	Budget *policyv1.PodDisruptionBudget `json:"budget,omitempty"`
+	// NeedsBudget says that the constraints are a cure only beside a new budget, without which they are not suggested.
+	NeedsBudget  bool          `json:"needsBudget,omitempty"`
+	Alternatives []Alternative `json:"alternatives,omitempty"`
 }
 
 // An Alternative is other constraints than the suggested ones. Its fields are as in a [Suggestion].
@@ -138,7 +140,7 @@ func suggestionOf(w *inventory.Deployed, found advise.Suggestion) Suggestion {
 		Builder: spread.From(w.Constraints()...), Changed: found.IsChanged, Changes: found.Changes,
 		Before: outcomesOf(found.Before), After: outcomesOf(found.After),
 		MadeUpCluster: describeMadeUp(found.After), Price: found.Price, Obstacle: found.Obstacle,
-		TradeOff: found.TradeOff, HeldBack: found.HeldBack.ID, Budget: found.Budget,
+		TradeOff: found.TradeOff, HeldBack: found.HeldBack.ID, Budget: found.Budget, NeedsBudget: found.NeedsBudget,
 	}
 	if s.Changed {
 		s.Builder = spread.From(found.After.Source.Constraints()...)
