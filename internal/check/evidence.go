@@ -45,6 +45,7 @@ func (s *scenario) gatherEvidence(ctx context.Context) evidence {
 	if !isDeployed {
 		a.withdrawGuarantees()
 	}
+	s.searchBesideOthers(ctx, &a)
 	if s.checker.WantsDetail && s.madeUp != nil && !s.start.IsAutoscaled() {
 		a.needs = s.leastCluster(a)
 	}

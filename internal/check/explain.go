@@ -27,7 +27,7 @@ func (s *scenario) result(g goal, found evidence, gaps []actor.Gap) Result {
 	o.Basis = found.bases[g]
 	o.FailsWithoutScores = found.failsWithoutScores[g] || o.Basis == ArithmeticWithScores
 	o.TakesOthersToStay = s.isCrowded && len(s.members) < len(s.checker.Workloads) && o.Basis != Arithmetic
-	if g.moment == whenDrainsAreForced && !found.isForcedSafely[g.member] && s.sharesNodesWithOtherBudgets() {
+	if g.moment == whenDrainsAreForced && !found.isForcedSafely[g.member] && s.isBesideOtherBudgets {
 		o.TakesOthersToStay = true
 	}
 	o.isProvedGivenRoom = o.Basis >= Search || slices.Contains(found.provedGivenRoom, g)

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"context"
 	"fmt"
 	"slices"
 
@@ -118,16 +119,28 @@ func (p *prover) besideOthers() *prover {
 	return &beside
 }
 
-// sharesNodesWithOtherBudgets reports whether nodes were given, and a budget selects a workload that is no member.
-func (s *scenario) sharesNodesWithOtherBudgets() bool {
-	if !s.checker.HasNodes() {
-		return false
+// searchBesideOthers searches for what arithmetic could not prove by [prover.besideOthers], such as for pods whose
+// volumes are bound. It is needed only where forced drains are safe for the members alone.
+func (s *scenario) searchBesideOthers(ctx context.Context, a *evidence) {
+	if !s.isBesideOtherBudgets || s.isCrowded || s.start.IsAutoscaled() {
+		return
 	}
-	members := inventory.IDs(s.members)
-	for _, budgets := range s.checker.Inventory.Budgets {
+	goals := slices.DeleteFunc(slices.Clone(s.goals), func(g goal) bool {
+		return g.moment != whenDrainsAreForced || a.isForcedSafely[g.member] || a.bases[g] < Search
+	})
+	held, _ := s.searchWithoutScoresIn(ctx, actor.Mode{OthersHoldNodes: true}, goals)
+	for _, g := range held {
+		a.isForcedSafely[g.member] = true
+	}
+}
+
+// hasBudgetsBeyond reports whether a PodDisruptionBudget selects a workload that is not among the members.
+func (c *Checker) hasBudgetsBeyond(members []*inventory.Deployed) bool {
+	ids := inventory.IDs(members)
+	for _, budgets := range c.Inventory.Budgets {
 		for _, b := range budgets {
-			for id := range s.checker.Inventory.Under(b).Most {
-				if !slices.Contains(members, id) {
+			for id := range c.Inventory.Under(b).Most {
+				if !slices.Contains(ids, id) {
 					return true
 				}
 			}

@@ -114,12 +114,17 @@ func TestNoForcedDrainLeavesFewerPodsThanIsProved(t *testing.T) {
 	}
 }
 
+const onePerZone = "affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: " +
+	"[{labelSelector: {matchLabels: {app: web}}, topologyKey: " + zoneKey + "}]}}"
+
 func TestAnotherWorkloadsBudgetCanKeepANodeCordoned(t *testing.T) {
 	t.Parallel()
 	set := func(name string) string {
 		overZones := fixture.Spread(name, zoneKey, "DoNotSchedule", "")
 		return fixture.Workload("StatefulSet", name, "replicas: 3, "+ownVolumes, overZones) + fixture.BudgetOn(name, name, "maxUnavailable: 1")
 	}
+	// Arithmetic does not cover volumes under a required anti-affinity on zones.
+	pair := fixture.Workload("StatefulSet", "web", "replicas: 2, "+ownVolumes, onePerZone) + budgetOf("maxUnavailable: 1")
 	for name, tc := range map[string]struct {
 		smallCase
 		want Grade
@@ -127,9 +132,47 @@ func TestAnotherWorkloadsBudgetCanKeepANodeCordoned(t *testing.T) {
 		"alone":                            {smallCase{manifests: set("web"), nodes: model.Zones(1, 1, 1)}, Proved},
 		"each waits for the other's node":  {smallCase{manifests: set("web") + set("db"), nodes: model.Zones(1, 1, 1)}, ProvedGivenRoom},
 		"to close a zone takes all drains": {smallCase{manifests: set("web") + set("db"), nodes: model.Zones(3, 3, 3)}, Proved},
+		"a pair alone":                     {smallCase{manifests: pair, nodes: model.Zones(1, 1, 1)}, Proved},
+		"a pair that waits for a node":     {smallCase{manifests: pair + set("db"), nodes: model.Zones(1, 1, 1)}, ProvedGivenRoom},
+		"a pair whose zones take all":      {smallCase{manifests: pair + set("db"), nodes: model.Zones(2, 2, 2)}, Proved},
+		"a pair with a drain to spare":     {smallCase{manifests: pair + set("db"), nodes: model.Zones(2, 2, 5)}, ProvedGivenRoom},
 	} {
 		if got := judgeFirst(t, tc.smallCase).Outcome(SurvivesUpgrade).Grade(); got != tc.want {
 			t.Errorf("%s: survives-upgrade is %s, want %s", name, got, tc.want)
 		}
+	}
+}
+
+// The other workload is really there in the second search. Its two pods have volumes, so either can wait for a node.
+func TestNoOtherWorkloadBreaksWhatHoldsBesideOthers(t *testing.T) {
+	t.Parallel()
+	other := fixture.Workload("StatefulSet", "zoo", "replicas: 2, "+ownVolumes, "") + fixture.BudgetOn("zoo", "zoo", "maxUnavailable: 1")
+	forcedDrains := []goal{{forcedDrainsCheck, 0}}
+	confirmed, brokenByTheOther := 0, 0
+	for _, nodes := range [][]int{{1, 1}, {1, 1, 1}, {2, 1}, {2, 2}} {
+		for _, pod := range []string{"", onePerZone, overZones("")} {
+			for _, web := range []string{deployment("replicas: 2", pod), withVolumes("replicas: 2", pod)} {
+				c := smallCase{manifests: web + budgetOf("maxUnavailable: 1"), nodes: model.Zones(nodes...)}
+				alone := c.scenario(t, searchOnly)
+				held, _ := alone.searchWithoutScores(t.Context(), forcedDrains)
+				if len(held) == 0 {
+					continue
+				}
+				held, brokenBeside := alone.searchWithoutScoresIn(t.Context(), actor.Mode{OthersHoldNodes: true}, forcedDrains)
+				if len(brokenBeside) > 0 && c.scenario(t, usualEffort).newProver().besideOthers().survivesForcedDrains(0) {
+					t.Errorf("arithmetic proves it beside others, and the search breaks it: %v", c)
+				}
+
+				c.manifests += other
+				_, broken := c.scenario(t, usualEffort).searchWithoutScores(t.Context(), forcedDrains)
+				if len(held) > 0 && len(broken) > 0 {
+					t.Errorf("it is said to hold beside any workload, and this one breaks it: %v", c)
+				}
+				confirmed, brokenByTheOther = confirmed+len(held), brokenByTheOther+len(broken)
+			}
+		}
+	}
+	if confirmed < 5 || brokenByTheOther < 3 {
+		t.Errorf("too few cases: %d hold beside others, and the other workload breaks %d", confirmed, brokenByTheOther)
 	}
 }

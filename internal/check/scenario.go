@@ -36,6 +36,8 @@ type scenario struct {
 	demands []Demand
 	// isCrowded says that pods could fill a node that a member may use.
 	isCrowded bool
+	// isBesideOtherBudgets says that nodes were given, and a budget selects a workload that is no member.
+	isBesideOtherBudgets bool
 	// schedulesSurely marks the members for which arithmetic has shown that no pod is Pending at rest.
 	schedulesSurely map[int]bool
 	// recoversElsewhere marks the members that are proved to recover, if new nodes come in the zones that are up.
@@ -60,6 +62,7 @@ func (c *Checker) newScenario(members []*inventory.Deployed) *scenario {
 	config.Occupied = slices.Clone(c.occupied)
 	actor.Occupy(config.Occupied, c.nodes, members, -1)
 	s := c.scenarioOf(config)
+	s.isBesideOtherBudgets = c.hasBudgetsBeyond(members)
 	for member := range members {
 		s.isCrowded = s.isCrowded || c.room.canFillANodeOf(s.start.Template(member))
 	}

@@ -74,11 +74,17 @@ func (t *searcher) searchWithScores(ctx context.Context) (isClosed bool) {
 // searchWithoutScores returns the goals that hold whichever feasible node a pod goes to, and those that are seen to
 // break.
 func (s *scenario) searchWithoutScores(ctx context.Context, goals []goal) (held []goal, broken map[goal]bool) {
+	return s.searchWithoutScoresIn(ctx, actor.Mode{}, goals)
+}
+
+// searchWithoutScoresIn is [scenario.searchWithoutScores] with the further choices that a mode offers.
+func (s *scenario) searchWithoutScoresIn(ctx context.Context, mode actor.Mode, goals []goal) ([]goal, map[goal]bool) {
 	if len(goals) == 0 || s.pods() > s.checker.effort.podsWithoutScores {
 		return nil, nil
 	}
 	reduced := s.onFewestNodes()
 	start := reduced.start.Fork()
+	start.Mode = mode
 	start.Mode.Scheduling = actor.AnyFeasibleNode
 	start.Mode.UpgradesHavePromptPods = !s.startOrderMatters()
 	if start.IsAutoscaled() {
@@ -89,10 +95,11 @@ func (s *scenario) searchWithoutScores(ctx context.Context, goals []goal) (held 
 	}
 	t := reduced.newSearcher(goals)
 	t.purpose = findBrokenGoals
+	var held []goal
 	if t.exhaust(ctx, start) {
 		held = t.unbroken()
 	}
-	broken = map[goal]bool{}
+	broken := map[goal]bool{}
 	for g := range t.witnesses {
 		broken[g] = true
 	}

@@ -141,8 +141,9 @@ func (w *World) ExactKey() []byte {
 }
 
 func appendOwners(w *World, key []byte) []byte {
-	key = appendFlags(key, w.hasSlowPods, w.event.podsAreSlow, w.event.upgrade.isChoosing, w.event.upgrade.isOver)
-	key = binary.AppendUvarint(key, uint64(w.event.upgrade.atOnce))
+	u := w.event.upgrade
+	key = appendFlags(key, w.hasSlowPods, w.event.podsAreSlow, u.isChoosing, u.isOver, u.isHeldByOthers)
+	key = binary.AppendUvarint(key, uint64(u.atOnce))
 	key = appendTexts(key, string(w.event.nodeSize))
 	for owner, s := range w.states {
 		// Below a partition the first revision is made anew, so it matters whether that is still the latest.

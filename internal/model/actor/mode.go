@@ -13,6 +13,9 @@ type Mode struct {
 	// UpgradesHavePromptPods spares a search the steps in which the pods of an upgrade start and stop. That is right
 	// unless [World.StartOrderMatters], but its choices then replay in no simulation.
 	UpgradesHavePromptPods bool
+	// OthersHoldNodes lets any node stay cordoned in an upgrade of several at once, as the PodDisruptionBudget of a
+	// workload outside this world could make it. Its choices replay in no simulation either.
+	OthersHoldNodes bool
 }
 
 // A HarmfulUpgrade is the order in which a chooser that seeks harm drains several nodes at once.

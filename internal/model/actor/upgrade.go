@@ -22,6 +22,8 @@ type upgrade struct {
 	isChoosing, isOver bool
 	// pausesBeforeForce says that the world comes to rest where the drains would be forced.
 	pausesBeforeForce bool
+	// isHeldByOthers says that no node is given back before the drains are forced. See [Mode.OthersHoldNodes].
+	isHeldByOthers bool
 	// taken lists the nodes that have had their turn. Forks share the list, so it is never changed in place.
 	taken []int
 }
@@ -121,10 +123,12 @@ func nodesToUpgrade(w *World) (due, others []int) {
 func isFirstBatch(w *World) bool { return len(w.event.upgrade.taken) < w.event.upgrade.atOnce }
 
 // emptyNodesMatter reports whether to cordon a node without pods can change where pods go. If a pod may go to any node
-// that passes the filters, a cordon only takes options away, unless a hard constraint then leaves the node uncounted.
+// that passes the filters, a cordon only takes options away, unless a hard constraint then leaves the node uncounted
+// or other workloads keep it cordoned.
 func emptyNodesMatter(w *World) bool {
-	if w.Mode.Scheduling == BestScore {
-		return w.event.upgrade.atOnce > 1
+	isWide := w.event.upgrade.atOnce > 1
+	if w.Mode.Scheduling == BestScore || w.Mode.OthersHoldNodes && isWide {
+		return isWide
 	}
 	skipsCordoned := func(c corev1.TopologySpreadConstraint) bool { return isHard(c) && model.HonorsTaints(&c) }
 	return slices.ContainsFunc(w.owners, func(o *owner) bool { return o.hasConstraint(skipsCordoned) })
@@ -138,6 +142,9 @@ func (upgradeUncordon) moves(w *World, o *owner, numbers []int) []int {
 	if w.event.upgrade.atOnce == 0 || o.index > 0 || len(emptiedNodes(w)) == 0 {
 		return numbers
 	}
+	if w.event.upgrade.isHeldByOthers && w.AwaitsForce() {
+		return numbers
+	}
 	canSchedule := func(other *owner) bool { return len(scheduling{}.moves(w, other, nil)) > 0 }
 	if w.Mode.Scheduling == BestScore && slices.ContainsFunc(w.owners, canSchedule) {
 		return numbers
@@ -147,7 +154,13 @@ func (upgradeUncordon) moves(w *World, o *owner, numbers []int) []int {
 
 func (upgradeUncordon) reads() []Fact { return []Fact{StatusFact} }
 
-func (upgradeUncordon) move(w *World, _ *owner, _ int, _ explore.Chooser) {
+func (upgradeUncordon) move(w *World, _ *owner, _ int, by explore.Chooser) {
+	// To hold all the emptied nodes is enough, since the upgrade can give them back and take some of them again.
+	canBeHeld := w.Mode.OthersHoldNodes && w.AwaitsForce()
+	w.event.upgrade.isHeldByOthers = canBeHeld && explore.Choose(by, explore.Choice{Options: 2, Usual: 1}) == 1
+	if w.event.upgrade.isHeldByOthers {
+		return
+	}
 	w.State.Nodes = w.State.Nodes.With(emptiedNodes(w), 0, model.Upgrading|model.Cordoned|model.Drained)
 	w.event.upgrade.isChoosing = true
 }
