@@ -42,7 +42,10 @@ func moreReplicas(opt *optimizer, member int) (changes []Change) {
 	const mostAdded = 4
 	w := opt.current[member]
 	hasStuckSingleReplica := opt.fails(member, check.Drains) && w.Replicas == 1
-	mayHelp := opt.fails(member, check.SurvivesNode, check.SurvivesZone) || hasStuckSingleReplica
+	failsInSwitchovers := slices.ContainsFunc(opt.now[member].Outcomes, func(o check.Result) bool {
+		return o.Failure != nil && o.Failure.IsOfSwitchover
+	})
+	mayHelp := opt.fails(member, check.SurvivesNode, check.SurvivesZone) || hasStuckSingleReplica || failsInSwitchovers
 	if !mayHelp || opt.isOnExclusiveClaim(member) || w.HasUnreadyPods() || w.IsPaused {
 		return nil
 	}
@@ -62,6 +65,11 @@ func moreReplicas(opt *optimizer, member int) (changes []Change) {
 			}
 		}
 		changes = append(changes, Change{MoreReplicas, replicas, fmt.Sprintf(says, replicas), apply})
+	}
+	if w.Adapted != nil && w.Adapted.Switchover != nil {
+		// A count of which switchovers can take every pod is the last resort.
+		keeps := w.Adapted.Switchover.Keeps
+		slices.SortStableFunc(changes, func(a, b Change) int { return keeps(b.Amount) - keeps(a.Amount) })
 	}
 	return changes
 }

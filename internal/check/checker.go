@@ -267,6 +267,7 @@ func (c *Checker) judge(ctx context.Context, workloads []*inventory.Deployed, ea
 		w := &judged[i]
 		w.acceptsBlockedDrains = !c.asksFor(Drains, w.Source)
 		w.restUpgradeOnDrains()
+		w.addSwitchovers()
 		w.Outcomes = slices.DeleteFunc(w.Outcomes, func(o Result) bool { return !c.asksFor(o.Check, w.Source) })
 	}
 	return judged

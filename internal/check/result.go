@@ -179,6 +179,8 @@ type Failure struct {
 	IsOfBlockedDrain bool
 	// IsOfForcedDrains says that it fails because drains which block only when they come at once take too many pods.
 	IsOfForcedDrains bool
+	// IsOfSwitchover says that it fails through an operator's switchovers. Such a failure has no events.
+	IsOfSwitchover bool
 	// ResetsReplicasTo is set if a rollout fails only because the manifest states these replicas beside an autoscaler.
 	ResetsReplicasTo *int
 	// IsOfAnyPlacement says that the check fails wherever the pods are, and that where they are is not known.
@@ -234,6 +236,8 @@ type Judged struct {
 	sharesABudget bool
 	// acceptsBlockedDrains says that the check drains is turned off for it.
 	acceptsBlockedDrains bool
+	// switchoverFailure is nil unless an operator's switchovers can take too many of its pods.
+	switchoverFailure *Failure
 }
 
 // Outcome returns the result of a check, or nil if the check was not made.

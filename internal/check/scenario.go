@@ -164,6 +164,7 @@ func (c *Checker) judgeTied(ctx context.Context, members []*inventory.Deployed) 
 		judged[member].HasLocalVolumes = slices.ContainsFunc(s.start.Template(member).Claims(0), (*model.Claim).IsLocal)
 		judged[member].hasBudget = len(s.start.Budgets(member)) > 0
 		judged[member].RollsOutBesideUnreadyPods = s.rollsOutBesideUnreadyPods(member)
+		judged[member].switchoverFailure = s.switchoverFailure(member)
 		judged[member].Unmodeled = s.unmodeled(member)
 		judged[member].Remedies = s.remedies()
 		if s.madeUp != nil {

@@ -47,6 +47,9 @@ var survivesUpgradeCheck = &Property{
 		if f.IsOfForcedDrains {
 			return forcedDrainsReason(f)
 		}
+		if f.IsOfSwitchover {
+			return switchoverReason(f)
+		}
 		return dipReason("draining the nodes in turn", f, upgradeCure(f))
 	},
 	trouble: func(w *inventory.Deployed, f *Failure) words.Trouble {
@@ -55,6 +58,9 @@ var survivesUpgradeCheck = &Property{
 		}
 		if f.IsOfForcedDrains {
 			return survivalTrouble(w, f, words.ForcedDrains)
+		}
+		if f.IsOfSwitchover {
+			return words.Switchover
 		}
 		if f.Budget == "" {
 			return survivalTrouble(w, f, words.NoBudget)

@@ -53,6 +53,8 @@ type databases struct {
 	addresses, primaries map[string]string
 	certificates         map[string]*tls.Certificate
 	lostZone             string
+	// podsAreSlow keeps new pods Pending, and switchoversAreSlow keeps the next primary from taking over.
+	podsAreSlow, switchoversAreSlow bool
 }
 
 // startDatabases starts a control plane with CloudNativePG, on three zones of two nodes.
@@ -142,7 +144,8 @@ func (d *databases) act() (areHealthy bool) {
 	defer d.mu.Unlock()
 	d.pods = pods
 	for _, pod := range pods {
-		if pod.Spec.NodeName != "" {
+		isHeld := d.podsAreSlow && pod.Status.Phase == corev1.PodPending && pod.DeletionTimestamp == nil
+		if pod.Spec.NodeName != "" && !isHeld {
 			d.run(pod)
 		}
 	}
@@ -150,7 +153,7 @@ func (d *databases) act() (areHealthy bool) {
 	for _, c := range clusters {
 		name, target := c.Metadata.Name, c.Status.TargetPrimary
 		canBePrimary := func(pod corev1.Pod) bool { return pod.Name == target && controlplane.IsReady(pod) }
-		if target != c.Status.CurrentPrimary && slices.ContainsFunc(pods, canBePrimary) {
+		if target != c.Status.CurrentPrimary && slices.ContainsFunc(pods, canBePrimary) && !d.switchoversAreSlow {
 			d.primaries[name] = target
 			d.Patch(t, postgresClusters+"/"+name+"/status", fmt.Sprintf(`{"status": {"currentPrimary": %q}}`, target))
 		}
@@ -289,6 +292,12 @@ func (d *databases) judge(result verify.Result) map[string]verify.Workload {
 	for _, w := range result.Workloads {
 		judged[w.Name] = w
 		for _, o := range w.Checks {
+			if o.Check == verify.SurvivesUpgrade && w.Name != "plain" {
+				if o.Cause != "switchover" || o.Severity != diag.Warning {
+					d.t.Errorf("%s of %s is %s (%s), want a warning of its switchovers", o.Check, w.Name, o.Verdict, o.Reason)
+				}
+				continue // TestCloudNativePGSwitchesOverWhilePodsAreDown shows that it is right
+			}
 			isPromised := o.Check != verify.Recovers && (w.Name != "plain" || !check.Name(o.Check).IsLoss())
 			if o.Severity == diag.Error || o.Verdict == verify.Unknown || isPromised && o.Verdict != verify.Guaranteed {
 				d.t.Errorf("%s of the healthy %s %s is %s: %s", o.Check, w.Kind, w.Name, o.Verdict, o.Reason)
@@ -313,15 +322,21 @@ func (d *databases) drain(names []string, look func()) {
 		look()
 		left := slices.DeleteFunc(slices.Clone(d.pods), func(pod corev1.Pod) bool { return !slices.Contains(names, pod.Spec.NodeName) })
 		for _, pod := range left {
-			eviction := policyv1.Eviction{
-				ObjectMeta:    metav1.ObjectMeta{Name: pod.Name, Namespace: pod.Namespace},
-				DeleteOptions: &metav1.DeleteOptions{Preconditions: &metav1.Preconditions{UID: &pod.UID}},
-			}
-			_, _ = controlplane.Create(d.t, d.ControlPlane, controlplane.PathOf(pod)+"/eviction", eviction) // it is asked for again
+			d.evicts(pod) // if not, it is asked for again
 		}
 		return len(left) == 0 && areHealthy
 	})
 	cordon(false)
+}
+
+// evicts asks once for the eviction of a pod, and reports whether it was granted.
+func (d *databases) evicts(pod corev1.Pod) bool {
+	eviction := policyv1.Eviction{
+		ObjectMeta:    metav1.ObjectMeta{Name: pod.Name, Namespace: pod.Namespace},
+		DeleteOptions: &metav1.DeleteOptions{Preconditions: &metav1.Preconditions{UID: &pod.UID}},
+	}
+	_, err := controlplane.Create(d.t, d.ControlPlane, controlplane.PathOf(pod)+"/eviction", eviction)
+	return err == nil
 }
 
 // The model makes a Cluster's pods in one order, and the operator begins with the primary. So verify must not say that

@@ -116,7 +116,8 @@ func (s *scope) placesOfCures(w verify.Workload, budgets map[string][]int) map[s
 // fieldOfCure returns the index of an object and a path in it, or no path if the cure belongs to the constraints.
 func (s *scope) fieldOfCure(w verify.Workload, cause string, budgets map[string][]int) (index int, path string) {
 	switch cause {
-	case words.OneReplica.ID, words.OneReplicaOnClaim.ID, words.NoSpareReplica.ID, words.ReplicasReset.ID:
+	case words.OneReplica.ID, words.OneReplicaOnClaim.ID, words.NoSpareReplica.ID, words.ReplicasReset.ID,
+		words.Switchover.ID:
 		return w.Index, "spec.replicas"
 	case words.Recreate.ID, words.LooseStrategy.ID, words.RolloutAwaitsClaim.ID:
 		return w.Index, "spec.strategy"

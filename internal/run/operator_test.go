@@ -70,7 +70,12 @@ func TestVerdictsOnWhatOperatorsMake(t *testing.T) {
 		zones           []int
 		want            []string
 	}{
-		{"a switchover frees the primary", ownedBudget + pair, nil, []string{"Cluster/db drains guaranteed", "Cluster/db survives-upgrade guaranteed"}},
+		{"a switchover frees the primary", ownedBudget + pair, nil, []string{"Cluster/db drains guaranteed", "Cluster/db survives-upgrade fails set spec.instances to 3 or more"}},
+		{"switchovers keep one of three pods", resource("Cluster", "db", "instances: 3"), nil, []string{"Cluster/db survives-upgrade guaranteed"}},
+		{"and only one of five", resource("Cluster", "db", "instances: 5\n  postgresql: {synchronous: {number: 1}}"), nil, []string{"Cluster/db survives-upgrade fails a switchover during the drains can leave 1 of 5 pods ready, and 2 must be"}},
+		{"and none in a maintenance window", resource("Cluster", "db", "instances: 3\n  nodeMaintenanceWindow: {inProgress: true}"), nil, []string{"Cluster/db survives-upgrade fails a switchover during the drains can leave no pod ready"}},
+		{"a budget of the user's holds the primary too", resource("Cluster", "db", "instances: 2\n  enablePDB: false\n  inheritedMetadata: {labels: {app: own}}") + budget("own", "minAvailable: 1"), nil, []string{"Cluster/db survives-upgrade guaranteed"}},
+		{"the rest of a group makes up for switchovers", resource("Cluster", "db, annotations: {topospread/group: data}", "instances: 2") + resource("Cluster", "other, annotations: {topospread/group: data}", "instances: 3"), nil, []string{"Cluster/db survives-upgrade guaranteed"}},
 		{"an unknown operator may switch over", madeByOperator(t, "switchover"), nil, []string{"Cluster/db drains unknown the budget db-primary"}},
 		{"one instance blocks a drain", resource("Cluster", "db", "instances: 1"), nil, []string{"Cluster/db drains fails raise spec.instances, or accept the downtime and turn the operator's budget off with spec.enablePDB"}},
 		{"a budget beside the operator's", resource("Cluster", "db", "instances: 3\n  inheritedMetadata: {labels: {app: own}}") + budget("own", "maxUnavailable: 1"), nil, []string{"Cluster/db drains fails remove the PodDisruptionBudget that stands beside"}},
@@ -219,7 +224,8 @@ func TestAVariableThatAChartPutsIntoAResourceMatters(t *testing.T) {
 
 func TestAdviceIsInTheResourcesWords(t *testing.T) {
 	for spec, want := range map[string]string{
-		"instances: 1":                     "set spec.instances: 2",
+		"instances: 1":                     "set spec.instances: 3",
+		"instances: 2":                     "set spec.instances: 3",
 		"instances: 3\n  enablePDB: false": "let the operator make its PodDisruptionBudget, with spec.enablePDB",
 	} {
 		inFolder(t, files{"db.yaml": resource("Cluster", "db", spec)})

@@ -75,7 +75,7 @@ func workloadOf(w check.Judged) Workload {
 		if o.Check.IsOfSurvival() {
 			out.MinAvailable, out.Group = w.Demand.String(), namesOf(w.Group)
 		}
-		if o.Verdict() == check.Fails {
+		if o.Verdict() == check.Fails && !o.Failure.IsOfSwitchover {
 			out.Checks[i].Replay = replayOf(o.Failure, w.MadeUp)
 		}
 	}

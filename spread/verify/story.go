@@ -17,6 +17,10 @@ import (
 // storyOf tells how a workload comes to a failure.
 func storyOf(w *inventory.Deployed, f *check.Failure) []string {
 	story := []string{opening(w, f)}
+	if f.IsOfSwitchover {
+		return append(story, "An upgrade drains the node of a replica and that of the primary.",
+			"The operator switches over, and the old primary is evicted too.")
+	}
 	for i, e := range f.Events {
 		switch recovers := e.Verb == actor.Recover && i > 0; {
 		case recovers && f.Events[i-1].Verb == actor.Outage:

@@ -29,8 +29,25 @@ type Adapted struct {
 	OtherLabels []string `json:"otherLabels,omitempty"`
 	// WaitsForPendingPods says that the operator makes pods in any order, and none while another is Pending.
 	WaitsForPendingPods bool `json:"waitsForPendingPods,omitempty"`
+	// Switchover is nil unless the operator frees a primary from its PodDisruptionBudget when its node is cordoned.
+	Switchover *Switchover `json:"switchover,omitempty"`
 	// Assumes lists what the adapter takes for granted.
 	Assumes []string `json:"assumes,omitempty"`
+}
+
+// A Switchover makes a replica the primary, and leaves the old primary under no PodDisruptionBudget. The operator does
+// not wait for Pending pods first, so one switchover after another can take all the pods but one.
+type Switchover struct {
+	// KeepsOneFrom is the number of replicas from which that one pod is sure to stay. It is 0 if no number is enough.
+	KeepsOneFrom int `json:"keepsOneFrom,omitempty"`
+}
+
+// Keeps returns how many of some replicas stay ready while one node after another is drained.
+func (s Switchover) Keeps(replicas int) int {
+	if s.KeepsOneFrom > 0 && replicas >= s.KeepsOneFrom {
+		return 1
+	}
+	return 0
 }
 
 // ResourceFields are paths in an operator's resource. Each is empty if the resource has no such field.

@@ -43,6 +43,7 @@ type givenWorkload struct {
 	Fields               workload.ResourceFields
 	OtherLabels, Assumes []string
 	WaitsForPendingPods  bool
+	Switchover           *workload.Switchover
 }
 
 // An adaptation is a resource with what has been made of it.
@@ -161,6 +162,7 @@ func (a *adaptation) addWorkload(name string, given givenWorkload) *render.Made 
 	made := a.add(kind.APIVersion(), kind.Name, name, nodeOf(given.Spec), workload.Adapted{
 		MadeAs: given.MadeAs, MinAvailable: cmp.Or(given.MinAvailable, "1"), Fields: given.Fields,
 		OtherLabels: given.OtherLabels, WaitsForPendingPods: given.WaitsForPendingPods, Assumes: given.Assumes,
+		Switchover: given.Switchover,
 	})
 	metadata := a.resource.Node.Get("metadata")
 	annotations := made.Node.Get("metadata", "annotations")

@@ -63,6 +63,10 @@ var (
 		"forced-drains", "an evicted pod finds no node while several are drained, so a budget blocks the upgrade",
 		"add nodes where the pods have the fewest, or upgrade one node at a time", false,
 	}
+	Switchover = Trouble{
+		"switchover", "a node upgrade can evict the primary while other pods are down, since the operator switches over",
+		"drain one node at a time, and wait until all the pods are ready before the next", false,
+	}
 	BudgetHoldsJob = Trouble{
 		"budget-holds-job", "a budget blocks drains, since it takes in pods that nothing replaces",
 		"keep the pods of Jobs, and bare Pods, out of its selector", false,
@@ -110,7 +114,7 @@ var (
 var Troubles = []Trouble{
 	WebhookDeadlock,
 	BudgetBlocksDrain, BudgetHoldsJob, BudgetHoldsUnready, UnreadyPods, NoRoom, NoNode, RolloutAwaitsClaim, Stuck,
-	ReplicasReset, NotSpread, LooseStrategy, LooseBudget, ForcedDrains, NoBudget, DoNotDisrupt, Recreate,
+	ReplicasReset, NotSpread, LooseStrategy, LooseBudget, ForcedDrains, Switchover, NoBudget, DoNotDisrupt, Recreate,
 	HeldByVolume, OneReplica, OneReplicaOnClaim, NoSpareReplica, NotReplaced,
 	LocalTraffic, NoReadinessProbe, CannotBeJudged,
 }

@@ -125,6 +125,8 @@ workloads: (Name): {
 		"cnpg.io/instanceName", "cnpg.io/instanceRole", "role", "app.kubernetes.io/version", "controller-revision-hash",
 	]
 	waitsForPendingPods: true
+	// The next primary is a replica until the switchover ends, and only the replicas' budget then keeps a pod.
+	if Spec.enablePDB {switchover: {if !Window.inProgress {keepsOneFrom: 3}}}
 	assumes: [if len(Spec.plugins) > 0 {"the plugins of \(Name) change neither where its pods may go nor their size"}]
 	spec: {
 		replicas: [if IsHibernated {0}, Spec.instances][0]
@@ -167,7 +169,7 @@ workloads: (Name): {
 }
 
 // The operator has one budget that holds the primary, and from three instances on another that lets one replica go.
-// When the primary's node is cordoned it makes a replica the primary. Together that comes to one budget.
+// When the primary's node is cordoned it makes a replica the primary. For one drain that comes to one budget.
 if Spec.enablePDB {
 	if Spec.instances == 1 && !Window.inProgress || Spec.instances > 1 && Window.inProgress {
 		budgets: "\(Name)-primary": {minAvailable: 1, selector: matchLabels: Instances}
