@@ -59,6 +59,9 @@ func TestVerdictsOnWhatOperatorsMake(t *testing.T) {
 	inZone := func(zone string) string {
 		return "{name: " + zone + ", count: 1, podTemplate: {spec: {nodeSelector: {topology.kubernetes.io/zone: zone-" + zone + "}}}}"
 	}
+	grouped := func(name string, instances int) string {
+		return resource("Cluster", name+", annotations: {topospread/group: data}", fmt.Sprintf("instances: %d", instances))
+	}
 	spreadCluster := func(instances int, label string) string {
 		return resource("Cluster", "db", fmt.Sprintf("instances: %d\n  topologySpreadConstraints: [%s, labelSelector: {matchLabels: {%s}}}]", instances, hardOnZones, label))
 	}
@@ -75,7 +78,8 @@ func TestVerdictsOnWhatOperatorsMake(t *testing.T) {
 		{"and only one of five", resource("Cluster", "db", "instances: 5\n  postgresql: {synchronous: {number: 1}}"), nil, []string{"Cluster/db survives-upgrade fails a switchover during the drains can leave 1 of 5 pods ready, and 2 must be"}},
 		{"and none in a maintenance window", resource("Cluster", "db", "instances: 3\n  nodeMaintenanceWindow: {inProgress: true}"), nil, []string{"Cluster/db survives-upgrade fails a switchover during the drains can leave no pod ready"}},
 		{"a budget of the user's holds the primary too", resource("Cluster", "db", "instances: 2\n  enablePDB: false\n  inheritedMetadata: {labels: {app: own}}") + budget("own", "minAvailable: 1"), nil, []string{"Cluster/db survives-upgrade guaranteed"}},
-		{"the rest of a group makes up for switchovers", resource("Cluster", "db, annotations: {topospread/group: data}", "instances: 2") + resource("Cluster", "other, annotations: {topospread/group: data}", "instances: 3"), nil, []string{"Cluster/db survives-upgrade guaranteed"}},
+		{"the rest of a group makes up for switchovers", grouped("db", 2) + grouped("other", 3), nil, []string{"Cluster/db survives-upgrade likely"}},
+		{"but not if it switches over too", grouped("db", 2) + grouped("other", 2), nil, []string{"Cluster/db survives-upgrade fails a switchover"}},
 		{"an unknown operator may switch over", madeByOperator(t, "switchover"), nil, []string{"Cluster/db drains unknown the budget db-primary"}},
 		{"one instance blocks a drain", resource("Cluster", "db", "instances: 1"), nil, []string{"Cluster/db drains fails raise spec.instances, or accept the downtime and turn the operator's budget off with spec.enablePDB"}},
 		{"a budget beside the operator's", resource("Cluster", "db", "instances: 3\n  inheritedMetadata: {labels: {app: own}}") + budget("own", "maxUnavailable: 1"), nil, []string{"Cluster/db drains fails remove the PodDisruptionBudget that stands beside"}},
