@@ -169,6 +169,10 @@ func TestAChartThatPlacesItsPodsOtherwiseInAnUpgradeIsUnknown(t *testing.T) {
 		{Name: "another workload", Files: inUpgrade(gitops.Deployment("more", "1")), Want: []string{"web=3", unknown}},
 		{Name: "a hook does not last", Files: inUpgrade(hook), Want: []string{"web=3"}},
 		{Name: "a refusal says nothing of the pods", Files: inUpgrade(`{{ fail "give the old password" }}`), Want: []string{"web=3"}},
+		{Name: "nor does one in a pipeline", Files: inUpgrade(`{{ printf "give %s" "it" | fail -}}`), Want: []string{"web=3"}},
+		{Name: "nor a value that is required", Files: inUpgrade(`{{ $old := required "give it" .Values.password }}`), Want: []string{"web=3"}},
+		{Name: "a refusal hides nothing", Files: inUpgrade(`{{ fail "give it" }}` + gitops.Deployment("more", "1")), Want: []string{"web=3", unknown}},
+		{Name: "an upgrade that cannot be rendered", Files: inUpgrade(`{{ index .Values.old 0 }}`), Want: []string{"web=3", unknown}},
 	})
 }
 

@@ -2,6 +2,7 @@ package standin
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -98,6 +99,12 @@ var functions = template.FuncMap{
 	"toYaml": func(value any) (string, error) {
 		text, err := yaml.Marshal(value)
 		return strings.TrimSuffix(string(text), "\n"), err
+	},
+	"required": func(why string, value any) (any, error) {
+		if value == nil || value == "" {
+			return nil, errors.New(why)
+		}
+		return value, nil
 	},
 	"lookup": func(...string) map[string]string { return nil },
 }
