@@ -64,7 +64,7 @@ var (
 		"add nodes where the pods have the fewest, or upgrade one node at a time", false,
 	}
 	Switchover = Trouble{
-		"switchover", "a node upgrade can evict the primary while other pods are down, since the operator switches over",
+		"switchover", "the operator switches over and lets the primary go while other pods are down",
 		"drain one node at a time, and wait until all the pods are ready before the next", false,
 	}
 	BudgetHoldsJob = Trouble{
