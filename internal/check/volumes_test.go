@@ -34,6 +34,17 @@ func TestVolumesThatAreMadeBeforehandMustBeInTheInput(t *testing.T) {
 	}
 }
 
+func TestAClaimTemplateThatNamesAVolumeServesOnePod(t *testing.T) {
+	naming := func(replicas string) string {
+		return strings.Replace(withVolumes(replicas, ""), "accessModes:", "volumeName: disk, accessModes:", 1)
+	}
+	for replicas, want := range map[string]Verdict{"replicas: 1": Guaranteed, "replicas: 2": Fails} {
+		if o := judgeFirst(t, smallCase{manifests: naming(replicas), nodes: model.Zones(1, 1, 1)}).Outcome(Schedules); o.Verdict() != want {
+			t.Errorf("%s: schedules is %s, want %s: %s", replicas, o.Verdict(), want, o.Reason())
+		}
+	}
+}
+
 func TestLocalVolumesAreNamed(t *testing.T) {
 	for provisioner, want := range map[string]bool{"rancher.io/local-path": true, "ebs.csi.aws.com": false} {
 		c := smallCase{manifests: claimingFrom("disks") + classOf(provisioner), nodes: model.Zones(1, 1, 1)}

@@ -122,11 +122,21 @@ func (c *Claims) Of(namespace string, spec *corev1.PodSpec, set *appsv1.Stateful
 			for i, t := range templates {
 				name := fmt.Sprint(t.Name, "-", set.Name, "-", first+next)
 				name = cmp.Or(c.realNames[claimID(namespace, name)], name)
+				if next > 0 && t.Spec.VolumeName != "" {
+					c.neverBind(namespace, name) // the template names one volume, which the first pod's claim has
+				}
 				claims = append(claims, c.claim(namespace, name, &templates[i].Spec))
 			}
 			byOrdinal = append(byOrdinal, claims)
 		}
 		return byOrdinal[ordinal]
+	}
+}
+
+// neverBind makes a claim that gets no volume, unless the input has that claim.
+func (c *Claims) neverBind(namespace, name string) {
+	if id := claimID(namespace, name); c.claims[id] == nil && c.byID[id] == nil {
+		c.byID[id] = &Claim{Name: name, IsImmediate: true, index: len(c.byID)}
 	}
 }
 
